@@ -1,0 +1,50 @@
+/* What a back end does. The front end has checked every argument and planned every address. */
+#ifndef FMI_BACKEND_H
+#define FMI_BACKEND_H
+
+#include "copy/step.h"
+
+#include <fieldmark/element.h>
+
+/* What the planners need to know of the hardware. */
+typedef struct fmi_limits {
+  int32_t image_goal;    /* bytes of fast memory that a block should stage its two images in */
+  int32_t image_most;    /* and the most that it may use */
+  int32_t lanes;         /* threads that step together, and so share memory banks */
+  int32_t quad_widths;   /* the widths, or-ed, at which it transposes 4x4 units in registers */
+  int32_t reduce_blocks; /* how many partial results a large reduction is cut into */
+} fmi_limits;
+
+typedef struct fmi_backend {
+  fm_status (*count_devices)(int *count);
+
+  /* `open` sets the context's limits, fault record and stream. `close` follows a failed one too. */
+  fm_status (*open)(fm_context *ctx);
+  void (*close)(fm_context *ctx);
+  fm_status (*sync)(fm_context *ctx);
+  fm_status (*trim)(fm_context *ctx);
+
+  void *(*allocate)(fm_context *ctx, fm_space space, size_t bytes);
+  void (*release)(fm_context *ctx, fm_space space, void *data);
+  fm_status (*copy_bytes)(fm_context *ctx, void *dst, const void *src, size_t bytes);
+
+  /* Queues a write of a few host bytes, a multiple of 16, which it reads before returning. */
+  fm_status (*put_bytes)(fm_context *ctx, void *dst, const void *src, size_t bytes);
+
+  /* Numbered marks in the stream, below FMI_MARKS, that the host can wait for. */
+  fm_status (*mark)(fm_context *ctx, int mark);
+  fm_status (*wait)(fm_context *ctx, int mark);
+
+  fm_status (*copy)(fm_context *ctx, const fmi_step *step);
+  fm_status (*gather)(fm_context *ctx, const fmi_indexed *job);
+  fm_status (*reduce)(fm_context *ctx, const fmi_reduction *job);
+  fm_status (*launch)(fm_context *ctx, const fm_element_kernel *kernel,
+                      const fm_element_launch *launch, const void *args);
+} fmi_backend;
+
+enum { FMI_MARKS = 4 };
+
+FM_EXTERN const fmi_backend fmi_host_backend;
+FM_EXTERN const fmi_backend fmi_cuda_backend;
+
+#endif

@@ -1,0 +1,30 @@
+/* The arithmetic of reductions, shared by both back ends. */
+#ifndef FMI_COMBINE_H
+#define FMI_COMBINE_H
+
+#include "copy/step.h"
+
+/* Values are widened ones of `type`. NaN wins a minimum and a maximum. */
+FM_INLINE fm_scalar fmi_combine(fm_op op, fm_type type, fm_scalar a, fm_scalar b) {
+  if (op == FM_OP_SUM) {
+    if (fm_type_is_float(type))
+      a.f += b.f;
+    else
+      a.u += b.u;
+    return a;
+  }
+  bool is_min = op == FM_OP_MIN;
+  if (fm_type_is_float(type)) return (is_min ? b.f < a.f : b.f > a.f) || b.f != b.f ? b : a;
+  if (fm_type_is_unsigned(type)) return (is_min ? b.u < a.u : b.u > a.u) ? b : a;
+  return (is_min ? b.i < a.i : b.i > a.i) ? b : a;
+}
+
+/* The value at `a`, times the one at `b` if `multiplies`. */
+FM_INLINE fm_scalar fmi_term(fm_type type, bool multiplies, const void *a, const void *b) {
+  fm_scalar term = fm_scalar_load(type, a);
+  if (multiplies && fm_type_is_float(type)) term.f *= fm_scalar_load(type, b).f;
+  if (multiplies && !fm_type_is_float(type)) term.u *= fm_scalar_load(type, b).u;
+  return term;
+}
+
+#endif

@@ -1,0 +1,169 @@
+// Copies and fills that need no image, for any number of parts in one launch.
+//
+// Rows move in slots that are aligned on the destination, so that every store but a row's first and
+// last is 16 bytes wide however the source is aligned. Memory bandwidth is the limit.
+#include "backend/cuda/launch.cuh"
+#include "backend/cuda/slots.cuh"
+#include "backend/cuda/units.cuh"
+
+// The 16 bytes at `src`, which is aligned to `width`; below 4 that takes five aligned words.
+template <int width> struct unaligned_load {
+  uint32_t word[5];
+  int shift;
+
+  __device__ __forceinline__ void start(const fmi_part &part, const row_slot &slot) {
+    const char *src = part.src + slot.src;
+    constexpr int slack = width < 4 ? 4 : 0;
+    shift = 0;
+    uint4 value;
+    if (src - slack < part.src_begin || src + FMI_SLOT + slack > part.src_end) {
+      value = load_part_of_slot(src, slot.begin, slot.end);
+    } else if (width == FMI_SLOT) {
+      value = __ldg(reinterpret_cast<const uint4 *>(src));
+    } else if (width == 8) {
+      uint2 low = __ldg(reinterpret_cast<const uint2 *>(src)),
+            high = __ldg(reinterpret_cast<const uint2 *>(src) + 1);
+      value = {low.x, low.y, high.x, high.y};
+    } else {
+      if (width < 4) shift = slot_phase(src) % 4;
+      const uint32_t *words = reinterpret_cast<const uint32_t *>(src - shift);
+      value = {__ldg(words), __ldg(words + 1), __ldg(words + 2), __ldg(words + 3)};
+      if (width < 4) word[4] = __ldg(words + 4);
+    }
+    word[0] = value.x, word[1] = value.y, word[2] = value.z, word[3] = value.w;
+  }
+
+  __device__ __forceinline__ uint4 value() const {
+    auto joined = [&](int k) {
+      return width < 4 ? __funnelshift_r(word[k], word[k + 1], 8 * shift) : word[k];
+    };
+    return {joined(0), joined(1), joined(2), joined(3)};
+  }
+};
+
+__device__ __forceinline__ uint4 pattern_slot(uint64_t pattern) {
+  return {uint32_t(pattern), uint32_t(pattern >> 32), uint32_t(pattern), uint32_t(pattern >> 32)};
+}
+
+template <int width>
+__device__ __forceinline__ void copy_rows(const fmi_part &part, const row_item &item) {
+  row_slot slot[FMI_SLOTS_PER_THREAD];
+  unaligned_load<width> load[FMI_SLOTS_PER_THREAD];
+#pragma unroll
+  for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++) {
+    slot[k] = item[k];
+    if (slot[k].is_used()) load[k].start(part, slot[k]);
+  }
+#pragma unroll
+  for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++)
+    if (slot[k].is_used())
+      store_slot(part.dst + slot[k].dst, load[k].value(), slot[k].begin, slot[k].end);
+}
+
+__device__ __forceinline__ void run_rows(const fmi_part &part, uint32_t number) {
+  const row_item item(part, number);
+  if (!part.src) {
+#pragma unroll
+    for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++) {
+      row_slot slot = item[k];
+      // A write to part of a sector waits for the rest of it, unless that is already on its way.
+      if (slot.is_used() && !slot.is_full())
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(part.dst + slot.dst));
+      if (slot.is_used())
+        store_slot(part.dst + slot.dst, pattern_slot(part.pattern), slot.begin, slot.end);
+    }
+  } else if (part.load_width == FMI_SLOT) {
+    copy_rows<FMI_SLOT>(part, item);
+  } else if (part.load_width == 8) {
+    copy_rows<8>(part, item);
+  } else if (part.load_width == 4) {
+    copy_rows<4>(part, item);
+  } else {
+    copy_rows<1>(part, item);
+  }
+}
+
+template <bool may_convert>
+__device__ __forceinline__ void run_units(const fmi_part &part, uint32_t item) {
+  uint32_t group = 0;
+  const fmi_loop loop = part.loop;
+  fmi_offsets at = fmi_walk(part.axis, 0, part.ndim, item, loop.axis, &group);
+  auto live = [&](int k) { return group + k * loop.groups < loop.extent; };
+  auto dst = [&, first = part.dst + at.dst](int k) { return first + k * loop.dst; };
+  if (part.src) {
+    move_units<FMI_TRIPS, may_convert>(part.unit, live, dst, [&, first = part.src + at.src](int k) {
+      return first + k * loop.src;
+    });
+  } else {
+    const uint4 pattern = pattern_slot(part.pattern);
+    move_units<FMI_TRIPS, false>(part.unit, live, dst, [&](int) { return &pattern; });
+  }
+}
+
+template <bool may_convert>
+__device__ __forceinline__ void run_part(const fmi_part &part, uint32_t block) {
+  uint32_t item = block * FMI_THREADS + threadIdx.x;
+  if (item >= part.items) return;
+  if (part.run)
+    run_rows(part, item);
+  else
+    run_units<may_convert>(part, item);
+}
+
+template <bool may_convert>
+__global__ void __launch_bounds__(FMI_THREADS, 4) one_part(const __grid_constant__ fmi_part part) {
+  run_part<may_convert>(part, blockIdx.x);
+}
+
+template <bool may_convert, class Table>
+__global__ void __launch_bounds__(FMI_THREADS, 4)
+    many_parts(const __grid_constant__ Table table, int count) {
+  const fmi_part *part = table.template as<fmi_part>();
+  for (int left = count; left > 1;) {
+    int half = left / 2;
+    if (part[half].first_block <= blockIdx.x) part += half;
+    left -= half;
+  }
+  run_part<may_convert>(*part, blockIdx.x - part->first_block);
+}
+
+// One aligned range needs no index arithmetic, and runs fastest with one slot for each thread. This
+// is the kernel that sets the ceiling.
+static __global__ void __launch_bounds__(FMI_THREADS)
+    contiguous(uint4 *dst, const uint4 *src, uint64_t pattern, uint32_t count) {
+  uint32_t i = blockIdx.x * FMI_THREADS + threadIdx.x;
+  if (i < count) dst[i] = src ? __ldg(src + i) : pattern_slot(pattern);
+}
+
+template <class Table> static cudaError_t launch_many(const fmi_step *step, cudaStream_t stream) {
+  return launch(step->converts ? many_parts<true, Table> : many_parts<false, Table>, step->blocks,
+                0, stream, Table(step), step->parts);
+}
+
+cudaError_t fmi_cuda_direct(const fmi_step *step, cudaStream_t stream) {
+  if (step->parts > 1)
+    return step->device_table ? launch_many<device_table>(step, stream)
+                              : launch_many<inline_table<FMI_INLINE_TABLE>>(step, stream);
+  const fmi_part &part = *static_cast<const fmi_part *>(step->table);
+  if (!part.run || part.ndim > 1 || part.unit.dst_size < FMI_SLOT ||
+      fmi_address(part.dst) % part.grain != 0)
+    return launch(step->converts ? one_part<true> : one_part<false>, step->blocks, 0, stream, part);
+  uint32_t count = uint32_t(part.run / FMI_SLOT);
+  return launch(contiguous, unsigned(fmi_ceil_div(count, FMI_THREADS)), 0, stream,
+                reinterpret_cast<uint4 *>(part.dst), reinterpret_cast<const uint4 *>(part.src),
+                part.pattern, count);
+}
+
+template <size_t bytes>
+__global__ void put(uint4 *dst, const __grid_constant__ inline_table<bytes> table, int slots) {
+  if (int(threadIdx.x) < slots) dst[threadIdx.x] = table.template as<uint4>()[threadIdx.x];
+}
+
+cudaError_t fmi_cuda_put(void *dst, const void *src, size_t bytes, cudaStream_t stream) {
+  static_assert(FMI_INLINE_TABLE <= FMI_THREADS * FMI_SLOT, "one block writes it all");
+  fmi_step step = {};
+  step.table = const_cast<void *>(src);
+  step.table_bytes = int64_t(bytes);
+  return launch(put<FMI_INLINE_TABLE>, 1, 0, stream, static_cast<uint4 *>(dst),
+                inline_table<FMI_INLINE_TABLE>(&step), int(bytes / FMI_SLOT));
+}

@@ -1,0 +1,70 @@
+// Gathers and scatters by an index list.
+//
+// Where an element is contiguous, neighbouring threads take its neighbouring units, so each random
+// access is one run of sectors. Otherwise all elements of one component go before the next, which
+// keeps the randomly accessed range as small as it can be for the cache. The limit is the rate at
+// which memory serves scattered sectors.
+#include "backend/cuda/launch.cuh"
+#include "backend/cuda/units.cuh"
+
+constexpr int trips = 4;
+
+// Elements [first, first + count) of a job; count * units is below 2^31.
+struct batch {
+  int64_t first;
+  uint32_t items;
+  fmi_divisor inner; // the units or the elements, whichever vary faster
+};
+
+template <class T>
+__global__ void __launch_bounds__(FMI_THREADS)
+    move_indexed(const __grid_constant__ fmi_indexed job, batch some, fm_fault *fault,
+                 int32_t *claim) {
+  int64_t element[trips], index[trips];
+  uint32_t unit[trips];
+  const uint32_t first = blockIdx.x * (FMI_THREADS * trips) + threadIdx.x;
+#pragma unroll
+  for (int k = 0; k < trips; k++) {
+    uint32_t slow = min(first + k * FMI_THREADS, some.items - 1),
+             fast = fmi_divide(&slow, some.inner);
+    element[k] = some.first + (job.inner_first ? slow : fast);
+    unit[k] = job.inner_first ? fast : slow;
+    const char *at = fmi_element_at(&job.index, element[k]);
+    index[k] = job.index.type == FM_I32   ? *reinterpret_cast<const int32_t *>(at)
+               : job.index.type == FM_U32 ? *reinterpret_cast<const uint32_t *>(at)
+                                          : *reinterpret_cast<const int64_t *>(at);
+  }
+  T value[trips], *dst[trips];
+#pragma unroll
+  for (int k = 0; k < trips; k++) {
+    dst[k] = nullptr;
+    if (first + k * FMI_THREADS >= some.items) continue;
+    if (index[k] < 0 || index[k] >= job.picked.extent[0]) {
+      fm_fault_raise(fault, claim, FM_FAULT_LIST, 0, index[k], job.picked.extent[0]);
+      continue;
+    }
+    char *listed = fmi_element_at(&job.listed, element[k]),
+         *picked = fmi_element_at(&job.picked, index[k]);
+    fmi_offsets at = fmi_walk(job.axis, 0, job.ndim, unit[k], -1, nullptr);
+    value[k] = *reinterpret_cast<const T *>((job.scatters ? listed : picked) + at.src);
+    dst[k] = reinterpret_cast<T *>((job.scatters ? picked : listed) + at.dst);
+  }
+#pragma unroll
+  for (int k = 0; k < trips; k++)
+    if (dst[k]) *dst[k] = value[k];
+}
+
+cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault *fault, int32_t *claim,
+                            cudaStream_t stream) {
+  auto kernel = with_width(job->width, [](auto word) { return &move_indexed<decltype(word)>; });
+  const int64_t elements = job->listed.extent[0], most = INT32_MAX / job->units;
+  cudaError_t error = cudaSuccess;
+  for (int64_t first = 0; error == cudaSuccess && first < elements; first += most) {
+    int64_t count = fmi_min(most, elements - first);
+    batch some = {first, uint32_t(count * job->units),
+                  fmi_divisor_of(job->inner_first ? job->units : count)};
+    error = launch(kernel, unsigned(fmi_ceil_div(some.items, FMI_THREADS * trips)), 0, stream, *job,
+                   some, fault, claim);
+  }
+  return error;
+}

@@ -1,0 +1,21 @@
+/* Each launcher queues one kernel on the current device. */
+#ifndef FMI_LAUNCHERS_H
+#define FMI_LAUNCHERS_H
+
+#include "copy/step.h"
+
+#include <fieldmark/accessor.h>
+
+#include <cuda_runtime_api.h>
+
+FM_EXTERN cudaError_t fmi_cuda_direct(const fmi_step *step, cudaStream_t stream);
+FM_EXTERN cudaError_t fmi_cuda_tiles(const fmi_step *step, cudaStream_t stream);
+FM_EXTERN cudaError_t fmi_cuda_records(const fmi_step *step, cudaStream_t stream);
+FM_EXTERN cudaError_t fmi_cuda_reduce(const fmi_reduction *job, cudaStream_t stream);
+FM_EXTERN cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault *fault, int32_t *claim,
+                                      cudaStream_t stream);
+
+/* Writes up to FMI_INLINE_TABLE bytes, which travel as the kernel's parameter. */
+FM_EXTERN cudaError_t fmi_cuda_put(void *dst, const void *src, size_t bytes, cudaStream_t stream);
+
+#endif

@@ -1,0 +1,119 @@
+// Reduces a part to one result for each block, in an order that the launch's shape fixes.
+//
+// Rows are read in aligned 16-byte slots, four at a time for each thread, so that memory bandwidth
+// is the limit.
+#include "backend/combine.h"
+#include "backend/cuda/launch.cuh"
+#include "backend/cuda/slots.cuh"
+#include "backend/cuda/units.cuh"
+
+template <fm_type type, fm_op op, bool multiplies> struct reducer {
+  const fmi_part &part;
+  fm_scalar total;
+
+  __device__ __forceinline__ void add(fm_scalar term) {
+    total = fmi_combine(op, type, total, term);
+  }
+
+  // Reading the scalars as the bytes they are keeps a slot in registers.
+  __device__ __forceinline__ void add_slot(uint4 a, uint4 b, int begin, int end) {
+    const int size = fm_type_size(type);
+#pragma unroll
+    for (int at = 0; at < FMI_SLOT; at += size) {
+      union {
+        char bytes[8];
+        double f64;
+        float f32;
+        uint64_t u64;
+        uint32_t u32;
+        uint16_t u16;
+      } x, y;
+      memcpy(&x, reinterpret_cast<const char *>(&a) + at, size);
+      memcpy(&y, reinterpret_cast<const char *>(&b) + at, size);
+      if (begin <= at && at < end) add(fmi_term(type, multiplies, &x, &y));
+    }
+  }
+
+  __device__ __forceinline__ uint4 load(const char *slot, const char *lowest, const char *end,
+                                        const row_slot &row) {
+    return slot >= lowest && slot + FMI_SLOT <= end ? __ldg(reinterpret_cast<const uint4 *>(slot))
+                                                    : load_part_of_slot(slot, row.begin, row.end);
+  }
+
+  __device__ __forceinline__ void add_rows() {
+    constexpr int slots = FMI_SLOTS_PER_THREAD;
+    for (uint32_t number = blockIdx.x * FMI_THREADS + threadIdx.x; number < part.items;
+         number += gridDim.x * FMI_THREADS) {
+      const row_item item(part, number);
+      row_slot slot[slots];
+      uint4 a[slots], b[slots] = {};
+#pragma unroll
+      for (int k = 0; k < slots; k++) {
+        slot[k] = item[k];
+        if (!slot[k].is_used()) continue;
+        a[k] = load(part.dst + slot[k].dst, part.dst, part.dst_end, slot[k]);
+        if (multiplies) b[k] = load(part.src + slot[k].src, part.src_begin, part.src_end, slot[k]);
+      }
+#pragma unroll
+      for (int k = 0; k < slots; k++) {
+        if (slot[k].is_full())
+          add_slot(a[k], b[k], 0, FMI_SLOT);
+        else if (slot[k].is_used())
+          add_slot(a[k], b[k], slot[k].begin, slot[k].end);
+      }
+    }
+  }
+
+  __device__ __forceinline__ void add_units(fm_scalar identity) {
+    for (uint32_t item = blockIdx.x * FMI_THREADS + threadIdx.x; item < part.items;
+         item += gridDim.x * FMI_THREADS) {
+      uint32_t group = 0;
+      fmi_offsets at = fmi_walk(part.axis, 0, part.ndim, item, part.loop.axis, &group);
+      fm_scalar term[FMI_TRIPS];
+      auto live = [&](int k) { return group + k * part.loop.groups < part.loop.extent; };
+#pragma unroll
+      for (int k = 0; k < FMI_TRIPS; k++) {
+        int trip = live(k) ? k : 0;
+        term[k] = fmi_term(type, multiplies, part.dst + at.dst + trip * part.loop.dst,
+                           part.src + at.src + trip * part.loop.src);
+      }
+#pragma unroll
+      for (int k = 0; k < FMI_TRIPS; k++) add(live(k) ? term[k] : identity);
+    }
+  }
+
+  __device__ __forceinline__ void add_warp() {
+    for (int distance = 16; distance > 0; distance /= 2) {
+      fm_scalar other;
+      other.u = __shfl_down_sync(~0U, (unsigned long long)total.u, distance);
+      add(other);
+    }
+  }
+};
+
+template <fm_type type, fm_op op, bool multiplies>
+__global__ void __launch_bounds__(FMI_THREADS) reduce(const __grid_constant__ fmi_reduction job) {
+  __shared__ fm_scalar of_warp[FMI_THREADS / 32];
+  reducer<type, op, multiplies> r{job.part, job.identity};
+  if (job.part.run)
+    r.add_rows();
+  else
+    r.add_units(job.identity);
+  r.add_warp();
+  if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = r.total;
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  for (int warp = 1; warp < FMI_THREADS / 32; warp++) r.add(of_warp[warp]);
+  fm_scalar_store(job.result_type, job.results + blockIdx.x * sizeof(fm_scalar), type, r.total);
+}
+
+cudaError_t fmi_cuda_reduce(const fmi_reduction *job, cudaStream_t stream) {
+  auto kernel = with_type(job->type, [&](auto constant) {
+    constexpr fm_type type = decltype(constant)::value;
+    return job->part.src          ? &reduce<type, FM_OP_SUM, true>
+           : job->op == FM_OP_SUM ? &reduce<type, FM_OP_SUM, false>
+           : job->op == FM_OP_MIN ? &reduce<type, FM_OP_MIN, false>
+                                  : &reduce<type, FM_OP_MAX, false>;
+  });
+  return launch(kernel, job->blocks, 0, stream, *job);
+}

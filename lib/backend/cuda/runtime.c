@@ -1,0 +1,226 @@
+/* The CUDA back end's table of operations. Each one makes the context's device current, and puts
+ * the caller's back. */
+#include "backend/cuda/launchers.h"
+#include "core/context.h"
+#include "core/list.h"
+
+#include <string.h>
+
+typedef struct state {
+  bool owns_stream;
+  cudaMemPool_t pool; /* NULL where the device has no stream-ordered allocation */
+  cudaEvent_t marks[FMI_MARKS];
+} state;
+
+#define CUDA_TRY(call)                                                                             \
+  do {                                                                                             \
+    cudaError_t cuda_error = (call);                                                               \
+    if (cuda_error != cudaSuccess) return cuda_error;                                              \
+  } while (0)
+
+static int enter(const fm_context *ctx) {
+  int previous = ctx->device;
+  cudaGetDevice(&previous);
+  if (previous != ctx->device) cudaSetDevice(ctx->device);
+  return previous;
+}
+
+static fm_status leave(fm_context *ctx, int previous, const char *what, cudaError_t error) {
+  if (previous != ctx->device) cudaSetDevice(previous);
+  if (error == cudaSuccess) return FM_OK;
+  cudaGetLastError();
+  fm_error_set("CUDA failed to %s on device %d: %s", what, ctx->device, cudaGetErrorString(error));
+  return fmi_context_fail(ctx);
+}
+
+static fm_status count_devices(int *count) {
+  int driver = 0;
+  cudaError_t error = cudaGetDeviceCount(count);
+  if (error == cudaSuccess) return FM_OK;
+  cudaGetLastError();
+  cudaDriverGetVersion(&driver);
+  *count = 0;
+  if (error == cudaErrorNoDevice || error == cudaErrorStubLibrary || driver == 0) return FM_OK;
+  return FM_FAIL(FM_ERROR_DEVICE, "the CUDA driver (%d.%d) is present but fails: %s", driver / 1000,
+                 driver % 1000 / 10, cudaGetErrorString(error));
+}
+
+static cudaError_t read_limits(fm_context *ctx) {
+  int shared, processors;
+  CUDA_TRY(cudaDeviceGetAttribute(&shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, ctx->device));
+  CUDA_TRY(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, ctx->device));
+  ctx->limits = (fmi_limits){.image_goal = 40 << 10,
+                             .image_most = (int32_t)fmi_min(shared, 110 << 10),
+                             .lanes = 32,
+                             .quad_widths = 1,
+                             .reduce_blocks = 32 * processors};
+  return cudaSuccess;
+}
+
+static cudaError_t create_pool(const fm_context *ctx, state *own) {
+  int supported;
+  CUDA_TRY(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, ctx->device));
+  if (!supported) return cudaSuccess;
+  struct cudaMemPoolProps properties = {
+      .allocType = cudaMemAllocationTypePinned,
+      .location = {.type = cudaMemLocationTypeDevice, .id = ctx->device}};
+  uint64_t keep_everything = UINT64_MAX;
+  CUDA_TRY(cudaMemPoolCreate(&own->pool, &properties));
+  return cudaMemPoolSetAttribute(own->pool, cudaMemPoolAttrReleaseThreshold, &keep_everything);
+}
+
+static cudaError_t create_resources(fm_context *ctx, state *own) {
+  CUDA_TRY(read_limits(ctx));
+  if (!ctx->stream) {
+    cudaStream_t stream;
+    CUDA_TRY(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    ctx->stream = stream;
+    own->owns_stream = true;
+  }
+  for (int k = 0; k < FMI_MARKS; k++)
+    CUDA_TRY(cudaEventCreateWithFlags(&own->marks[k], cudaEventDisableTiming));
+  CUDA_TRY(create_pool(ctx, own));
+  CUDA_TRY(cudaHostAlloc((void **)&ctx->fault, sizeof *ctx->fault, cudaHostAllocMapped));
+  memset(ctx->fault, 0, sizeof *ctx->fault);
+  CUDA_TRY(cudaMalloc((void **)&ctx->fault_claim, sizeof *ctx->fault_claim));
+  return cudaMemsetAsync(ctx->fault_claim, 0, sizeof *ctx->fault_claim, ctx->stream);
+}
+
+static fm_status open_context(fm_context *ctx) {
+  ctx->state = fmi_calloc(1, sizeof(state));
+  if (!ctx->state) return FM_ERROR_MEMORY;
+  int previous = enter(ctx);
+  cudaError_t error = cudaSetDevice(ctx->device);
+  return leave(ctx, previous, "open a context",
+               error == cudaSuccess ? create_resources(ctx, ctx->state) : error);
+}
+
+static void close_context(fm_context *ctx) {
+  state *own = ctx->state;
+  if (!own) return;
+  int previous = enter(ctx);
+  if (ctx->stream) cudaStreamSynchronize(ctx->stream);
+  if (ctx->fault_claim) cudaFree(ctx->fault_claim);
+  if (ctx->fault) cudaFreeHost(ctx->fault);
+  if (own->pool) cudaMemPoolDestroy(own->pool);
+  for (int k = 0; k < FMI_MARKS && own->marks[k]; k++) cudaEventDestroy(own->marks[k]);
+  if (own->owns_stream) cudaStreamDestroy(ctx->stream);
+  leave(ctx, previous, "close a context", cudaSuccess);
+  free(own);
+}
+
+static fm_status sync_stream(fm_context *ctx) {
+  int previous = enter(ctx);
+  return leave(ctx, previous, "finish queued work", cudaStreamSynchronize(ctx->stream));
+}
+
+static fm_status trim(fm_context *ctx) {
+  const state *own = ctx->state;
+  int previous = enter(ctx);
+  return leave(ctx, previous, "trim the pool",
+               own->pool ? cudaMemPoolTrimTo(own->pool, 0) : cudaSuccess);
+}
+
+static cudaError_t try_allocate(const fm_context *ctx, fm_space space, size_t bytes, void **data) {
+  const state *own = ctx->state;
+  if (space == FM_SPACE_PINNED)
+    return cudaHostAlloc(data, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
+  return own->pool ? cudaMallocFromPoolAsync(data, bytes, own->pool, ctx->stream)
+                   : cudaMalloc(data, bytes);
+}
+
+static void *allocate(fm_context *ctx, fm_space space, size_t bytes) {
+  void *data = NULL;
+  int previous = enter(ctx);
+  cudaError_t error = try_allocate(ctx, space, bytes, &data);
+  /* A size beyond the address space is reported as an invalid value. */
+  bool refused = error == cudaErrorMemoryAllocation || error == cudaErrorInvalidValue;
+  if (refused) cudaGetLastError();
+  leave(ctx, previous, "allocate", refused ? cudaSuccess : error);
+  return error == cudaSuccess ? data : NULL;
+}
+
+static void release(fm_context *ctx, fm_space space, void *data) {
+  const state *own = ctx->state;
+  int previous = enter(ctx);
+  leave(ctx, previous, "free memory",
+        space == FM_SPACE_PINNED ? cudaFreeHost(data)
+        : own->pool              ? cudaFreeAsync(data, ctx->stream)
+                                 : cudaFree(data));
+}
+
+static fm_status copy_bytes(fm_context *ctx, void *dst, const void *src, size_t bytes) {
+  int previous = enter(ctx);
+  return leave(ctx, previous, "copy bytes",
+               cudaMemcpyAsync(dst, src, bytes, cudaMemcpyDefault, ctx->stream));
+}
+
+static fm_status put_bytes(fm_context *ctx, void *dst, const void *src, size_t bytes) {
+  int previous = enter(ctx);
+  cudaError_t error = cudaSuccess;
+  for (size_t at = 0; error == cudaSuccess && at < bytes; at += FMI_INLINE_TABLE)
+    error =
+        fmi_cuda_put((char *)dst + at, (const char *)src + at,
+                     bytes - at < FMI_INLINE_TABLE ? bytes - at : FMI_INLINE_TABLE, ctx->stream);
+  return leave(ctx, previous, "write a table", error);
+}
+
+static fm_status mark(fm_context *ctx, int number) {
+  const state *own = ctx->state;
+  int previous = enter(ctx);
+  return leave(ctx, previous, "record an event", cudaEventRecord(own->marks[number], ctx->stream));
+}
+
+static fm_status wait_for(fm_context *ctx, int number) {
+  const state *own = ctx->state;
+  int previous = enter(ctx);
+  return leave(ctx, previous, "wait for an event", cudaEventSynchronize(own->marks[number]));
+}
+
+static fm_status copy(fm_context *ctx, const fmi_step *step) {
+  int previous = enter(ctx);
+  return leave(ctx, previous, "launch a copy",
+               step->strategy == FMI_DIRECT  ? fmi_cuda_direct(step, ctx->stream)
+               : step->strategy == FMI_TILES ? fmi_cuda_tiles(step, ctx->stream)
+                                             : fmi_cuda_records(step, ctx->stream));
+}
+
+static fm_status gather(fm_context *ctx, const fmi_indexed *job) {
+  int previous = enter(ctx);
+  return leave(ctx, previous, "launch a gather",
+               fmi_cuda_gather(job, ctx->fault, ctx->fault_claim, ctx->stream));
+}
+
+static fm_status reduce(fm_context *ctx, const fmi_reduction *job) {
+  int previous = enter(ctx);
+  return leave(ctx, previous, "launch a reduction", fmi_cuda_reduce(job, ctx->stream));
+}
+
+static fm_status launch(fm_context *ctx, const fm_element_kernel *kernel,
+                        const fm_element_launch *all, const void *args) {
+  if (!kernel->cuda)
+    return FM_FAIL(
+        FM_ERROR_UNSUPPORTED,
+        "fm_launch: %s was compiled for the host alone; add its file with fieldmark_add_kernels()",
+        kernel->name);
+  int previous = enter(ctx);
+  return leave(ctx, previous, "launch a kernel", (cudaError_t)kernel->cuda(all, args, ctx->stream));
+}
+
+const fmi_backend fmi_cuda_backend = {
+    .count_devices = count_devices,
+    .open = open_context,
+    .close = close_context,
+    .sync = sync_stream,
+    .trim = trim,
+    .allocate = allocate,
+    .release = release,
+    .copy_bytes = copy_bytes,
+    .put_bytes = put_bytes,
+    .mark = mark,
+    .wait = wait_for,
+    .copy = copy,
+    .gather = gather,
+    .reduce = reduce,
+    .launch = launch,
+};

@@ -1,0 +1,106 @@
+// Loads and stores of 16-byte slots, whole or in part.
+#pragma once
+
+#include "copy/step.h"
+
+#include <cuda_pipeline.h>
+
+__device__ __forceinline__ int slot_phase(const void *address) {
+  return int(uintptr_t(address)) & (FMI_SLOT - 1);
+}
+
+// Stores the bytes [begin, end) of a slot, in words where it can.
+__device__ __forceinline__ void store_part_of_slot(char *slot, uint4 value, int begin, int end) {
+  const uint32_t words[4] = {value.x, value.y, value.z, value.w};
+#pragma unroll
+  for (int w = 0; w < 4; w++)
+    if (begin <= 4 * w && 4 * w + 4 <= end) reinterpret_cast<uint32_t *>(slot)[w] = words[w];
+  begin = max(begin, 0);
+  end = min(end, int(FMI_SLOT));
+  if ((begin | end) % 4 == 0) return;
+  auto store_bytes = [&](int first, int last) {
+    uint32_t word = first < 8 ? (first < 4 ? value.x : value.y) : first < 12 ? value.z : value.w;
+#pragma unroll
+    for (int b = first; b < first + 3; b++)
+      if (b < last) slot[b] = char(word >> 8 * (b & 3));
+  };
+  const int first_word = min((begin + 3) & ~3, end);
+  store_bytes(begin, first_word);
+  store_bytes(max(end & ~3, first_word), end);
+}
+
+// Stores what lies in [begin, end), counted from the slot; the range may pass either end of it.
+__device__ __forceinline__ void store_slot(char *slot, uint4 value, int begin, int end) {
+  if (begin <= 0 && end >= FMI_SLOT)
+    *reinterpret_cast<uint4 *>(slot) = value;
+  else
+    store_part_of_slot(slot, value, begin, end);
+}
+
+// Loads only the bytes [begin, end), for where the rest may lie outside the allocation.
+__device__ __forceinline__ uint4 load_part_of_slot(const char *slot, int begin, int end) {
+  uint64_t low = 0, high = 0;
+#pragma unroll 1
+  for (int b = max(begin, 0); b < min(end, int(FMI_SLOT)); b++) {
+    uint64_t byte = uint64_t(uint8_t(slot[b])) << 8 * (b & 7);
+    low |= b < 8 ? byte : 0;
+    high |= b < 8 ? 0 : byte;
+  }
+  return {uint32_t(low), uint32_t(low >> 32), uint32_t(high), uint32_t(high >> 32)};
+}
+
+// Starts copying a slot to shared memory; finish_loads waits for it.
+__device__ __forceinline__ void start_load(char *image, const char *slot, bool whole, int begin,
+                                           int end) {
+  if (whole)
+    __pipeline_memcpy_async(image, slot, FMI_SLOT);
+  else
+    *reinterpret_cast<uint4 *>(image) = load_part_of_slot(slot, begin, end);
+}
+
+__device__ __forceinline__ void finish_loads() {
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  __syncthreads();
+}
+
+// The block's shared memory. The shuffle keeps its address in a register; otherwise the compiler
+// reads a slow special register again at every access.
+__device__ __forceinline__ char *shared_image() {
+  extern __shared__ __align__(128) char image[];
+  return static_cast<char *>(
+      __cvta_shared_to_generic(__shfl_sync(~0U, uint32_t(__cvta_generic_to_shared(image)), 0)));
+}
+
+// A slot of a part's rows. The row covers [begin, end) counted from the slot.
+struct row_slot {
+  int64_t dst, src;
+  int begin, end;
+
+  __device__ bool is_used() const {
+    return begin < FMI_SLOT && end > 0;
+  }
+  __device__ bool is_full() const {
+    return begin <= 0 && end >= FMI_SLOT;
+  }
+};
+
+// The slots of one item.
+struct row_item {
+  const fmi_part &part;
+  fmi_offsets row;
+  uint32_t slot, group;
+
+  __device__ __forceinline__ row_item(const fmi_part &of, uint32_t item) : part(of) {
+    group = slot = fmi_divide(&item, part.axis[0].extent);
+    row = fmi_walk(part.axis, 1, part.ndim, item, part.loop.axis, &group);
+  }
+
+  __device__ __forceinline__ row_slot operator[](int k) const {
+    const int64_t dst = row.dst + k * part.loop.dst, src = row.src + k * part.loop.src;
+    const int at = int(slot + (part.loop.axis == 0 ? k * part.loop.groups : 0)) * FMI_SLOT -
+                   (int(fmi_address(part.dst) + dst) & (part.grain - 1));
+    return {dst + at, src + at, -at,
+            group + k * part.loop.groups < part.loop.extent ? int(part.run) - at : 0};
+  }
+};

@@ -1,0 +1,91 @@
+/* The host's inner loops. */
+#include "backend/host/host.h"
+
+#include <string.h>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { LINE = 64, BATCH = 128 };
+
+#define EACH_TYPE(DO)                                                                              \
+  DO(FM_F32)                                                                                       \
+  DO(FM_F64) DO(FM_I8) DO(FM_I16) DO(FM_I32) DO(FM_I64) DO(FM_U8) DO(FM_U16) DO(FM_U32) DO(FM_U64)
+
+FM_INLINE void store_all(fm_type type, char *dst, int64_t stride, fm_type from,
+                         const fm_scalar *values, int64_t count) {
+  if (fm_type_is_float(from))
+    for (int64_t i = 0; i < count; i++) fm_scalar_store(type, dst + i * stride, FM_F64, values[i]);
+  else if (fm_type_is_unsigned(from))
+    for (int64_t i = 0; i < count; i++) fm_scalar_store(type, dst + i * stride, FM_U64, values[i]);
+  else
+    for (int64_t i = 0; i < count; i++) fm_scalar_store(type, dst + i * stride, FM_I64, values[i]);
+}
+
+/* Widens a batch and narrows it again, which keeps the choice of types out of both loops. */
+static void convert_batch(fmi_unit unit, char *dst, int64_t dst_stride, const char *src,
+                          int64_t src_stride, int64_t count) {
+  fm_scalar values[BATCH];
+#define LOAD(type)                                                                                 \
+  case type:                                                                                       \
+    for (int64_t i = 0; i < count; i++) values[i] = fm_scalar_load(type, src + i * src_stride);    \
+    break;
+#define STORE(type)                                                                                \
+  case type: store_all(type, dst, dst_stride, unit.src_type, values, count); break;
+  switch (unit.src_type) {
+    EACH_TYPE(LOAD)
+  default: return;
+  }
+  switch (unit.dst_type) { EACH_TYPE(STORE) }
+}
+
+FM_INLINE void move_raw(size_t width, char *dst, int64_t dst_stride, const char *src,
+                        int64_t src_stride, int64_t count) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++) memcpy(dst + i * dst_stride, src + i * src_stride, width);
+}
+
+void fmi_host_move(fmi_unit unit, char *dst, int64_t dst_stride, const char *src,
+                   int64_t src_stride, int64_t count) {
+  if (fmi_unit_converts(unit)) {
+    for (int64_t i = 0; i < count; i += BATCH)
+      convert_batch(unit, dst + i * dst_stride, dst_stride, src + i * src_stride, src_stride,
+                    fmi_min(BATCH, count - i));
+  } else if (dst_stride == unit.dst_size && src_stride == unit.dst_size) {
+    memcpy(dst, src, (size_t)(count * unit.dst_size));
+  } else {
+    switch (unit.dst_size) {
+    case 1: move_raw(1, dst, dst_stride, src, src_stride, count); break;
+    case 2: move_raw(2, dst, dst_stride, src, src_stride, count); break;
+    case 4: move_raw(4, dst, dst_stride, src, src_stride, count); break;
+    case 8: move_raw(8, dst, dst_stride, src, src_stride, count); break;
+    default: move_raw(FMI_SLOT, dst, dst_stride, src, src_stride, count); break;
+    }
+  }
+}
+
+void fmi_host_write(char *dst, const char *src, int64_t bytes, bool streams) {
+  int64_t at = 0;
+#ifdef __SSE2__
+  if (streams && bytes >= 2 * (int64_t)LINE) {
+    at = -fmi_address(dst) & (LINE - 1);
+    if (at) memcpy(dst, src, (size_t)at);
+    for (; at + LINE <= bytes; at += LINE) {
+      __m128i line[LINE / FMI_SLOT];
+      memcpy(line, src + at, LINE);
+      for (int k = 0; k < LINE / FMI_SLOT; k++)
+        _mm_stream_si128((__m128i *)(dst + at) + k, line[k]);
+    }
+  }
+#else
+  (void)streams;
+#endif
+  if (at < bytes) memcpy(dst + at, src + at, (size_t)(bytes - at));
+}
+
+void fmi_host_fence(void) {
+#ifdef __SSE2__
+  _mm_sfence();
+#endif
+}

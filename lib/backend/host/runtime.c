@@ -1,0 +1,97 @@
+/* The host back end's table of operations. Its work is done when a call returns. */
+#include "backend/host/host.h"
+
+#include "core/context.h"
+#include "core/list.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20, ELEMENTS_FOR_A_THREAD = 4096 };
+
+typedef struct state {
+  fm_fault fault;
+  int32_t claim;
+} state;
+
+static fm_status open_context(fm_context *ctx) {
+  state *own = ctx->state = fmi_calloc(1, sizeof *own);
+  if (!own) return FM_ERROR_MEMORY;
+  ctx->fault = &own->fault;
+  ctx->fault_claim = &own->claim;
+  ctx->limits = (fmi_limits){.image_goal = 32 << 10,
+                             .image_most = 256 << 10,
+                             .lanes = 1,
+                             .quad_widths = 4,
+                             .reduce_blocks = 512};
+  return FM_OK;
+}
+
+static void close_context(fm_context *ctx) {
+  free(ctx->state);
+}
+
+static fm_status nothing_queued(fm_context *ctx) {
+  (void)ctx;
+  return FM_OK;
+}
+
+static fm_status no_mark(fm_context *ctx, int mark) {
+  (void)mark;
+  return nothing_queued(ctx);
+}
+
+static void *allocate(fm_context *ctx, fm_space space, size_t bytes) {
+  (void)ctx, (void)space;
+  void *data;
+  bool large = bytes >= 4 * (size_t)HUGE_PAGE;
+  if (posix_memalign(&data, large ? HUGE_PAGE : FM_ALIGNMENT, bytes) != 0) return NULL;
+#ifdef MADV_HUGEPAGE
+  if (large) madvise(data, bytes, MADV_HUGEPAGE);
+#endif
+  return data;
+}
+
+static void release(fm_context *ctx, fm_space space, void *data) {
+  (void)ctx, (void)space;
+  free(data);
+}
+
+static fm_status copy_bytes(fm_context *ctx, void *dst, const void *src, size_t bytes) {
+#pragma omp parallel for schedule(static) if (bytes > HUGE_PAGE)
+  for (size_t at = 0; at < bytes; at += HUGE_PAGE)
+    memcpy((char *)dst + at, (const char *)src + at,
+           bytes - at < HUGE_PAGE ? bytes - at : HUGE_PAGE);
+  return nothing_queued(ctx);
+}
+
+static fm_status copy(fm_context *ctx, const fmi_step *step) {
+  if (step->strategy != FMI_DIRECT) return fmi_host_images(step);
+  fmi_host_direct(step);
+  return nothing_queued(ctx);
+}
+
+static fm_status launch(fm_context *ctx, const fm_element_kernel *kernel,
+                        const fm_element_launch *all, const void *args) {
+#pragma omp parallel for schedule(static) if (all->count > ELEMENTS_FOR_A_THREAD)
+  for (int64_t begin = 0; begin < all->count; begin += ELEMENTS_FOR_A_THREAD)
+    kernel->host(all, args, begin, fmi_min(begin + ELEMENTS_FOR_A_THREAD, all->count));
+  return nothing_queued(ctx);
+}
+
+const fmi_backend fmi_host_backend = {
+    .open = open_context,
+    .close = close_context,
+    .sync = nothing_queued,
+    .trim = nothing_queued,
+    .allocate = allocate,
+    .release = release,
+    .copy_bytes = copy_bytes,
+    .put_bytes = copy_bytes,
+    .mark = no_mark,
+    .wait = no_mark,
+    .copy = copy,
+    .gather = fmi_host_gather,
+    .reduce = fmi_host_reduce,
+    .launch = launch,
+};

@@ -1,0 +1,296 @@
+/* The tables that the planners write and the back ends execute. A step is one launch.
+ *
+ * All strides are in bytes, and in every list of axes the first varies fastest. A slot is an
+ * aligned 16 bytes of memory. An image is a block's copy, in shared memory or cache, of what it
+ * reads or writes; a byte's place in an image equals its address modulo 16, so slots move whole. */
+#ifndef FMI_STEP_H
+#define FMI_STEP_H
+
+#include "core/arithmetic.h"
+
+#include <fieldmark/reduce.h>
+#include <fieldmark/scalar.h>
+
+enum {
+  FMI_MAX_AXES = FM_MAX_DIMS + 3, /* a tile on either side, and the bytes of a scalar */
+  FMI_SLOT = 16,
+  FMI_WARP = 32,
+  FMI_THREADS = 256,
+  FMI_MANY_RUNS = 7, /* from this many runs of spans or columns on, a warp takes whole ones */
+  FMI_SLOTS_PER_THREAD = 4,
+  FMI_TRIPS = 8,           /* units that a thread moves for each index that it decodes */
+  FMI_SECTOR = 32,         /* memory writes less than this by reading it first */
+  FMI_INLINE_TABLE = 4032, /* a larger table does not fit in a kernel's parameters */
+  FMI_INLINE_RECORDS =
+      1792 /* every block reads all of its table, which must stay in the constant cache */
+};
+
+/* What one access moves: raw bytes if the types are equal, else one converted scalar. */
+typedef struct fmi_unit {
+  fm_type dst_type, src_type;
+  int32_t dst_size, src_size;
+} fmi_unit;
+
+typedef struct fmi_walk_axis {
+  int64_t dst, src;
+  fmi_divisor extent;
+} fmi_walk_axis;
+
+/* An item moves several units along one axis, whose extent in the walk is the number of groups
+ * G: group g takes the indices g, g + G, ... that are below `extent`. */
+typedef struct fmi_loop {
+  int64_t dst, src; /* between two of an item's units */
+  int32_t axis;
+  uint32_t extent, groups;
+} fmi_loop;
+
+/* Memory to memory, with no image. In rows, axis 0 counts the slots of a row of `run` bytes, from
+ * its destination rounded down to `grain`, and an item moves up to FMI_SLOTS_PER_THREAD of them.
+ * Otherwise `run` is 0 and an item moves up to FMI_TRIPS units. */
+typedef struct fmi_part {
+  char *dst;
+  const char *src;                 /* NULL to store `pattern` */
+  const char *src_begin, *src_end; /* wide loads stay within these */
+  const char *dst_end;
+  uint64_t pattern;
+  int64_t run;
+  fmi_loop loop;
+  fmi_unit unit;
+  int32_t grain, load_width; /* rows: source slots are aligned to `load_width` */
+  uint32_t items, first_block;
+  int32_t ndim;
+  fmi_walk_axis axis[FMI_MAX_AXES];
+} fmi_part;
+
+/* How a block's threads cover a box. An item decodes its index once and then makes trips along the
+ * loop axis, on which `axis` counts groups: the first `longer` groups make one trip more. */
+typedef struct fmi_sweep {
+  int32_t ndim, loop_axis;
+  uint32_t items, trips, longer;
+  int32_t near_step;
+  int64_t far_step;
+  struct {
+    int64_t far;  /* in memory; for a shuffle, in the destination's image */
+    int32_t near; /* in the image; for a shuffle, the source's */
+    fmi_divisor extent;
+  } axis[FMI_MAX_AXES + 1];
+} fmi_sweep;
+
+/* One side of a tile: runs of contiguous memory. Axis 0 of the sweep counts the slots of a run,
+ * from its start rounded down; a back end without lanes takes a run as one large slot. */
+typedef struct fmi_tile_side {
+  int32_t start, run, slot_bytes;
+  int32_t slot_step; /* how far into its run an item moves with each trip */
+  int32_t whole;     /* whether every slot is full */
+  int64_t reach;     /* from the tile's lowest address to past its highest */
+  fmi_sweep sweep;
+} fmi_tile_side;
+
+/* A block loads a tile's source image, shuffles it into the destination image, and stores that.
+ * The last tile of an axis moves back to end at the edge, so that every tile is whole. */
+typedef struct fmi_tiles {
+  char *dst; /* the lowest address of the first tile, on either side */
+  const char *src;
+  const char *src_begin, *src_end;
+  fmi_unit unit;
+  fmi_tile_side in, out;
+  /* Whether tiles overlap by a sector along grid axis 0. Each then leaves the sectors that its runs
+   * only touch to its neighbour, because writing part of a sector is slow. */
+  int32_t trims;
+
+  int32_t grid_ndim;
+  struct {
+    int64_t edge, last, dst, src;
+    fmi_divisor tiles;
+  } grid[FMI_MAX_AXES];
+
+  fmi_sweep shuffle;
+  int32_t src_origin;
+  int32_t quad, quad_dst, quad_src; /* whether a unit is a 4x4 block, and the pitches of its rows */
+} fmi_tiles;
+
+/* Contiguous memory that a chunk of records reads or writes. With c = first + the chunk's number,
+ * it starts at base + c * step + (c >> shift) * jump. It stands for `count` like it, each a pitch
+ * after the last, which keeps a table within the constant cache. */
+typedef struct fmi_span {
+  char *base;
+  int64_t step, jump, pitch;
+  int32_t first, shift, image, bytes;
+  int32_t count, image_pitch;
+} fmi_span;
+
+/* With j = first + i, a chunk's element i is at offset + j * stride + (j >> shift) * jump. */
+typedef struct fmi_column_side {
+  int32_t offset, stride, jump, pitch;
+  int32_t step; /* to the element 32 on, within a stretch */
+  int16_t first, shift;
+} fmi_column_side;
+
+/* One scalar component of the records, or `count` of them, each a pitch after the last. */
+typedef struct __attribute__((aligned(8))) fmi_column {
+  fmi_column_side dst, src;
+  fmi_unit unit;
+  int32_t count;
+} fmi_column;
+
+/* A block loads the spans of one chunk of records, moves each column between the images, and
+ * stores. Followed in memory by the load spans, the store spans and the columns. */
+typedef struct __attribute__((aligned(8))) fmi_records {
+  int32_t chunk, loads, stores, columns;
+  uint32_t chunks;
+  int32_t repeat;           /* chunks that a block stores from one image of a constant source */
+  int32_t dst_image, clear; /* where that image starts, and whether it has padding to zero */
+  int32_t src_swizzle, dst_swizzle; /* where an image's strides crowd a few banks: the lowest
+                                       address bit that tells its records apart; otherwise 0 */
+  int32_t image_bytes;
+  int32_t stretch; /* elements within which steps of 32 are the same in every column */
+} fmi_records;
+
+typedef enum fmi_strategy { FMI_DIRECT, FMI_TILES, FMI_RECORDS, FMI_DMA } fmi_strategy;
+
+typedef struct fmi_step {
+  fmi_strategy strategy;
+  uint32_t blocks;
+  int32_t image_bytes;
+  int32_t parts;    /* FMI_DIRECT and FMI_DMA: the table is an array of fmi_part */
+  int32_t converts; /* whether any unit does */
+  int64_t bytes;    /* written */
+  void *table;
+  int64_t table_bytes;
+  void *device_table; /* a copy of a table too large to go inline */
+} fmi_step;
+
+/* Moves element i of `listed` to or from element index[i] of `picked`. */
+typedef struct fmi_indexed {
+  fm_view listed, picked, index; /* one-dimensional */
+  int32_t scatters, width;
+  int32_t inner_first; /* whether an element's units lie closer together than the elements */
+  uint32_t units;
+  int32_t ndim;
+  fmi_walk_axis axis[FMI_MAX_AXES]; /* the units of one element */
+} fmi_indexed;
+
+/* Reduces part.dst, or its products with part.src, to one result for each block. */
+typedef struct fmi_reduction {
+  fmi_part part;
+  fm_op op;
+  fm_type type, result_type;
+  uint32_t blocks;
+  fm_scalar identity;
+  char *results;
+} fmi_reduction;
+
+FM_INLINE bool fmi_unit_converts(fmi_unit unit) {
+  return unit.dst_type != unit.src_type;
+}
+
+typedef struct fmi_offsets {
+  int64_t dst, src;
+} fmi_offsets;
+
+/* Unrolled, a loop over axes reads a kernel's parameters as operands, which is far cheaper than
+ * indexing them. */
+#ifdef __CUDA_ARCH__
+#define FMI_UNROLL _Pragma("unroll")
+#else
+#define FMI_UNROLL
+#endif
+
+/* Adds up axes [from, ndim) of an item, and notes its index on the axis `watch`. */
+FM_INLINE fmi_offsets fmi_walk(const fmi_walk_axis *axis, int from, int ndim, uint32_t item,
+                               int watch, uint32_t *watched) {
+  fmi_offsets at = {0, 0};
+  FMI_UNROLL
+  for (int k = from; k < FMI_MAX_AXES; k++) {
+    if (k >= ndim) break;
+    uint32_t index = fmi_divide(&item, axis[k].extent);
+    at.dst += index * axis[k].dst;
+    at.src += index * axis[k].src;
+    if (k == watch) *watched = index;
+  }
+  return at;
+}
+
+FM_INLINE fmi_offsets fmi_tile_origin(const fmi_tiles *tiles, uint32_t block) {
+  fmi_offsets at = {0, 0};
+  FMI_UNROLL
+  for (int k = 0; k < FMI_MAX_AXES; k++) {
+    if (k >= tiles->grid_ndim) break;
+    int64_t start = fmi_divide(&block, tiles->grid[k].tiles) * tiles->grid[k].edge;
+    start = fmi_min(start, tiles->grid[k].last);
+    at.dst += start * tiles->grid[k].dst;
+    at.src += start * tiles->grid[k].src;
+  }
+  return at;
+}
+
+/* A block stores a run from its start rounded up to its end rounded down, by these masks. */
+typedef struct fmi_trim {
+  int32_t head, tail;
+} fmi_trim;
+
+FM_INLINE fmi_trim fmi_tile_trim(const fmi_tiles *tiles, uint32_t block) {
+  fmi_trim trim = {0, 0};
+  if (!tiles->trims) return trim;
+  uint32_t place = fmi_divide(&block, tiles->grid[0].tiles);
+  if (place > 0) trim.head = FMI_SECTOR - 1;
+  if (place + 1 < tiles->grid[0].tiles.value) trim.tail = FMI_SECTOR - 1;
+  return trim;
+}
+
+typedef struct fmi_sweep_item {
+  int64_t far;
+  int32_t near, first; /* `first` is its index on axis 0 */
+  int32_t trips;
+} fmi_sweep_item;
+
+FM_INLINE fmi_sweep_item fmi_sweep_decode(const fmi_sweep *sweep, uint32_t item) {
+  fmi_sweep_item at = {0, 0, 0, (int32_t)sweep->trips};
+  FMI_UNROLL
+  for (int k = 0; k <= FMI_MAX_AXES; k++) {
+    if (k > 0 && k >= sweep->ndim) break;
+    uint32_t index = fmi_divide(&item, sweep->axis[k].extent);
+    at.far += index * sweep->axis[k].far;
+    at.near += (int32_t)index * sweep->axis[k].near;
+    if (k == 0) at.first = (int32_t)index;
+    if (k == sweep->loop_axis && index < sweep->longer) at.trips++;
+  }
+  return at;
+}
+
+FM_INLINE const fmi_span *fmi_records_spans(const fmi_records *records) {
+  return (const fmi_span *)(records + 1);
+}
+
+FM_INLINE const fmi_column *fmi_records_columns(const fmi_records *records) {
+  return (const fmi_column *)(fmi_records_spans(records) + records->loads + records->stores);
+}
+
+FM_INLINE char *fmi_span_at(const fmi_span *span, uint32_t chunk) {
+  int64_t c = (int64_t)span->first + chunk;
+  return span->base + c * span->step + (c >> span->shift) * span->jump;
+}
+
+FM_INLINE bool fmi_spans_move_alike(const fmi_span *a, const fmi_span *b) {
+  return a->step == b->step && a->jump == b->jump && a->first == b->first && a->shift == b->shift;
+}
+
+FM_INLINE int32_t fmi_column_at(fmi_column_side side, int32_t i) {
+  int32_t j = side.first + i;
+  return side.offset + j * side.stride + (j >> side.shift) * side.jump;
+}
+
+/* As fm_view_at for a one-dimensional view, with a shift in place of its division. */
+FM_INLINE char *fmi_element_at(const fm_view *view, int64_t i) {
+  if (!view->tile.lanes) return (char *)view->data + i * view->stride[0];
+  int64_t j = view->tile.first + i * view->tile.step;
+#ifdef __CUDA_ARCH__
+  int shift = __ffsll(view->tile.lanes) - 1;
+#else
+  int shift = __builtin_ctzll((uint64_t)view->tile.lanes);
+#endif
+  return (char *)view->data + (j >> shift) * view->tile.stride +
+         (j & (view->tile.lanes - 1)) * view->stride[0];
+}
+
+#endif

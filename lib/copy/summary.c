@@ -1,0 +1,57 @@
+/* Puts a plan into words. */
+#include "copy/plan.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_TEXT = 1024 };
+
+/* Adds a word to the launch that starts at text[launch], unless it is there already. */
+static void add_word(char *text, size_t launch, const char *name, int width) {
+  char word[32];
+  size_t length = (size_t)(width ? snprintf(word, sizeof word, "%s:%d", name, width)
+                                 : snprintf(word, sizeof word, "%s", name));
+  for (const char *at = text + launch; (at = strstr(at, word)); at += length)
+    if (at[length] == ' ' || at[length] == '\0') return;
+  size_t end = strlen(text);
+  snprintf(text + end, MOST_TEXT - end, "%s%s", end == 0 ? "" : end == launch ? "; " : " ", word);
+}
+
+static void add_unit(char *text, size_t launch, const char *name, fmi_unit unit) {
+  add_word(text, launch, name, unit.dst_size);
+  if (fmi_unit_converts(unit)) add_word(text, launch, "converting", 0);
+}
+
+static void add_step(char *text, const fmi_step *step) {
+  size_t launch = strlen(text);
+  if (step->strategy == FMI_DMA) {
+    add_word(text, launch, "dma", 0);
+  } else if (step->strategy == FMI_TILES) {
+    const fmi_tiles *tiles = step->table;
+    add_unit(text, launch, tiles->quad ? "quads" : "tiles", tiles->unit);
+  } else if (step->strategy == FMI_RECORDS) {
+    const fmi_records *records = step->table;
+    for (int k = 0; k < records->columns; k++)
+      add_unit(text, launch, "records", fmi_records_columns(records)[k].unit);
+  } else {
+    for (const fmi_part *part = step->table, *end = part + step->parts; part < end; part++) {
+      if (part->run)
+        add_word(text, launch, part->ndim == 1 ? "contiguous" : "rows", part->load_width);
+      else
+        add_unit(text, launch, "strided", part->unit);
+    }
+  }
+}
+
+const char *fm_copy_plan_summary(fm_copy_plan *plan) {
+  if (!plan) return "";
+  if (plan->summary) return plan->summary;
+  char *text = plan->summary = fmi_calloc(1, MOST_TEXT);
+  if (!text) return "";
+  if (plan->temporary) add_word(text, 0, "temporary", 0);
+  for (const fmi_phase *phase = plan->phase; phase < plan->phase + 2; phase++) {
+    if (phase->staged.count) add_word(text, strlen(text), "staged", 0);
+    for (int k = 0; k < phase->schedule.count; k++) add_step(text, &phase->schedule.at[k]);
+  }
+  return text;
+}

@@ -1,0 +1,67 @@
+/* Integer arithmetic for addresses, shared by the planners and both back ends. */
+#ifndef FMI_ARITHMETIC_H
+#define FMI_ARITHMETIC_H
+
+#include <fieldmark/api.h>
+
+/* No view spans more bytes or holds more scalars, so that sums of a few spans cannot overflow. */
+#define FMI_MAX_SPAN (INT64_C(1) << 58)
+
+FM_INLINE int64_t fmi_min(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+FM_INLINE int64_t fmi_max(int64_t a, int64_t b) {
+  return a > b ? a : b;
+}
+FM_INLINE int64_t fmi_abs(int64_t a) {
+  return a < 0 ? -a : a;
+}
+FM_INLINE int64_t fmi_ceil_div(int64_t a, int64_t b) {
+  return (a + b - 1) / b;
+}
+FM_INLINE int64_t fmi_round_up(int64_t a, int64_t b) {
+  return fmi_ceil_div(a, b) * b;
+}
+FM_INLINE bool fmi_is_power_of_two(int64_t a) {
+  return a > 0 && (a & (a - 1)) == 0;
+}
+FM_INLINE int64_t fmi_address(const void *pointer) {
+  return (int64_t)(intptr_t)pointer;
+}
+
+/* The largest power of two, up to `most`, that divides every number or-ed into `bits`. */
+FM_INLINE int fmi_alignment(int64_t bits, int most) {
+  bits |= most;
+  return (int)(bits & -bits);
+}
+
+/* Rounded up. */
+FM_INLINE int fmi_log2(int64_t a) {
+  int bits = 0;
+  while ((INT64_C(1) << bits) < a) bits++;
+  return bits;
+}
+
+/* Divides numbers below 2^31 by a multiplication and a shift. With l = ceil(log2 d) and
+ * m = ceil(2^(31+l) / d), m * d exceeds 2^(31+l) by less than 2^l: too little to reach the next
+ * quotient. */
+typedef struct fmi_divisor {
+  uint32_t value, multiplier, shift;
+} fmi_divisor;
+
+FM_INLINE fmi_divisor fmi_divisor_of(int64_t value) {
+  int shift = 31 + fmi_log2(value);
+  fmi_divisor divisor = {(uint32_t)value, (uint32_t)fmi_ceil_div(INT64_C(1) << shift, value),
+                         (uint32_t)shift};
+  return divisor;
+}
+
+/* Replaces `*number` by its quotient and returns the remainder. */
+FM_INLINE uint32_t fmi_divide(uint32_t *number, fmi_divisor by) {
+  uint32_t quotient = (uint32_t)((uint64_t)*number * by.multiplier >> by.shift);
+  uint32_t remainder = *number - quotient * by.value;
+  *number = quotient;
+  return remainder;
+}
+
+#endif

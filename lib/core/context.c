@@ -1,0 +1,210 @@
+#include "core/context.h"
+
+#include "core/list.h"
+#include "core/options.h"
+
+#include <fieldmark/memory.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct fmi_helper {
+  fm_context *ctx;
+  struct fmi_helper *next;
+};
+
+static const fmi_backend *backend_ops(fm_backend backend) {
+#ifdef FMI_HAVE_CUDA
+  if (backend == FM_BACKEND_CUDA) return &fmi_cuda_backend;
+#endif
+  return backend == FM_BACKEND_HOST ? &fmi_host_backend : NULL;
+}
+
+bool fm_backend_is_built(fm_backend backend) {
+  return backend == FM_BACKEND_AUTO || backend_ops(backend);
+}
+
+fm_status fm_device_count(int *count) {
+  FM_REQUIRE(count, "fm_device_count: count is NULL");
+  const fmi_backend *cuda = backend_ops(FM_BACKEND_CUDA);
+  *count = 0;
+  return cuda ? cuda->count_devices(count) : FM_OK;
+}
+
+static fm_status choose_backend(fm_context_options *options) {
+  FM_REQUIRE((unsigned)options->backend <= FM_BACKEND_CUDA,
+             "fm_context_create: backend %d is not an fm_backend", (int)options->backend);
+  if (options->backend == FM_BACKEND_HOST) return FM_OK;
+  int devices;
+  FM_TRY(fm_device_count(&devices));
+  if (options->backend == FM_BACKEND_AUTO)
+    options->backend = devices ? FM_BACKEND_CUDA : FM_BACKEND_HOST;
+  if (options->backend == FM_BACKEND_HOST) return FM_OK;
+  if (!backend_ops(FM_BACKEND_CUDA))
+    return FM_FAIL(FM_ERROR_UNSUPPORTED, "fm_context_create: this build has no CUDA back end");
+  if (options->device < 0 || options->device >= devices)
+    return FM_FAIL(FM_ERROR_DEVICE, "fm_context_create: no CUDA device %d; this machine has %d",
+                   options->device, devices);
+  return FM_OK;
+}
+
+fm_status fm_context_create(const fm_context_options *options, fm_context **ctx) {
+  fm_context_options chosen;
+  FM_REQUIRE(ctx, "fm_context_create: ctx is NULL");
+  FM_TRY(fmi_options_read(__func__, options, &chosen, sizeof chosen));
+  FM_REQUIRE(!chosen.allocator || (chosen.allocator->allocate && chosen.allocator->release),
+             "fm_context_create: the allocator needs both allocate and release");
+  FM_TRY(choose_backend(&chosen));
+
+  fm_context *made = fmi_calloc(1, sizeof *made);
+  if (!made) return FM_ERROR_MEMORY;
+  made->ops = backend_ops(chosen.backend);
+  made->backend = chosen.backend;
+  if (chosen.allocator) made->allocator = *chosen.allocator;
+  if (chosen.backend == FM_BACKEND_CUDA) {
+    made->device = chosen.device;
+    made->stream = chosen.stream;
+  }
+  fm_status status = made->ops->open(made);
+  if (status == FM_OK) {
+    *ctx = made;
+  } else {
+    made->ops->close(made);
+    free(made);
+  }
+  return status;
+}
+
+void fm_context_destroy(fm_context *ctx) {
+  if (!ctx) return;
+  fm_free(ctx, FM_SPACE_PINNED, ctx->staging);
+  while (ctx->helpers) {
+    struct fmi_helper *helper = ctx->helpers;
+    ctx->helpers = helper->next;
+    fm_context_destroy(helper->ctx);
+    free(helper);
+  }
+  ctx->ops->close(ctx);
+  free(ctx);
+}
+
+fm_status fmi_context_fail(fm_context *ctx) {
+  if (!ctx->failed) snprintf(ctx->failure, sizeof ctx->failure, "%s", fm_error_message());
+  ctx->failed = true;
+  return FM_ERROR_DEVICE;
+}
+
+static void describe_fault(const fm_fault *fault) {
+  static const char *const what[] = {[FM_FAULT_SLOT] = "slot",
+                                     [FM_FAULT_INDEX] = "element",
+                                     [FM_FAULT_ROW] = "row",
+                                     [FM_FAULT_COLUMN] = "column"};
+  if (fault->kind == FM_FAULT_LIST)
+    fm_error_set("an index list holds %" PRId64 ", outside [0, %" PRId64 ")", fault->value,
+                 fault->limit);
+  else if (fault->kind == FM_FAULT_READ_ONLY)
+    fm_error_set("a kernel wrote to slot %d, which is read-only", fault->slot);
+  else if (fault->kind == FM_FAULT_SIZE)
+    fm_error_set("a kernel accessed %" PRId64 "-byte scalars in slot %d, which holds %" PRId64
+                 "-byte ones",
+                 fault->value, fault->slot, fault->limit);
+  else
+    fm_error_set("a kernel accessed %s %" PRId64 " in slot %d, outside [0, %" PRId64 ")",
+                 what[fault->kind], fault->value, fault->slot, fault->limit);
+}
+
+fm_status fmi_context_ready(const char *who, fm_context *ctx) {
+  FM_REQUIRE(ctx, "%s: ctx is NULL", who);
+  if (!ctx->failed && ((volatile fm_fault *)ctx->fault)->kind) {
+    ctx->ops->sync(ctx); /* the rest of the record may still be on its way */
+    describe_fault(ctx->fault);
+    fmi_context_fail(ctx);
+  }
+  return ctx->failed ? FM_FAIL(FM_ERROR_DEVICE, "%s: %s", who, ctx->failure) : FM_OK;
+}
+
+fm_status fm_context_sync(fm_context *ctx) {
+  if (ctx) ctx->ops->sync(ctx);
+  return fmi_context_ready(__func__, ctx);
+}
+
+fm_status fm_context_trim(fm_context *ctx) {
+  FM_TRY(fm_context_sync(ctx));
+  fm_free(ctx, FM_SPACE_PINNED, ctx->staging);
+  ctx->staging = NULL;
+  ctx->staging_bytes = 0;
+  return ctx->ops->trim(ctx);
+}
+
+fm_backend fm_context_backend(const fm_context *ctx) {
+  return ctx->backend;
+}
+
+fm_space fm_context_space(const fm_context *ctx) {
+  return ctx->backend == FM_BACKEND_CUDA ? FM_SPACE_DEVICE : FM_SPACE_HOST;
+}
+
+int fm_context_device(const fm_context *ctx) {
+  return ctx->device;
+}
+
+void *fm_context_stream(const fm_context *ctx) {
+  return ctx->stream;
+}
+
+fm_status fmi_context_resolve(const char *who, const fm_context *ctx, fm_space *space) {
+  FM_REQUIRE((unsigned)*space <= FM_SPACE_DEVICE, "%s: space %d is not an fm_space", who,
+             (int)*space);
+  fm_space own = ctx ? fm_context_space(ctx) : FM_SPACE_HOST;
+  if (*space == FM_SPACE_DEFAULT) *space = own;
+  FM_REQUIRE(*space != FM_SPACE_DEVICE || own == FM_SPACE_DEVICE,
+             "%s: device memory needs a CUDA context", who);
+  if (*space == FM_SPACE_PINNED && ctx && own == FM_SPACE_HOST) *space = FM_SPACE_HOST;
+  return FM_OK;
+}
+
+bool fmi_context_reaches(const fm_context *ctx, const fm_view *view) {
+  if (view->space == FM_SPACE_PINNED) return true;
+  return view->space == fm_context_space(ctx) &&
+         (view->space == FM_SPACE_HOST || view->device == ctx->device);
+}
+
+fm_status fmi_context_require_reach(const char *who, const char *name, const fm_context *ctx,
+                                    const fm_view *view) {
+  if (fmi_context_reaches(ctx, view) || fm_view_count(view) == 0) return FM_OK;
+  FM_REQUIRE(view->space == FM_SPACE_DEVICE,
+             "%s: %s is in host memory, but the context computes on device %d", who, name,
+             ctx->device);
+  FM_REQUIRE(ctx->backend == FM_BACKEND_CUDA,
+             "%s: %s is on device %d, but the context computes on the host", who, name,
+             view->device);
+  return FM_FAIL(FM_ERROR_ARGUMENT, "%s: %s is on device %d, but the context computes on device %d",
+                 who, name, view->device, ctx->device);
+}
+
+static bool is_home(const fm_context *ctx, const fm_view *view) {
+  return view->space == FM_SPACE_DEVICE ? fmi_context_reaches(ctx, view)
+                                        : ctx->backend == FM_BACKEND_HOST;
+}
+
+fm_status fmi_context_for(fm_context *ctx, const fm_view *view, fm_context **home) {
+  *home = ctx;
+  for (struct fmi_helper *helper = ctx->helpers; helper && !is_home(*home, view);
+       helper = helper->next)
+    *home = helper->ctx;
+  if (is_home(*home, view)) return FM_OK;
+
+  fm_context_options options = FM_CONTEXT_OPTIONS;
+  options.backend = view->space == FM_SPACE_DEVICE ? FM_BACKEND_CUDA : FM_BACKEND_HOST;
+  options.device = view->device;
+  struct fmi_helper *helper = fmi_calloc(1, sizeof *helper);
+  fm_status status = helper ? fm_context_create(&options, &helper->ctx) : FM_ERROR_MEMORY;
+  if (status != FM_OK) {
+    free(helper);
+    return status;
+  }
+  helper->next = ctx->helpers;
+  ctx->helpers = helper;
+  *home = helper->ctx;
+  return FM_OK;
+}

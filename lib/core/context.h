@@ -1,0 +1,45 @@
+/* The inside of a context. */
+#ifndef FMI_CONTEXT_H
+#define FMI_CONTEXT_H
+
+#include "backend/backend.h"
+
+struct fm_context {
+  const fmi_backend *ops;
+  fm_backend backend;
+  int device;
+  void *stream;
+  fm_allocator allocator; /* zero for the back end's own */
+  fmi_limits limits;
+  void *state; /* the back end's */
+
+  fm_fault *fault;
+  int32_t *fault_claim;
+  bool failed;
+  char failure[256];
+
+  struct fmi_helper *helpers; /* contexts that work on memory this one cannot reach */
+  void *staging;              /* pinned memory that transfers keep between calls */
+  int64_t staging_bytes;
+};
+
+/* Fails if `ctx` is NULL or has a fault. */
+fm_status fmi_context_ready(const char *who, fm_context *ctx);
+
+/* Makes this thread's message a fault of the context, and returns FM_ERROR_DEVICE. */
+fm_status fmi_context_fail(fm_context *ctx);
+
+/* Turns FM_SPACE_DEFAULT into the context's space, and refuses spaces that it cannot allocate. */
+fm_status fmi_context_resolve(const char *who, const fm_context *ctx, fm_space *space);
+
+/* Whether the context's kernels can address the view. */
+bool fmi_context_reaches(const fm_context *ctx, const fm_view *view);
+
+/* Refuses a view that the context's kernels cannot address. */
+fm_status fmi_context_require_reach(const char *who, const char *name, const fm_context *ctx,
+                                    const fm_view *view);
+
+/* The context that computes where `view` lives: `ctx`, or a helper that `ctx` owns. */
+fm_status fmi_context_for(fm_context *ctx, const fm_view *view, fm_context **home);
+
+#endif

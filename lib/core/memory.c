@@ -1,0 +1,56 @@
+#include <fieldmark/memory.h>
+
+#include "core/context.h"
+
+#include <inttypes.h>
+
+static void release(fm_context *ctx, fm_space space, void *data) {
+  if (ctx->allocator.release)
+    ctx->allocator.release(ctx->allocator.user, space, data, ctx->stream);
+  else
+    (space == FM_SPACE_HOST ? &fmi_host_backend : ctx->ops)->release(ctx, space, data);
+}
+
+fm_status fm_alloc(fm_context *ctx, fm_space space, int64_t bytes, void **data) {
+  FM_TRY(fmi_context_ready(__func__, ctx));
+  FM_TRY(fmi_context_resolve(__func__, ctx, &space));
+  FM_REQUIRE(data, "fm_alloc: data is NULL");
+  FM_REQUIRE(bytes >= 0, "fm_alloc: bytes is %" PRId64 "; it must not be negative", bytes);
+  void *made = NULL;
+  if (bytes > 0 && bytes <= FMI_MAX_SPAN) {
+    made = ctx->allocator.allocate
+               ? ctx->allocator.allocate(ctx->allocator.user, space, (size_t)bytes, ctx->stream)
+               : (space == FM_SPACE_HOST ? &fmi_host_backend : ctx->ops)
+                     ->allocate(ctx, space, (size_t)bytes);
+  }
+  if (bytes > 0 && !made) {
+    FM_TRY(fmi_context_ready(__func__, ctx));
+    return FM_FAIL(FM_ERROR_MEMORY, "out of %s memory for %" PRId64 " bytes",
+                   space == FM_SPACE_DEVICE   ? "device"
+                   : space == FM_SPACE_PINNED ? "pinned"
+                                              : "host",
+                   bytes);
+  }
+  if (fmi_address(made) % FM_ALIGNMENT) {
+    fm_error_set("fm_alloc: the allocator returned %p, which is not aligned to %d bytes", made,
+                 FM_ALIGNMENT);
+    release(ctx, space, made);
+    return FM_ERROR_ARGUMENT;
+  }
+  *data = made;
+  return FM_OK;
+}
+
+void fm_free(fm_context *ctx, fm_space space, void *data) {
+  if (!ctx || !data || fmi_context_resolve(__func__, ctx, &space) != FM_OK) return;
+  if (space != FM_SPACE_DEVICE) ctx->ops->sync(ctx);
+  release(ctx, space, data);
+}
+
+fm_status fm_copy_bytes(fm_context *ctx, void *dst, const void *src, int64_t bytes) {
+  FM_TRY(fmi_context_ready(__func__, ctx));
+  FM_REQUIRE(bytes >= 0, "fm_copy_bytes: bytes is %" PRId64 "; it must not be negative", bytes);
+  if (bytes == 0) return FM_OK;
+  FM_REQUIRE(dst && src, "fm_copy_bytes: %s is NULL", dst ? "src" : "dst");
+  return ctx->ops->copy_bytes(ctx, dst, src, (size_t)bytes);
+}

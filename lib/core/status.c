@@ -1,0 +1,20 @@
+#include <fieldmark/status.h>
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static _Thread_local char message[1024];
+
+const char *fm_error_message(void) {
+  return message;
+}
+
+void fm_error_set(const char *format, ...) {
+  char text[sizeof message];
+  va_list values;
+  va_start(values, format);
+  vsnprintf(text, sizeof text, format, values);
+  va_end(values);
+  memcpy(message, text, strlen(text) + 1);
+}

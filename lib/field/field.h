@@ -1,0 +1,28 @@
+/* The inside of a field. */
+#ifndef FMI_FIELD_H
+#define FMI_FIELD_H
+
+#include "field/layout.h"
+
+#include <fieldmark/copy.h>
+
+struct fm_field {
+  fm_context *ctx;
+  fmi_layout layout;
+  fm_view buffer; /* all its bytes */
+  int64_t count, capacity;
+  bool borrowed;
+  fm_view *views; /* of each entry, over the capacity */
+};
+
+/* Entry k over the elements [begin, end). */
+fm_view fmi_field_range(const fm_field *field, int k, int64_t begin, int64_t end);
+
+/* The tiles [begin, end) of a field that has them, as rows of bytes. */
+fm_view fmi_field_tiles(const fm_field *field, int64_t begin, int64_t end);
+
+/* Copies the first `count` elements of fields whose entries match. */
+fm_status fmi_field_copy(const char *who, fm_context *ctx, fm_field *dst, const fm_field *src,
+                         int64_t count);
+
+#endif

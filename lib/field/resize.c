@@ -1,0 +1,93 @@
+/* Changing a field's count and capacity. */
+#include "field/field.h"
+
+#include "copy/plan.h"
+#include "core/context.h"
+#include "view/view.h"
+
+#include <fieldmark/memory.h>
+
+typedef FMI_LIST(fm_view) view_list;
+
+static fm_status add_entries(view_list *views, const fm_field *field, int64_t begin, int64_t end) {
+  for (int k = 0; begin < end && k < field->layout.count; k++) {
+    fm_view view = fmi_field_range(field, k, begin, end);
+    FM_TRY(FMI_APPEND(views, &view));
+  }
+  return FM_OK;
+}
+
+/* Whole tiles are zeroed as one range of bytes, and the elements at either end entry by entry. */
+static fm_status zero(const fm_field *field, int64_t begin, int64_t end) {
+  int64_t lanes = fmi_layout_lanes(&field->layout);
+  int64_t first = lanes ? fmi_ceil_div(begin, lanes) : 0, last = lanes ? end / lanes : 0;
+  view_list views = {0};
+  fm_status status = add_entries(&views, field, begin, first < last ? first * lanes : end);
+  if (first < last) {
+    fm_view tiles = fmi_field_tiles(field, first, last);
+    if (status == FM_OK) status = FMI_APPEND(&views, &tiles);
+    if (status == FM_OK) status = add_entries(&views, field, last * lanes, end);
+  }
+  if (status == FM_OK && views.count) status = fmi_fill_bytes(field->ctx, views.at, views.count, 0);
+  free(views.at);
+  return status;
+}
+
+/* Moves the field to a buffer for `room` elements, with `count` of them in use. */
+static fm_status move(const char *who, fm_field *field, int64_t room, int64_t count) {
+  FM_REQUIRE(!field->borrowed,
+             "%s: the field wraps the caller's memory, which holds %" PRId64
+             " elements, not %" PRId64,
+             who, field->capacity, count > field->count ? count : room);
+  fm_field moved = *field;
+  if (!fmi_layout_size(&field->layout, room, &moved.capacity, &moved.buffer.extent[0]))
+    return FM_FAIL(FM_ERROR_MEMORY, "%s: %" PRId64 " elements need more than 2^58 bytes", who,
+                   room);
+  moved.count = count;
+  moved.buffer.data = NULL;
+  moved.views = fmi_calloc((size_t)field->layout.count, sizeof *moved.views);
+  fm_status status = moved.views ? fm_alloc(field->ctx, moved.buffer.space, moved.buffer.extent[0],
+                                            &moved.buffer.data)
+                                 : FM_ERROR_MEMORY;
+  if (status == FM_OK) {
+    fmi_layout_views(&moved.layout, &moved.buffer, moved.capacity, moved.capacity, moved.views);
+    status = fmi_field_copy(who, field->ctx, &moved, field, field->count);
+  } else {
+    fm_error_set("%s: %s (%" PRId64 " elements)", who, fm_error_message(), room);
+  }
+  if (status == FM_OK) status = zero(&moved, field->count, count);
+  if (status == FM_OK) fm_field_swap(field, &moved);
+  fm_free(field->ctx, moved.buffer.space, moved.buffer.data);
+  free(moved.views);
+  return status;
+}
+
+static fm_status check(const char *who, const fm_field *field, int64_t count) {
+  FM_REQUIRE(field, "%s: field is NULL", who);
+  FM_REQUIRE(count >= 0, "%s: %" PRId64 " elements; the number must not be negative", who, count);
+  return fmi_context_ready(who, field->ctx);
+}
+
+fm_status fm_field_resize(fm_field *field, int64_t count) {
+  FM_TRY(check(__func__, field, count));
+  if (count <= field->capacity) {
+    FM_TRY(zero(field, field->count, count));
+    field->count = count;
+    return FM_OK;
+  }
+  int64_t grown = field->capacity + (field->capacity + 1) / 2;
+  fm_status status = move(__func__, field, fmi_max(count, grown), count);
+  return status == FM_ERROR_MEMORY && grown > count ? move(__func__, field, count, count) : status;
+}
+
+fm_status fm_field_reserve(fm_field *field, int64_t capacity) {
+  FM_TRY(check(__func__, field, capacity));
+  return capacity > field->capacity ? move(__func__, field, capacity, field->count) : FM_OK;
+}
+
+fm_status fm_field_shrink_to_fit(fm_field *field) {
+  FM_TRY(check(__func__, field, 0));
+  int64_t spare = field->capacity - field->count;
+  if (field->borrowed || spare < fmi_max(fmi_layout_lanes(&field->layout), 1)) return FM_OK;
+  return move(__func__, field, field->count, field->count);
+}

@@ -1,0 +1,73 @@
+/* A context is a back end, a device, a stream and an allocator. One thread uses it at a time.
+ *
+ * On the CUDA back end, calls queue their work on the context's stream and return at once unless
+ * their comment says that they block. On the host back end, work is done when the call returns. */
+#ifndef FIELDMARK_CONTEXT_H
+#define FIELDMARK_CONTEXT_H
+
+#include <fieldmark/status.h>
+
+typedef struct fm_context fm_context;
+
+typedef enum fm_backend {
+  FM_BACKEND_AUTO = 0, /* CUDA if there is a GPU, else the host */
+  FM_BACKEND_HOST = 1,
+  FM_BACKEND_CUDA = 2
+} fm_backend;
+
+typedef enum fm_space {
+  FM_SPACE_DEFAULT = 0, /* where the context computes: FM_SPACE_HOST or FM_SPACE_DEVICE */
+  FM_SPACE_HOST = 1,
+  FM_SPACE_PINNED = 2, /* page-locked host memory; plain host memory on the host back end */
+  FM_SPACE_DEVICE = 3
+} fm_space;
+
+/* Every allocation starts on a multiple of this. */
+#define FM_ALIGNMENT 256
+
+/* A caller's allocator for data and work space. `allocate` returns memory aligned to FM_ALIGNMENT,
+ * or NULL. Work queued on `stream` may still use the device memory passed to `release`. */
+typedef struct fm_allocator {
+  void *(*allocate)(void *user, fm_space space, size_t bytes, void *stream);
+  void (*release)(void *user, fm_space space, void *data, void *stream);
+  void *user;
+} fm_allocator;
+
+typedef struct fm_context_options {
+  size_t size;
+  fm_backend backend;
+  int device;                    /* CUDA device number */
+  void *stream;                  /* a borrowed cudaStream_t; NULL makes a non-blocking one */
+  const fm_allocator *allocator; /* copied; NULL uses a stream-ordered pool */
+} fm_context_options;
+
+#define FM_CONTEXT_OPTIONS FM_SIZED(fm_context_options)
+
+/* Counts the CUDA devices: 0 without a GPU, a driver, or CUDA in this build. A driver that is
+ * present but fails is FM_ERROR_DEVICE. */
+FM_API fm_status fm_device_count(int *count);
+
+/* Whether this build has the back end, whatever the machine has. */
+FM_API bool fm_backend_is_built(fm_backend backend);
+
+/* `options` may be NULL. The caller's current CUDA device is never left changed. */
+FM_API fm_status fm_context_create(const fm_context_options *options, fm_context **ctx);
+
+/* Waits for queued work. Destroy the context's fields, buffers and plans first. NULL is allowed. */
+FM_API void fm_context_destroy(fm_context *ctx);
+
+/* Blocks until queued work is done. Returns the first fault in that work, such as an index out of
+ * range. A fault stays on the context: every later call that queues work returns it too. */
+FM_API fm_status fm_context_sync(fm_context *ctx);
+
+/* Blocks, then gives the pool's unused memory back to the system. */
+FM_API fm_status fm_context_trim(fm_context *ctx);
+
+FM_API fm_backend fm_context_backend(const fm_context *ctx);
+FM_API fm_space fm_context_space(const fm_context *ctx);
+FM_API int fm_context_device(const fm_context *ctx);
+
+/* The cudaStream_t, or NULL on the host back end. */
+FM_API void *fm_context_stream(const fm_context *ctx);
+
+#endif

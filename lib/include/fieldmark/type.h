@@ -1,0 +1,37 @@
+/* The scalar types. */
+#ifndef FIELDMARK_TYPE_H
+#define FIELDMARK_TYPE_H
+
+#include <fieldmark/api.h>
+
+typedef enum fm_type {
+  FM_F32 = 1,
+  FM_F64 = 2,
+  FM_I8 = 3,
+  FM_I16 = 4,
+  FM_I32 = 5,
+  FM_I64 = 6,
+  FM_U8 = 7,
+  FM_U16 = 8,
+  FM_U32 = 9,
+  FM_U64 = 10
+} fm_type;
+
+/* Bytes in one scalar, or 0 if `type` is not a type. */
+FM_INLINE int fm_type_size(fm_type type) {
+  if (type < FM_F32 || type > FM_U64) return 0;
+  return type <= FM_F64 ? 4 * (int)type : 1 << (((int)type - FM_I8) & 3);
+}
+
+FM_INLINE bool fm_type_is_float(fm_type type) {
+  return type == FM_F32 || type == FM_F64;
+}
+
+FM_INLINE bool fm_type_is_unsigned(fm_type type) {
+  return type >= FM_U8;
+}
+
+/* "f32", "u8" and so on; "invalid" if `type` is not a type. */
+FM_API const char *fm_type_name(fm_type type);
+
+#endif

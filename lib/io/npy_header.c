@@ -1,0 +1,171 @@
+#include "io/npy_header.h"
+
+#include "core/arithmetic.h"
+#include "core/list.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#define MAGIC "\x93NUMPY"
+#define MALFORMED(...) FM_FAIL(FM_ERROR_FORMAT, __VA_ARGS__)
+
+enum { MAGIC_BYTES = 6, MOST_HEADER = 1 << 20, DATA_ALIGNMENT = 64, MOST_WORD = 40 };
+
+static void skip_space(const char **at) {
+  *at += strspn(*at, " \t\r\n");
+}
+
+static bool take(const char **at, const char *text) {
+  skip_space(at);
+  if (strncmp(*at, text, strlen(text)) != 0) return false;
+  *at += strlen(text);
+  return true;
+}
+
+static fm_status unexpected(const char *at, const char *wanted) {
+  int printable = 0;
+  while (printable < 20 && at[printable] >= ' ' && at[printable] <= '~') printable++;
+  return MALFORMED("the header needs %s where it has \"%.*s\"", wanted, printable, at);
+}
+
+static fm_status take_string(const char **at, char word[MOST_WORD]) {
+  skip_space(at);
+  const char *end = **at == '\'' || **at == '"' ? strchr(*at + 1, **at) : NULL;
+  if (!end || end - *at > MOST_WORD) return unexpected(*at, "a short quoted string");
+  size_t length = 0;
+  for (const char *c = *at + 1; c < end; c++)
+    word[length++] = (char)(*c >= ' ' && *c <= '~' ? *c : '?');
+  word[length] = '\0';
+  *at = end + 1;
+  return FM_OK;
+}
+
+static char kind_of(fm_type type) {
+  return (char)(fm_type_is_float(type) ? 'f' : fm_type_is_unsigned(type) ? 'u' : 'i');
+}
+
+static const char *name_of_kind(char kind) {
+  switch (kind) {
+  case 'O': return "an object array";
+  case 'c': return "complex";
+  case 'f': return "a half or extended float";
+  case 'S':
+  case 'U': return "a string";
+  case 'M':
+  case 'm': return "a date or time";
+  default: return "not a number";
+  }
+}
+
+static fm_status take_type(const char **at, fmi_npy_header *header) {
+  const char *supported = "f32, f64, bool and 8- to 64-bit integers are";
+  if (take(at, "["))
+    return FM_FAIL(FM_ERROR_UNSUPPORTED,
+                   "its type is a structured record, which is not supported; %s", supported);
+  char word[MOST_WORD] = "";
+  FM_TRY(take_string(at, word));
+  const char *code = word + (word[0] && strchr("<>|=", word[0]));
+  header->big_endian = word[0] == '>' || (word[0] != '<' && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+  if (strcmp(code, "b1") == 0 || strcmp(code, "?") == 0) code = "u1";
+  for (header->type = FM_F32; header->type <= FM_U64; header->type++)
+    if (code[0] == kind_of(header->type) && code[1] == '0' + fm_type_size(header->type) && !code[2])
+      return FM_OK;
+  return FM_FAIL(FM_ERROR_UNSUPPORTED, "its type '%s' is %s, which is not supported; %s", word,
+                 name_of_kind(code[0]), supported);
+}
+
+static fm_status take_shape(const char **at, fmi_npy_header *header) {
+  if (!take(at, "(")) return unexpected(*at, "a shape in parentheses");
+  for (header->ndim = 0; !take(at, ")"); header->ndim++) {
+    if (**at < '0' || **at > '9') return unexpected(*at, "an extent");
+    if (header->ndim == FM_MAX_DIMS)
+      return FM_FAIL(FM_ERROR_UNSUPPORTED, "it has more than %d dimensions", FM_MAX_DIMS);
+    char *end;
+    header->extent[header->ndim] = strtoll(*at, &end, 10);
+    *at = end + (*end == 'L'); /* as Python 2 wrote long integers */
+    if (!take(at, ",") && **at != ')') return unexpected(*at, "',' or ')'");
+  }
+  return FM_OK;
+}
+
+static fm_status take_order(const char **at, fmi_npy_header *header) {
+  header->fortran_order = take(at, "True");
+  return header->fortran_order || take(at, "False") ? FM_OK : unexpected(*at, "True or False");
+}
+
+static fm_status parse(const char *at, fmi_npy_header *header) {
+  static const struct {
+    const char *key;
+    fm_status (*take)(const char **at, fmi_npy_header *header);
+  } fields[] = {{"descr", take_type}, {"fortran_order", take_order}, {"shape", take_shape}};
+  enum { FIELDS = sizeof fields / sizeof *fields };
+  bool seen[FIELDS] = {false};
+  if (!take(&at, "{")) return unexpected(at, "'{'");
+  while (!take(&at, "}")) {
+    char key[MOST_WORD];
+    FM_TRY(take_string(&at, key));
+    if (!take(&at, ":")) return unexpected(at, "':'");
+    int k = 0;
+    while (k < FIELDS && strcmp(key, fields[k].key) != 0) k++;
+    if (k == FIELDS) return MALFORMED("the header has the unknown key '%s'", key);
+    FM_TRY(fields[k].take(&at, header));
+    seen[k] = true;
+    if (!take(&at, ",") && *at != '}') return unexpected(at, "',' or '}'");
+  }
+  for (int k = 0; k < FIELDS; k++)
+    if (!seen[k]) return MALFORMED("the header lacks '%s'", fields[k].key);
+  return FM_OK;
+}
+
+static fm_status read_exactly(FILE *file, void *data, size_t bytes) {
+  if (fread(data, 1, bytes, file) == bytes) return FM_OK;
+  return ferror(file) ? FM_FAIL(FM_ERROR_IO, "%s", strerror(errno))
+                      : MALFORMED("it is truncated within its header");
+}
+
+fm_status fmi_npy_header_read(FILE *file, fmi_npy_header *header) {
+  unsigned char start[MAGIC_BYTES + 2] = {0}, length[4] = {0};
+  size_t got = fread(start, 1, MAGIC_BYTES, file);
+  if (got == 0 && !ferror(file)) return MALFORMED("it is empty");
+  if (memcmp(start, "PK", 2) == 0)
+    return MALFORMED("it is a zip archive (.npz); save one array with numpy.save");
+  if (memcmp(start, MAGIC, got) != 0)
+    return MALFORMED("it is not a .npy file: it does not start with \\x93NUMPY");
+  FM_TRY(read_exactly(file, start + MAGIC_BYTES, 2));
+  *header = (fmi_npy_header){.version = start[MAGIC_BYTES]};
+  if (header->version < 1 || header->version > 3 || start[MAGIC_BYTES + 1] != 0)
+    return FM_FAIL(FM_ERROR_UNSUPPORTED, "it has version %d.%d; 1.0, 2.0 and 3.0 are supported",
+                   header->version, start[MAGIC_BYTES + 1]);
+  FM_TRY(read_exactly(file, length, header->version == 1 ? 2 : 4));
+  size_t bytes = 0;
+  for (int k = 3; k >= 0; k--) bytes = bytes << 8 | length[k];
+  if (bytes > MOST_HEADER)
+    return MALFORMED("its header claims %zu bytes; the limit is %d", bytes, MOST_HEADER);
+  char *text = fmi_calloc(bytes + 1, 1);
+  fm_status status = text ? read_exactly(file, text, bytes) : FM_ERROR_MEMORY;
+  if (status == FM_OK) status = parse(text, header);
+  free(text);
+  return status;
+}
+
+bool fmi_npy_header_write(FILE *file, const fmi_npy_header *header) {
+  char text[128 + 24 * FM_MAX_DIMS];
+  int size = fm_type_size(header->type), length_bytes = header->version == 1 ? 2 : 4;
+  int used = sprintf(text, "{'descr': '%c%c%d', 'fortran_order': %s, 'shape': (",
+                     size == 1            ? '|'
+                     : header->big_endian ? '>'
+                                          : '<',
+                     kind_of(header->type), size, header->fortran_order ? "True" : "False");
+  for (int axis = 0; axis < header->ndim; axis++)
+    used += sprintf(text + used, "%s%" PRId64, axis ? ", " : "", header->extent[axis]);
+  used += sprintf(text + used, "%s), }", header->ndim == 1 ? "," : "");
+  int prefix = MAGIC_BYTES + 2 + length_bytes,
+      length = (int)fmi_round_up(prefix + used + 1, DATA_ALIGNMENT) - prefix;
+  unsigned char start[MAGIC_BYTES + 6] = MAGIC;
+  start[MAGIC_BYTES] = (unsigned char)header->version;
+  start[MAGIC_BYTES + 2] = (unsigned char)length;
+  start[MAGIC_BYTES + 3] = (unsigned char)(length >> 8);
+  return fwrite(start, (size_t)prefix, 1, file) == 1 &&
+         fprintf(file, "%-*s\n", length - 1, text) == length;
+}

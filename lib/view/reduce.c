@@ -1,0 +1,118 @@
+/* A reduction cuts its view into a number of partial results that depends only on the view and the
+ * device, and then reduces those in one block. So every run adds in the same order. */
+#include <fieldmark/memory.h>
+#include <fieldmark/reduce.h>
+
+#include "copy/strategy.h"
+#include "core/context.h"
+#include "view/view.h"
+
+#include <math.h>
+
+enum { BLOCKS_FOR_A_PARTIAL = 2 };
+
+static fm_type widest(fm_type type) {
+  return fm_type_is_float(type) ? FM_F64 : fm_type_is_unsigned(type) ? FM_U64 : FM_I64;
+}
+
+static fm_scalar identity_of(fm_op op, fm_type type) {
+  double value = op == FM_OP_SUM ? 0 : op == FM_OP_MIN ? INFINITY : -INFINITY;
+  return fm_type_is_float(type) ? (fm_scalar){.f = value}
+                                : (fm_scalar){.u = fm_scalar_saturate(type, value)};
+}
+
+/* The parts read `a` as their destination and `b`, if given, as their source. */
+static fm_status add_parts(fmi_parts *parts, const fm_view *a, const fm_view *b) {
+  fmi_pieces pieces = {0};
+  fm_status status = fmi_pieces_add(&pieces, a, b, 0);
+  for (int k = 0; status == FM_OK && k < pieces.count; k++) {
+    fmi_piece *piece = &pieces.at[k];
+    fmi_piece_narrow(piece, fm_type_size(a->type));
+    int64_t skew = b ? fmi_address(piece->src) - fmi_address(piece->dst) : 0;
+    for (int axis = 0; axis < piece->ndim; axis++)
+      skew |= piece->axis[axis].src - piece->axis[axis].dst;
+    status = fmi_parts_add(parts, piece, skew % FMI_SLOT == 0);
+  }
+  free(pieces.at);
+  return status;
+}
+
+static uint32_t partials_of(const fm_context *ctx, const fmi_part *part) {
+  return (uint32_t)fmi_min(fmi_ceil_div(fmi_part_blocks(part), BLOCKS_FOR_A_PARTIAL),
+                           ctx->limits.reduce_blocks);
+}
+
+/* `scratch` has room for the partial results, and after them for the total. */
+static fm_status run(fm_context *ctx, fmi_reduction job, const fmi_parts *parts, char *scratch,
+                     const fm_view *result) {
+  job.results = scratch;
+  job.result_type = widest(job.type);
+  for (int k = 0; k < parts->count; k++) {
+    job.part = parts->at[k];
+    job.blocks = partials_of(ctx, &job.part);
+    FM_TRY(ctx->ops->reduce(ctx, &job));
+    job.results += job.blocks * sizeof(fm_scalar);
+  }
+  int64_t count = (job.results - scratch) / (int64_t)sizeof(fm_scalar);
+  fm_view partials, total = *result;
+  fmi_parts last = {0};
+  FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEFAULT, scratch, job.result_type, 1, &count, NULL, &partials));
+  FM_TRY(add_parts(&last, &partials, NULL));
+  job.part = last.count ? *last.at : (fmi_part){0};
+  free(last.at);
+
+  bool reachable = fmi_context_reaches(ctx, result);
+  if (!reachable)
+    FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEFAULT, job.results, result->type, result->ndim,
+                        result->extent, NULL, &total));
+  job.type = job.result_type;
+  job.result_type = result->type;
+  job.results = fm_view_at(&total, NULL);
+  job.blocks = 1;
+  FM_TRY(ctx->ops->reduce(ctx, &job));
+  return reachable ? FM_OK : fm_copy(ctx, *result, total);
+}
+
+static fm_status check_source(const char *who, const char *name, const fm_context *ctx,
+                              const fm_view *view) {
+  FM_TRY(fmi_view_check(who, name, view));
+  FM_TRY(fmi_view_check_aligned(who, name, view));
+  return fmi_context_require_reach(who, name, ctx, view);
+}
+
+static fm_status reduce(const char *who, fm_context *ctx, const fm_view *result, const fm_view *a,
+                        const fm_view *b, fm_op op) {
+  FM_TRY(fmi_view_check_writable(who, "result", result));
+  FM_TRY(fmi_view_check_aligned(who, "result", result));
+  FM_REQUIRE(fm_view_count(result) == 1, "%s: result is %s; it must have one element", who,
+             fmi_view_text(result).text);
+  fmi_parts parts = {0};
+  void *scratch = NULL;
+  int64_t count = 1;
+  fm_status status = add_parts(&parts, a, b);
+  for (int k = 0; k < parts.count; k++) count += partials_of(ctx, &parts.at[k]);
+  if (status == FM_OK)
+    status = fm_alloc(ctx, FM_SPACE_DEFAULT, count * (int64_t)sizeof(fm_scalar), &scratch);
+  fmi_reduction job = {.op = op, .type = a->type, .identity = identity_of(op, a->type)};
+  if (status == FM_OK) status = run(ctx, job, &parts, scratch, result);
+  fm_free(ctx, FM_SPACE_DEFAULT, scratch);
+  free(parts.at);
+  return status;
+}
+
+fm_status fm_reduce(fm_context *ctx, fm_view result, fm_view src, fm_op op) {
+  FM_TRY(fmi_context_ready(__func__, ctx));
+  FM_TRY(check_source(__func__, "src", ctx, &src));
+  FM_REQUIRE(op >= FM_OP_SUM && op <= FM_OP_MAX, "fm_reduce: op %d is not an fm_op", (int)op);
+  return reduce(__func__, ctx, &result, &src, NULL, op);
+}
+
+fm_status fm_dot(fm_context *ctx, fm_view result, fm_view a, fm_view b) {
+  FM_TRY(fmi_context_ready(__func__, ctx));
+  FM_TRY(check_source(__func__, "a", ctx, &a));
+  FM_TRY(check_source(__func__, "b", ctx, &b));
+  FM_REQUIRE(a.type == b.type && fmi_view_same_shape(&a, &b),
+             "fm_dot: the views differ: a is %s, b is %s", fmi_view_text(&a).text,
+             fmi_view_text(&b).text);
+  return reduce(__func__, ctx, &result, &a, &b, FM_OP_SUM);
+}

@@ -1,0 +1,23 @@
+# fieldmark_add_kernels(TARGET FILE...)
+#
+# Adds C files that hold write-once kernels to a target. Each is compiled as C for the host and, if
+# fieldmark has its CUDA back end, again as CUDA.
+function(fieldmark_add_kernels target)
+  target_sources(${target} PRIVATE ${ARGN})
+  if(NOT FIELDMARK_HAVE_CUDA)
+    return()
+  endif()
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  if(NOT CMAKE_CUDA_COMPILER_LOADED OR NOT CUDA IN_LIST languages)
+    message(FATAL_ERROR "fieldmark_add_kernels: call enable_language(CUDA) first")
+  endif()
+  target_compile_definitions(${target} PRIVATE FM_KERNELS_HAVE_CUDA)
+  target_compile_features(${target} PRIVATE cuda_std_17)
+  foreach(file IN LISTS ARGN)
+    file(REAL_PATH ${file} source)
+    string(MAKE_C_IDENTIFIER ${file} name)
+    set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${target}_cuda/${name}.cu)
+    file(CONFIGURE OUTPUT ${wrapper} CONTENT "#include \"@source@\"\n" @ONLY)
+    target_sources(${target} PRIVATE ${wrapper})
+  endforeach()
+endfunction()
