@@ -1,0 +1,18 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
+set(write_once stream/plain.c field/plain.c field/integrate_plain.c field/update_kernels.c view/plain.c)
+list(REMOVE_ITEM sources ${write_once})
+if(FIELDMARK_HAVE_CUDA)
+  file(GLOB device_sources CONFIGURE_DEPENDS */*.cu)
+else()
+  list(FILTER sources EXCLUDE REGEX "^baseline/")
+endif()
+
+add_library(fieldmark_kernels STATIC ${sources} ${device_sources})
+fieldmark_add_kernels(fieldmark_kernels ${write_once})
+target_include_directories(fieldmark_kernels PUBLIC include .)
+target_link_libraries(fieldmark_kernels PUBLIC fieldmark PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+if(FIELDMARK_HAVE_CUDA)
+  target_link_libraries(fieldmark_kernels PRIVATE CUDA::cudart_static)
+endif()

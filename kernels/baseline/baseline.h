@@ -1,0 +1,31 @@
+/* What CUDA's own libraries offer, as baselines. Each call queues work on the context's stream, or
+ * returns FM_ERROR_UNSUPPORTED if its library is not installed. */
+#ifndef FMK_BASELINE_H
+#define FMK_BASELINE_H
+
+#include <fieldmark/view.h>
+
+/* cudaMemcpyAsync, or cudaMemcpy3DAsync for up to three dimensions with contiguous rows. */
+FM_EXTERN fm_status fmk_vendor_copy(fm_context *ctx, fm_view dst, fm_view src);
+
+/* cudaMemset3DAsync, for the same views. */
+FM_EXTERN fm_status fmk_vendor_set(fm_context *ctx, fm_view dst, uint8_t byte);
+
+/* cuBLAS geam: dst[i][j] = src[j][i], for floats with contiguous rows. */
+FM_EXTERN fm_status fmk_vendor_transpose(fm_context *ctx, fm_view dst, fm_view src);
+
+/* cuBLAS dot of two packed float vectors, into device memory. */
+FM_EXTERN fm_status fmk_vendor_dot(fm_context *ctx, fm_view result, fm_view a, fm_view b);
+
+/* Turns a cudaError_t into a status. */
+FM_EXTERN fm_status fmk_cuda_status(const char *what, int error);
+
+/* A call into CUDA code, which a build for the host alone lacks and never reaches. */
+#ifdef FM_KERNELS_HAVE_CUDA
+#define FMK_ON_CUDA(call) (call)
+#else
+#define FMK_ON_CUDA(call)                                                                          \
+  ((void)sizeof(call), FM_FAIL(FM_ERROR_UNSUPPORTED, "this build has no CUDA back end"))
+#endif
+
+#endif

@@ -1,0 +1,15 @@
+/* The catalogue's kernels. */
+#ifndef FMK_CATALOGUE_H
+#define FMK_CATALOGUE_H
+
+#include <fieldmark/kernel.h>
+
+extern const fm_kernel fmk_stream_copy, fmk_stream_fill, fmk_stream_scale, fmk_stream_add,
+    fmk_stream_triad, fmk_stream_dot;
+extern const fm_kernel fmk_field_copy, fmk_field_copy_entry, fmk_field_fill, fmk_field_pack,
+    fmk_field_unpack, fmk_field_gather, fmk_field_scatter, fmk_field_resize, fmk_field_append,
+    fmk_field_integrate, fmk_field_update;
+extern const fm_kernel fmk_view_copy, fmk_view_convert, fmk_view_fill, fmk_view_reduce,
+    fmk_view_upload, fmk_view_download;
+
+#endif

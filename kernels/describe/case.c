@@ -1,0 +1,173 @@
+#include "describe/case.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define MOST_ARRAY_BYTES 0x1p56
+
+int fmk_axis_count(const fm_kernel *kernel) {
+  int own = 0;
+  while (kernel->axes && kernel->axes[own].name) own++;
+  return FMK_COMMON_AXES + own + 1;
+}
+
+/* A kernel's first impl is its default. */
+static const char *default_impl(const fm_kernel *kernel) {
+  static const char *const impls[] = {"plain", "vendor"};
+  for (int k = 0; k < 2; k++)
+    if (strncmp(kernel->impls, impls[k], strlen(impls[k])) == 0) return impls[k];
+  return "tuned";
+}
+
+fm_axis fmk_axis_at(const fm_kernel *kernel, int position) {
+  if (position == FMK_BACKEND) return (fm_axis){.name = "backend", .choices = "host,cuda"};
+  if (position == FMK_IMPL)
+    return (fm_axis){.name = "impl",
+                     .default_value = default_impl(kernel),
+                     .awkward = kernel->impls,
+                     .choices = "tuned,plain,vendor"};
+  if (position == FMK_RANKS) return (fm_axis){.name = "ranks", .kind = FM_AXIS_COUNT};
+  if (position < fmk_axis_count(kernel) - 1) return kernel->axes[position - FMK_COMMON_AXES];
+  return (fm_axis){.name = "cache",
+                   .hidden_at_default = 1,
+                   .default_value = "cold",
+                   .awkward = "cold",
+                   .choices = "cold,warm"};
+}
+
+int fmk_axis_find(const fm_kernel *kernel, const char *name) {
+  for (int k = 0, count = fmk_axis_count(kernel); k < count; k++)
+    if (strcasecmp(fmk_axis_at(kernel, k).name, name) == 0) return k;
+  return -1;
+}
+
+static fm_status check_axis(const fm_axis *axis) {
+  fmk_values values;
+  FM_REQUIRE(axis->default_value, "axis %s has no default", axis->name);
+  FM_REQUIRE((unsigned)axis->kind <= FM_AXIS_ENTRY &&
+                 (axis->kind != FM_AXIS_CHOICE || axis->choices),
+             "axis %s needs a kind, or choices", axis->name);
+  FM_TRY(fmk_values_parse(axis, axis->default_value, &values));
+  FM_REQUIRE(values.count == 1, "axis %s has %d defaults", axis->name, values.count);
+  return fmk_values_parse(axis, axis->awkward ? axis->awkward : "all", &values);
+}
+
+fm_status fmk_kernel_check(const fm_kernel *kernel) {
+  FM_REQUIRE(kernel && kernel->size == sizeof *kernel && kernel->name,
+             "a kernel lacks its name, or its size is not sizeof(fm_kernel)");
+  FM_REQUIRE(kernel->impls && kernel->describe && kernel->run,
+             "kernel %s needs impls, describe and run", kernel->name);
+  int count = fmk_axis_count(kernel);
+  FM_REQUIRE(count <= FM_MAX_AXES, "kernel %s has %d axes; the limit is %d", kernel->name, count,
+             FM_MAX_AXES);
+  for (int k = 0; k < count; k++) {
+    fm_axis axis = fmk_axis_at(kernel, k);
+    FM_REQUIRE(fmk_axis_find(kernel, axis.name) == k, "kernel %s has two axes named %s",
+               kernel->name, axis.name);
+    if (k != FMK_BACKEND && k != FMK_RANKS && check_axis(&axis) != FM_OK)
+      return FM_FAIL(FM_ERROR_ARGUMENT, "kernel %s: %s", kernel->name, fm_error_message());
+  }
+  return FM_OK;
+}
+
+static void print_axes(const fm_case *c, const char *before, char between, FILE *out) {
+  for (int k = 0; k < c->axis_count; k++) {
+    fm_axis axis = fmk_axis_at(c->kernel, k);
+    if (!axis.hidden_at_default || strcmp(axis.default_value, c->value[k]) != 0)
+      fprintf(out, "%s%s%c%s", before, axis.name, between, c->value[k]);
+  }
+}
+
+char *fmk_case_name(const fm_case *c) {
+  char *name = NULL;
+  size_t length;
+  FILE *out = open_memstream(&name, &length);
+  if (!out) return NULL;
+  fputs(c->kernel->name, out);
+  print_axes(c, "/", ':', out);
+  fclose(out);
+  return name;
+}
+
+void fmk_case_print_settings(const fm_case *c, FILE *out) {
+  print_axes(c, " --set ", '=', out);
+}
+
+fm_status fmk_case_describe(const fm_case *c, fm_problem *problem) {
+  const fm_kernel *kernel = c->kernel;
+  memset(problem, 0, offsetof(fm_problem, array));
+  FM_REQUIRE(strstr(kernel->impls, c->value[FMK_IMPL]), "it has no impl %s, only %s",
+             c->value[FMK_IMPL], kernel->impls);
+  FM_TRY(kernel->describe(c, problem));
+  if (problem->array_count >= FM_MAX_ARRAYS)
+    return FM_FAIL(FM_ERROR_UNSUPPORTED, "%s describes %d arrays or more", kernel->name,
+                   FM_MAX_ARRAYS);
+  for (int k = 0; k < problem->array_count; k++)
+    FM_REQUIRE(fm_array_bytes(&problem->array[k]) <= MOST_ARRAY_BYTES,
+               "its array %s would hold more than 2^56 bytes", problem->array[k].name);
+  return FM_OK;
+}
+
+fm_array *fm_problem_add(fm_problem *problem, const char *name, fm_role role, fm_type type,
+                         int ndim, const int64_t *shape) {
+  if (problem->array_count < FM_MAX_ARRAYS) problem->array_count++;
+  fm_array *array = &problem->array[problem->array_count - 1];
+  *array = (fm_array){.role = role, .type = type, .ndim = ndim, .low = -1, .high = 1};
+  snprintf(array->name, sizeof array->name, "%s", name);
+  for (int axis = 0; axis < ndim; axis++) array->shape[axis] = shape[axis];
+  return array;
+}
+
+double fm_array_bytes(const fm_array *array) {
+  double bytes = fm_type_size(array->type);
+  for (int axis = 0; axis < array->ndim; axis++) bytes *= (double)array->shape[axis];
+  return bytes;
+}
+
+const char *fm_case_text(const fm_case *c, const char *axis) {
+  int position = fmk_axis_find(c->kernel, axis);
+  return position < 0 ? "" : c->value[position];
+}
+
+bool fm_case_is(const fm_case *c, const char *axis, const char *value) {
+  return strcmp(fm_case_text(c, axis), value) == 0;
+}
+
+int64_t fm_case_count(const fm_case *c, const char *axis) {
+  return strtoll(fm_case_text(c, axis), NULL, 10);
+}
+
+fm_type fm_case_type(const fm_case *c, const char *axis) {
+  fm_type type;
+  fmk_parse_type(fm_case_text(c, axis), &type);
+  return type;
+}
+
+fm_field_options fm_case_layout(const fm_case *c, const char *axis) {
+  fm_field_options options;
+  fmk_parse_layout(fm_case_text(c, axis), &options);
+  return options;
+}
+
+fm_list fm_case_list(const fm_case *c, const char *axis) {
+  fm_list list = {.count = -1};
+  int position = fmk_axis_find(c->kernel, axis);
+  if (position >= 0)
+    (fmk_axis_at(c->kernel, position).kind == FM_AXIS_ORDER ? fmk_parse_order : fmk_parse_list)(
+        c->value[position], &list);
+  return list;
+}
+
+void fm_case_record(const fm_case *c, const char *axis, fm_record *record) {
+  fmk_parse_record(fm_case_text(c, axis), record);
+}
+
+fm_status fm_case_entries(const fm_case *c, const char *axis, int count, bool *chosen) {
+  bool named[FM_MAX_ENTRIES];
+  fmk_parse_entries(fm_case_text(c, axis), named);
+  for (int k = count; k < FM_MAX_ENTRIES && !fm_case_is(c, axis, "all"); k++)
+    FM_REQUIRE(!named[k], "%s names entry %d, but the record has %d", axis, k, count);
+  memcpy(chosen, named, (size_t)count);
+  return FM_OK;
+}

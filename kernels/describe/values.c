@@ -1,0 +1,170 @@
+#include "describe/values.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_texts(const void *a, const void *b) {
+  return strcmp(a, b);
+}
+
+static const char *intern(const char *text) {
+  static void *kept;
+  char *const *found = tfind(text, &kept, compare_texts);
+  if (found) return *found;
+  char *copy = strdup(text);
+  if (copy && tsearch(copy, &kept, compare_texts)) return copy;
+  free(copy);
+  return NULL;
+}
+
+static bool spell_choice(const char *choices, const char *text, FILE *out) {
+  size_t length = strlen(text);
+  for (const char *at = choices; at; at = strchr(at, ',')) {
+    at += *at == ',';
+    if (strncmp(at, text, length) == 0 && (at[length] == ',' || !at[length]))
+      return fputs(text, out) >= 0;
+  }
+  return false;
+}
+
+static bool spell_layout(const char *text, FILE *out) {
+  fm_field_options options;
+  if (!fmk_parse_layout(text, &options)) return false;
+  if (options.layout != FM_LAYOUT_AOSOA) return fputs(text, out) >= 0;
+  return (options.lanes == 32 ? fputs("aosoa", out) : fprintf(out, "aosoa%d", options.lanes)) >= 0;
+}
+
+static bool spell_record(const char *text, FILE *out) {
+  fm_record record;
+  if (!fmk_parse_record(text, &record)) return false;
+  for (const fm_entry *entry = record.entry; entry < record.entry + record.count; entry++) {
+    if (entry > record.entry) fputc('+', out);
+    if (entry->rows > 1 || entry->columns > 1) fprintf(out, "%d", entry->rows);
+    if (entry->columns > 1) fprintf(out, "x%d", entry->columns);
+    fputs(fm_type_name(entry->type), out);
+  }
+  return true;
+}
+
+static bool spell_list(const char *text, bool is_shape, FILE *out) {
+  fm_list list;
+  if (!fmk_parse_list(text, &list) || list.count == (is_shape ? -1 : 0)) return false;
+  if (list.count <= 0) fputs(text, out);
+  for (int k = 0; k < list.count; k++) fprintf(out, "%s%" PRId64, k ? "x" : "", list.at[k]);
+  return !is_shape || !strchr(text, '-');
+}
+
+static bool spell_entries(const char *text, bool only_one, FILE *out) {
+  bool chosen[FM_MAX_ENTRIES];
+  if (!fmk_parse_entries(text, chosen)) return false;
+  if (strcmp(text, "all") == 0 || strcmp(text, "none") == 0)
+    return !only_one && fputs(text, out) >= 0;
+  int count = 0;
+  for (int k = 0; k < FM_MAX_ENTRIES; k++)
+    if (chosen[k]) fprintf(out, "%s%d", count++ ? "+" : "", k);
+  return !only_one || count == 1;
+}
+
+static bool spell(const fm_axis *axis, const char *text, FILE *out) {
+  int64_t count;
+  fm_type type;
+  fm_list order;
+  switch (axis->kind) {
+  case FM_AXIS_CHOICE: return spell_choice(axis->choices, text, out);
+  case FM_AXIS_COUNT: return fmk_parse_count(text, &count) && fprintf(out, "%" PRId64, count) > 0;
+  case FM_AXIS_TYPE: return fmk_parse_type(text, &type) && fputs(text, out) >= 0;
+  case FM_AXIS_LAYOUT: return spell_layout(text, out);
+  case FM_AXIS_RECORD: return spell_record(text, out);
+  case FM_AXIS_SHAPE:
+  case FM_AXIS_LIST: return spell_list(text, axis->kind == FM_AXIS_SHAPE, out);
+  case FM_AXIS_ORDER: return fmk_parse_order(text, &order) && fputs(text, out) >= 0;
+  case FM_AXIS_ENTRIES:
+  case FM_AXIS_ENTRY: return spell_entries(text, axis->kind == FM_AXIS_ENTRY, out);
+  }
+  return false;
+}
+
+static const char *all_of(const fm_axis *axis) {
+  if (axis->kind == FM_AXIS_TYPE) return "f32,f64,i8,i16,i32,i64,u8,u16,u32,u64";
+  if (axis->kind == FM_AXIS_LAYOUT) return "aos,soa,aosoa,aosoa8";
+  return axis->kind == FM_AXIS_CHOICE ? axis->choices : NULL;
+}
+
+static fm_status refuse(const fm_axis *axis, const char *text) {
+  static const char *const wanted[] = {
+      [FM_AXIS_COUNT] = "a whole number up to 2^58, such as 16777216, 16Mi, 2^24 or 1e6, or a "
+                        "range such as 1Ki..1Gi",
+      [FM_AXIS_LAYOUT] = "aos, soa, aosoa, or aosoa with a power of two, such as aosoa8",
+      [FM_AXIS_RECORD] = "particle, or up to 256 entries joined by +, such as f64+3f32+2x2f64",
+      [FM_AXIS_SHAPE] = "up to 8 extents joined by x, such as 512x512x512, or scalar",
+      [FM_AXIS_LIST] = "auto, or up to 8 whole numbers joined by x, such as 1x1x1",
+      [FM_AXIS_ORDER] = "auto, or each axis's digit once, such as 210",
+      [FM_AXIS_ENTRIES] = "all, none, or positions in the record joined by +, such as 0+2",
+      [FM_AXIS_ENTRY] = "a position in the record, such as 0"};
+  return FM_FAIL(FM_ERROR_ARGUMENT, "'%.80s' is not a value of %s; it takes %s%s", text, axis->name,
+                 wanted[axis->kind] ? "" : "one of ",
+                 wanted[axis->kind] ? wanted[axis->kind] : all_of(axis));
+}
+
+static fm_status add(const fm_axis *axis, const char *text, fmk_values *values) {
+  char spelled[FMK_MOST_TEXT] = "";
+  FILE *out = fmemopen(spelled, sizeof spelled, "w");
+  if (!out) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
+  bool valid = spell(axis, text, out);
+  fclose(out);
+  if (!valid) return refuse(axis, text);
+  const char *value = intern(
+      axis->kind == FM_AXIS_RECORD && strcmp(spelled, FMK_PARTICLE) == 0 ? "particle" : spelled);
+  if (!value) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
+  for (int k = 0; k < values->count; k++)
+    if (values->at[k] == value) return FM_OK;
+  FM_REQUIRE(values->count < FMK_MOST_VALUES, "%s has more than %d values", axis->name,
+             FMK_MOST_VALUES);
+  values->at[values->count++] = value;
+  return FM_OK;
+}
+
+static fm_status add_range(const fm_axis *axis, const char *from, const char *to,
+                           fmk_values *values) {
+  int64_t first, last;
+  if (!fmk_parse_count(from, &first)) return refuse(axis, from);
+  if (!fmk_parse_count(to, &last)) return refuse(axis, to);
+  FM_REQUIRE(first > 0 && first <= last,
+             "the range %s..%s of %s doubles, so it must start above 0 and not past its end", from,
+             to, axis->name);
+  for (int64_t count = first; count <= last; count *= 2) {
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, count);
+    FM_TRY(add(axis, text, values));
+  }
+  return FM_OK;
+}
+
+static fm_status add_list(const fm_axis *axis, const char *text, fmk_values *values) {
+  for (const char *at = text;; at++) {
+    char item[FMK_MOST_TEXT];
+    size_t length = 0;
+    for (at += strspn(at, " \t"); *at && *at != ','; at++) {
+      FM_REQUIRE(length + 1 < sizeof item, "a value of %s is longer than %d characters", axis->name,
+                 FMK_MOST_TEXT - 1);
+      item[length++] = (char)tolower((unsigned char)*at);
+    }
+    while (length > 0 && isspace((unsigned char)item[length - 1])) length--;
+    item[length] = '\0';
+    char *dots = axis->kind == FM_AXIS_COUNT ? strstr(item, "..") : NULL;
+    if (dots) *dots = '\0';
+    FM_TRY(dots                                       ? add_range(axis, item, dots + 2, values)
+           : all_of(axis) && strcmp(item, "all") == 0 ? add_list(axis, all_of(axis), values)
+                                                      : add(axis, item, values));
+    if (!*at) return FM_OK;
+  }
+}
+
+fm_status fmk_values_parse(const fm_axis *axis, const char *text, fmk_values *values) {
+  values->count = 0;
+  return add_list(axis, text, values);
+}

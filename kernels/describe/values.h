@@ -1,0 +1,29 @@
+/* Reading the values of axes as people write them, and spelling each in one way. */
+#ifndef FMK_VALUES_H
+#define FMK_VALUES_H
+
+#include <fieldmark/kernel.h>
+
+enum { FMK_MOST_VALUES = 1024, FMK_MOST_TEXT = 4096 };
+
+typedef struct fmk_values {
+  int count;
+  const char
+      *at[FMK_MOST_VALUES]; /* kept for the life of the process; equal texts are one pointer */
+} fmk_values;
+
+/* Reads a list with commas, ranges and `all`. Repeats are dropped. */
+fm_status fmk_values_parse(const fm_axis *axis, const char *text, fmk_values *values);
+
+/* Each of these reads all of a text in lower case without spaces, or returns false. */
+bool fmk_parse_count(const char *text, int64_t *count);
+bool fmk_parse_type(const char *text, fm_type *type);
+bool fmk_parse_layout(const char *text, fm_field_options *options);
+bool fmk_parse_list(const char *text, fm_list *list);
+bool fmk_parse_order(const char *text, fm_list *order);
+bool fmk_parse_record(const char *text, fm_record *record);
+bool fmk_parse_entries(const char *text, bool chosen[FM_MAX_ENTRIES]);
+
+#define FMK_PARTICLE "f32+3f32+3f32+3f32+3x3f32"
+
+#endif

@@ -1,0 +1,130 @@
+/* The one description of a kernel, which verify, bench, run and list all read. */
+#ifndef FIELDMARK_KERNEL_H
+#define FIELDMARK_KERNEL_H
+
+#include <fieldmark/case.h>
+#include <fieldmark/fieldmark.h>
+
+typedef enum fm_role { FM_ROLE_IN = 1, FM_ROLE_OUT = 2, FM_ROLE_IN_PLACE = 3 } fm_role;
+
+/* Inputs are a hash of the seed, the array's name and the global index. */
+typedef enum fm_input {
+  FM_INPUT_BITS = 0,        /* any bit pattern */
+  FM_INPUT_RANGE = 1,       /* floats in [low, high); integers get any bit pattern */
+  FM_INPUT_WIDE = 2,        /* either sign, at every scale that its type and 2^-8 to 2^72 allow */
+  FM_INPUT_PERMUTATION = 3, /* each index of the array once */
+  FM_INPUT_ONE_BYTE = 4     /* one random byte, repeated through each scalar */
+} fm_input;
+
+/* A float passes within the sum of these of the reference; with all zero it must match bit for
+ * bit, as integers always must. `relative` scales the magnitude that the reference gives for the
+ * element, or else the expected value. */
+typedef struct fm_bound {
+  double ulps, absolute, relative;
+} fm_bound;
+
+enum {
+  FM_ARRAY_PLACED = 1,       /* the kernel allocates it, and `place` says where it is */
+  FM_ARRAY_OWNS_PADDING = 2, /* the kernel may write the padding of the records that it is in */
+  FM_ARRAY_MOVES = 4         /* the run may free this input, or allocate this output */
+};
+
+/* An input and an output may share a name. */
+typedef struct fm_array {
+  char name[16];
+  fm_role role;
+  fm_type type;
+  fm_space space; /* for an array that the harness allocates */
+  unsigned flags;
+  fm_input input;
+  int ndim;
+  int64_t shape[FM_MAX_DIMS]; /* global */
+  double low, high;
+  fm_bound bound;
+} fm_array;
+
+#define FM_MAX_ARRAYS (2 * FM_MAX_ENTRIES + 8)
+
+/* What a case computes. It starts zeroed. */
+typedef struct fm_problem {
+  double useful_bytes; /* each input read once and each output written once */
+  double flops;
+  double extra_bytes; /* memory beyond the arrays themselves */
+  bool sums;          /* also check it exactly, on small integers */
+  bool host_paced;    /* the host's own time counts, as for allocation or a call that blocks */
+  int array_count;
+  fm_array array[FM_MAX_ARRAYS];
+} fm_problem;
+
+/* Where a box of an array lies, in the terms of the documented layouts. The checker works out every
+ * address from these by itself. */
+typedef struct fm_placement {
+  void *base;                  /* the start of memory from the run's context */
+  int64_t origin[FM_MAX_DIMS]; /* the box; it is the whole array unless `place` changes it */
+  int64_t extent[FM_MAX_DIMS];
+
+  /* Without a record: `base` holds a packed parent. Index i of the box is its index
+   * first + i * step. They start as the box itself. */
+  int64_t parent[FM_MAX_DIMS], first[FM_MAX_DIMS], step[FM_MAX_DIMS];
+
+  /* With one: `base` is the buffer of a field, and the box starts at element first[0] of `entry`.
+   */
+  const fm_record *record;
+  fm_layout layout;
+  int lanes, entry;
+  int64_t capacity;
+} fm_placement;
+
+/* A case that is set up. All its memory must come from `ctx`, which puts guard bands around it. */
+typedef struct fm_run {
+  fm_context *ctx;
+  const fm_case *c;
+  const fm_problem *problem;
+  const fm_view *array; /* packed views of the arrays that the harness allocates, by position */
+  void *state;          /* `state_bytes` zeroed bytes */
+  int rank, ranks;      /* 0 and 1 unless the kernel is distributed */
+  const void *comm;     /* then an MPI_Comm *, or NULL for a lone process */
+  int boxes;            /* of each placed array on this rank; 1 unless `setup` changes it */
+} fm_run;
+
+struct fm_kernel {
+  size_t size;
+  const char *name;
+  const char *summary;
+  const char *impls;    /* such as "tuned,plain"; the first is the default */
+  const fm_axis *axes;  /* ends with a zeroed one */
+  const char *examples; /* more cases for `verify`: lines of AXIS=V,V settings */
+  const char *large;    /* likewise, for `verify --large` */
+  bool distributed;     /* whether the ranks share the arrays, or each runs the whole case */
+  size_t state_bytes;
+
+  /* Fills in the problem without allocating. FM_ERROR_ARGUMENT leaves the case out as senseless. */
+  fm_status (*describe)(const fm_case *c, fm_problem *problem);
+
+  /* Queues the work once. This alone is timed. */
+  fm_status (*run)(fm_run *run);
+
+  /* The rest are optional. `setup` may read structure but not values, which arrive later; it skips
+   * the case with FM_ERROR_UNSUPPORTED or FM_ERROR_MEMORY. `teardown` follows a failed one too. */
+  fm_status (*setup)(fm_run *run);
+  void (*teardown)(fm_run *run);
+  void (*place)(const fm_run *run, int array, int box, fm_placement *placement);
+
+  /* Undoes a run's changes of structure. The harness restores the values of in-place arrays. */
+  fm_status (*reset)(fm_run *run);
+};
+
+/* Adds an array and returns it, for its other members to be set. Floats get inputs in [-1, 1) if
+ * `input` is FM_INPUT_RANGE. Past FM_MAX_ARRAYS, the case fails. */
+FM_API fm_array *fm_problem_add(fm_problem *problem, const char *name, fm_role role, fm_type type,
+                                int ndim, const int64_t *shape);
+
+/* The bytes that an array holds. */
+FM_API double fm_array_bytes(const fm_array *array);
+
+/* The most by which one rounding to a float type changes a value, relative to it. */
+FM_INLINE double fm_roundoff(fm_type type) {
+  return type == FM_F32 ? 0x1p-24 : 0x1p-53;
+}
+
+#endif

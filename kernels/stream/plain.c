@@ -1,0 +1,10 @@
+#include "stream/stream.h"
+
+enum { OUT, A, B };
+
+FM_ELEMENT_KERNEL(fmk_stream_element, fmk_stream_job, it, job) {
+#define APPLY(T, W)                                                                                \
+  FM_OUT(T, it, OUT, it.index) =                                                                   \
+      (T)FMK_STREAM_VALUE(job->op, W, FM_IN(T, it, A, it.index), FM_IN(T, it, B, it.index))
+  FMK_STREAM_DISPATCH(job->type, APPLY);
+}

@@ -1,0 +1,42 @@
+// One 16-byte vector of each array for each thread, on a grid as large as the arrays. Memory
+// bandwidth is the limit.
+#include "stream/stream.h"
+
+constexpr int threads = 256;
+
+template <class T> struct alignas(16) vector {
+  static constexpr int lanes = 16 / sizeof(T);
+  T lane[lanes];
+};
+
+template <fmk_stream_op op, class T, class W>
+__global__ void __launch_bounds__(threads)
+    stream(T *__restrict__ out, const T *__restrict__ a, const T *__restrict__ b, int64_t n) {
+  constexpr int lanes = vector<T>::lanes;
+  const int64_t first = (int64_t(blockIdx.x) * threads + threadIdx.x) * lanes;
+  if (first + lanes > n) {
+    for (int64_t i = first; i < n; i++) out[i] = T(FMK_STREAM_VALUE(op, W, a[i], b[i]));
+    return;
+  }
+  const vector<T> x = *reinterpret_cast<const vector<T> *>(a + first);
+  const vector<T> y = op == FMK_SCALE ? x : *reinterpret_cast<const vector<T> *>(b + first);
+  vector<T> result;
+#pragma unroll
+  for (int k = 0; k < lanes; k++) result.lane[k] = T(FMK_STREAM_VALUE(op, W, x.lane[k], y.lane[k]));
+  *reinterpret_cast<vector<T> *>(out + first) = result;
+}
+
+template <class T, class W> static void launch(const fmk_stream_job *job, cudaStream_t on) {
+  auto kernel = job->op == FMK_SCALE ? stream<FMK_SCALE, T, W>
+                : job->op == FMK_ADD ? stream<FMK_ADD, T, W>
+                                     : stream<FMK_TRIAD, T, W>;
+  kernel<<<unsigned(job->n / (threads * vector<T>::lanes) + 1), threads, 0, on>>>(
+      static_cast<T *>(job->out), static_cast<const T *>(job->a), static_cast<const T *>(job->b),
+      job->n);
+}
+
+int fmk_stream_cuda(const fmk_stream_job *job, void *on) {
+#define LAUNCH(T, W) launch<T, W>(job, static_cast<cudaStream_t>(on))
+  FMK_STREAM_DISPATCH(job->type, LAUNCH);
+  return cudaGetLastError();
+}

@@ -1,0 +1,64 @@
+/* Reduces a window of `src`; `dot` multiplies it by the same window of `other`. */
+#include "view/plain.h"
+#include "view/window.h"
+
+static fm_op op_of(const fm_case *c) {
+  return fm_case_is(c, "op", "min")   ? FM_OP_MIN
+         : fm_case_is(c, "op", "max") ? FM_OP_MAX
+                                      : FM_OP_SUM;
+}
+
+static fm_status describe(const fm_case *c, fm_problem *problem) {
+  fmk_window w;
+  FM_TRY(fmk_window_of(c, &w));
+  fm_type type = fm_case_type(c, "type");
+  int inputs = fm_case_is(c, "op", "dot") ? 2 : 1;
+  double count = 1;
+  for (int k = 0; k < w.ndim; k++) count *= (double)w.taken[k];
+  problem->sums = op_of(c) == FM_OP_SUM;
+  FM_REQUIRE(count > 0 || problem->sums, "an empty window has no %s", fm_case_text(c, "op"));
+  for (int k = 0; k < inputs; k++)
+    fm_problem_add(problem, k ? "other" : "src", FM_ROLE_IN, type, w.ndim, w.shape)->input =
+        FM_INPUT_RANGE;
+  fm_array *result = fm_problem_add(problem, "dst", FM_ROLE_OUT,
+                                    problem->sums ? fmk_sum_type(type) : type, 0, NULL);
+  /* In any order, n terms err by at most n + 1 roundoffs of the sum of their magnitudes. */
+  if (problem->sums)
+    result->bound = (fm_bound){.ulps = 1, .relative = (count + 1) * fm_roundoff(FM_F64)};
+  problem->useful_bytes = count * inputs * fm_type_size(type);
+  problem->flops = count * inputs;
+  return FM_OK;
+}
+
+static fm_status reduce(fm_run *run) {
+  int inputs = run->problem->array_count - 1;
+  fm_view in[2], result = run->array[inputs];
+  fmk_window w;
+  FM_TRY(fmk_window_of(run->c, &w));
+  for (int k = 0; k < 2; k++) {
+    FM_TRY(fmk_window_take(&w, run->array[k < inputs ? k : 0], &in[k]));
+    FM_TRY(fm_view_permute(in[k], w.order, &in[k]));
+  }
+  if (fm_case_is(run->c, "impl", "plain"))
+    return fmk_plain_reduce(run->ctx, result, in[0], inputs == 2 ? &in[1] : NULL, op_of(run->c));
+  return inputs == 2 ? fm_dot(run->ctx, result, in[0], in[1])
+                     : fm_reduce(run->ctx, result, in[0], op_of(run->c));
+}
+
+static const fm_axis axes[] = {
+    FMK_TYPE_AXIS("type", "f64", NULL),
+    FMK_WINDOW_AXES,
+    {.name = "order", .kind = FM_AXIS_ORDER, .default_value = "auto", .awkward = "auto,10,201"},
+    {.name = "op", .default_value = "sum", .choices = "sum,min,max,dot"},
+    {0}};
+
+const fm_kernel fmk_view_reduce = {.size = sizeof(fm_kernel),
+                                   .name = "view.reduce",
+                                   .summary = "the sum, min, max or dot of a window",
+                                   .impls = "tuned,plain",
+                                   .axes = axes,
+                                   .describe = describe,
+                                   .run = reduce,
+                                   .examples =
+                                       "type=all shape=70x1031 offset=1x3 extent=60x1001 op=all",
+                                   .large = "type=u8 shape=4096x33x32768 offset=0x1x1 op=sum"};
