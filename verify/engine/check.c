@@ -1,0 +1,206 @@
+/* Reads a trial's memory back. Each element is compared and then painted over with poison, so that
+ * any byte left that is not poison was written outside the outputs. */
+#include "engine/trial.h"
+
+#include "engine/hash.h"
+#include "engine/host_memory.h"
+#include "engine/image.h"
+#include "number.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct mismatch {
+  int64_t position;
+  uint64_t bits;
+} mismatch;
+
+#pragma omp declare reduction(first:mismatch                                                       \
+                              : omp_out = omp_in.position < omp_out.position ? omp_in : omp_out)   \
+    initializer(omp_priv = omp_orig)
+
+static double spacing_at(fm_type type, double value) {
+  double size = fabs(value);
+  return type == FM_F32 ? (double)nextafterf((float)size, INFINITY) - size
+                        : nextafter(size, INFINITY) - size;
+}
+
+double fmv_trial_tolerance(const fmv_trial *trial, int array, int64_t position) {
+  const fm_array *a = &trial->problem.array[array];
+  if (trial->is_exact || !fm_type_is_float(a->type)) return 0;
+  double expected =
+      fmv_float_of(a->type, fmv_bits(trial->expected[array], fm_type_size(a->type), position));
+  double magnitude = trial->magnitude[array] ? trial->magnitude[array][position] : 0;
+  double tolerance =
+      a->bound.absolute + a->bound.relative * (magnitude < 0 ? fabs(expected) : magnitude);
+  if (a->bound.ulps > 0) tolerance += a->bound.ulps * spacing_at(a->type, expected);
+  return isfinite(tolerance) ? tolerance : 0;
+}
+
+static bool has_bound(const fmv_trial *trial, int array) {
+  const fm_array *a = &trial->problem.array[array];
+  return trial->expected[array] && fm_type_is_float(a->type) &&
+         a->bound.ulps + a->bound.absolute + a->bound.relative > 0;
+}
+
+static void print_scalar(FILE *out, fm_type type, uint64_t bits) {
+  if (fm_type_is_float(type))
+    fprintf(out, "%.*g (0x%0*" PRIx64 ")", type == FM_F32 ? 9 : 17, fmv_float_of(type, bits),
+            2 * fm_type_size(type), bits);
+  else
+    fprintf(out, "%.0Lf", fmv_value_of(type, bits));
+}
+
+/* Opens the reason for writing, unless an earlier failure has it. */
+static FILE *fail(fmv_outcome *outcome) {
+  if (outcome->verdict == FMV_FAIL) return NULL;
+  outcome->verdict = FMV_FAIL;
+  return fmemopen(outcome->reason, sizeof outcome->reason, "w");
+}
+
+static void report(const fmv_trial *trial, int k, mismatch first, int64_t wrong,
+                   fmv_outcome *outcome) {
+  const fm_array *array = &trial->problem.array[k];
+  FILE *out = fail(outcome);
+  if (!out) return;
+  fprintf(out, "%s.%s[", trial->expected[k] ? "out" : "in", array->name);
+  int64_t inside = trial->count[k];
+  for (int axis = 0; axis < array->ndim; axis++) {
+    inside /= array->shape[axis];
+    fprintf(out, "%s%" PRId64, axis ? ", " : "", first.position / inside % array->shape[axis]);
+  }
+  fprintf(out, "] on rank %d%s: expected ", trial->team->rank,
+          trial->expected[k] ? "" : " was changed");
+  print_scalar(out, array->type,
+               fmv_bits(trial->expected[k] ? trial->expected[k] : trial->input[k],
+                        fm_type_size(array->type), first.position));
+  fputs(", actual ", out);
+  print_scalar(out, array->type, first.bits);
+  if (has_bound(trial, k))
+    fprintf(out, ", bound %.3g", fmv_trial_tolerance(trial, k, first.position));
+  fprintf(out, "; %" PRId64 " of %" PRId64 " elements are wrong%s", wrong, trial->count[k],
+          trial->is_exact ? ", on small integers" : "");
+  fclose(out);
+}
+
+static void compare_box(const fmv_trial *trial, const fmv_box *box, char *image,
+                        fmv_outcome *outcome) {
+  const fmv_locator *l = &box->locator;
+  const int k = box->array, size = l->size;
+  const fm_type type = trial->problem.array[k].type;
+  const bool is_output = trial->expected[k], bounded = has_bound(trial, k);
+  const void *wanted = is_output ? trial->expected[k] : trial->input[k];
+  const uint64_t key = fmv_hash_name(trial->problem.array[k].name, 0),
+                 paint = box->block->poison * UINT64_C(0x0101010101010101);
+  char *base = image + (l->base - box->block->data);
+  void *actual = trial->actual[k];
+  mismatch first = {INT64_MAX, 0};
+  int64_t wrong = 0;
+  uint64_t checksum = 0;
+  double max_error = 0;
+#pragma omp parallel for reduction(first : first) reduction(+ : wrong, checksum) reduction(max : max_error) if (l->count > FMV_PARALLEL)
+  for (int64_t from = 0; from < l->count; from += FMV_BLOCK) {
+    int64_t offset[FMV_BLOCK], global[FMV_BLOCK];
+    int count = (int)(l->count - from < FMV_BLOCK ? l->count - from : FMV_BLOCK);
+    fmv_locator_block(l, from, count, offset, global);
+    for (int i = 0; i < count; i++) {
+      uint64_t bits = fmv_bits(base + offset[i], size, 0),
+               expected = fmv_bits(wanted, size, global[i]);
+      fmv_set_bits(base + offset[i], size, 0, paint);
+      if (is_output) checksum += fmv_hash(key, (uint64_t)global[i], bits);
+      if (actual) fmv_set_bits(actual, size, global[i], bits);
+      if (bits == expected && (!bounded || !isnan(fmv_float_of(type, bits)))) continue;
+      double error = (double)fabsl(fmv_value_of(type, bits) - fmv_value_of(type, expected));
+      if (is_output && isfinite(error) && error > max_error) max_error = error;
+      if (bounded && error <= fmv_trial_tolerance(trial, k, global[i])) continue;
+      wrong++;
+      if (global[i] < first.position) first = (mismatch){global[i], bits};
+    }
+  }
+  outcome->checksum += checksum;
+  outcome->max_error = fmax(outcome->max_error, max_error);
+  if (wrong) report(trial, k, first, wrong, outcome);
+}
+
+static void forgive_padding(const fmv_box *box, char *image) {
+  const fmv_locator *l = &box->locator;
+  if (l->padding_begin == l->padding_end) return;
+  char *gap = image + (l->base - box->block->data) + l->padding_begin;
+  int64_t tiles = (l->first + l->extent[0] - 1) / l->lanes + 1;
+#pragma omp parallel for if (tiles > FMV_PARALLEL)
+  for (int64_t tile = l->first / l->lanes; tile < tiles; tile++)
+    memset(gap + tile * l->tile_bytes, box->block->poison,
+           (size_t)(l->padding_end - l->padding_begin));
+}
+
+static fm_status check_block(const fmv_trial *trial, const fmv_block *block, fmv_outcome *outcome) {
+  const fmv_box *box = trial->boxes, *end = box + trial->box_count;
+  while (box < end && box->block != block) box++;
+  if (box == end) return FM_OK;
+  const char *name = trial->problem.array[box->array].name;
+  void *image;
+  FM_TRY(fmv_host_alloc(block->bytes, &image));
+  fm_status status = fmv_arena_copy(&trial->site->arena, image, block->data, block->bytes);
+  for (; status == FM_OK && box < end; box++) {
+    if (box->block != block) continue;
+    compare_box(trial, box, image, outcome);
+    if (trial->problem.array[box->array].flags & FM_ARRAY_OWNS_PADDING) forgive_padding(box, image);
+  }
+  int64_t stain =
+      status == FM_OK ? fmv_image_first_stain(image, block->bytes, block->poison) : block->bytes;
+  FILE *out = stain < block->bytes ? fail(outcome) : NULL;
+  if (out) {
+    fprintf(out,
+            "on rank %d, byte %" PRId64 " of the buffer of %s was written, outside every output",
+            trial->team->rank, stain, name);
+    fclose(out);
+  }
+  free(image);
+  return status;
+}
+
+static fm_status check_memory(fmv_trial *trial, fmv_outcome *outcome) {
+  fmv_arena *arena = &trial->site->arena;
+  FM_TRY(fmv_trial_locate(trial, true));
+  for (const fmv_block *block = arena->blocks; block; block = block->next)
+    FM_TRY(check_block(trial, block, outcome));
+  FM_TRY(fmv_arena_inspect(arena));
+  FILE *out = arena->damage[0] ? fail(outcome) : NULL;
+  if (out) {
+    fprintf(out, "on rank %d, %s", trial->team->rank, arena->damage);
+    fclose(out);
+  }
+  return FM_OK;
+}
+
+/* Boxes that leave part of an output out would let it go unchecked. */
+static fm_status check_coverage(const fmv_trial *trial, bool shared) {
+  for (int k = 0; k < trial->problem.array_count; k++) {
+    if (!trial->expected[k]) continue;
+    uint64_t covered = 0;
+    for (int b = 0; b < trial->box_count; b++)
+      covered += trial->boxes[b].array == k ? (uint64_t)trial->boxes[b].locator.count : 0;
+    if (shared) covered = fmv_team_sum(trial->team, covered);
+    FM_REQUIRE(covered == (uint64_t)trial->count[k],
+               "the boxes of %s hold %" PRIu64 " elements, not its %" PRId64,
+               trial->problem.array[k].name, covered, trial->count[k]);
+  }
+  return FM_OK;
+}
+
+fm_status fmv_trial_check(fmv_trial *trial, fmv_outcome *outcome) {
+  const fmv_team *team = trial->team;
+  bool shared = trial->run.c->kernel->distributed;
+  *outcome = (fmv_outcome){FMV_PASS};
+  FM_TRY(fmv_team_agree(team, check_memory(trial, outcome)));
+  FM_TRY(fmv_team_agree(team, check_coverage(trial, shared)));
+  fmv_outcome own = *outcome;
+  int speaker;
+  fmv_team_max(team, own.verdict == FMV_FAIL, &speaker);
+  fmv_team_broadcast(team, outcome, sizeof *outcome, speaker);
+  if (shared) outcome->checksum = fmv_team_sum(team, own.checksum);
+  outcome->max_error = fmv_team_max(team, own.max_error, NULL);
+  return FM_OK;
+}

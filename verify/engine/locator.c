@@ -1,0 +1,124 @@
+#include "engine/locator.h"
+
+enum { SOA_ALIGNMENT = 256, MOST_TILE_ALIGNMENT = 32 };
+
+static int64_t round_up(int64_t value, int64_t to) {
+  return (value + to - 1) / to * to;
+}
+
+fm_placement fmv_placement_of(const fm_array *array) {
+  fm_placement placement = {0};
+  for (int k = 0; k < array->ndim; k++) {
+    placement.extent[k] = placement.parent[k] = array->shape[k];
+    placement.step[k] = 1;
+  }
+  return placement;
+}
+
+static void locate_in_parent(const fm_placement *p, fmv_locator *l) {
+  int64_t pitch = l->size;
+  for (int k = l->ndim - 1; k >= 0; pitch *= p->parent[k--]) {
+    l->start += p->first[k] * pitch;
+    l->pitch[k] = l->extent[k] > 1 ? p->step[k] * pitch : 0;
+  }
+}
+
+/* Each component of SoA is a column of the capacity, padded to 256 bytes. */
+static void locate_in_columns(const fm_placement *p, fmv_locator *l) {
+  for (int k = 0; k < p->entry; k++) {
+    const fm_entry *entry = &p->record->entry[k];
+    l->start += round_up(p->capacity * fm_type_size(entry->type), SOA_ALIGNMENT) * entry->rows *
+                entry->columns;
+  }
+  l->start += p->first[0] * l->size;
+  l->pitch[0] = l->size;
+  l->pitch[1] = round_up(p->capacity * l->size, SOA_ALIGNMENT);
+}
+
+/* A tile is the C struct whose members are the entries with every scalar repeated for each lane,
+ * each aligned as such a row of lanes is, up to 32 bytes. AoS has one lane. */
+static void locate_in_tiles(const fm_placement *p, fmv_locator *l) {
+  int64_t offset = 0, widest = 1;
+  l->lanes = p->layout == FM_LAYOUT_AOS ? 1 : p->lanes;
+  for (int k = 0; k < p->record->count; k++) {
+    const fm_entry *entry = &p->record->entry[k];
+    int64_t row = l->lanes * fm_type_size(entry->type),
+            alignment = row < MOST_TILE_ALIGNMENT ? row : MOST_TILE_ALIGNMENT;
+    offset = round_up(offset, alignment);
+    if (k == p->entry) l->start = offset;
+    if (k == p->entry + 1) l->padding_end = offset;
+    offset += row * entry->rows * entry->columns;
+    if (k == p->entry) l->padding_begin = offset;
+    if (alignment > widest) widest = alignment;
+  }
+  l->tile_bytes = round_up(offset, widest);
+  if (p->entry == p->record->count - 1) l->padding_end = l->tile_bytes;
+  l->first = p->first[0];
+  l->pitch[0] = l->size;
+  l->pitch[1] = l->lanes * l->size;
+}
+
+fm_status fmv_locate(const fm_array *array, const fm_placement *p, fmv_locator *l) {
+  *l = (fmv_locator){
+      .base = p->base, .ndim = array->ndim, .size = fm_type_size(array->type), .count = 1};
+  int64_t global_pitch = 1;
+  for (int k = l->ndim - 1; k >= 0; global_pitch *= array->shape[k--]) {
+    FM_REQUIRE(p->origin[k] >= 0 && p->extent[k] >= 0 &&
+                   p->origin[k] + p->extent[k] <= array->shape[k],
+               "the kernel places a box outside %s on axis %d", array->name, k);
+    l->count *= l->extent[k] = p->extent[k];
+    l->global_start += p->origin[k] * (l->global_pitch[k] = global_pitch);
+  }
+  if (!p->record) {
+    locate_in_parent(p, l);
+  } else {
+    FM_REQUIRE(l->ndim == 3 && p->entry >= 0 && p->entry < p->record->count &&
+                   (p->layout != FM_LAYOUT_AOSOA || p->lanes > 0),
+               "the kernel places %s in a field, so it needs 3 dimensions, an entry of the record, "
+               "and its lanes",
+               array->name);
+    (p->layout == FM_LAYOUT_SOA ? locate_in_columns : locate_in_tiles)(p, l);
+    l->pitch[2] = l->pitch[1] * p->record->entry[p->entry].rows;
+  }
+  if (l->ndim == 0) l->ndim = (int)(l->extent[0] = 1);
+  return FM_OK;
+}
+
+FM_INLINE int64_t along(const fmv_locator *l, int axis, int64_t i) {
+  if (axis > 0 || !l->lanes) return i * l->pitch[axis];
+  int64_t j = l->first + i;
+  return (j >> __builtin_ctzll((uint64_t)l->lanes)) * l->tile_bytes +
+         (j & (l->lanes - 1)) * l->pitch[0];
+}
+
+void fmv_locator_bounds(const fmv_locator *l, int64_t *begin, int64_t *end) {
+  *begin = l->start;
+  *end = l->start + l->size;
+  for (int k = 0; k < l->ndim; k++) {
+    int64_t first = along(l, k, 0), last = along(l, k, l->extent[k] - 1);
+    *begin += first < last ? first : last;
+    *end += first < last ? last : first;
+  }
+}
+
+void fmv_locator_block(const fmv_locator *locator, int64_t from, int count, int64_t *offset,
+                       int64_t *global) {
+  const fmv_locator l = *locator;
+  int64_t index[FM_MAX_DIMS] = {0};
+  for (int k = l.ndim - 1; k >= 0; from /= l.extent[k--]) index[k] = from % l.extent[k];
+  int last = l.ndim - 1;
+  while (last > 0 && l.extent[last] == 1) last--;
+  for (int done = 0; done < count;) {
+    int64_t row = l.start, global_row = l.global_start;
+    for (int k = 0; k < last; k++) {
+      row += along(&l, k, index[k]);
+      global_row += index[k] * l.global_pitch[k];
+    }
+    for (int64_t i = index[last]; i < l.extent[last] && done < count; i++, done++) {
+      offset[done] = row + along(&l, last, i);
+      global[done] = global_row + i * l.global_pitch[last];
+    }
+    index[last] = 0;
+    for (int k = last - 1; k >= 0 && ++index[k] == l.extent[k]; k--) index[k] = 0;
+  }
+}

@@ -1,0 +1,34 @@
+/* The checker's own reading of the documented layouts. It uses no address from the library but the
+ * start of a buffer, so that a wrong formula there cannot cancel itself. */
+#ifndef FMV_LOCATOR_H
+#define FMV_LOCATOR_H
+
+#include <fieldmark/kernel.h>
+
+enum { FMV_BLOCK = 1024 };
+
+/* A box of an array. Index i lies at start + the sum of i[k] * pitch[k] from `base`, except that
+ * with lanes, axis 0 counts from `first` in tiles. */
+typedef struct fmv_locator {
+  char *base;
+  int ndim, size;
+  int64_t count, start, first, lanes, tile_bytes;
+  int64_t extent[FM_MAX_DIMS], pitch[FM_MAX_DIMS];
+  int64_t global_start, global_pitch[FM_MAX_DIMS];
+  int64_t padding_begin, padding_end; /* within each tile: the gap after this entry */
+} fmv_locator;
+
+/* The placement that a kernel's `place` starts from. */
+fm_placement fmv_placement_of(const fm_array *array);
+
+fm_status fmv_locate(const fm_array *array, const fm_placement *placement, fmv_locator *locator);
+
+/* The range of offsets from `base` that a box that is not empty takes. */
+void fmv_locator_bounds(const fmv_locator *locator, int64_t *begin, int64_t *end);
+
+/* For `count` elements from position `from` of the box: offsets from `base`, and global positions.
+ */
+void fmv_locator_block(const fmv_locator *locator, int64_t from, int count, int64_t *offset,
+                       int64_t *global);
+
+#endif

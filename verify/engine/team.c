@@ -1,0 +1,113 @@
+#include "engine/team.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { MOST_MESSAGE = 1 << 30, NAP_NANOSECONDS = 500000 };
+
+static bool was_launched(void) {
+  static const char *const marks[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"};
+  for (size_t k = 0; k < sizeof marks / sizeof *marks; k++)
+    if (getenv(marks[k])) return true;
+  return false;
+}
+
+static fmv_team team_of(MPI_Comm comm) {
+  fmv_team team = {comm, -1, 0};
+  if (comm == MPI_COMM_NULL) return team;
+  MPI_Comm_rank(comm, &team.rank);
+  MPI_Comm_size(comm, &team.size);
+  return team;
+}
+
+void fmv_world_open(fmv_world *world) {
+  *world = (fmv_world){.all = {MPI_COMM_NULL, 0, 1}, .node_size = 1};
+  int initialised, provided;
+  MPI_Initialized(&initialised);
+  if (!initialised && !was_launched()) return;
+  if (!initialised) MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+  world->owns_mpi = !initialised;
+  world->all = team_of(MPI_COMM_WORLD);
+  MPI_Comm node;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, world->all.rank, MPI_INFO_NULL, &node);
+  MPI_Comm_rank(node, &world->node_rank);
+  MPI_Comm_size(node, &world->node_size);
+  MPI_Comm_free(&node);
+}
+
+void fmv_world_close(fmv_world *world) {
+  if (world->owns_mpi) MPI_Finalize();
+}
+
+fmv_team fmv_team_split(const fmv_team *all, bool joins) {
+  if (all->comm == MPI_COMM_NULL) return *all;
+  MPI_Comm comm;
+  MPI_Comm_split(all->comm, joins ? 0 : MPI_UNDEFINED, all->rank, &comm);
+  return team_of(comm);
+}
+
+void fmv_team_free(fmv_team *team) {
+  if (team->comm != MPI_COMM_NULL) MPI_Comm_free(&team->comm);
+}
+
+void fmv_team_barrier(const fmv_team *team) {
+  if (team->size > 1) MPI_Barrier(team->comm);
+}
+
+void fmv_team_idle(const fmv_team *team) {
+  if (team->size <= 1) return;
+  MPI_Request request;
+  MPI_Ibarrier(team->comm, &request);
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;)
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
+}
+
+void fmv_team_broadcast(const fmv_team *team, void *data, size_t bytes, int root) {
+  if (team->size > 1) MPI_Bcast(data, (int)bytes, MPI_BYTE, root, team->comm);
+}
+
+void fmv_team_gather(const fmv_team *team, const void *own, void *all, size_t bytes) {
+  if (team->size > 1)
+    MPI_Allgather(own, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, team->comm);
+  else
+    memcpy(all, own, bytes);
+}
+
+uint64_t fmv_team_sum(const fmv_team *team, uint64_t value) {
+  if (team->size > 1) MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_UINT64_T, MPI_SUM, team->comm);
+  return value;
+}
+
+void fmv_team_merge(const fmv_team *team, void *data, size_t bytes) {
+  for (size_t at = 0; team->size > 1 && at < bytes; at += MOST_MESSAGE)
+    MPI_Allreduce(MPI_IN_PLACE, (char *)data + at,
+                  (int)(bytes - at < MOST_MESSAGE ? bytes - at : MOST_MESSAGE), MPI_BYTE, MPI_BOR,
+                  team->comm);
+}
+
+double fmv_team_max(const fmv_team *team, double value, int *rank) {
+  struct {
+    double value;
+    int rank;
+  } most = {value, team->rank};
+  if (team->size > 1) MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_DOUBLE_INT, MPI_MAXLOC, team->comm);
+  if (rank) *rank = most.rank;
+  return most.value;
+}
+
+fm_status fmv_team_agree(const fmv_team *team, fm_status status) {
+  int rank;
+  if (team->size <= 1 || fmv_team_max(team, status != FM_OK, &rank) == 0) return status;
+  struct {
+    fm_status status;
+    char message[1024];
+  } failure = {.status = status};
+  snprintf(failure.message, sizeof failure.message, "%s", fm_error_message());
+  fmv_team_broadcast(team, &failure, sizeof failure, rank);
+  bool is_shared =
+      fmv_team_max(team, status == FM_OK || strcmp(failure.message, fm_error_message()) != 0,
+                   NULL) == 0;
+  return is_shared ? status : FM_FAIL(failure.status, "rank %d: %s", rank, failure.message);
+}

@@ -1,0 +1,50 @@
+/* The ranks that work on a case together. Every call is collective over its team, and does nothing
+ * in a process that no launcher started, which never initialises MPI. */
+#ifndef FMV_TEAM_H
+#define FMV_TEAM_H
+
+#include <fieldmark/status.h>
+
+#include <mpi.h>
+
+typedef struct fmv_team {
+  MPI_Comm comm; /* MPI_COMM_NULL for a lone process, and on ranks that sit out */
+  int rank;      /* -1 on ranks that sit out */
+  int size;
+} fmv_team;
+
+typedef struct fmv_world {
+  fmv_team all;
+  int node_rank, node_size;
+  bool owns_mpi;
+} fmv_world;
+
+void fmv_world_open(fmv_world *world);
+void fmv_world_close(fmv_world *world);
+
+/* The ranks of `all` that join, in their order. */
+fmv_team fmv_team_split(const fmv_team *all, bool joins);
+void fmv_team_free(fmv_team *team);
+
+void fmv_team_barrier(const fmv_team *team);
+
+/* A barrier that sleeps, for ranks that wait while others work. */
+void fmv_team_idle(const fmv_team *team);
+
+void fmv_team_broadcast(const fmv_team *team, void *data, size_t bytes, int root);
+
+/* `all` has room for `bytes` from each rank. */
+void fmv_team_gather(const fmv_team *team, const void *own, void *all, size_t bytes);
+
+uint64_t fmv_team_sum(const fmv_team *team, uint64_t value);
+
+/* Ors all ranks' bytes together, in place. */
+void fmv_team_merge(const fmv_team *team, void *data, size_t bytes);
+
+/* The largest value, and in `*rank`, if given, the lowest rank that has it. */
+double fmv_team_max(const fmv_team *team, double value, int *rank);
+
+/* Gives every rank the status and message of the lowest one that failed. */
+fm_status fmv_team_agree(const fmv_team *team, fm_status status);
+
+#endif

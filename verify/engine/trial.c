@@ -1,0 +1,185 @@
+/* Setting a trial up, running it, and taking it down. */
+#include "engine/trial.h"
+
+#include "describe/case.h"
+#include "engine/host_memory.h"
+
+#include <stdlib.h>
+
+/* Padding and guard bands make a buffer somewhat larger than its arrays. */
+#define SLACK 1.15
+
+static bool is_bounded(const fm_array *array) {
+  return array->role & FM_ROLE_OUT && fm_type_is_float(array->type) && array->bound.relative > 0;
+}
+
+/* Running out of host memory kills a process, so that is foreseen. A device refuses cleanly. */
+static fm_status check_memory(const fmv_trial *trial) {
+  bool on_host = fm_context_backend(trial->site->arena.ctx) == FM_BACKEND_HOST;
+  double packed = 0, resident = on_host ? trial->problem.extra_bytes : 0, image = 0,
+         in_role[FM_ROLE_IN_PLACE + 1] = {0};
+  for (const fm_array *array = trial->problem.array;
+       array < trial->problem.array + trial->problem.array_count; array++) {
+    double bytes = fm_array_bytes(array);
+    packed += bytes * (array->role == FM_ROLE_IN_PLACE ? 2 : 1) +
+              (is_bounded(array) ? bytes / fm_type_size(array->type) * sizeof(double) : 0);
+    if (on_host || array->space == FM_SPACE_HOST || array->space == FM_SPACE_PINNED)
+      resident += bytes;
+    double together = array->flags & FM_ARRAY_PLACED ? in_role[array->role] += bytes : bytes;
+    if (together > image) image = together;
+  }
+  double needed = (packed + SLACK * (resident + image)) * trial->site->ranks_on_node,
+         available = fmv_host_memory_available();
+  if (needed <= available) return FM_OK;
+  return FM_FAIL(FM_ERROR_MEMORY, "it needs about %.0f bytes of host memory, and %.0f are free",
+                 needed, available);
+}
+
+static fm_status allocate_array(fmv_trial *trial, int k) {
+  const fm_array *array = &trial->problem.array[k];
+  trial->count[k] = 1;
+  for (int axis = 0; axis < array->ndim; axis++)
+    if (__builtin_mul_overflow(trial->count[k], array->shape[axis], &trial->count[k]))
+      trial->count[k] = 0; /* beside a zero */
+  int64_t bytes = trial->count[k] * fm_type_size(array->type);
+  if (array->role & FM_ROLE_IN) FM_TRY(fmv_host_alloc(bytes, &trial->input[k]));
+  if (array->role & FM_ROLE_OUT) FM_TRY(fmv_host_alloc(bytes, &trial->expected[k]));
+  if (is_bounded(array))
+    FM_TRY(
+        fmv_host_alloc(trial->count[k] * (int64_t)sizeof(double), (void **)&trial->magnitude[k]));
+  if (array->flags & FM_ARRAY_PLACED) {
+    FM_REQUIRE(trial->run.c->kernel->place, "the kernel has no `place` for its array %s",
+               array->name);
+    return FM_OK;
+  }
+  fm_buffer_options options = FM_BUFFER_OPTIONS;
+  options.space = array->space;
+  FM_TRY(fm_buffer_create(trial->run.ctx, array->type, array->ndim, array->shape, &options,
+                          &trial->buffer[k]));
+  trial->view[k] = fm_buffer_view(trial->buffer[k]);
+  return FM_OK;
+}
+
+static fm_status allocate(fmv_trial *trial) {
+  const fm_case *c = trial->run.c;
+  FM_REQUIRE(trial->reference, "%s has no reference", c->kernel->name);
+  FM_TRY(fmk_case_describe(c, &trial->problem));
+  bool has_output = false;
+  for (int k = 0; k < trial->problem.array_count; k++)
+    has_output |= (trial->problem.array[k].role & FM_ROLE_OUT) != 0;
+  FM_REQUIRE(has_output, "%s has no output to check", c->kernel->name);
+  FM_TRY(check_memory(trial));
+  for (int k = 0; k < trial->problem.array_count; k++) FM_TRY(allocate_array(trial, k));
+  trial->run.state = calloc(1, c->kernel->state_bytes + 1);
+  return trial->run.state ? FM_OK : FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
+}
+
+fm_status fmv_trial_open(fmv_site *site, const fmv_team *team, fm_reference reference,
+                         const fm_case *c, fmv_trial **out) {
+  fmv_trial *trial = *out = calloc(1, sizeof *trial);
+  if (!trial) return fmv_team_agree(team, FM_FAIL(FM_ERROR_MEMORY, "out of host memory"));
+  trial->site = site;
+  trial->team = team;
+  trial->reference = reference;
+  trial->run = (fm_run){.ctx = site->arena.ctx,
+                        .c = c,
+                        .problem = &trial->problem,
+                        .array = trial->view,
+                        .ranks = 1,
+                        .boxes = 1};
+  if (c->kernel->distributed && team->comm != MPI_COMM_NULL) {
+    trial->run.rank = team->rank;
+    trial->run.ranks = team->size;
+    trial->run.comm = &team->comm;
+  }
+  FM_TRY(fmv_team_agree(team, allocate(trial)));
+  trial->is_set_up = true;
+  return fmv_team_agree(team, c->kernel->setup ? c->kernel->setup(&trial->run) : FM_OK);
+}
+
+void fmv_trial_close(fmv_trial *trial) {
+  if (!trial) return;
+  trial->site->arena.armed = false;
+  if (trial->is_set_up && trial->run.c->kernel->teardown)
+    trial->run.c->kernel->teardown(&trial->run);
+  for (int k = 0; k < trial->snapshot_count; k++)
+    fm_free(trial->site->arena.plain, FM_SPACE_DEFAULT, trial->snapshot[k].copy);
+  for (int k = 0; k < trial->problem.array_count; k++) {
+    fm_buffer_destroy(trial->buffer[k]);
+    free(trial->input[k]);
+    free(trial->expected[k]);
+    free(trial->magnitude[k]);
+    free(trial->actual[k]);
+  }
+  free(trial->boxes);
+  free(trial->run.state);
+  free(trial);
+}
+
+static fm_status locate_box(fmv_trial *trial, int k, int number) {
+  const fm_array *array = &trial->problem.array[k];
+  fm_placement placement = fmv_placement_of(array);
+  placement.base = trial->view[k].data;
+  if (array->flags & FM_ARRAY_PLACED)
+    trial->run.c->kernel->place(&trial->run, k, number, &placement);
+  fmv_box *box = &trial->boxes[trial->box_count];
+  FM_TRY(fmv_locate(array, &placement, &box->locator));
+  if (box->locator.count == 0) return FM_OK;
+  box->array = k;
+  box->block = fmv_arena_find(&trial->site->arena, placement.base);
+  FM_REQUIRE(box->block, "%s is not in memory from the run's context", array->name);
+  int64_t begin, end, before = box->locator.base - box->block->data;
+  fmv_locator_bounds(&box->locator, &begin, &end);
+  FM_REQUIRE(before + begin >= 0 && before + end <= box->block->bytes,
+             "by the documented layout, %s does not fit in its buffer", array->name);
+  trial->box_count++;
+  return FM_OK;
+}
+
+fm_status fmv_trial_locate(fmv_trial *trial, bool after) {
+  free(trial->boxes);
+  trial->box_count = 0;
+  trial->boxes = calloc((size_t)trial->problem.array_count * ((size_t)trial->run.boxes + 1),
+                        sizeof *trial->boxes);
+  if (!trial->boxes) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
+  for (int k = 0; k < trial->problem.array_count; k++) {
+    const fm_array *array = &trial->problem.array[k];
+    if (array->flags & FM_ARRAY_MOVES && !(array->role & (after ? FM_ROLE_OUT : FM_ROLE_IN)))
+      continue;
+    for (int number = 0; number < (array->flags & FM_ARRAY_PLACED ? trial->run.boxes : 1); number++)
+      FM_TRY(locate_box(trial, k, number));
+  }
+  return FM_OK;
+}
+
+fm_status fmv_trial_launch(fmv_trial *trial) {
+  return trial->run.c->kernel->run(&trial->run);
+}
+
+fm_status fmv_trial_run(fmv_trial *trial) {
+  fm_status status = fmv_trial_launch(trial);
+  return fmv_team_agree(trial->team, status == FM_OK ? fm_context_sync(trial->run.ctx) : status);
+}
+
+fmv_outcome fmv_outcome_of(fm_status status) {
+  fmv_outcome outcome = {
+      .verdict = status == FM_ERROR_MEMORY || status == FM_ERROR_UNSUPPORTED ? FMV_SKIP : FMV_FAIL};
+  snprintf(outcome.reason, sizeof outcome.reason, "%s", fm_error_message());
+  return outcome;
+}
+
+static fmv_outcome attempt(fmv_trial *trial, uint64_t seed, fmv_purpose purpose) {
+  fmv_outcome outcome;
+  fm_status status = fmv_trial_prepare(trial, seed, purpose);
+  if (status == FM_OK) status = fmv_trial_run(trial);
+  if (status == FM_OK) status = fmv_trial_check(trial, &outcome);
+  return status == FM_OK ? outcome : fmv_outcome_of(status);
+}
+
+fmv_outcome fmv_trial_verify(fmv_trial *trial, uint64_t seed) {
+  bool exactly = trial->problem.sums;
+  for (int k = 0; k < trial->problem.array_count; k++) exactly &= !trial->is_loaded[k];
+  fmv_outcome outcome =
+      exactly ? attempt(trial, seed, FMV_TO_CHECK_EXACTLY) : (fmv_outcome){FMV_PASS};
+  return outcome.verdict == FMV_PASS ? attempt(trial, seed, FMV_TO_CHECK) : outcome;
+}

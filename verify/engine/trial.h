@@ -1,0 +1,103 @@
+/* A trial is one case, set up once and then prepared, run and checked any number of times. All
+ * calls but fmv_trial_launch and fmv_trial_restore are collective over its team. */
+#ifndef FMV_TRIAL_H
+#define FMV_TRIAL_H
+
+#include "engine/arena.h"
+#include "engine/locator.h"
+#include "engine/team.h"
+
+#include <fieldmark/reference.h>
+
+typedef enum fmv_verdict { FMV_PASS, FMV_FAIL, FMV_SKIP } fmv_verdict;
+
+typedef struct fmv_outcome {
+  fmv_verdict verdict;
+  uint64_t checksum;
+  double max_error;
+  char reason[512];
+} fmv_outcome;
+
+/* What every trial of a process on one back end shares. */
+typedef struct fmv_site {
+  fmv_arena arena;
+  int ranks_on_node;
+} fmv_site;
+
+/* One box of an array, as it lies in a block. */
+typedef struct fmv_box {
+  int array;
+  fmv_block *block;
+  fmv_locator locator;
+} fmv_box;
+
+typedef struct fmv_snapshot {
+  fmv_block *block;
+  void *copy;
+} fmv_snapshot;
+
+typedef struct fmv_trial {
+  fmv_site *site;
+  const fmv_team *team;
+  fm_reference reference;
+  fm_problem problem;
+  fm_run run;
+  bool is_set_up, is_exact;
+
+  /* By array. The values are whole and packed, in host memory. */
+  fm_view view[FM_MAX_ARRAYS];
+  fm_buffer *buffer[FM_MAX_ARRAYS];
+  int64_t count[FM_MAX_ARRAYS];
+  void *input[FM_MAX_ARRAYS], *expected[FM_MAX_ARRAYS];
+  double *magnitude[FM_MAX_ARRAYS];
+  void *actual[FM_MAX_ARRAYS];   /* filled in by a check, if the caller allocates them */
+  bool is_loaded[FM_MAX_ARRAYS]; /* whether the caller has set the input */
+
+  fmv_box *boxes;
+  int box_count;
+  fmv_snapshot snapshot[FM_MAX_ARRAYS];
+  int snapshot_count;
+} fmv_trial;
+
+typedef enum fmv_purpose {
+  FMV_TO_CHECK,
+  FMV_TO_CHECK_EXACTLY, /* on small integers */
+  FMV_TO_TIME           /* no reference; in-place arrays are kept for fmv_trial_restore */
+} fmv_purpose;
+
+/* Close `*trial` even if this fails. */
+fm_status fmv_trial_open(fmv_site *site, const fmv_team *team, fm_reference reference,
+                         const fm_case *c, fmv_trial **trial);
+void fmv_trial_close(fmv_trial *trial);
+
+/* Writes fresh inputs, and poisons everything else. */
+fm_status fmv_trial_prepare(fmv_trial *trial, uint64_t seed, fmv_purpose purpose);
+
+/* Queues the kernel once. */
+fm_status fmv_trial_launch(fmv_trial *trial);
+
+/* Undoes a timed run. */
+fm_status fmv_trial_restore(fmv_trial *trial);
+
+/* Launches a prepared trial and waits for it. */
+fm_status fmv_trial_run(fmv_trial *trial);
+
+/* Compares memory with the reference. A wrong result is an outcome, not an error. */
+fm_status fmv_trial_check(fmv_trial *trial, fmv_outcome *outcome);
+
+/* Prepares, runs and checks; sums on small integers first. Errors become the outcome. */
+fmv_outcome fmv_trial_verify(fmv_trial *trial, uint64_t seed);
+
+/* A skip for want of memory or support, or else a failure, with this thread's message. */
+fmv_outcome fmv_outcome_of(fm_status status);
+
+/* Finds the boxes of the arrays that exist before a run, or after it. */
+fm_status fmv_trial_locate(fmv_trial *trial, bool after);
+
+/* How far an output may be from its expected value; 0 if it must match bit for bit. */
+double fmv_trial_tolerance(const fmv_trial *trial, int array, int64_t position);
+
+/* What an output holds before a run: never a value that would pass. */
+uint64_t fmv_trial_poison(const fmv_trial *trial, int array, int64_t position);
+
+#endif

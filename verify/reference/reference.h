@@ -1,0 +1,59 @@
+/* The references of the catalogue's kernels. */
+#ifndef FMV_REFERENCES_H
+#define FMV_REFERENCES_H
+
+#include "number.h"
+
+#include <fieldmark/reference.h>
+
+/* The first half of the arrays are inputs. Each output starts with its input, and is zero after. */
+void fmv_outputs_are_inputs(const fm_arrays *arrays);
+
+void fmv_stream_fill(const fm_arrays *arrays);
+void fmv_stream_scale(const fm_arrays *arrays);
+void fmv_stream_add(const fm_arrays *arrays);
+void fmv_stream_triad(const fm_arrays *arrays);
+void fmv_stream_dot(const fm_arrays *arrays);
+
+void fmv_field_fill(const fm_arrays *arrays);
+void fmv_field_gather(const fm_arrays *arrays);
+void fmv_field_scatter(const fm_arrays *arrays);
+void fmv_field_integrate(const fm_arrays *arrays);
+void fmv_field_update(const fm_arrays *arrays);
+
+void fmv_view_copy(const fm_arrays *arrays);
+void fmv_view_fill(const fm_arrays *arrays);
+void fmv_view_reduce(const fm_arrays *arrays);
+
+/* A running sum of terms, or of products of two. */
+typedef struct fmv_sum {
+  long double value, magnitude;
+  uint64_t wrapped;
+} fmv_sum;
+
+FM_INLINE void fmv_sum_add(fmv_sum *sum, fm_type type, const void *a, const void *b, int64_t i) {
+  uint64_t x = fmv_bits(a, fm_type_size(type), i), y = b ? fmv_bits(b, fm_type_size(type), i) : 0;
+  if (fm_type_is_float(type)) {
+    long double term = fmv_value_of(type, x) * (b ? fmv_value_of(type, y) : 1);
+    sum->value += term;
+    sum->magnitude += term < 0 ? -term : term;
+  } else {
+    sum->wrapped += fmv_extend(type, x) * (b ? fmv_extend(type, y) : 1);
+  }
+}
+
+#pragma omp declare reduction(                                                                     \
+    fmv_sum:fmv_sum                                                                                \
+    : omp_out.value += omp_in.value, omp_out.magnitude += omp_in.magnitude,                        \
+      omp_out.wrapped += omp_in.wrapped) initializer(omp_priv = (fmv_sum){0})
+
+/* Writes the last array, which is one scalar. */
+FM_INLINE void fmv_sum_store(const fm_arrays *arrays, fmv_sum sum) {
+  int last = arrays->problem->array_count - 1;
+  fm_type type = arrays->problem->array[last].type;
+  fmv_set_bits(arrays->out[last], fm_type_size(type), 0,
+               fm_type_is_float(type) ? fmv_round(type, sum.value) : sum.wrapped);
+  if (arrays->magnitude[last]) *arrays->magnitude[last] = (double)sum.magnitude;
+}
+
+#endif
