@@ -1,0 +1,142 @@
+#include "cli/session.h"
+
+#include "alloc.h"
+#include "cli/progress.h"
+#include "cli/table.h"
+#include "results/file.h"
+
+#include <string.h>
+
+enum { CEILING_SHIFT = 27, LEAST_CEILING_SHIFT = 20, CEILING_IMPLS = 2 };
+
+/* For each back end, what each rank adds to the ceiling, in bytes a second. */
+typedef struct ceilings {
+  double *of_rank[FM_BACKEND_CUDA + 1];
+} ceilings;
+
+static void measure(fmb_session *session, fmv_trial *trial, fmb_result *result, void *user) {
+  (void)user;
+  fmb_measure(&session->machine, trial, (uint64_t)session->options.seed,
+              (int)session->options.repetitions, result);
+}
+
+static fm_status ceiling_cases(const fmb_session *session, fm_backend backend, int ranks, int shift,
+                               fmb_selection *cases) {
+  int count;
+  const fm_checked_kernel *copy = fm_catalogue(&count);
+  while (strcmp(copy->kernel->name, "stream.copy") != 0) copy++;
+  char *text = fmb_format("backend=%s impl=tuned,vendor ranks=%d type=f64 n=2^%d",
+                          backend == FM_BACKEND_CUDA ? "cuda" : "host", ranks, shift);
+  fmb_suite line = {0};
+  fm_status status = fmb_suite_parse("the ceiling", text, false, &line);
+  if (status == FM_OK)
+    status = fmb_expand(
+        &(fmb_request){.machine = &session->machine, .kernel = copy, .line = line.lines}, cases);
+  fmb_suite_clear(&line);
+  free(text);
+  return status;
+}
+
+static bool is_selected(const fmb_session *session, const char *name) {
+  for (int k = 0; k < session->selection.count; k++)
+    if (strcmp(session->selection.items[k].name, name) == 0) return true;
+  return false;
+}
+
+static double ceiling_of(const double *of_rank, int ranks) {
+  double sum = 0;
+  for (int rank = 0; rank < ranks; rank++) sum += of_rank[rank];
+  return sum;
+}
+
+/* Shares the faster copy's speed out among its ranks, by their own mean times. */
+static void keep_ceiling(fmb_session *session, const fmb_selection *cases, fmb_result *results,
+                         const fmv_team *team, double *of_rank) {
+  const fmv_team *all = &session->machine.world.all;
+  const fmb_result *best = &results[fmb_result_speed(&results[1]) > fmb_result_speed(&results[0])];
+  double speed = team->rank < 0 ? 0 : fmb_result_speed(best) / team->size;
+  double slowest = fmv_team_max(all, speed > 0 ? best->own_mean : 0, NULL),
+         own = speed > 0 ? speed * slowest / best->own_mean : 0;
+  fmv_team_gather(all, &own, of_rank, sizeof own);
+  for (int k = 0; k < CEILING_IMPLS; k++) {
+    results[k].ceiling = ceiling_of(of_rank, all->size);
+    results[k].is_extra = !is_selected(session, results[k].name);
+    fmb_session_keep(session, &cases->items[k], &results[k]);
+    if (session->speaks) fmb_table_row(&results[k], fmb_item_ranks(cases->items));
+  }
+}
+
+/* One rank of each GPU copies at once; on the host, all ranks do. */
+static fm_status measure_ceiling(fmb_session *session, fm_backend backend, double *of_rank) {
+  const fmb_machine *machine = &session->machine;
+  const fmv_team *all = &machine->world.all;
+  fmv_team team =
+      fmv_team_split(all, backend == FM_BACKEND_HOST || fmb_machine_leads_gpu(machine, all->rank));
+  int ranks = backend == FM_BACKEND_HOST ? all->size : fmb_machine_gpus(machine, all->size);
+  fm_status status = FM_OK;
+  for (int shift = CEILING_SHIFT, done = 0; status == FM_OK && !done; shift--) {
+    fmb_selection cases = {0};
+    fmb_result results[CEILING_IMPLS];
+    status = ceiling_cases(session, backend, ranks, shift, &cases);
+    for (int k = 0; status == FM_OK && k < CEILING_IMPLS; k++)
+      fmb_session_try(session, &cases.items[k], &team, measure, NULL, &results[k]);
+    done = status == FM_OK &&
+           (shift == LEAST_CEILING_SHIFT ||
+            (results[0].outcome.verdict != FMV_SKIP && results[1].outcome.verdict != FMV_SKIP));
+    if (done) keep_ceiling(session, &cases, results, &team, of_rank);
+    for (int k = 0; status == FM_OK && !done && k < CEILING_IMPLS; k++) free(results[k].rows);
+    fmb_selection_clear(&cases);
+  }
+  fmv_team_free(&team);
+  return status;
+}
+
+static bool has_result(const fmb_session *session, int count, const char *name) {
+  for (int k = 0; k < count; k++)
+    if (strcmp(session->results.at[k].name, name) == 0) return true;
+  return false;
+}
+
+static fm_status measure_all(fmb_session *session, ceilings *found) {
+  const fmb_selection *selection = &session->selection;
+  if (session->speaks) fmb_table_head();
+  for (int k = 0; k < selection->count; k++) {
+    fm_backend backend = fmb_item_backend(&selection->items[k]);
+    if (found->of_rank[backend]) continue;
+    found->of_rank[backend] =
+        fmb_must(calloc((size_t)session->machine.world.all.size, sizeof(double)));
+    FM_TRY(measure_ceiling(session, backend, found->of_rank[backend]));
+  }
+  int ceiling_rows = session->results.count;
+  for (int k = 0; k < selection->count; k++) {
+    const fmb_item *item = &selection->items[k];
+    if (session->speaks) fmb_progress_show(k, selection->count, item->name);
+    if (has_result(session, ceiling_rows, item->name)) continue;
+    fmb_result result;
+    fmb_session_try(session, item, NULL, measure, NULL, &result);
+    result.ceiling = ceiling_of(found->of_rank[fmb_item_backend(item)], fmb_item_ranks(item));
+    fmb_session_keep(session, item, &result);
+    if (session->speaks) fmb_table_row(&result, fmb_item_ranks(item));
+  }
+  return FM_OK;
+}
+
+fm_status fmb_bench(fmb_session *session) {
+  const fmb_options *options = &session->options;
+  bool is_bare = !options->operands.count && !options->settings.count && !options->suite;
+  FM_TRY(fmb_select(session, is_bare && fmb_pattern_check(session, "stream.copy") == FM_OK
+                                 ? "quick"
+                                 : options->suite));
+  if (options->dry_run) return fmb_session_dry_run(session);
+  FM_TRY(fmb_session_begin(session));
+  ceilings found = {{0}};
+  fm_status status = measure_all(session, &found);
+  for (int backend = FM_BACKEND_HOST; backend <= FM_BACKEND_CUDA; backend++)
+    free(found.of_rank[backend]);
+  FM_TRY(status);
+  if (session->speaks) {
+    FM_TRY(fmb_file_write(options->out, fmb_write_bench_json, &session->results));
+    FM_TRY(fmb_file_write(options->csv, fmb_write_bench_csv, &session->results));
+  }
+  return fmb_session_end(session);
+}

@@ -1,0 +1,171 @@
+#include "cli/expand.h"
+
+#include "alloc.h"
+#include "describe/case.h"
+#include "engine/cover.h"
+
+#include <search.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct expansion {
+  const fmb_request *request;
+  fmb_selection *selection;
+  int axes;
+  bool is_set[FM_MAX_AXES];
+  fmk_values values[FM_MAX_AXES];
+  fm_problem problem;
+} expansion;
+
+static int compare_names(const void *a, const void *b) {
+  return strcmp(a, b);
+}
+
+static fm_status add_case(void *user, const fm_case *c) {
+  expansion *e = user;
+  fmb_selection *s = e->selection;
+  if (fmk_case_describe(c, &e->problem) == FM_ERROR_ARGUMENT) {
+    if (!s->left_out[0])
+      snprintf(s->left_out, sizeof s->left_out, "%s: %.400s", c->kernel->name, fm_error_message());
+    return FM_OK;
+  }
+  FM_REQUIRE(s->count < FMB_MOST_CASES, "the selection has more than %d cases", FMB_MOST_CASES);
+  char *name = fmb_must(fmk_case_name(c));
+  if (*(char **)fmb_must(tsearch(name, &s->names, compare_names)) == name)
+    *FMB_GROW(s->items, s->count) = (fmb_item){name, *c, e->request->kernel->reference};
+  else
+    free(name);
+  return FM_OK;
+}
+
+/* Takes every combination of the axes that are `crossed`, and covers the rest pairwise. */
+static fm_status cross(expansion *e, const bool *crossed, fm_case c, int axis) {
+  if (axis == e->axes) return fmv_cover_pairs(&c, e->values, add_case, e);
+  if (!crossed[axis]) return cross(e, crossed, c, axis + 1);
+  for (int k = 0; k < e->values[axis].count; k++) {
+    c.value[axis] = e->values[axis].at[k];
+    FM_TRY(cross(e, crossed, c, axis + 1));
+  }
+  return FM_OK;
+}
+
+static fm_status cross_all(expansion *e, bool covers) {
+  bool crossed[FM_MAX_AXES];
+  double combinations = 1;
+  for (int k = 0; k < e->axes; k++) {
+    crossed[k] = !covers || e->is_set[k] || k < FMK_COMMON_AXES;
+    if (crossed[k]) combinations *= e->values[k].count;
+  }
+  const fm_kernel *kernel = e->request->kernel->kernel;
+  FM_REQUIRE(combinations <= FMB_MOST_CASES, "the settings make %.0f cases of %s; the limit is %d",
+             combinations, kernel->name, FMB_MOST_CASES);
+  return cross(e, crossed, (fm_case){kernel, e->axes, {0}}, 0);
+}
+
+static fm_status read_backends(const fmb_request *r, const fm_axis *axis, const char *text,
+                               fmk_values *values) {
+  bool all = text ? strcasecmp(text, "all") == 0 : r->covers;
+  if (!all && text) return fmk_values_parse(axis, text, values);
+  if (r->machine->gpu_error[0]) return fmb_machine_require_gpu(r->machine);
+  return fmk_values_parse(axis, !r->machine->has_gpu ? "host" : all ? "host,cuda" : "cuda", values);
+}
+
+static fm_status read_ranks(const fmb_request *r, const fm_axis *axis, const char *text,
+                            fmk_values *values) {
+  char launched[16];
+  int size = r->machine->world.all.size;
+  snprintf(launched, sizeof launched, "%d", size);
+  FM_TRY(fmk_values_parse(axis, !text || strcasecmp(text, "all") == 0 ? launched : text, values));
+  for (int k = 0; k < values->count; k++) {
+    long long ranks = strtoll(values->at[k], NULL, 10);
+    FM_REQUIRE(ranks >= 1, "ranks is 0; at least one must take part");
+    FM_REQUIRE(ranks <= size,
+               "ranks=%lld needs more than the %d launched; start fieldmark with mpirun -np %lld",
+               ranks, size, ranks);
+  }
+  return FM_OK;
+}
+
+/* `covers` picks awkward values for the open axes, and `every_impl` for that one. */
+static fm_status read_values(expansion *e, bool covers, bool every_impl) {
+  const fmb_request *r = e->request;
+  for (int k = 0; k < e->axes; k++) {
+    fm_axis axis = fmk_axis_at(r->kernel->kernel, k);
+    const char *text = r->overrides ? fmb_line_values(r->overrides, axis.name) : NULL;
+    if (!text && r->line) text = fmb_line_values(r->line, axis.name);
+    e->is_set[k] = text;
+    if (k == FMK_BACKEND || k == FMK_RANKS) {
+      FM_TRY((k == FMK_BACKEND ? read_backends : read_ranks)(r, &axis, text, &e->values[k]));
+      continue;
+    }
+    if (!text)
+      text = !(k == FMK_IMPL ? every_impl : covers) ? axis.default_value
+             : axis.awkward                         ? axis.awkward
+                                                    : "all";
+    FM_TRY(fmk_values_parse(&axis, text, &e->values[k]));
+  }
+  return FM_OK;
+}
+
+/* An example's values stand for an open axis, and are cut down to those given for one that is set.
+ */
+static fm_status apply_example(expansion *e, const fmb_setting *setting) {
+  const fm_kernel *kernel = e->request->kernel->kernel;
+  int position = fmk_axis_find(kernel, setting->axis);
+  FM_REQUIRE(position >= 0, "an example of %s sets %s, which is not one of its axes", kernel->name,
+             setting->axis);
+  fm_axis axis = fmk_axis_at(kernel, position);
+  fmk_values *values = &e->values[position], given = *values;
+  FM_TRY(fmk_values_parse(&axis, setting->values, values));
+  int kept = 0;
+  for (int k = 0; k < values->count; k++) {
+    bool allowed = !e->is_set[position];
+    for (int g = 0; g < given.count; g++) allowed |= given.at[g] == values->at[k];
+    if (allowed) values->at[kept++] = values->at[k];
+  }
+  values->count = kept;
+  return FM_OK;
+}
+
+static fm_status add_examples(expansion *e, const char *text, bool every_impl) {
+  fmb_suite examples = {0};
+  fm_status status =
+      fmb_suite_parse(e->request->kernel->kernel->name, text ? text : "", false, &examples);
+  for (const fmb_line *line = examples.lines;
+       status == FM_OK && line && line < examples.lines + examples.count; line++) {
+    status = read_values(e, false, every_impl);
+    for (int k = 0; status == FM_OK && k < line->setting_count; k++)
+      status = apply_example(e, &line->settings[k]);
+    if (status == FM_OK) status = cross_all(e, false);
+  }
+  fmb_suite_clear(&examples);
+  return status;
+}
+
+fm_status fmb_expand(const fmb_request *request, fmb_selection *selection) {
+  const fm_kernel *kernel = request->kernel->kernel;
+  expansion *e = fmb_must(malloc(sizeof *e));
+  e->request = request;
+  e->selection = selection;
+  e->axes = fmk_axis_count(kernel);
+  fm_status status = read_values(e, request->covers, request->covers);
+  if (status == FM_OK) status = cross_all(e, request->covers);
+  if (status == FM_OK && request->covers) status = add_examples(e, kernel->examples, true);
+  if (status == FM_OK && request->large) status = add_examples(e, kernel->large, false);
+  free(e);
+  return status;
+}
+
+void fmb_selection_clear(fmb_selection *selection) {
+  tdestroy(selection->names, free);
+  free(selection->items);
+  *selection = (fmb_selection){0};
+}
+
+fm_backend fmb_item_backend(const fmb_item *item) {
+  return fm_case_is(&item->c, "backend", "cuda") ? FM_BACKEND_CUDA : FM_BACKEND_HOST;
+}
+
+int fmb_item_ranks(const fmb_item *item) {
+  return (int)fm_case_count(&item->c, "ranks");
+}

@@ -1,0 +1,39 @@
+/* Turns a kernel and some settings into cases. */
+#ifndef FMB_EXPAND_H
+#define FMB_EXPAND_H
+
+#include "cli/suite.h"
+#include "machine/machine.h"
+
+enum { FMB_MOST_CASES = 200000 };
+
+typedef struct fmb_item {
+  char *name;
+  fm_case c;
+  fm_reference reference;
+} fmb_item;
+
+/* Sensible cases, each once, in the order they were asked for. */
+typedef struct fmb_selection {
+  fmb_item *items;
+  int count;
+  void *names;        /* a search tree of them */
+  char left_out[512]; /* why the first senseless case was */
+} fmb_selection;
+
+typedef struct fmb_request {
+  const fmb_machine *machine;
+  const fm_checked_kernel *kernel;
+  const fmb_line *overrides, *line; /* the first wins; either may be NULL */
+  bool
+      covers; /* whether open axes take their awkward values, pairwise, instead of their defaults */
+  bool large;
+} fmb_request;
+
+fm_status fmb_expand(const fmb_request *request, fmb_selection *selection);
+void fmb_selection_clear(fmb_selection *selection);
+
+fm_backend fmb_item_backend(const fmb_item *item);
+int fmb_item_ranks(const fmb_item *item);
+
+#endif

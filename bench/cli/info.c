@@ -1,0 +1,34 @@
+#include "cli/session.h"
+
+#include "results/context.h"
+#include "results/file.h"
+
+static void print_line(void *user, const char *label, const char *text) {
+  fprintf(user, "%-22s %s\n", label, text);
+}
+
+static void print_info(const fmb_machine *machine, const json_t *context) {
+  print_line(stdout, "Default back end", machine->has_gpu ? "cuda" : "host");
+  if (fmb_machine_require_gpu(machine) != FM_OK) print_line(stdout, "GPU", fm_error_message());
+  fmb_context_describe(context, print_line, stdout);
+  for (int rank = 0; rank < machine->world.all.size; rank++) {
+    const fmb_seat *seat = &machine->seats[rank];
+    printf("Rank %-17d %s, cores %s, %d thread(s)%s%s\n", rank, seat->host, seat->affinity,
+           seat->threads, seat->gpu[0] ? ", " : "", seat->gpu);
+  }
+}
+
+fm_status fmb_info(fmb_session *session) {
+  const fmb_machine *machine = &session->machine;
+  if (session->speaks) {
+    json_t *context = session->results.context =
+        fmb_context_json(machine, session->options.program);
+    json_object_set_new(context, "default_backend",
+                        json_string(machine->has_gpu ? "cuda" : "host"));
+    if (session->options.json)
+      fmb_write_json(stdout, context);
+    else
+      print_info(machine, context);
+  }
+  return machine->gpu_error[0] ? fmb_machine_require_gpu(machine) : FM_OK;
+}

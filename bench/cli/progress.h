@@ -1,0 +1,14 @@
+/* Progress on standard error, and the time limit of a case. */
+#ifndef FMB_PROGRESS_H
+#define FMB_PROGRESS_H
+
+/* A terminal gets one line that is rewritten; a log gets a line now and then. */
+void fmb_progress_show(int done, int total, const char *name);
+
+/* Takes the line away before something else is printed. */
+void fmb_progress_hide(void);
+
+/* Ends the process, naming the case, unless it is called again in time. 0 seconds set no limit. */
+void fmb_progress_limit(unsigned seconds, const char *name);
+
+#endif

@@ -1,0 +1,199 @@
+/* One case, once, with its arrays taken from or written to .npy files. */
+#include "cli/session.h"
+
+#include "alloc.h"
+#include "cli/suggest.h"
+#include "describe/case.h"
+#include "engine/inputs.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct input {
+  char *name;
+  const char *path;
+  fm_buffer *buffer;
+  int array;
+} input;
+
+typedef struct files {
+  fm_context *host;
+  input *inputs;
+  int count;
+  fm_status dumped;
+} files;
+
+static char *shape_text(int ndim, const int64_t *extent) {
+  char text[24 * FM_MAX_DIMS] = "scalar";
+  for (int axis = 0, used = 0; axis < ndim; axis++)
+    used += sprintf(text + used, "%s%" PRId64, axis ? "x" : "", extent[axis]);
+  return fmb_format("%s", text);
+}
+
+static fm_status load_inputs(const fmb_texts *loads, files *f) {
+  fm_context_options options = FM_CONTEXT_OPTIONS;
+  options.backend = FM_BACKEND_HOST;
+  FM_TRY(fm_context_create(&options, &f->host));
+  for (int k = 0; k < loads->count; k++) {
+    const char *equals = strchr(loads->at[k], '=');
+    FM_REQUIRE(equals, "--load is '%s'; write NAME=FILE.npy", loads->at[k]);
+    input *in = FMB_GROW(f->inputs, f->count);
+    *in = (input){.name = fmb_format("%.*s", (int)(equals - loads->at[k]), loads->at[k]),
+                  .path = equals + 1};
+    fm_status status = fm_npy_load(f->host, in->path, NULL, &in->buffer);
+    if (status != FM_OK) return status == FM_ERROR_MEMORY ? status : FM_ERROR_FORMAT;
+  }
+  return FM_OK;
+}
+
+/* A file gives the axes type, shape and n their values, ahead of the settings, which win. An index
+ * list says nothing of the type, and a lone element, as a fill takes, nothing of the size. */
+static void infer_settings(fmb_session *session, const fm_kernel *kernel, const files *f,
+                           fmb_texts *inferred) {
+  for (const input *in = f->inputs; in && in < f->inputs + f->count; in++) {
+    fm_view view = fm_buffer_view(in->buffer);
+    char *shape = shape_text(view.ndim, view.extent);
+    if (fmk_axis_find(kernel, "type") >= 0 && strcmp(in->name, "index") != 0)
+      *FMB_GROW(inferred->at, inferred->count) = fmb_format("type=%s", fm_type_name(view.type));
+    if (fmk_axis_find(kernel, "shape") >= 0 && view.ndim > 0)
+      *FMB_GROW(inferred->at, inferred->count) = fmb_format("shape=%s", shape);
+    if (fmk_axis_find(kernel, "n") >= 0 && view.ndim > 0 && (view.extent[0] != 1 || view.ndim == 1))
+      *FMB_GROW(inferred->at, inferred->count) = fmb_format("n=%" PRId64, view.extent[0]);
+    free(shape);
+  }
+  fmb_texts all = {0}, *given = &session->options.settings;
+  for (int k = 0; k < inferred->count + given->count; k++)
+    *FMB_GROW(all.at, all.count) =
+        k < inferred->count ? inferred->at[k] : given->at[k - inferred->count];
+  free(given->at);
+  *given = all;
+}
+
+/* Axes of extent 1 may be left out, as in a file of shape (n, 3) for an entry of (n, 3, 1). */
+static bool same_shape(const fm_array *array, const fm_view *view) {
+  for (int a = 0, v = 0;; a++, v++) {
+    while (a < array->ndim && array->shape[a] == 1) a++;
+    while (v < view->ndim && view->extent[v] == 1) v++;
+    if (a == array->ndim || v == view->ndim) return a == array->ndim && v == view->ndim;
+    if (array->shape[a] != view->extent[v]) return false;
+  }
+}
+
+static fm_status match_input(const fm_problem *problem, input *in) {
+  const char *names[FM_MAX_ARRAYS];
+  int count = 0;
+  in->array = -1;
+  for (int k = 0; k < problem->array_count; k++)
+    if (problem->array[k].role & FM_ROLE_IN &&
+        strcmp(names[count++] = problem->array[k].name, in->name) == 0)
+      in->array = k;
+  if (in->array < 0) return fmb_unknown("input of this case", in->name, names, count);
+  const fm_array *array = &problem->array[in->array];
+  fm_view view = fm_buffer_view(in->buffer);
+  if (view.type == array->type && same_shape(array, &view))
+    return fmv_check_input(array, fm_view_count(&view), view.data);
+  char *has = shape_text(view.ndim, view.extent), *needs = shape_text(array->ndim, array->shape);
+  fm_error_set("%s holds %s %s, but this case's %s is %s %s; use --set to match them", in->path,
+               fm_type_name(view.type), has, in->name, fm_type_name(array->type), needs);
+  free(has);
+  free(needs);
+  return FM_ERROR_ARGUMENT;
+}
+
+static fm_status match_inputs(const fm_case *c, files *f) {
+  fm_problem *problem = fmb_must(malloc(sizeof *problem));
+  fm_status status = fmk_case_describe(c, problem);
+  for (int k = 0; status == FM_OK && k < f->count; k++)
+    status = match_input(problem, &f->inputs[k]);
+  free(problem);
+  return status;
+}
+
+static fm_status dump_array(fm_context *host, const char *directory, const char *side,
+                            const fm_array *array, void *data) {
+  fm_view view;
+  FM_TRY(
+      fm_view_wrap(NULL, FM_SPACE_HOST, data, array->type, array->ndim, array->shape, NULL, &view));
+  char *path = fmb_format("%s/%s.%s.npy", directory, side, array->name);
+  fm_status status = fm_npy_write(host, path, view, NULL);
+  free(path);
+  return status;
+}
+
+static fm_status dump(const fmb_session *session, const fmv_trial *trial, fm_context *host) {
+  for (int k = 0; k < trial->problem.array_count && trial->run.ranks > 1; k++)
+    if (trial->actual[k])
+      fmv_team_merge(trial->team, trial->actual[k],
+                     (size_t)fm_array_bytes(&trial->problem.array[k]));
+  for (int k = 0; session->speaks && k < trial->problem.array_count; k++) {
+    if (trial->input[k])
+      FM_TRY(
+          dump_array(host, session->options.dump, "in", &trial->problem.array[k], trial->input[k]));
+    if (trial->actual[k])
+      FM_TRY(dump_array(host, session->options.dump, "out", &trial->problem.array[k],
+                        trial->actual[k]));
+  }
+  return FM_OK;
+}
+
+static fm_status run_once(fmb_session *session, fmv_trial *trial, files *f, fmv_outcome *outcome) {
+  for (const input *in = f->inputs; in && in < f->inputs + f->count; in++) {
+    size_t bytes = (size_t)fm_array_bytes(&trial->problem.array[in->array]);
+    if (bytes) memcpy(trial->input[in->array], fm_buffer_view(in->buffer).data, bytes);
+    trial->is_loaded[in->array] = true;
+  }
+  for (int k = 0; session->options.dump && k < trial->problem.array_count; k++)
+    if (trial->expected[k])
+      trial->actual[k] = fmb_must(calloc((size_t)fm_array_bytes(&trial->problem.array[k]) + 1, 1));
+  FM_TRY(fmv_trial_prepare(trial, (uint64_t)session->options.seed, FMV_TO_CHECK));
+  FM_TRY(fmv_trial_run(trial));
+  FM_TRY(fmv_trial_check(trial, outcome));
+  if (session->options.dump) f->dumped = dump(session, trial, f->host);
+  return FM_OK;
+}
+
+static void work(fmb_session *session, fmv_trial *trial, fmb_result *result, void *user) {
+  fm_status status = run_once(session, trial, user, &result->outcome);
+  if (status != FM_OK) result->outcome = fmv_outcome_of(status);
+}
+
+static fm_status run_with(fmb_session *session, const fm_kernel *kernel, files *f,
+                          fmb_texts *inferred) {
+  const fmv_team *all = &session->machine.world.all;
+  FM_TRY(fmv_team_agree(all, load_inputs(&session->options.loads, f)));
+  infer_settings(session, kernel, f, inferred);
+  FM_TRY(fmb_select(session, NULL));
+  FM_REQUIRE(session->selection.count == 1, "run takes one case, and the settings make %d",
+             session->selection.count);
+  const fmb_item *item = session->selection.items;
+  FM_TRY(match_inputs(&item->c, f));
+  FM_TRY(fmb_session_begin(session));
+  fmb_result result;
+  fmb_session_try(session, item, NULL, work, f, &result);
+  fmb_session_keep(session, item, &result);
+  if (session->speaks && result.outcome.verdict == FMV_PASS)
+    printf("PASS %s\n     checksum %016" PRIx64 ", largest error %.3g\n", item->name,
+           result.outcome.checksum, result.outcome.max_error);
+  FM_TRY(f->dumped);
+  return fmb_session_end(session);
+}
+
+fm_status fmb_run(fmb_session *session) {
+  const fmb_texts *operands = &session->options.operands;
+  FM_REQUIRE(operands->count == 1, "run takes one kernel, and %d were given", operands->count);
+  FM_TRY(fmb_pattern_check(session, *operands->at));
+  const fm_checked_kernel *entry = session->list;
+  while (!fmb_pattern_matches(*operands->at, entry->kernel->name)) entry++;
+  files f = {0};
+  fmb_texts inferred = {0};
+  fm_status status = run_with(session, entry->kernel, &f, &inferred);
+  for (int k = 0; k < f.count; k++) {
+    free(f.inputs[k].name);
+    fm_buffer_destroy(f.inputs[k].buffer);
+  }
+  for (int k = 0; k < inferred.count; k++) free((char *)inferred.at[k]);
+  free(inferred.at);
+  free(f.inputs);
+  fm_context_destroy(f.host);
+  return status;
+}

@@ -1,0 +1,128 @@
+/* What the commands that run cases have in common. */
+#include "cli/session.h"
+
+#include "alloc.h"
+#include "cli/progress.h"
+#include "describe/case.h"
+#include "engine/host_memory.h"
+#include "results/context.h"
+#include "results/file.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+static fm_status check_gpus(const fmb_session *session) {
+  const fmb_machine *machine = &session->machine;
+  int ranks = 0;
+  for (const fmb_item *item = session->selection.items;
+       item < session->selection.items + session->selection.count; item++)
+    if (fmb_item_backend(item) == FM_BACKEND_CUDA && fmb_item_ranks(item) > ranks)
+      ranks = fmb_item_ranks(item);
+  if (ranks || session->options.device >= 0 || session->options.require_gpus)
+    FM_TRY(fmb_machine_require_gpu(machine));
+  int gpus = fmb_machine_gpus(machine, ranks);
+  if (gpus >= session->options.require_gpus) return FM_OK;
+  return FM_FAIL(FM_ERROR_DEVICE, "%" PRId64 " distinct GPUs are required, and %d would take part",
+                 session->options.require_gpus, gpus);
+}
+
+static fm_status check_files(const fmb_options *options) {
+  FM_TRY(fmb_file_check(options->out));
+  FM_TRY(fmb_file_check(options->csv));
+  FM_TRY(fmb_file_check(options->junit));
+  return options->dump ? fmb_directory_make(options->dump) : FM_OK;
+}
+
+fm_status fmb_session_begin(fmb_session *session) {
+  const fmb_machine *machine = &session->machine;
+  FM_TRY(check_gpus(session));
+  FM_TRY(fmv_team_agree(&machine->world.all,
+                        session->speaks ? check_files(&session->options) : FM_OK));
+  fmv_host_memory_keep();
+  if (!session->speaks) return FM_OK;
+  session->results.context = fmb_context_json(machine, session->options.program);
+  json_object_set_new(session->results.context, "seed", json_integer(session->options.seed));
+  if (machine->world.all.comm != MPI_COMM_NULL &&
+      machine->seats->cores * machine->world.node_size * 2 <= sysconf(_SC_NPROCESSORS_ONLN) &&
+      machine->seats->cores <= 2)
+    fprintf(stderr,
+            "fieldmark: warning: rank 0 is bound to cores %s, which leaves it %d thread(s); give "
+            "mpirun --bind-to none\n",
+            machine->seats->affinity, machine->seats->threads);
+  return FM_OK;
+}
+
+static void work_on(fmb_session *session, const fmb_item *item, const fmv_team *team, fmb_work work,
+                    void *user, fmb_result *result) {
+  fmv_site *site;
+  fmv_trial *trial = NULL;
+  fm_status status =
+      fmv_team_agree(team, fmb_machine_site(&session->machine, fmb_item_backend(item), &site));
+  if (status == FM_OK) status = fmv_trial_open(site, team, item->reference, &item->c, &trial);
+  if (status == FM_OK)
+    work(session, trial, result, user);
+  else
+    result->outcome = fmv_outcome_of(status);
+  fmv_trial_close(trial);
+}
+
+void fmb_session_try(fmb_session *session, const fmb_item *item, const fmv_team *team,
+                     fmb_work work, void *user, fmb_result *result) {
+  const fmv_team *all = &session->machine.world.all;
+  int ranks = fmb_item_ranks(item);
+  *result = (fmb_result){.name = item->name,
+                         .repetitions = 1,
+                         .shares_gpu = !team && fmb_item_backend(item) == FM_BACKEND_CUDA &&
+                                       fmb_machine_gpus(&session->machine, ranks) < ranks};
+  if (!team) team = fmb_machine_team(&session->machine, ranks);
+  fmb_progress_limit(team->rank < 0 ? 0 : (unsigned)session->options.timeout, item->name);
+  if (team->rank >= 0) work_on(session, item, team, work, user, result);
+  fmb_progress_limit(0, NULL);
+  if (ranks == all->size) return;
+  fmv_team_idle(all);
+  fmv_team_broadcast(all, &result->outcome, sizeof result->outcome, 0);
+}
+
+fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const fmb_result *result) {
+  fmb_result *kept = FMB_GROW(session->results.at, session->results.count);
+  *kept = *result;
+  kept->name = fmb_format("%s", result->name);
+  fmv_verdict verdict = result->outcome.verdict;
+  session->has_finding |= verdict == FMV_FAIL || (verdict == FMV_SKIP && session->options.strict);
+  if (verdict == FMV_PASS || !session->speaks) return kept;
+  fmb_progress_hide();
+  printf("%s %s\n     %s\n", verdict == FMV_FAIL ? "FAIL" : "SKIP", result->name,
+         result->outcome.reason);
+  if (verdict == FMV_FAIL) {
+    printf("     to repeat it: ");
+    if (fmb_item_ranks(item) > 1) printf("mpirun -np %d ", fmb_item_ranks(item));
+    printf("%s run %s", session->options.program, item->c.kernel->name);
+    fmk_case_print_settings(&item->c, stdout);
+    for (int k = 0; k < session->options.loads.count; k++)
+      printf(" --load '%s'", session->options.loads.at[k]);
+    printf(" --seed %" PRId64 "\n", session->options.seed);
+  }
+  fflush(stdout);
+  return kept;
+}
+
+fm_status fmb_session_end(fmb_session *session) {
+  int counts[FMV_SKIP + 1] = {0};
+  for (int k = 0; k < session->results.count; k++) counts[session->results.at[k].outcome.verdict]++;
+  fmb_progress_hide();
+  if (session->speaks)
+    printf("%d passed, %d failed, %d skipped\n", counts[FMV_PASS], counts[FMV_FAIL],
+           counts[FMV_SKIP]);
+  for (int k = 0; k < session->results.count; k++)
+    if (session->results.at[k].outcome.verdict != FMV_SKIP && !session->results.at[k].is_extra)
+      return FM_OK;
+  return session->has_finding
+             ? FM_OK
+             : FM_FAIL(FM_ERROR_UNSUPPORTED, "nothing ran: every selected case was skipped");
+}
+
+fm_status fmb_session_dry_run(const fmb_session *session) {
+  for (int k = 0; session->speaks && k < session->selection.count; k++)
+    puts(session->selection.items[k].name);
+  return FM_OK;
+}

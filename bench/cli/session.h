@@ -1,0 +1,60 @@
+/* One run of the program, and its commands. */
+#ifndef FMB_SESSION_H
+#define FMB_SESSION_H
+
+#include "cli/expand.h"
+#include "cli/options.h"
+#include "results/formats.h"
+
+#include <fieldmark/main.h>
+
+typedef struct fmb_session {
+  fmb_options options;
+  const fm_checked_kernel *list;
+  int count;
+  fmb_machine machine;
+  bool speaks; /* whether this is the rank that prints and writes files */
+  fmb_selection selection;
+  fmb_results results;
+  bool has_finding;
+} fmb_session;
+
+/* A command fails if it cannot do its work. What that work finds goes in `has_finding`. */
+fm_status fmb_list(fmb_session *session);
+fm_status fmb_info(fmb_session *session);
+fm_status fmb_verify(fmb_session *session);
+fm_status fmb_bench(fmb_session *session);
+fm_status fmb_run(fmb_session *session);
+
+bool fmb_pattern_matches(const char *pattern, const char *name);
+
+/* Refuses a pattern that matches no kernel. */
+fm_status fmb_pattern_check(const fmb_session *session, const char *pattern);
+
+/* Whether the command line's patterns, if there are any, take in a name. */
+bool fmb_patterns_allow(const fmb_session *session, const char *name);
+
+/* Fills the selection from the patterns, settings and suite. */
+fm_status fmb_select(fmb_session *session, const char *suite);
+
+/* Before the first case: checks the GPUs and the output files, and starts the results. */
+fm_status fmb_session_begin(fmb_session *session);
+
+/* Work on an open trial, by the ranks of its team. */
+typedef void (*fmb_work)(fmb_session *session, fmv_trial *trial, fmb_result *result, void *user);
+
+/* Opens a case on `team`, or else on its first `ranks` ranks, and has `work` done on it. Collective
+ * over all ranks, which all get its outcome. */
+void fmb_session_try(fmb_session *session, const fmb_item *item, const fmv_team *team,
+                     fmb_work work, void *user, fmb_result *result);
+
+/* Adds a result, and prints why if it is no pass. */
+fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const fmb_result *result);
+
+/* After the last case: prints the totals, and fails if nothing ran. */
+fm_status fmb_session_end(fmb_session *session);
+
+/* Prints the selection's names. */
+fm_status fmb_session_dry_run(const fmb_session *session);
+
+#endif

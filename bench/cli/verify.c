@@ -1,0 +1,106 @@
+#include "cli/session.h"
+
+#include "alloc.h"
+#include "cli/progress.h"
+#include "describe/case.h"
+#include "engine/faults.h"
+#include "results/file.h"
+
+#include <string.h>
+
+static void check(fmb_session *session, fmv_trial *trial, fmb_result *result, void *fault) {
+  uint64_t seed = (uint64_t)session->options.seed;
+  result->outcome =
+      fault ? fmv_fault_try(trial, seed, *(fmv_fault *)fault) : fmv_trial_verify(trial, seed);
+}
+
+/* Moves the cases that share the first one's kernel, back end and impl to the front, keeping their
+ * order and that of the rest, and returns where they end. */
+static fmb_item *gather_group(fmb_item *first, const fmb_item *end) {
+  fmb_item *rest = fmb_must(calloc((size_t)(end - first), sizeof *rest)), *last = first;
+  const fm_case lead = first->c;
+  size_t others = 0;
+  for (const fmb_item *item = first; item < end; item++) {
+    bool belongs = item->c.kernel == lead.kernel &&
+                   item->c.value[FMK_BACKEND] == lead.value[FMK_BACKEND] &&
+                   item->c.value[FMK_IMPL] == lead.value[FMK_IMPL];
+    *(belongs ? last++ : &rest[others++]) = *item;
+  }
+  memcpy(last, rest, others * sizeof *rest);
+  free(rest);
+  return last;
+}
+
+/* The group's last case with room for the fault. One with floats is preferred, as bounds are. */
+static const fmb_item *case_for(fmv_fault fault, const fmb_item *first, const fmb_item *end) {
+  fm_problem *problem = fmb_must(malloc(sizeof *problem));
+  const fmb_item *best = NULL;
+  for (bool has_floats = false; !has_floats && end > first;) {
+    if (fmk_case_describe(&(--end)->c, problem) != FM_OK || !fmv_fault_fits(problem, fault))
+      continue;
+    has_floats = fmv_fault_fits(problem, FMV_NAN);
+    if (has_floats || !best) best = end;
+  }
+  free(problem);
+  return best;
+}
+
+static void plant_faults(fmb_session *session, const fmb_item *first, const fmb_item *end) {
+  for (fmv_fault fault = 0; fault < FMV_FAULTS; fault++) {
+    const fmb_item *item = case_for(fault, first, end);
+    if (!item) continue;
+    fmb_result result;
+    fmb_session_try(session, item, NULL, check, &fault, &result);
+    char *name = fmb_format("%s/fault:%s", item->name, fmv_fault_name(fault));
+    result.name = name;
+    fmb_session_keep(session, item, &result);
+    free(name);
+  }
+}
+
+static void verify_group(fmb_session *session, const fmb_item *first, const fmb_item *end) {
+  for (const fmb_item *item = first; item < end; item++) {
+    if (session->speaks)
+      fmb_progress_show((int)(item - session->selection.items), session->selection.count,
+                        item->name);
+    fmb_result result;
+    fmb_session_try(session, item, NULL, check, NULL, &result);
+    fmb_session_keep(session, item, &result);
+  }
+}
+
+static void print_group(const fmb_session *session, const fm_case *c, int first_result) {
+  int passed = 0, total = session->results.count - first_result;
+  fmb_progress_hide();
+  printf("%-18s %-5s %-7s", c->kernel->name, c->value[FMK_BACKEND], c->value[FMK_IMPL]);
+  for (const fmb_result *result = &session->results.at[first_result];
+       result < session->results.at + session->results.count; result++) {
+    bool passes = result->outcome.verdict == FMV_PASS;
+    if (session->options.self_test && passes)
+      printf("%s %s", passed ? "," : " caught:", strrchr(result->name, ':') + 1);
+    passed += passes;
+  }
+  if (!session->options.self_test) printf(" %4d of %4d pass", passed, total);
+  putchar('\n');
+  fflush(stdout);
+}
+
+fm_status fmb_verify(fmb_session *session) {
+  const fmb_options *options = &session->options;
+  FM_TRY(fmb_select(session, options->suite));
+  if (options->dry_run) return fmb_session_dry_run(session);
+  FM_TRY(fmb_session_begin(session));
+  fmb_item *items = session->selection.items, *end = items + session->selection.count;
+  for (fmb_item *first = items, *last; first < end; first = last) {
+    int first_result = session->results.count;
+    last = gather_group(first, end);
+    (options->self_test ? plant_faults : verify_group)(session, first, last);
+    if (session->speaks && session->results.count > first_result)
+      print_group(session, &first->c, first_result);
+  }
+  if (session->speaks) {
+    FM_TRY(fmb_file_write(options->out, fmb_write_verify_json, &session->results));
+    FM_TRY(fmb_file_write(options->junit, fmb_write_verify_junit, &session->results));
+  }
+  return fmb_session_end(session);
+}

@@ -1,0 +1,46 @@
+#include "machine/gpu.h"
+
+#include "baseline/baseline.h"
+
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+
+#define CUDA_TRY(call) FM_TRY(fmk_cuda_status(#call, (int)(call)))
+
+static cudaEvent_t events[2];
+
+fm_status fmb_gpu_open(int device, fmb_gpu *gpu) {
+  struct cudaDeviceProp properties;
+  CUDA_TRY(cudaSetDevice(device));
+  CUDA_TRY(cudaGetDeviceProperties(&properties, device));
+  *gpu = (fmb_gpu){.major = properties.major,
+                   .minor = properties.minor,
+                   .processors = properties.multiProcessorCount,
+                   .memory = (int64_t)properties.totalGlobalMem,
+                   .cache = properties.l2CacheSize};
+  snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
+  char *at = gpu->uuid + sprintf(gpu->uuid, "GPU");
+  for (int k = 0; k < 16; k++)
+    at += sprintf(at, "%s%02x", k == 0 || (k >= 4 && k <= 10 && k % 2 == 0) ? "-" : "",
+                  (unsigned char)properties.uuid.bytes[k]);
+  CUDA_TRY(cudaDeviceGetPCIBusId(gpu->bus, sizeof gpu->bus, device));
+  CUDA_TRY(cudaDriverGetVersion(&gpu->driver));
+  CUDA_TRY(cudaRuntimeGetVersion(&gpu->runtime));
+  return FM_OK;
+}
+
+fm_status fmb_gpu_start(void *stream) {
+  for (int k = 0; k < 2; k++)
+    if (!events[k]) CUDA_TRY(cudaEventCreate(&events[k]));
+  CUDA_TRY(cudaEventRecord(events[0], stream));
+  return FM_OK;
+}
+
+fm_status fmb_gpu_stop(void *stream, double *seconds) {
+  float milliseconds;
+  CUDA_TRY(cudaEventRecord(events[1], stream));
+  CUDA_TRY(cudaEventSynchronize(events[1]));
+  CUDA_TRY(cudaEventElapsedTime(&milliseconds, events[0], events[1]));
+  *seconds = 1e-3 * milliseconds;
+  return FM_OK;
+}

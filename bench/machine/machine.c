@@ -1,0 +1,121 @@
+#include "machine/machine.h"
+
+#include "alloc.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+int fmb_choose_device(int node_rank, int visible) {
+  return node_rank % visible;
+}
+
+/* Writes a set of cores as "0-3,8". */
+static void describe_cores(const cpu_set_t *cores, char *text, size_t room) {
+  FILE *out = fmb_must(fmemopen(text, room - 1, "w"));
+  for (size_t first = 0, last; first < CPU_SETSIZE; first = last + 1) {
+    for (last = first;
+         CPU_ISSET(first, cores) && last + 1 < CPU_SETSIZE && CPU_ISSET(last + 1, cores);)
+      last++;
+    if (!CPU_ISSET(first, cores)) continue;
+    fprintf(out, "%s%zu", ftell(out) ? "," : "", first);
+    if (last > first) fprintf(out, "-%zu", last);
+  }
+  fclose(out);
+}
+
+static fm_status open_gpu(fmb_machine *machine, int device) {
+  int visible;
+  FM_TRY(fm_device_count(&visible));
+  if (device >= visible)
+    return FM_FAIL(FM_ERROR_DEVICE, "there is no CUDA device %d; %d are visible", device, visible);
+  if (visible == 0) return FM_OK;
+  machine->device = device < 0 ? fmb_choose_device(machine->world.node_rank, visible) : device;
+  return fmb_gpu_open(machine->device, &machine->gpu);
+}
+
+/* Unless OMP_NUM_THREADS says otherwise, ranks that are bound to the same cores share them. */
+static void share_cores(fmb_machine *machine, fmb_seat *own) {
+  int sharers = 0;
+  for (const fmb_seat *seat = machine->seats; seat < machine->seats + machine->world.all.size;
+       seat++)
+    sharers += strcmp(seat->host, own->host) == 0 && strcmp(seat->affinity, own->affinity) == 0;
+  if (!getenv("OMP_NUM_THREADS") && sharers > 1)
+    omp_set_num_threads(own->cores > sharers ? own->cores / sharers : 1);
+  own->threads = omp_get_max_threads();
+}
+
+void fmb_machine_open(fmb_machine *machine, int device, bool guards) {
+  const fmv_team *all = &machine->world.all;
+  machine->guards = guards;
+  machine->seats = fmb_must(calloc((size_t)all->size, sizeof *machine->seats));
+  machine->teams = fmb_must(calloc((size_t)all->size + 1, sizeof *machine->teams));
+  if (fmv_team_agree(all, open_gpu(machine, device)) != FM_OK)
+    snprintf(machine->gpu_error, sizeof machine->gpu_error, "%s", fm_error_message());
+
+  fmb_seat own = {.cores = omp_get_num_procs()};
+  cpu_set_t cores;
+  gethostname(own.host, sizeof own.host - 1);
+  memcpy(own.gpu, machine->gpu.uuid, sizeof own.gpu);
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0)
+    describe_cores(&cores, own.affinity, sizeof own.affinity);
+  fmv_team_gather(all, &own, machine->seats, sizeof own);
+  share_cores(machine, &own);
+  fmv_team_gather(all, &own, machine->seats, sizeof own);
+
+  int with_gpu = 0;
+  for (int rank = 0; rank < all->size; rank++) with_gpu += machine->seats[rank].gpu[0] != '\0';
+  if (with_gpu && with_gpu < all->size && !machine->gpu_error[0])
+    snprintf(machine->gpu_error, sizeof machine->gpu_error, "only %d of the %d ranks see a GPU",
+             with_gpu, all->size);
+  machine->has_gpu = with_gpu && !machine->gpu_error[0];
+}
+
+void fmb_machine_close(fmb_machine *machine) {
+  for (int backend = FM_BACKEND_HOST; backend <= FM_BACKEND_CUDA; backend++)
+    fmv_arena_close(&machine->sites[backend].arena);
+  for (int size = 1; machine->teams && size < machine->world.all.size; size++)
+    if (machine->teams[size].size) fmv_team_free(&machine->teams[size]);
+  free(machine->teams);
+  free(machine->seats);
+}
+
+fm_status fmb_machine_require_gpu(const fmb_machine *machine) {
+  if (machine->has_gpu) return FM_OK;
+  return FM_FAIL(FM_ERROR_DEVICE, "cannot use a GPU: %s",
+                 machine->gpu_error[0]                  ? machine->gpu_error
+                 : fm_backend_is_built(FM_BACKEND_CUDA) ? "this machine has none, or no driver"
+                                                        : "this build has no CUDA back end");
+}
+
+bool fmb_machine_leads_gpu(const fmb_machine *machine, int rank) {
+  for (int lower = 0; lower < rank; lower++)
+    if (strcmp(machine->seats[lower].gpu, machine->seats[rank].gpu) == 0) return false;
+  return machine->has_gpu;
+}
+
+int fmb_machine_gpus(const fmb_machine *machine, int ranks) {
+  int gpus = 0;
+  for (int rank = 0; rank < ranks; rank++) gpus += fmb_machine_leads_gpu(machine, rank);
+  return gpus;
+}
+
+const fmv_team *fmb_machine_team(fmb_machine *machine, int ranks) {
+  const fmv_team *all = &machine->world.all;
+  if (ranks == all->size) return all;
+  fmv_team *team = &machine->teams[ranks];
+  if (!team->size) *team = fmv_team_split(all, all->rank < ranks);
+  team->size = ranks;
+  return team;
+}
+
+fm_status fmb_machine_site(fmb_machine *machine, fm_backend backend, fmv_site **site) {
+  fmv_arena *arena = &(*site = &machine->sites[backend])->arena;
+  (*site)->ranks_on_node = machine->world.node_size;
+  if (arena->ctx && fm_context_sync(arena->ctx) == FM_OK && fm_context_sync(arena->plain) == FM_OK)
+    return FM_OK;
+  fmv_arena_close(arena);
+  return fmv_arena_open(arena, backend, machine->device, machine->guards);
+}

@@ -1,0 +1,46 @@
+/* The ranks of a run, and the cores and GPU that each one has. */
+#ifndef FMB_MACHINE_H
+#define FMB_MACHINE_H
+
+#include "engine/trial.h"
+#include "machine/gpu.h"
+
+typedef struct fmb_seat {
+  char host[72], gpu[48]; /* `gpu` is a UUID, or empty */
+  char affinity[128];
+  int cores, threads;
+} fmb_seat;
+
+typedef struct fmb_machine {
+  fmv_world world;
+  fmb_seat *seats;     /* by rank */
+  bool has_gpu;        /* on every rank */
+  char gpu_error[512]; /* why a GPU that is present cannot be used */
+  int device;
+  fmb_gpu gpu;
+  bool guards;
+  fmv_site sites[FM_BACKEND_CUDA + 1];
+  fmv_team *teams; /* by size */
+} fmb_machine;
+
+/* Looks at the cores and GPUs, once the world is open. `device` is -1 to choose by rank. */
+void fmb_machine_open(fmb_machine *machine, int device, bool guards);
+void fmb_machine_close(fmb_machine *machine);
+
+/* Ranks take a node's visible devices in turn. */
+int fmb_choose_device(int node_rank, int visible);
+
+/* Fails unless every rank has a GPU that works. */
+fm_status fmb_machine_require_gpu(const fmb_machine *machine);
+
+/* Whether no lower rank has this one's GPU; and how many of the first `ranks` are like that. */
+bool fmb_machine_leads_gpu(const fmb_machine *machine, int rank);
+int fmb_machine_gpus(const fmb_machine *machine, int ranks);
+
+/* The team of the first `ranks` ranks. Collective over all. */
+const fmv_team *fmb_machine_team(fmb_machine *machine, int ranks);
+
+/* The site of a back end. It is opened afresh if the last case left a fault on it. */
+fm_status fmb_machine_site(fmb_machine *machine, fm_backend backend, fmv_site **site);
+
+#endif

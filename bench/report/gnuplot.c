@@ -1,0 +1,78 @@
+/* Runs gnuplot on the project's own scripts. Text from results reaches it only as data. */
+#include "report/page.h"
+
+#include "alloc.h"
+#include "resources.h"
+#include "results/file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_SVG_BYTES = 64 << 20, MOST_LABEL = 60 };
+
+void fmb_plot_label(FILE *data, const char *text) {
+  fputc('"', data);
+  for (int k = 0; text[k] && k < MOST_LABEL; k++)
+    fputc(isalnum((unsigned char)text[k]) || strchr(" .=+-_", text[k]) ? text[k] : '?', data);
+  fputs("\" ", data);
+}
+
+/* FM_ERROR_UNSUPPORTED if gnuplot is not installed. */
+static fm_status run_gnuplot(const char *folder, const char *stem) {
+  char *script = fmb_format("%s.gp", stem), program[] = "gnuplot", no_startup_file[] = "-d";
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addchdir_np(&actions, folder);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  pid_t child;
+  int code = -1, error = posix_spawnp(&child, program, &actions, NULL,
+                                      (char *[]){program, no_startup_file, script, NULL}, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  free(script);
+  if (error)
+    return FM_FAIL(error == ENOENT ? FM_ERROR_UNSUPPORTED : FM_ERROR_IO, "cannot start gnuplot: %s",
+                   strerror(error));
+  waitpid(child, &code, 0);
+  return code == 0 ? FM_OK : FM_FAIL(FM_ERROR_IO, "gnuplot failed on %s/%s.gp", folder, stem);
+}
+
+static fm_status write_beside(const char *folder, const char *stem, const char *extension,
+                              const char *text) {
+  char *path = fmb_format("%s/%s.%s", folder, stem, extension);
+  fm_status status = fmb_file_write(path, fmb_write_text, text);
+  free(path);
+  return status;
+}
+
+static fm_status embed(FILE *out, const char *folder, const char *stem) {
+  char *path = fmb_format("%s/%s.svg", folder, stem), *svg = NULL;
+  fm_status status = fmb_file_read(path, MOST_SVG_BYTES, &svg) == FM_OK ? FM_OK : FM_ERROR_IO;
+  if (status == FM_OK && strstr(svg, "<svg"))
+    fprintf(out, "<div class=plot>%s</div>\n", strstr(svg, "<svg"));
+  free(svg);
+  free(path);
+  return status;
+}
+
+void fmb_page_plot(fmb_page *page, const char *script, const char *variables, const char *data) {
+  if (page->status != FM_OK) return;
+  char *folder = fmb_format("%s/plots", page->directory),
+       *stem = fmb_format("%.*s-%d", (int)strcspn(script, "."), script, ++page->plots);
+  char *text = fmb_format("data = '%s.dat'\npicture = '%s.svg'\n%s\n\n%s\n%s", stem, stem,
+                          variables, fmb_resource_text("style.gp"), fmb_resource_text(script));
+  fm_status status = fmb_directory_make(folder);
+  if (status == FM_OK) status = write_beside(folder, stem, "dat", data);
+  if (status == FM_OK) status = write_beside(folder, stem, "gp", text);
+  if (status == FM_OK) status = run_gnuplot(folder, stem);
+  if (status == FM_OK) status = embed(page->out, folder, stem);
+  page->lacks_gnuplot |= status == FM_ERROR_UNSUPPORTED;
+  if (status != FM_ERROR_UNSUPPORTED) page->status = status;
+  free(text);
+  free(stem);
+  free(folder);
+}

@@ -1,0 +1,63 @@
+/* Groups, names and tables. */
+#include "report/page.h"
+
+#include "alloc.h"
+#include "results/file.h"
+#include "results/units.h"
+
+#include <math.h>
+#include <string.h>
+
+void fmb_groups_add(fmb_groups *groups, char *key, const fmb_stored_case *c) {
+  int k = groups->count - 1;
+  while (k >= 0 && strcmp(groups->at[k].key, key) != 0) k--;
+  fmb_group *group = k < 0 ? FMB_GROW(groups->at, groups->count) : &groups->at[k];
+  free(group->key);
+  group->key = key;
+  *FMB_GROW(group->cases, group->count) = c; /* NOLINT(bugprone-sizeof-expression) */
+}
+
+void fmb_groups_clear(fmb_groups *groups) {
+  for (int k = 0; k < groups->count; k++) {
+    free(groups->at[k].key);
+    free(groups->at[k].cases);
+  }
+  free(groups->at);
+}
+
+void fmb_page_name(fmb_page *page, const char *name) {
+  char *text = fmb_format("%s", name);
+  for (char *c = text; *c; c++) *c = (char)(*c == '/' ? ' ' : *c == ':' ? '=' : *c);
+  fmb_write_escaped(page->out, text);
+  free(text);
+}
+
+static void write_row(fmb_page *page, const fmb_stored_case *c) {
+  FILE *out = page->out;
+  fputs("<tr><td class=case>", out);
+  fmb_page_name(page, c->name);
+  if (c->verdict != FMV_PASS) {
+    fprintf(out, "<td colspan=5 class=bad>%s: ", c->verdict == FMV_FAIL ? "failed" : "skipped");
+    fmb_write_escaped(out, c->reason);
+  } else {
+    double share = 100 * fmb_stored_share(c);
+    fprintf(out, "<td class=n>%s<td class=n>%.1f%%<td class=n>%s", fmb_time_text(c->seconds).text,
+            100 * c->spread, fmb_speed_text(fmb_stored_speed(c)).text);
+    fprintf(out, c->ceiling > 0 ? "<td class=share style=\"--share:%.0f%%\">%.1f%%" : "<td>",
+            fmin(share, 100), share);
+    fprintf(out, "<td class=note>%s%s%s", c->fits_in_cache ? "fits in cache " : "",
+            c->throttled ? "throttled " : "", c->shares_gpu ? "ranks share a GPU" : "");
+  }
+  fputc('\n', out);
+}
+
+void fmb_page_table(fmb_page *page, const fmb_group *group, const char *summary, bool is_open) {
+  fprintf(page->out, "<details%s><summary>", is_open ? " open" : "");
+  fmb_write_escaped(page->out, summary);
+  fprintf(page->out,
+          " (%d)</summary>\n<table class=cases><tr><th>Case<th class=n>Time<th class=n>Spread<th "
+          "class=n>GB/s<th>Of the ceiling<th>\n",
+          group->count);
+  for (int k = 0; k < group->count; k++) write_row(page, group->cases[k]);
+  fputs("</table></details>\n", page->out);
+}

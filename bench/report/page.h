@@ -1,0 +1,49 @@
+/* The parts of the report. */
+#ifndef FMB_PAGE_H
+#define FMB_PAGE_H
+
+#include "report/stored.h"
+
+#include <stdio.h>
+
+typedef struct fmb_page {
+  FILE *out;
+  const char *directory;
+  int plots;
+  bool lacks_gnuplot;
+  fm_status status; /* of the first plot that could not be written or drawn */
+} fmb_page;
+
+typedef struct fmb_group {
+  char *key;
+  const fmb_stored_case **cases;
+  int count;
+} fmb_group;
+
+typedef struct fmb_groups {
+  fmb_group *at;
+  int count;
+} fmb_groups;
+
+/* Adds a case to the group of that key, and takes the key. */
+void fmb_groups_add(fmb_groups *groups, char *key, const fmb_stored_case *c);
+void fmb_groups_clear(fmb_groups *groups);
+
+/* Draws `data` with one of the scripts in plots/, and puts the SVG on the page. `variables` is
+ * gnuplot's own text, so it must hold nothing from a result file. */
+void fmb_page_plot(fmb_page *page, const char *script, const char *variables, const char *data);
+
+/* Writes a quoted label into plot data, with only harmless characters. */
+void fmb_plot_label(FILE *data, const char *text);
+
+/* A case's name, or part of one, for people: "kernel axis=value ...". */
+void fmb_page_name(fmb_page *page, const char *name);
+
+/* A table of timings, folded away under `summary` unless `is_open`. */
+void fmb_page_table(fmb_page *page, const fmb_group *group, const char *summary, bool is_open);
+
+/* From-by-to heat maps, and bandwidth against size. Each writes nothing if no cases suit it. */
+void fmb_page_layouts(fmb_page *page, const fmb_stored *stored);
+void fmb_page_sizes(fmb_page *page, const fmb_stored *stored);
+
+#endif

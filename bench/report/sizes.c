@@ -1,0 +1,102 @@
+/* Bandwidth against size: a curve for each set of cases that differ only in `n`, or in `shape`. */
+#include "report/page.h"
+
+#include "alloc.h"
+
+#include <string.h>
+
+enum { MOST_CURVES = 7, LEAST_POINTS = 3 };
+
+static int by_size(const void *a, const void *b) {
+  double left = (*(const fmb_stored_case *const *)a)->useful_bytes,
+         right = (*(const fmb_stored_case *const *)b)->useful_bytes;
+  return (left > right) - (left < right);
+}
+
+static bool has_part(const char *name, const char *part, size_t length) {
+  for (const char *at = name; at; at = strchr(at, '/')) {
+    at += *at == '/';
+    if (strncmp(at, part, length) == 0 && (at[length] == '/' || !at[length])) return true;
+  }
+  return false;
+}
+
+/* The parts of one curve's name that all the curves have, or those that they do not. */
+static char *parts_of(const fmb_group *curves, int count, const char *name, bool shared) {
+  char *text = fmb_must(calloc(strlen(name) + 1, 1)), *end = text;
+  for (size_t length; *name; name += length + (name[length] == '/')) {
+    length = strcspn(name, "/");
+    bool everywhere = true;
+    for (int k = 0; k < count; k++) everywhere &= has_part(curves[k].key, name, length);
+    if (everywhere != shared) continue;
+    if (end > text) *end++ = ' ';
+    for (size_t k = 0; k < length; k++) *end++ = (char)(name[k] == ':' ? '=' : name[k]);
+  }
+  return text;
+}
+
+static void draw(fmb_page *page, const fmb_group *curves, int count) {
+  fmb_group all = {0};
+  char *data;
+  size_t length;
+  FILE *out = fmb_must(open_memstream(&data, &length));
+  for (const fmb_group *curve = curves; curve < curves + count; curve++) {
+    char *label = parts_of(curves, count, curve->key, false);
+    fputs(curve > curves ? "\n\nbytes " : "bytes ", out);
+    fmb_plot_label(out, *label ? label : "measured");
+    qsort(curve->cases, (size_t)curve->count, sizeof *curve->cases,
+          by_size); /* NOLINT(bugprone-sizeof-expression) */
+    for (int k = 0; k < curve->count; k++) {
+      fprintf(out, "\n%.0f %.6g", curve->cases[k]->useful_bytes,
+              fmb_stored_speed(curve->cases[k]) / 1e9);
+      *FMB_GROW(all.cases, all.count) = curve->cases[k]; /* NOLINT(bugprone-sizeof-expression) */
+    }
+    fputc('\n', out);
+    free(label);
+  }
+  fclose(out);
+  char *title = parts_of(curves, count, curves->key, true);
+  char *variables =
+      fmb_format("curves = %d\nceiling = %.6e", count, curves->cases[0]->ceiling / 1e9);
+  fputs("<figure><figcaption>", page->out);
+  fmb_page_name(page, title);
+  fputs("</figcaption>\n", page->out);
+  fmb_page_plot(page, "sizes.gp", variables, data);
+  fmb_page_table(page, &all, "Figures", false);
+  fputs("</figure>\n", page->out);
+  free(variables);
+  free(title);
+  free(all.cases);
+  free(data);
+}
+
+/* Curves share a plot if they are of one family and have one ceiling. */
+static bool go_together(const fmb_group *a, const fmb_group *b) {
+  double ratio = a->cases[0]->ceiling / b->cases[0]->ceiling;
+  return strncmp(a->key, b->key, strcspn(a->key, "./") + 1) == 0 && ratio > 0.999 && ratio < 1.001;
+}
+
+void fmb_page_sizes(fmb_page *page, const fmb_stored *stored) {
+  fmb_groups groups = {0};
+  for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++) {
+    char *rest = fmb_name_without(c->name, "n");
+    if (fmb_stored_share(c) > 0) fmb_groups_add(&groups, fmb_name_without(rest, "shape"), c);
+    free(rest);
+  }
+  fmb_group together[MOST_CURVES];
+  int count = 0;
+  bool has_heading = false;
+  for (int k = 0; k < groups.count; k++) {
+    const fmb_group *curve = &groups.at[k];
+    if (curve->count < LEAST_POINTS) continue;
+    if (!has_heading) fputs("<h3>Bandwidth against size</h3>\n", page->out);
+    has_heading = true;
+    if (count == MOST_CURVES || (count && !go_together(together, curve))) {
+      draw(page, together, count);
+      count = 0;
+    }
+    together[count++] = *curve;
+  }
+  if (count) draw(page, together, count);
+  fmb_groups_clear(&groups);
+}

@@ -1,0 +1,100 @@
+#include "results/formats.h"
+
+#include "results/file.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static void set_number(json_t *row, const char *key, double value) {
+  json_object_set_new(row, key, json_real(isfinite(value) ? value : 0));
+}
+
+static json_t *new_row(const fmb_result *result, int family, const fmb_row *from, int repetition) {
+  bool is_aggregate = from->aggregate[0], is_ratio = strcmp(from->aggregate, "cv") == 0;
+  json_t *row = json_pack(
+      "{sosisisssssi}", "name",
+      json_sprintf("%s%s%s", result->name, is_aggregate ? "_" : "", from->aggregate),
+      "family_index", family, "per_family_instance_index", 0, "run_name", result->name, "run_type",
+      is_aggregate ? "aggregate" : "iteration", "repetitions", result->repetitions);
+  if (is_aggregate) {
+    json_object_set_new(row, "aggregate_name", json_string(from->aggregate));
+    json_object_set_new(row, "aggregate_unit", json_string(is_ratio ? "percentage" : "time"));
+  } else {
+    json_object_set_new(row, "repetition_index", json_integer(repetition));
+  }
+  json_object_set_new(row, "threads", json_integer(1));
+  json_object_set_new(row, "iterations", json_integer(from->iterations));
+  /* The process's own CPU time would count the untimed work, so it is not stored. */
+  set_number(row, "real_time", from->value * (is_ratio ? 1 : 1e6));
+  set_number(row, "cpu_time", from->value * (is_ratio ? 1 : 1e6));
+  json_object_set_new(row, "time_unit", json_string("us"));
+  json_object_set_new(row, "useful_bytes", json_integer((json_int_t)result->useful_bytes));
+  json_object_set_new(row, "verified", json_integer(result->outcome.verdict == FMV_PASS));
+  return row;
+}
+
+static json_t *timed_row(const fmb_result *result, int family, int k) {
+  const fmb_row *from = &result->rows[k];
+  bool is_spread = strcmp(from->aggregate, "cv") == 0 || strcmp(from->aggregate, "stddev") == 0;
+  double speed = is_spread ? 0 : result->useful_bytes / from->value;
+  json_t *row = new_row(result, family, from, k);
+  set_number(row, "bytes_per_second", speed);
+  set_number(row, "ceiling_fraction", result->ceiling > 0 ? speed / result->ceiling : 0);
+  if (from->aggregate[0]) return row;
+  json_object_update_new(
+      row, json_pack("{sIsosisisisi}", "flops", (json_int_t)result->flops, "checksum",
+                     json_sprintf("%016" PRIx64, result->outcome.checksum), "slowest_rank",
+                     result->slowest_rank, "fits_in_cache", result->fits_in_cache, "throttled",
+                     result->throttled, "shares_gpu", result->shares_gpu));
+  return row;
+}
+
+/* A case that failed or was skipped has no time. */
+static json_t *untimed_row(const fmb_result *result, int family) {
+  json_t *row = new_row(result, family, &(fmb_row){0}, 0);
+  bool failed = result->outcome.verdict == FMV_FAIL;
+  set_number(row, "ceiling_fraction", 0);
+  json_object_set_new(row, failed ? "error_occurred" : "skipped", json_true());
+  json_object_set_new(row, failed ? "error_message" : "skip_message",
+                      fmb_json_text(result->outcome.reason));
+  return row;
+}
+
+void fmb_write_bench_json(FILE *out, const void *user) {
+  const fmb_results *results = user;
+  json_t *rows = json_array();
+  for (int family = 0; family < results->count; family++) {
+    const fmb_result *result = &results->at[family];
+    bool passed = result->outcome.verdict == FMV_PASS;
+    if (!passed) json_array_append_new(rows, untimed_row(result, family));
+    for (int k = 0; passed && k < result->row_count; k++)
+      json_array_append_new(rows, timed_row(result, family, k));
+  }
+  json_t *file = json_pack("{sOso}", "context", results->context, "benchmarks", rows);
+  fmb_write_json(out, file);
+  json_decref(file);
+}
+
+static void write_cell(FILE *out, const char *text) {
+  fputc('"', out);
+  for (; *text; text++) fprintf(out, *text == '"' ? "\"%c" : "%c", *text);
+  fputc('"', out);
+}
+
+void fmb_write_bench_csv(FILE *out, const void *user) {
+  const fmb_results *results = user;
+  fputs("name,status,median_seconds,spread,useful_bytes,bytes_per_second,ceiling_fraction,reason\n",
+        out);
+  for (const fmb_result *result = results->at; result < results->at + results->count; result++) {
+    write_cell(out, result->name);
+    fprintf(out, ",%s,", fmb_verdict_name(result->outcome.verdict));
+    if (result->outcome.verdict == FMV_PASS)
+      fprintf(out, "%.6g,%.4g,%.0f,%.6g,%.4g,", result->median, result->spread,
+              result->useful_bytes, fmb_result_speed(result), fmb_result_share(result));
+    else
+      fputs(",,,,,", out);
+    write_cell(out, result->outcome.reason);
+    fputc('\n', out);
+  }
+}

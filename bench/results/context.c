@@ -1,0 +1,136 @@
+#include "results/context.h"
+
+#include "alloc.h"
+#include "machine/nvml.h"
+#include "resources.h"
+#include "results/file.h"
+#include "timing/gbench.h"
+
+#include <string.h>
+#include <time.h>
+
+static void set_text(json_t *object, const char *key, const char *text) {
+  json_object_set_new(object, key, fmb_json_text(text));
+}
+
+static void set_integer(json_t *object, const char *key, int64_t value) {
+  json_object_set_new(object, key, json_integer(value));
+}
+
+static void add_cpu_model(json_t *context) {
+  FILE *in = fopen("/proc/cpuinfo", "r");
+  for (char line[256], *colon; in && fgets(line, sizeof line, in);) {
+    if (strncmp(line, "model name", 10) != 0 || !(colon = strchr(line, ':'))) continue;
+    colon[strcspn(colon, "\n")] = '\0';
+    set_text(context, "cpu", colon + strspn(colon, ": "));
+    break;
+  }
+  if (in) fclose(in);
+}
+
+/* The keys that Google Benchmark itself writes. */
+static void add_standard(json_t *context, const fmb_machine *machine, const char *program) {
+  char date[40];
+  struct tm parts;
+  strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S+00:00", gmtime_r(&(time_t){time(NULL)}, &parts));
+  set_text(context, "date", date);
+  set_text(context, "host_name", machine->seats->host);
+  set_text(context, "executable", strrchr(program, '/') ? strrchr(program, '/') + 1 : program);
+  fmb_cpu cpu = fmb_gbench_cpu();
+  set_integer(context, "num_cpus", cpu.count);
+  set_integer(context, "mhz_per_cpu", (int64_t)cpu.mhz);
+  json_object_set_new(context, "cpu_scaling_enabled", json_boolean(cpu.scales));
+  json_t *caches = json_array();
+  for (int k = 0; k < cpu.cache_count; k++)
+    json_array_append_new(caches, json_pack("{sssisisi}", "type", cpu.cache[k].type, "level",
+                                            cpu.cache[k].level, "size", cpu.cache[k].size,
+                                            "num_sharing", cpu.cache[k].sharing));
+  json_object_set_new(context, "caches", caches);
+}
+
+static void add_gpu(json_t *context, const fmb_gpu *gpu) {
+  fmb_gpu_state state = fmb_nvml_state(gpu);
+  set_text(context, "gpu", gpu->name);
+  json_object_set_new(context, "gpu_capability", json_sprintf("%d.%d", gpu->major, gpu->minor));
+  set_integer(context, "gpu_processors", gpu->processors);
+  set_integer(context, "gpu_memory_bytes", gpu->memory);
+  set_integer(context, "gpu_cache_bytes", gpu->cache);
+  json_object_set_new(context, "cuda_driver",
+                      json_sprintf("%d.%d", gpu->driver / 1000, gpu->driver % 1000 / 10));
+  json_object_set_new(context, "cuda_runtime",
+                      json_sprintf("%d.%d", gpu->runtime / 1000, gpu->runtime % 1000 / 10));
+  if (!state.driver[0]) return;
+  set_text(context, "driver", state.driver);
+  set_integer(context, "gpu_sm_clock_mhz", state.sm_mhz);
+  set_integer(context, "gpu_memory_clock_mhz", state.memory_mhz);
+  set_integer(context, "gpu_power_limit_watts", state.power_limit_milliwatts / 1000);
+}
+
+static void add_ranks(json_t *context, const fmb_machine *machine) {
+  char mpi[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+  int length, ranks = machine->world.all.size, gpus = fmb_machine_gpus(machine, ranks);
+  MPI_Get_library_version(mpi, &length);
+  mpi[strcspn(mpi, ",\n")] = '\0';
+  set_text(context, "mpi", mpi);
+  set_integer(context, "ranks", ranks);
+  set_integer(context, "gpus", gpus);
+  set_integer(context, "ranks_per_gpu", gpus ? (ranks + gpus - 1) / gpus : 0);
+  set_integer(context, "threads", machine->seats->threads);
+  set_text(context, "affinity", machine->seats->affinity);
+  json_t *seats = json_array();
+  for (const fmb_seat *seat = machine->seats; seat < machine->seats + ranks; seat++)
+    json_array_append_new(seats, json_pack("{sosssssi}", "host", fmb_json_text(seat->host),
+                                           "gpu_uuid", seat->gpu, "affinity", seat->affinity,
+                                           "threads", seat->threads));
+  json_object_set_new(context, "rank_list", seats);
+}
+
+json_t *fmb_context_json(const fmb_machine *machine, const char *program) {
+  json_t *context = fmb_must(json_object());
+  add_standard(context, machine, program);
+  set_integer(context, "fieldmark_format", FMB_FORMAT);
+  set_text(context, "fieldmark_version", fm_version());
+  for (const fmb_resource *fact = fmb_build_facts; fact->name; fact++)
+    set_text(context, fact->name, fact->text);
+  add_cpu_model(context);
+  if (machine->has_gpu) add_gpu(context, &machine->gpu);
+  add_ranks(context, machine);
+  return context;
+}
+
+void fmb_context_describe(const json_t *context,
+                          void (*line)(void *user, const char *label, const char *text),
+                          void *user) {
+  static const struct {
+    const char *key, *label, *unit;
+    double scale;
+  } facts[] = {{"gpu", "GPU", "", 1},
+               {"gpu_capability", "Compute capability", "", 1},
+               {"gpu_memory_bytes", "GPU memory", " GiB", 1 << 30},
+               {"gpu_cache_bytes", "GPU L2 cache", " MiB", 1 << 20},
+               {"gpu_sm_clock_mhz", "GPU top clock", " MHz", 1},
+               {"gpu_memory_clock_mhz", "GPU memory clock", " MHz", 1},
+               {"gpu_power_limit_watts", "GPU power limit", " W", 1},
+               {"driver", "Driver", "", 1},
+               {"cuda_runtime", "CUDA run time", "", 1},
+               {"cpu", "CPU", "", 1},
+               {"threads", "Threads for each rank", "", 1},
+               {"ranks", "Ranks", "", 1},
+               {"gpus", "GPUs", "", 1},
+               {"mpi", "MPI", "", 1},
+               {"c_compiler", "C compiler", "", 1},
+               {"cuda_compiler", "CUDA compiler", "", 1},
+               {"cuda_architectures", "CUDA architectures", "", 1},
+               {"fieldmark_version", "fieldmark", "", 1},
+               {"commit", "Commit", "", 1},
+               {"host_name", "Host", "", 1},
+               {"date", "Date", "", 1}};
+  for (size_t k = 0; k < sizeof facts / sizeof *facts; k++) {
+    const json_t *value = json_object_get(context, facts[k].key);
+    char number[64];
+    snprintf(number, sizeof number, "%.0f%s", json_number_value(value) / facts[k].scale,
+             facts[k].unit);
+    if (json_is_number(value) || json_string_length(value))
+      line(user, facts[k].label, json_is_number(value) ? number : json_string_value(value));
+  }
+}

@@ -1,0 +1,18 @@
+/* The `context` of a result file: the machine, the build and the run. */
+#ifndef FMB_CONTEXT_H
+#define FMB_CONTEXT_H
+
+#include "machine/machine.h"
+
+#include <jansson.h>
+
+enum { FMB_FORMAT = 1 };
+
+json_t *fmb_context_json(const fmb_machine *machine, const char *program);
+
+/* Calls `line` with a label and a text for each fact that a person would look for. */
+void fmb_context_describe(const json_t *context,
+                          void (*line)(void *user, const char *label, const char *text),
+                          void *user);
+
+#endif

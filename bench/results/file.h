@@ -1,0 +1,33 @@
+/* Files that the harness reads and writes whole. */
+#ifndef FMB_FILE_H
+#define FMB_FILE_H
+
+#include <fieldmark/status.h>
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* Reads text, without any byte-order mark, for the caller to free. Failures are FM_ERROR_FORMAT. */
+fm_status fmb_file_read(const char *path, size_t most_bytes, char **text);
+
+/* Finds out before a long run whether a file can be written. NULL is allowed. */
+fm_status fmb_file_check(const char *path);
+
+/* Has `write` fill a file beside `path`, and renames it once it is complete. NULL does nothing. */
+fm_status fmb_file_write(const char *path, void (*write)(FILE *out, const void *user),
+                         const void *user);
+
+/* `write` functions, for a string and for a json_t. */
+void fmb_write_text(FILE *out, const void *text);
+void fmb_write_json(FILE *out, const void *json);
+
+/* Makes a directory and its parents. */
+fm_status fmb_directory_make(const char *path);
+
+/* Writes text so that it stays text in XML and HTML. */
+void fmb_write_escaped(FILE *out, const char *text);
+
+/* A JSON string, with anything that is not UTF-8 replaced. */
+json_t *fmb_json_text(const char *text);
+
+#endif

@@ -1,0 +1,95 @@
+#include "timing/measure.h"
+
+#include "alloc.h"
+#include "machine/nvml.h"
+#include "timing/stopwatch.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A repetition lasts about this long by the wall clock, untimed work included. */
+#define REPETITION_SECONDS 0.02
+#define CLOCK_RESOLUTION 1e-9
+
+enum { MOST_ITERATIONS = 1000 };
+
+typedef struct timing {
+  const fmb_machine *machine;
+  fmb_stopwatch watch;
+  fmb_result *result;
+  fm_status status; /* once it fails, the remaining iterations do nothing */
+  int64_t iterations, done;
+  double own_total;
+} timing;
+
+static double iterate(void *user) {
+  timing *t = user;
+  double seconds = 0;
+  if (t->status == FM_OK) t->status = fmb_stopwatch_time(&t->watch, &seconds);
+  t->own_total += seconds;
+  bool on_gpu = fm_context_backend(t->watch.trial->run.ctx) == FM_BACKEND_CUDA;
+  if (++t->done % t->iterations == 0 && on_gpu)
+    t->result->throttled |= fmb_nvml_is_throttled(&t->machine->gpu);
+  return fmax(fmv_team_max(t->watch.trial->team, seconds, NULL), CLOCK_RESOLUTION);
+}
+
+static void keep_row(void *user, const fmb_row *row) {
+  fmb_result *result = ((timing *)user)->result;
+  *FMB_GROW(result->rows, result->row_count) = *row;
+  if (result->row_count == 1 || strcmp(row->aggregate, "median") == 0) result->median = row->value;
+  if (strcmp(row->aggregate, "cv") == 0) result->spread = row->value;
+}
+
+/* The first run loads modules and fills pools. The second sets the iterations, alike on all ranks.
+ */
+static fm_status warm_up(timing *t) {
+  double seconds;
+  FM_TRY(fmb_stopwatch_time(&t->watch, &seconds));
+  t->watch.submit_time = 0;
+  double start = fmb_now();
+  FM_TRY(fmb_stopwatch_time(&t->watch, &seconds));
+  double lasted = fmv_team_max(t->watch.trial->team, fmb_now() - start, NULL);
+  t->iterations =
+      (int64_t)fmin(ceil(REPETITION_SECONDS / fmax(lasted, CLOCK_RESOLUTION)), MOST_ITERATIONS);
+  return FM_OK;
+}
+
+static fm_status time_trial(timing *t, fmv_trial *trial, uint64_t seed) {
+  fmb_result *result = t->result;
+  FM_TRY(fmv_team_agree(trial->team,
+                        fmb_stopwatch_open(&t->watch, t->machine, trial, result->shares_gpu)));
+  FM_TRY(fmv_trial_prepare(trial, seed, FMV_TO_TIME));
+  FM_TRY(warm_up(t));
+  fmb_gbench_run(&(fmb_gbench_job){t->iterations, result->repetitions, iterate, keep_row, t});
+  FM_TRY(t->status);
+  if (t->done == 0) return FM_FAIL(FM_ERROR_UNSUPPORTED, "Google Benchmark ran no iteration");
+  result->own_mean = t->own_total / (double)t->done;
+  fmv_team_max(trial->team, result->own_mean, &result->slowest_rank);
+  result->throttled = fmv_team_max(trial->team, result->throttled, NULL) > 0;
+  result->fits_in_cache =
+      trial->problem.useful_bytes / trial->run.ranks <= (double)t->watch.cache_bytes;
+  return FM_OK;
+}
+
+void fmb_measure(const fmb_machine *machine, fmv_trial *trial, uint64_t seed, int repetitions,
+                 fmb_result *result) {
+  int copies = trial->run.c->kernel->distributed ? 1 : trial->team->size;
+  result->useful_bytes = copies * trial->problem.useful_bytes;
+  result->flops = copies * trial->problem.flops;
+  result->repetitions = repetitions;
+  timing t = {.machine = machine, .result = result};
+  fm_status status = time_trial(&t, trial, ~seed);
+  if (status != FM_OK) result->outcome = fmv_outcome_of(status);
+  fmb_stopwatch_close(&t.watch);
+  if (status == FM_OK) result->outcome = fmv_trial_verify(trial, seed);
+}
+
+double fmb_result_speed(const fmb_result *result) {
+  return result->outcome.verdict == FMV_PASS && result->median > 0
+             ? result->useful_bytes / result->median
+             : 0;
+}
+
+double fmb_result_share(const fmb_result *result) {
+  return result->ceiling > 0 ? fmb_result_speed(result) / result->ceiling : 0;
+}

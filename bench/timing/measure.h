@@ -1,0 +1,32 @@
+/* Times a case, and then verifies it through the plan and buffers that were timed. */
+#ifndef FMB_MEASURE_H
+#define FMB_MEASURE_H
+
+#include "machine/machine.h"
+#include "timing/gbench.h"
+
+typedef struct fmb_result {
+  const char *name;
+  fmv_outcome outcome;
+  double useful_bytes, flops; /* over all ranks */
+  double ceiling;             /* bytes a second; 0 if there is none */
+  bool is_extra;              /* whether it was run for the ceiling without being selected */
+
+  /* The rest counts only for a pass. */
+  fmb_row *rows;
+  int row_count, repetitions;
+  double median, spread; /* seconds; standard deviation over mean */
+  double own_mean;       /* of this rank's iterations */
+  int slowest_rank;
+  bool fits_in_cache, throttled, shares_gpu;
+} fmb_result;
+
+/* `result->shares_gpu` is read, and the rest but the name and ceiling is written. Collective. */
+void fmb_measure(const fmb_machine *machine, fmv_trial *trial, uint64_t seed, int repetitions,
+                 fmb_result *result);
+
+/* Bytes a second, and that as a share of the ceiling; 0 unless the case passed. */
+double fmb_result_speed(const fmb_result *result);
+double fmb_result_share(const fmb_result *result);
+
+#endif

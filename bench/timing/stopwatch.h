@@ -1,0 +1,25 @@
+/* Times one run of a trial on this rank. */
+#ifndef FMB_STOPWATCH_H
+#define FMB_STOPWATCH_H
+
+#include "machine/machine.h"
+
+typedef struct fmb_stopwatch {
+  fmv_trial *trial;
+  fm_buffer *sweep;   /* twice the cache, read before each cold run */
+  bool uses_events;   /* or else the host's clock, from a barrier until the work is done */
+  double submit_time; /* how long the host took to queue the last run */
+  int64_t cache_bytes;
+} fmb_stopwatch;
+
+double fmb_now(void);
+
+/* Close it even if this fails. */
+fm_status fmb_stopwatch_open(fmb_stopwatch *watch, const fmb_machine *machine, fmv_trial *trial,
+                             bool shares_gpu);
+void fmb_stopwatch_close(fmb_stopwatch *watch);
+
+/* Restores the trial and cools the cache, untimed, and then runs it. Collective. */
+fm_status fmb_stopwatch_time(fmb_stopwatch *watch, double *seconds);
+
+#endif
