@@ -159,13 +159,19 @@ const fm_kernel fmk_view_copy = {
                         "type=u8,i16,f32,f64 shape=2x131072,131072x2,384x272,263x517 order=10\n"
                         "type=f64 shape=70x50x2,7x5x2 order=102\n"
                         "type=u8,f64 shape=4096 offset=0,1,2,4,8\n"
+                        "type=u8 shape=70x1031 offset=1x3 extent=60x1000\n"
                         "type=i16 shape=3x4x3x5x3x4x3x5 order=75316420",
     .large = "type=u8 shape=4096x33x32768 offset=0x32x0 extent=4096x1x32768\n"
              "type=u8 shape=65537x65599 order=10\n"
              "type=u8 shape=4300000001 step=-2"};
-const fm_kernel fmk_view_convert = {
-    WRITES_A_VIEW,          .name = "view.convert", .summary = "view.copy from `type` to `to_type`",
-    .impls = "tuned,plain", .axes = convert_axes,   .examples = "type=all to_type=all shape=9001"};
+const fm_kernel fmk_view_convert = {WRITES_A_VIEW,
+                                    .name = "view.convert",
+                                    .summary = "view.copy from `type` to `to_type`",
+                                    .impls = "tuned,plain",
+                                    .axes = convert_axes,
+                                    .examples =
+                                        "type=all to_type=all shape=9001\n"
+                                        "type=f64,u8 to_type=f32,i64 shape=3x9001 order=10"};
 const fm_kernel fmk_view_fill = {
     WRITES_A_VIEW,
     .name = "view.fill",

@@ -1,0 +1,85 @@
+find_path(FIELDMARK_CMOCKA_DIR cmocka.h)
+find_library(FIELDMARK_CMOCKA cmocka)
+if(NOT FIELDMARK_CMOCKA_DIR OR NOT FIELDMARK_CMOCKA)
+  message(STATUS "cmocka was not found: building without the tests")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c lib/*.c harness/*.c)
+list(REMOVE_ITEM sources lib/launch_kernels.c)
+add_executable(fieldmark_tests ${sources})
+fieldmark_add_kernels(fieldmark_tests lib/launch_kernels.c)
+target_include_directories(fieldmark_tests PRIVATE . ${PROJECT_SOURCE_DIR}/lib)
+target_include_directories(fieldmark_tests SYSTEM PRIVATE ${FIELDMARK_CMOCKA_DIR})
+target_link_libraries(fieldmark_tests PRIVATE fieldmark_harness ${FIELDMARK_CMOCKA})
+if(FIELDMARK_HAVE_CUDA)
+  target_link_libraries(fieldmark_tests PRIVATE CUDA::cudart_static)
+endif()
+if(FIELDMARK_DLPACK_DIR)
+  target_include_directories(fieldmark_tests SYSTEM PRIVATE ${FIELDMARK_DLPACK_DIR})
+  target_compile_definitions(fieldmark_tests PRIVATE FMT_HAVE_DLPACK)
+endif()
+
+add_executable(fieldmark_user_kernels program/user_kernels.c)
+target_link_libraries(fieldmark_user_kernels PRIVATE fieldmark::harness)
+
+set(environment
+    FIELDMARK_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} PYTHONDONTWRITEBYTECODE=1
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
+    ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0
+    LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp)
+
+# A test's name ends with where it runs: host, cuda, or gpu_plans, which is the host running the
+# tables that are planned for a GPU.
+function(fieldmark_test name backend)
+  add_test(NAME ${name}.${backend} COMMAND ${ARGN})
+  set_tests_properties(${name}.${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+                       ENVIRONMENT "${environment};FIELDMARK_BACKEND=${backend}")
+endfunction()
+
+function(fieldmark_groups backends)
+  foreach(group IN LISTS ARGN)
+    foreach(backend IN LISTS backends)
+      fieldmark_test(${group} ${backend} fieldmark_tests ${group} ${backend})
+    endforeach()
+  endforeach()
+endfunction()
+
+fieldmark_groups(host views values selection)
+fieldmark_groups("host;cuda" copy reduce fields launch npy dlpack)
+fieldmark_groups("host;gpu_plans;cuda" copy_random field_batches)
+fieldmark_groups("gpu_plans;cuda" strategies)
+fieldmark_groups(cuda streams)
+
+foreach(backend host cuda)
+  set(verify ${CMAKE_CURRENT_SOURCE_DIR}/program/verify.sh $<TARGET_FILE:fieldmark_program> ${backend})
+  fieldmark_test(verify ${backend} ${verify})
+  fieldmark_test(self_test ${backend} ${verify} --self-test)
+endforeach()
+
+function(fieldmark_has_numpy result python)
+  execute_process(COMMAND ${python} -c "import numpy" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+find_program(FIELDMARK_PYTHON python3 VALIDATOR fieldmark_has_numpy)
+if(NOT FIELDMARK_PYTHON)
+  message(STATUS "No python3 has NumPy: building without the tests of the program")
+  return()
+endif()
+foreach(name selection checks bench numpy)
+  fieldmark_test(program_${name} host ${FIELDMARK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${name}.py)
+endforeach()
+
+# Python cannot load a library that was built with ASan.
+if(FIELDMARK_DLPACK_DIR AND NOT FIELDMARK_SANITIZE)
+  add_library(fieldmark_interop MODULE program/interop.c)
+  target_link_libraries(fieldmark_interop PRIVATE fieldmark)
+  set_target_properties(fieldmark_interop PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  foreach(backend host cuda)
+    fieldmark_test(interop ${backend} ${FIELDMARK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_interop.py)
+  endforeach()
+endif()

@@ -1,0 +1,136 @@
+#include "fixture.h"
+
+#include "core/context.h"
+
+#include <stdio.h>
+
+enum { EXIT_SKIPPED = 77 };
+
+#define GROUPS(DO)                                                                                 \
+  DO(views)                                                                                        \
+  DO(copy) DO(copy_random) DO(reduce) DO(fields) DO(field_batches) DO(launch) DO(streams) DO(npy)  \
+      DO(dlpack) DO(values) DO(selection) DO(strategies)
+
+#define DECLARE(name) int test_##name(void);
+GROUPS(DECLARE)
+
+fm_context *ctx;
+
+static fm_backend backend;
+static bool gpu_plans;
+static uint64_t random_state;
+
+static struct owned {
+  struct owned *next;
+  fm_space space;
+  void *data;
+} * owned;
+
+void stop_test(const char *file, int line, const char *what) {
+  print_error("last message: %s\n", what);
+  _fail(file, line);
+  abort();
+}
+
+void plan_as_chosen(fm_context *context) {
+  if (gpu_plans)
+    context->limits = (fmi_limits){.image_goal = 40 << 10,
+                                   .image_most = 110 << 10,
+                                   .lanes = 32,
+                                   .quad_widths = 1,
+                                   .reduce_blocks = 4224};
+}
+
+fm_context *new_context(const fm_allocator *allocator) {
+  fm_context_options options = FM_CONTEXT_OPTIONS;
+  fm_context *made;
+  options.backend = backend;
+  options.allocator = allocator;
+  OK(fm_context_create(&options, &made));
+  plan_as_chosen(made);
+  return made;
+}
+
+int open_fixture(void **state) {
+  (void)state;
+  const char *seed = getenv("FIELDMARK_TEST_SEED");
+  random_state = seed ? strtoull(seed, NULL, 10) : 1;
+  ctx = new_context(NULL);
+  fm_error_set("none");
+  return 0;
+}
+
+int close_fixture(void **state) {
+  (void)state;
+  for (struct owned *next; owned; owned = next) {
+    next = owned->next;
+    fm_free(ctx, owned->space, owned->data);
+    free(owned);
+  }
+  fm_context_destroy(ctx);
+  return 0;
+}
+
+void *new_bytes(fm_space space, int64_t bytes) {
+  void *data;
+  OK(fm_alloc(ctx, space, bytes ? bytes : 1, &data));
+  struct owned *added = malloc(sizeof *added);
+  *added = (struct owned){owned, space, data};
+  owned = added;
+  return data;
+}
+
+void move_bytes(void *dst, const void *src, int64_t bytes) {
+  OK(fm_copy_bytes(ctx, dst, src, bytes));
+  OK(fm_context_sync(ctx));
+}
+
+fm_view host_view(void *data, fm_type type, int ndim, const int64_t *extent) {
+  fm_view view;
+  OK(fm_view_wrap(NULL, FM_SPACE_HOST, data, type, ndim, extent, NULL, &view));
+  return view;
+}
+
+fm_view new_array(fm_type type, int ndim, const int64_t *extent) {
+  fm_view view = host_view(&view, type, ndim, extent);
+  int64_t size = fm_type_size(type), count = fm_view_count(&view);
+  char *values = new_bytes(FM_SPACE_HOST, count * size);
+  for (int64_t i = 0; i < count; i++)
+    fm_scalar_store(type, values + i * size, FM_I64, (fm_scalar){.i = i});
+  OK(fm_view_wrap(ctx, FM_SPACE_DEFAULT, new_bytes(FM_SPACE_DEFAULT, count * size), type, ndim,
+                  extent, NULL, &view));
+  move_bytes(view.data, values, count * size);
+  return view;
+}
+
+const double *values_of(fm_view view) {
+  double *values = new_bytes(FM_SPACE_HOST, fm_view_count(&view) * (int64_t)sizeof *values);
+  OK(fm_convert(ctx, host_view(values, FM_F64, view.ndim, view.extent), view));
+  return values;
+}
+
+int64_t random_below(int64_t bound) {
+  random_state = random_state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+  return (int64_t)((random_state >> 24) % (uint64_t)bound);
+}
+
+void random_bytes(void *data, int64_t bytes) {
+  for (int64_t i = 0; i < bytes; i++) ((uint8_t *)data)[i] = (uint8_t)(random_below(1 << 24) >> 16);
+}
+
+/* Usage: fieldmark_tests GROUP host|gpu_plans|cuda */
+int main(int argc, char **argv) {
+  if (argc != 3) return 2;
+  int devices = 0;
+  backend = strcmp(argv[2], "cuda") == 0 ? FM_BACKEND_CUDA : FM_BACKEND_HOST;
+  gpu_plans = strcmp(argv[2], "gpu_plans") == 0;
+  if (backend == FM_BACKEND_CUDA && fm_device_count(&devices) == FM_OK && devices == 0) {
+    printf("Skipped: %s\n", fm_backend_is_built(backend) ? "this machine has no GPU"
+                                                         : "this build has no CUDA back end");
+    return EXIT_SKIPPED;
+  }
+#define RUN(name)                                                                                  \
+  if (strcmp(argv[1], #name) == 0) return test_##name() != 0;
+  GROUPS(RUN)
+  return 2;
+}

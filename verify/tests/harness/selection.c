@@ -1,0 +1,76 @@
+/* Which cases are chosen, and where they run. */
+#include "fixture.h"
+
+#include "catalogue.h"
+#include "cli/expand.h"
+#include "describe/case.h"
+
+static fmb_selection cover(const fm_kernel *kernel) {
+  static const fmb_machine lone = {.world.all.size = 1};
+  fmb_selection selection = {0};
+  OK(fmb_expand(&(fmb_request){.machine = &lone,
+                               .kernel = &(fm_checked_kernel){kernel, NULL},
+                               .covers = true},
+                &selection));
+  return selection;
+}
+
+static fmk_values *awkward_values(const fm_kernel *kernel, int position) {
+  fm_axis axis = fmk_axis_at(kernel, position);
+  fmk_values *values = new_bytes(FM_SPACE_HOST, sizeof *values);
+  OK(fmk_values_parse(&axis, axis.awkward ? axis.awkward : "all", values));
+  return values;
+}
+
+static bool holds(const fmb_selection *selection, int a, const char *first, int b,
+                  const char *second) {
+  for (const fmb_item *item = selection->items; item < selection->items + selection->count; item++)
+    if (item->c.value[a] == first && item->c.value[b] == second) return true;
+  return false;
+}
+
+TEST(every_kernel_has_a_reference_and_every_awkward_value_is_verified) {
+  int count;
+  for (const fm_checked_kernel *entry = fm_catalogue(&count), *end = entry + count; entry < end;
+       entry++) {
+    OK(fmk_kernel_check(entry->kernel));
+    assert_non_null(entry->reference);
+    fmb_selection selection = cover(entry->kernel);
+    for (int a = FMK_COMMON_AXES; a < fmk_axis_count(entry->kernel); a++) {
+      const fmk_values *values = awkward_values(entry->kernel, a);
+      for (int v = 0; v < values->count; v++)
+        if (!holds(&selection, a, values->at[v], a, values->at[v]))
+          fail_msg("%s never has %s", entry->kernel->name, values->at[v]);
+    }
+    fmb_selection_clear(&selection);
+  }
+}
+
+TEST(every_pair_of_values_is_covered_in_far_fewer_cases_than_all) {
+  fmb_selection selection = cover(&fmk_field_copy);
+  for (int a = FMK_IMPL; a < fmk_axis_count(&fmk_field_copy); a += a == FMK_IMPL ? 2 : 1)
+    for (int b = a == FMK_IMPL ? FMK_COMMON_AXES : a + 1; b < fmk_axis_count(&fmk_field_copy);
+         b++) {
+      const fmk_values *first = awkward_values(&fmk_field_copy, a),
+                       *second = awkward_values(&fmk_field_copy, b);
+      for (int k = 0; k < first->count * second->count; k++)
+        assert_true(
+            holds(&selection, a, first->at[k / second->count], b, second->at[k % second->count]));
+    }
+  assert_in_range(selection.count, 1, 2 * 6 * 6 * 6 * 7 / 10);
+  fmb_selection_clear(&selection);
+}
+
+TEST(ranks_take_devices_in_turn_and_gpus_are_told_apart_by_uuid) {
+  assert_true(fmb_choose_device(0, 4) == 0 && fmb_choose_device(5, 4) == 1 &&
+              fmb_choose_device(3, 1) == 0);
+  fmb_machine machine = {.has_gpu = true,
+                         .seats =
+                             (fmb_seat[]){{.gpu = "a"}, {.gpu = "b"}, {.gpu = "a"}, {.gpu = "c"}}};
+  assert_true(fmb_machine_gpus(&machine, 3) == 2 && fmb_machine_gpus(&machine, 4) == 3 &&
+              !fmb_machine_leads_gpu(&machine, 2));
+}
+
+GROUP(selection, CASE(every_kernel_has_a_reference_and_every_awkward_value_is_verified),
+      CASE(every_pair_of_values_is_covered_in_far_fewer_cases_than_all),
+      CASE(ranks_take_devices_in_turn_and_gpus_are_told_apart_by_uuid))

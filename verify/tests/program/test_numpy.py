@@ -1,0 +1,70 @@
+"""NumPy as a second opinion on what the kernels compute, through run --load and --dump."""
+import json
+import unittest
+
+import numpy as np
+from support import ProgramTest, settings
+
+
+class Arrays(ProgramTest):
+    def run_case(self, kernel, *words, **axes):
+        self.call("run", kernel, *settings(**axes), *words, "--dump", "d")
+        arrays = {path.stem: np.load(path) for path in (self.dir / "d").iterdir()}
+        for path in (self.dir / "d").iterdir():
+            path.unlink()
+        return arrays
+
+    def test_a_window_is_numpys(self):
+        for into in ("packed", "window"):
+            a = self.run_case("view.copy", type="i16", shape="9x8x7", offset="1x2x0",
+                              extent="7x5x7", step="2x-1x-3", order="201", into=into)
+            expected = a["in.src"][1:8, 2:7, 0:7][::2, ::-1, ::-3].transpose(2, 0, 1)
+            np.testing.assert_array_equal(a["out.dst"], expected)
+
+    def test_field_kernels_are_numpys(self):
+        a = self.run_case("field.gather", record="u8+2x3i32", layout="aosoa8", n=50)
+        self.assertEqual(sorted(a["in.index"]), list(range(50)))
+        self.assertEqual(a["out.e1"].shape, (50, 2, 3))
+        np.testing.assert_array_equal(a["out.e1"], a["in.e1"][a["in.index"]])
+        a = self.run_case("field.integrate", n=50)
+        self.assertTrue(((a["in.e0"] >= 1) & (a["in.e0"] < 2)).all())
+        velocity = a["in.e2"] + a["in.e3"] / a["in.e0"] / 8
+        np.testing.assert_allclose(a["out.e1"], a["in.e1"] + velocity / 8, atol=1e-6)
+
+    def test_a_loaded_file_gives_the_shape_and_type_in_any_byte_and_axis_order(self):
+        values = np.arange(24).reshape(2, 3, 4)
+        for version, dtype, order in [(1, "<f4", "C"), (2, ">i8", "F"), (3, ">f8", "C")]:
+            with open(self.dir / "x.npy", "wb") as file:
+                np.lib.format.write_array(file, np.array(values, dtype, order=order), (version, 0))
+            a = self.run_case("view.copy", "--load", "src=x.npy", order="210")
+            np.testing.assert_array_equal(a["out.dst"], values.T)
+
+    def test_every_kernel_dumps_its_inputs_and_loads_them_again(self):
+        small = {"n": 37, "shape": "5x6", "grow": 3, "count": 2}
+        for kernel in json.loads(self.call("list", "--json").stdout):
+            with self.subTest(kernel=kernel["name"]):
+                axes = {a["name"]: small[a["name"]] for a in kernel["axes"] if a["name"] in small}
+                first = self.run_case(kernel["name"], **axes)
+                loads = []
+                for name in (name for name in first if name.startswith("in.")):
+                    np.save(self.dir / f"{name}.npy", first[name])
+                    loads += ["--load", f"{name[3:]}={name}.npy"]
+                again = self.run_case(kernel["name"], *loads, "--seed", 99, **axes)
+                self.assertTrue(any(name.startswith("out.") for name in first))
+                self.assertEqual({k: v.tobytes() for k, v in again.items()},
+                                 {k: v.tobytes() for k, v in first.items()})
+
+    def test_an_input_that_does_not_fit_is_refused(self):
+        np.save(self.dir / "x.npy", np.zeros(4, np.int64))
+        np.save(self.dir / "o.npy", np.array([{}], object))
+        for words, message in [
+            (["stream.copy", "--load", "a=x.npy", "--set", "n=5"], "i64 4, but this case's a is"),
+            (["stream.copy", "--load", "b=x.npy"], "no input"),
+            (["stream.copy", "--load", "a=o.npy"], "object array"),
+            (["field.gather", "--load", "index=x.npy"], "each of 0 to 3 once"),
+        ]:
+            self.assertIn(message, self.call("run", *words, code=2).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
