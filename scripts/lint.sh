@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Checks the format, runs the linters, and compiles everything with warnings as errors.
+# With --fix, it formats the sources first.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
+
+# Versions of clang-format disagree, so one is pinned. Debian 12 and Ubuntu 24.04 both have it.
+llvm=14
+set_up 'libcmocka-dev: has_header cmocka.h' \
+  "clang-format-$llvm: command -v clang-format-$llvm" \
+  "clang-tidy-$llvm: command -v clang-tidy-$llvm" \
+  "libomp-$llvm-dev: ls /usr/lib/llvm-$llvm/lib/clang/*/include/omp.h" \
+  'shellcheck: command -v shellcheck' 'flake8: command -v flake8'
+
+files() { find lib kernels verify bench scripts docs -type f -regextype posix-extended -regex ".*\.($1)" | sort; }
+
+mapfile -t sources < <(files 'c|h|cc|cu|cuh')
+[[ ${1:-} != --fix ]] || "clang-format-$llvm" -i "${sources[@]}"
+echo "clang-format: ${#sources[@]} files"
+"clang-format-$llvm" --dry-run --Werror "${sources[@]}"
+
+echo "shellcheck and flake8"
+files sh | xargs shellcheck --external-sources .ci/run
+files py | xargs flake8 --max-line-length 100
+
+configure build -DFIELDMARK_TESTS=ON -DFIELDMARK_WERROR=ON
+build build
+
+# Files that this build leaves out, such as those that need CUDA, have no flags to be read with.
+mapfile -t compiled < <(files 'c|cc' | while read -r file; do
+  if [[ $file == *_none.c ]] || grep -qF "/$file\"" build/compile_commands.json; then echo "$file"; fi
+done)
+echo "clang-tidy: ${#compiled[@]} files"
+printf '%s\n' "${compiled[@]}" | xargs -P "$(nproc)" -n 4 "clang-tidy-$llvm" -p build --quiet 2>&1 |
+  { grep -v 'warnings\? generated' || true; }
+echo "Lint is clean."

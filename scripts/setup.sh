@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs what is missing, and builds.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cd "$root" || exit
+
+# Each need is a Debian package and a command that succeeds if the machine has the thing already.
+build_needs=(
+  'build-essential: command -v cc && command -v c++ && command -v make'
+  'cmake: command -v cmake'
+  'libopenmpi-dev: command -v mpicc && mpicc -E -include mpi.h -x c /dev/null'
+  'openmpi-bin: command -v mpirun'
+  'libbenchmark-dev: c++ -E -include benchmark/benchmark.h -x c++ /dev/null'
+  'libjansson-dev: has_header jansson.h'
+  'libxxhash-dev: has_header xxhash.h'
+  'libdlpack-dev: has_header dlpack/dlpack.h'
+  'gnuplot-nox: command -v gnuplot'
+)
+
+has_header() { cc -E -include "$1" -x c /dev/null; }
+
+# install_missing NEED...: installs with apt where it may; otherwise prints the command and exits 3.
+install_missing() {
+  local need missing=() as_root=()
+  for need in "$@"; do
+    eval "${need#*:}" >/dev/null 2>&1 || missing+=("${need%%:*}")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo -n)
+  if ! command -v apt-get >/dev/null || ! "${as_root[@]}" true 2>/dev/null; then
+    echo "Some packages are missing. Install them, and run this again:" >&2
+    echo "  sudo apt-get update && sudo apt-get install ${missing[*]}" >&2
+    exit 3
+  fi
+  echo "Installing with apt: ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# set_up [NEED...]: installs what a build needs, and those.
+set_up() { install_missing "${build_needs[@]}" "$@"; }
+
+# configure DIR [CMAKE_OPTION...]
+configure() {
+  local dir=$1 architectures=()
+  shift
+  [[ -z ${CMAKE_CUDA_ARCHITECTURES:-} ]] ||
+    architectures=("-DCMAKE_CUDA_ARCHITECTURES=$CMAKE_CUDA_ARCHITECTURES")
+  cmake -S . -B "$dir" --log-level=WARNING "${architectures[@]}" "$@" >&2
+}
+
+# build DIR [TARGET]
+build() {
+  echo "Building in $1" >&2
+  cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${2:-all}" |
+    { grep -vE 'Built target|Consolidate compiler' || true; } >&2
+}
+
+# Says what to install if the machine has a GPU that the build in DIR cannot use.
+advise_on_cuda() {
+  if grep -q 'FIELDMARK_HAVE_CUDA:INTERNAL=OFF' "$1/CMakeCache.txt" &&
+    { nvidia-smi -L >/dev/null 2>&1 || [[ -e /dev/nvidiactl ]]; }; then
+    echo "This machine has a GPU, but the build has no CUDA. To use the GPU, install the CUDA" \
+      "Toolkit 12 or 13 (https://developer.nvidia.com/cuda-downloads; on Ubuntu 24.04 also" \
+      "'sudo apt-get install nvidia-cuda-toolkit'), and run this again." >&2
+  fi
+}

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Builds and runs all tests through CTest. Arguments go to CMake. With --sanitize first, it builds
+# for the host alone with ASan and UBSan, in build/sanitize.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
+
+dir=build options=() tests=()
+if [[ ${1:-} == --sanitize ]]; then
+  shift
+  # It also leaves DLPack out, so that such a build is tested too.
+  dir=build/sanitize tests=(--exclude-regex '\.cuda$')
+  options=(-DFIELDMARK_SANITIZE=ON -DFIELDMARK_CHECKED=ON -DFIELDMARK_CUDA=OFF -DFIELDMARK_DLPACK=OFF
+    -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g1')
+fi
+
+set_up 'libcmocka-dev: has_header cmocka.h' \
+  'python3-numpy: python3 -c "import numpy" || /usr/bin/python3 -c "import numpy"'
+configure "$dir" -DFIELDMARK_TESTS=ON "${options[@]}" "$@"
+build "$dir"
+[[ $dir != build ]] || advise_on_cuda "$dir"
+
+status=0
+ctest --test-dir "$dir" --output-on-failure --no-tests=error "${tests[@]}" || status=$?
+awk '/^[0-9]+\/[0-9]+ Test: / { name = $3 } /^Skipped: / { print name, "was skipped:", substr($0, 10) }' \
+  "$dir/Testing/Temporary/LastTest.log"
+exit "$status"
