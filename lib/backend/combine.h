@@ -4,7 +4,7 @@
 
 #include "copy/step.h"
 
-/* Values are widened ones of `type`. NaN wins a minimum and a maximum. */
+/* Values are widened ones of `type`. NaN wins a minimum and a maximum, and -0 is below 0. */
 FM_INLINE fm_scalar fmi_combine(fm_op op, fm_type type, fm_scalar a, fm_scalar b) {
   if (op == FM_OP_SUM) {
     if (fm_type_is_float(type))
@@ -14,6 +14,7 @@ FM_INLINE fm_scalar fmi_combine(fm_op op, fm_type type, fm_scalar a, fm_scalar b
     return a;
   }
   bool is_min = op == FM_OP_MIN;
+  if (fm_type_is_float(type) && a.f == b.f) b.u = a.u = is_min ? a.u | b.u : a.u & b.u; /* zeros */
   if (fm_type_is_float(type)) return (is_min ? b.f < a.f : b.f > a.f) || b.f != b.f ? b : a;
   if (fm_type_is_unsigned(type)) return (is_min ? b.u < a.u : b.u > a.u) ? b : a;
   return (is_min ? b.i < a.i : b.i > a.i) ? b : a;

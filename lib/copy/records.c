@@ -122,7 +122,7 @@ static void place_columns(planner *p, int first, int last, int32_t image, bool s
 /* Cuts a span at slot boundaries, so that all of a block's warps get a share. */
 static fm_status add_span(planner *p, fmi_span span, int64_t bytes, int64_t share) {
   if (fmi_is_power_of_two(bytes))
-    share = INT64_C(1) << (fmi_log2(share + 1) - 1); /* equal parts join into one run */
+    share = (INT64_C(1) << fmi_log2(share + 1)) / 2; /* equal parts join into one run */
   for (int64_t left = bytes; left > 0; left -= span.bytes) {
     span.base += span.bytes;
     span.image += span.bytes;

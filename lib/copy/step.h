@@ -97,6 +97,9 @@ typedef struct fmi_tiles {
   /* Whether tiles overlap by a sector along grid axis 0. Each then leaves the sectors that its runs
    * only touch to its neighbour, because writing part of a sector is slow. */
   int32_t trims;
+  int32_t has_gaps; /* whether the destination shares sectors with bytes that are not written */
+  fmi_sweep
+      ends; /* of the destination's runs, whose slots may be partial; axis 0 is first or last */
 
   int32_t grid_ndim;
   struct {

@@ -49,12 +49,13 @@ static int open_axis(const tile *t, const side *s, int64_t *reach) {
   return -1;
 }
 
-static bool grow(tile *t, int k, int64_t most_units) {
+/* Doubles an edge if there is room. An edge whose runs are short takes what room is left. */
+static bool grow(tile *t, int k, int64_t reach, int64_t most_units) {
   if (k < 0) return false;
-  int64_t edge = fmi_min(2 * t->edge[k], t->piece->axis[k].extent), units = edge;
-  for (int other = 0; other < t->piece->ndim; other++) units *= other == k ? 1 : t->edge[other];
-  if (units > most_units) return false;
-  t->edge[k] = edge;
+  int64_t edge = fmi_min(2 * t->edge[k], t->piece->axis[k].extent), room = most_units;
+  for (int other = 0; other < t->piece->ndim; other++) room /= other == k ? 1 : t->edge[other];
+  if (edge > room && (reach >= FMI_LONG_RUN || 4 * room <= 5 * t->edge[k])) return false;
+  t->edge[k] = fmi_min(edge, room);
   return true;
 }
 
@@ -65,8 +66,10 @@ static void choose_edges(tile *t, int64_t most_units) {
   for (bool grown = true; grown;) {
     int64_t in_reach, out_reach;
     int in = open_axis(t, &t->in, &in_reach), out = open_axis(t, &t->out, &out_reach);
-    bool out_first = out_reach < 2 * in_reach;
-    grown = grow(t, out_first ? out : in, most_units) || grow(t, out_first ? in : out, most_units);
+    bool out_first =
+        in_reach < FMI_LONG_RUN / 2 ? out_reach < FMI_LONG_RUN / 2 : out_reach < 2 * in_reach;
+    grown = (out_first && grow(t, out, out_reach, most_units)) ||
+            grow(t, in, in_reach, most_units) || grow(t, out, out_reach, most_units);
   }
   int64_t reach;
   int open = open_axis(t, &t->out, &reach);
@@ -78,8 +81,9 @@ static void choose_edges(tile *t, int64_t most_units) {
   for (int k = 0; k < t->piece->ndim; k++) {
     int64_t overlap = k == open ? t->overlap : 0, extent = t->piece->axis[k].extent - overlap;
     int64_t even = fmi_ceil_div(extent, fmi_ceil_div(extent, t->edge[k] - overlap)) + overlap;
-    int64_t in_sector = SECTOR / fmi_alignment(t->in.stride[k] | t->out.stride[k], SECTOR);
-    t->edge[k] = fmi_min(fmi_round_up(even, in_sector), t->edge[k]);
+    int64_t granule = SECTOR / fmi_alignment(t->in.stride[k] | t->out.stride[k], SECTOR);
+    if (t->ragged) granule = fmi_min(granule, 4);
+    t->edge[k] = fmi_min(fmi_round_up(even, granule), t->edge[k]);
   }
 }
 
@@ -92,7 +96,8 @@ static int64_t advance_of(const tile *t, int k) {
 /* Leading axes join the run while memory stays contiguous; a source run may take in short gaps.
  * Other axes get a pitch that is an odd number of slots, which spreads them over the banks. */
 static void lay_out_image(const tile *t, const fmi_limits *limits, side *s, const char *base,
-                          bool source, fmi_tile_side *table) {
+                          bool source, fmi_tiles *tiles) {
+  fmi_tile_side *table = source ? &tiles->in : &tiles->out;
   int64_t bits = fmi_address(base), run = s->size;
   for (int k = 0; k < t->piece->ndim; k++) {
     s->image[k] = 0;
@@ -130,6 +135,8 @@ static void lay_out_image(const tile *t, const fmi_limits *limits, side *s, cons
   }
   int64_t groups = fmi_sweep_plan(limits, axis, ndim, FMI_LONG_RUN / FMI_SLOT, &table->sweep);
   table->slot_step = table->sweep.loop_axis == 0 ? (int32_t)(groups * slot) : 0;
+  axis[0] = (fmi_axis){2, 0, 0};
+  if (!source) fmi_sweep_plan(limits, axis, ndim, 2, &tiles->ends);
   s->bytes = (int32_t)fmi_round_up(covered + most_lead, BANK_ROW);
 }
 
@@ -233,8 +240,8 @@ bool fmi_tiles_plan(const fmi_limits *limits, const fmi_piece *piece, fmi_tiles 
     tiles->src = piece->src;
     for (int k = 0; k < piece->ndim; k++)
       tiles->src += (t.edge[k] - 1) * fmi_min(piece->axis[k].src, 0);
-    lay_out_image(&t, limits, &t.in, tiles->src, true, &tiles->in);
-    lay_out_image(&t, limits, &t.out, tiles->dst, false, &tiles->out);
+    lay_out_image(&t, limits, &t.in, tiles->src, true, tiles);
+    lay_out_image(&t, limits, &t.out, tiles->dst, false, tiles);
     if (t.in.bytes + t.out.bytes <= fmi_min(goal + goal / 5, limits->image_most)) break;
   }
   if (!transposes && (tiles->out.run < 2 * SECTOR || (t.in.ndim && tiles->in.run < FMI_SLOT)))
@@ -242,6 +249,9 @@ bool fmi_tiles_plan(const fmi_limits *limits, const fmi_piece *piece, fmi_tiles 
   int64_t reach;
   open_axis(&t, &t.out, &reach);
   tiles->trims = t.overlap && tiles->out.run == reach;
+  const char *begin, *end;
+  fmi_piece_bounds(piece, false, &begin, &end);
+  tiles->has_gaps = t.ragged && end - begin > bytes;
   tiles->out.whole &= !tiles->trims;
   tiles->out.start = t.in.bytes;
   int64_t blocks = plan_grid(&t, tiles);

@@ -35,8 +35,8 @@ static fm_status check_options(const char *who, const fm_context *ctx, fm_field_
 static fm_status check_entry(const char *who, const fm_entry *entries, int k) {
   const fm_entry *entry = &entries[k];
   FM_REQUIRE(entry->name && *entry->name, "%s: entry %d has no name", who, k);
-  FM_REQUIRE(fm_type_size(entry->type), "%s: entry '%s' has type %d, which is not an fm_type", who,
-             entry->name, (int)entry->type);
+  FM_REQUIRE(fm_type_is_valid(entry->type), "%s: entry '%s' has type %d, which is not an fm_type",
+             who, entry->name, (int)entry->type);
   FM_REQUIRE(entry->rows >= 0 && entry->columns >= 0 &&
                  fmi_max(entry->rows, 1) * fmi_max(entry->columns, 1) <= MOST_COMPONENTS,
              "%s: entry '%s' is %d by %d; it may have up to %d components", who, entry->name,

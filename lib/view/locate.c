@@ -4,21 +4,18 @@
 
 #include <string.h>
 
-/* The index in `parent` of the element at `address`. The start of an empty window may be one past
- * the end of the axes on which `slack` is 1. */
-static bool find(const fm_view *parent, const void *address, const int64_t *slack, int64_t *index) {
+/* The index in `parent` of the element at `address`, with no axis above `most`. */
+static bool find(const fm_view *parent, const void *address, const int64_t *most, int64_t *index) {
   const fm_tile *tile = &parent->tile;
   fmi_sum sum = {0};
   for (int axis = 0; axis < parent->ndim; axis++) {
-    int64_t most = parent->extent[axis] - 1 + slack[axis];
-    if (most < 0) return false;
+    if (most[axis] < 0) return false;
     fmi_sum_add(&sum, parent->stride[axis],
-                fmi_view_is_tiled(parent, axis) ? tile->lanes - 1 : most);
+                fmi_view_is_tiled(parent, axis) ? tile->lanes - 1 : most[axis]);
   }
-  int64_t first_tile = 0,
-          most = tile->lanes ? parent->extent[tile->axis] - 1 + slack[tile->axis] : 0;
+  int64_t first_tile = 0;
   if (tile->lanes) {
-    int64_t last = fmi_max(tile->first + most * tile->step, 0);
+    int64_t last = fmi_max(tile->first + most[tile->axis] * tile->step, 0);
     first_tile = fmi_min(tile->first, last) / tile->lanes;
     fmi_sum_add(&sum, tile->stride, fmi_max(tile->first, last) / tile->lanes - first_tile);
   }
@@ -28,7 +25,8 @@ static bool find(const fm_view *parent, const void *address, const int64_t *slac
   if (tile->lanes) {
     int64_t steps = (first_tile + x[parent->ndim]) * tile->lanes + x[tile->axis] - tile->first;
     x[tile->axis] = steps / tile->step;
-    if (steps % tile->step != 0 || x[tile->axis] < 0 || x[tile->axis] > most) return false;
+    if (steps % tile->step != 0 || x[tile->axis] < 0 || x[tile->axis] > most[tile->axis])
+      return false;
   }
   memcpy(index, x, (size_t)parent->ndim * sizeof *index);
   return true;
@@ -44,16 +42,19 @@ static bool is_window(const fm_view *view, const fm_view *parent) {
   return same;
 }
 
+/* A window must fit whole. Of any other view, the second and last element of each axis are tried.
+ */
 static bool lies_in(const fm_view *view, const fm_view *parent, int64_t *offset) {
-  int64_t slack[FM_MAX_DIMS] = {0}, corner[FM_MAX_DIMS] = {0}, ignored[FM_MAX_DIMS];
+  int64_t most[FM_MAX_DIMS], index[FM_MAX_DIMS] = {0}, ignored[FM_MAX_DIMS];
   bool window = is_window(view, parent), empty = fm_view_count(view) == 0;
   if (!view->data || !parent->data) return empty && view->data == parent->data;
-  for (int axis = 0; window && axis < view->ndim; axis++) slack[axis] = view->extent[axis] == 0;
-  if (!find(parent, fm_view_at(view, NULL), slack, offset)) return false;
-  for (int axis = 0; !empty && axis < view->ndim; axis++) {
-    if (window && view->extent[axis] > parent->extent[axis] - offset[axis]) return false;
-    corner[axis] = view->extent[axis] - 1;
-    if (!find(parent, fm_view_at(view, corner), slack, ignored)) return false;
+  for (int axis = 0; axis < parent->ndim; axis++)
+    most[axis] = parent->extent[axis] - (window ? view->extent[axis] : 1);
+  if (!find(parent, fm_view_at(view, NULL), most, offset)) return false;
+  for (int k = 0; !window && !empty && k < 2 * view->ndim; k++) {
+    int64_t last = view->extent[k / 2] - 1;
+    index[k / 2] = k % 2 ? last : fmi_min(last, 1);
+    if (!find(parent, fm_view_at(view, index), most, ignored)) return false;
   }
   return true;
 }

@@ -26,7 +26,8 @@ static fm_status check_shape(const char *who, const char *name, const fm_view *v
   FM_REQUIRE(view->ndim >= 0 && view->ndim <= FM_MAX_DIMS,
              "%s: %s has %d dimensions; 0 to %d are allowed", who, name, view->ndim, FM_MAX_DIMS);
   int64_t bytes = fm_type_size(view->type);
-  FM_REQUIRE(bytes, "%s: %s has type %d, which is not an fm_type", who, name, (int)view->type);
+  FM_REQUIRE(fm_type_is_valid(view->type), "%s: %s has type %d, which is not an fm_type", who, name,
+             (int)view->type);
   for (int axis = 0; axis < view->ndim; axis++) {
     FM_REQUIRE(view->extent[axis] >= 0, "%s: %s has the negative extent %" PRId64 " on axis %d",
                who, name, view->extent[axis], axis);

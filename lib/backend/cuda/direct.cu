@@ -52,7 +52,9 @@ __device__ __forceinline__ void copy_rows(const fmi_part &part, const row_item &
 #pragma unroll
   for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++) {
     slot[k] = item[k];
-    if (slot[k].is_used()) load[k].start(part, slot[k]);
+    if (!slot[k].is_used()) continue;
+    load[k].start(part, slot[k]);
+    prefetch_if_ragged(part.dst + slot[k].dst, slot[k].begin, slot[k].end);
   }
 #pragma unroll
   for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++)
@@ -66,9 +68,7 @@ __device__ __forceinline__ void run_rows(const fmi_part &part, uint32_t number) 
 #pragma unroll
     for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++) {
       row_slot slot = item[k];
-      // A write to part of a sector waits for the rest of it, unless that is already on its way.
-      if (slot.is_used() && !slot.is_full())
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(part.dst + slot.dst));
+      if (slot.is_used()) prefetch_if_ragged(part.dst + slot.dst, slot.begin, slot.end);
       if (slot.is_used())
         store_slot(part.dst + slot.dst, pattern_slot(part.pattern), slot.begin, slot.end);
     }

@@ -37,6 +37,15 @@ __device__ __forceinline__ void store_slot(char *slot, uint4 value, int begin, i
     store_part_of_slot(slot, value, begin, end);
 }
 
+// A write to part of a sector waits for the rest of it to be read, unless that is under way.
+// Fetches the sector if the range [begin, end), counted from the slot, starts or ends in the slot
+// within one.
+__device__ __forceinline__ void prefetch_if_ragged(const char *slot, int begin, int end) {
+  const uint32_t at = uint32_t(uintptr_t(slot));
+  if ((begin >= 0 && (at + begin) % FMI_SECTOR) || (end <= FMI_SLOT && (at + end) % FMI_SECTOR))
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(slot));
+}
+
 // Loads only the bytes [begin, end), for where the rest may lie outside the allocation.
 __device__ __forceinline__ uint4 load_part_of_slot(const char *slot, int begin, int end) {
   uint64_t low = 0, high = 0;

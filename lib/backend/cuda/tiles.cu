@@ -8,31 +8,81 @@
 #include "backend/cuda/slots.cuh"
 #include "backend/cuda/units.cuh"
 
-// Calls f(slot, its place in the image, begin, end) for this thread's slots of one side, where the
-// run covers [begin, end) counted from the slot.
-template <bool whole, class Char, class F>
-__device__ __forceinline__ void each_slot(const fmi_tile_side &side, Char *origin, char *image,
-                                          fmi_trim trim, F f) {
-  const fmi_sweep &sweep = side.sweep;
+// Calls f(a byte in memory, that byte in the image, how far into its run it is) for each of this
+// thread's trips.
+template <class Char, class F>
+__device__ __forceinline__ void sweep_side(const fmi_sweep &sweep, int slot_step, Char *origin,
+                                           char *image, F f) {
   const int64_t far_step = sweep.far_step;
-  const int near_step = sweep.near_step, slot_step = side.slot_step, run = side.run;
+  const int near_step = sweep.near_step;
   for (uint32_t number = threadIdx.x; number < sweep.items; number += FMI_THREADS) {
     const fmi_sweep_item item = fmi_sweep_decode(&sweep, number);
     Char *far = origin + item.far;
     char *near = image + item.near;
     int into_run = item.first * FMI_SLOT;
-#pragma unroll(whole ? 4 : 1)
-    for (int k = 0; k < item.trips;
-         k++, far += far_step, near += near_step, into_run += slot_step) {
-      const int phase = slot_phase(far), at = into_run - phase,
-                start = int(uintptr_t(far)) - into_run;
-      const int begin = (-start & trim.head) - at, end = run - ((start + run) & trim.tail) - at;
-      if (whole)
-        f(far, near, 0, int(FMI_SLOT));
-      else if (begin < FMI_SLOT && end > 0)
-        f(far - phase, near - phase, begin, end);
-    }
+#pragma unroll 2
+    for (int k = 0; k < item.trips; k++, far += far_step, near += near_step, into_run += slot_step)
+      f(far, near, into_run);
   }
+}
+
+__device__ __forceinline__ void load_tile(const fmi_tiles &tiles, const char *src, char *image) {
+  const fmi_tile_side &in = tiles.in;
+  auto load_all = [&](auto load) {
+    sweep_side(in.sweep, in.slot_step, src, image,
+               [&, run = in.run](const char *far, char *near, int into_run) {
+                 const int phase = slot_phase(far), at = into_run - phase;
+                 if (at < run) load(near - phase, far - phase, -at, run - at);
+               });
+  };
+  // Away from the ends of the source, the bytes beside a run are the source's too.
+  const bool inside =
+      src - FMI_SLOT >= tiles.src_begin && src + in.reach + FMI_SLOT <= tiles.src_end;
+  if (in.whole)
+    sweep_side(in.sweep, 0, src, image,
+               [](const char *far, char *near, int) { start_load(near, far, true, 0, 0); });
+  else if (inside)
+    load_all([](char *to, const char *slot, int, int) { start_load(to, slot, true, 0, 0); });
+  else
+    load_all([](char *to, const char *slot, int begin, int end) {
+      start_load(to, slot, begin <= 0 && end >= FMI_SLOT, begin, end);
+    });
+}
+
+// Calls f(slot, its place in the image, begin, end) for the first and last slot of each destination
+// run that is not trimmed there. These go apart from the rest, or every warp would pay for them.
+template <class F>
+__device__ __forceinline__ void each_end(const fmi_tiles &tiles, fmi_trim trim, char *dst,
+                                         char *image, F f) {
+  if (trim.head && trim.tail) return;
+  sweep_side(tiles.ends, tiles.ends.loop_axis == 0 ? FMI_SLOT : 0, dst, image,
+             [&, run = tiles.out.run](char *far, char *near, int is_last) {
+               const int byte = is_last ? run - 1 : 0, at = byte - slot_phase(far + byte);
+               if (!(is_last ? trim.tail : trim.head)) f(far + at, near + at, -at, run - at);
+             });
+}
+
+__device__ __forceinline__ void store_tile(const fmi_tiles &tiles, fmi_trim trim, char *dst,
+                                           char *image) {
+  const fmi_tile_side &out = tiles.out;
+  auto store = [](char *slot, const char *from) {
+    *reinterpret_cast<uint4 *>(slot) = *reinterpret_cast<const uint4 *>(from);
+  };
+  if (out.whole)
+    return sweep_side(out.sweep, 0, dst, image,
+                      [&](char *far, char *near, int) { store(far, near); });
+  sweep_side(out.sweep, out.slot_step, dst, image,
+             [&, run = out.run](char *far, char *near, int into_run) {
+               const uint32_t start = uint32_t(uintptr_t(far)) - into_run;
+               const int phase = slot_phase(far), at = into_run - phase;
+               if (at >= int(-start & trim.head) &&
+                   at + FMI_SLOT <= run - int((start + run) & trim.tail))
+                 store(far - phase, near - phase);
+             });
+  each_end(tiles, trim, dst, image, [](char *slot, const char *from, int begin, int end) {
+    if (begin > 0 || end < FMI_SLOT)
+      store_part_of_slot(slot, *reinterpret_cast<const uint4 *>(from), begin, end);
+  });
 }
 
 // Transposes 4x4 bytes in registers.
@@ -60,17 +110,12 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
   char *dst = tiles.dst + origin.dst, *dst_image = image + tiles.out.start + slot_phase(dst);
   const char *src = tiles.src + origin.src;
   char *src_image = image + tiles.in.start + slot_phase(src);
+  const fmi_trim trim = fmi_tile_trim(&tiles, blockIdx.x);
 
-  // Away from the ends of the source, the bytes beside a run are the source's too.
-  const bool inside =
-      src - FMI_SLOT >= tiles.src_begin && src + tiles.in.reach + FMI_SLOT <= tiles.src_end;
-  auto load = [&](const char *slot, char *to, int begin, int end) {
-    start_load(to, slot, inside || (begin <= 0 && end >= FMI_SLOT), begin, end);
-  };
-  if (tiles.in.whole)
-    each_slot<true>(tiles.in, src, src_image, {}, load);
-  else
-    each_slot<false>(tiles.in, src, src_image, {}, load);
+  load_tile(tiles, src, src_image);
+  if (tiles.has_gaps)
+    each_end(tiles, trim, dst, dst_image,
+             [](char *slot, char *, int begin, int end) { prefetch_if_ragged(slot, begin, end); });
   finish_loads();
 
   const fmi_sweep &shuffle = tiles.shuffle;
@@ -89,14 +134,7 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
     }
   }
   __syncthreads();
-
-  auto store = [](char *slot, const char *from, int begin, int end) {
-    store_slot(slot, *reinterpret_cast<const uint4 *>(from), begin, end);
-  };
-  if (tiles.out.whole)
-    each_slot<true>(tiles.out, dst, dst_image, {}, store);
-  else
-    each_slot<false>(tiles.out, dst, dst_image, fmi_tile_trim(&tiles, blockIdx.x), store);
+  store_tile(tiles, trim, dst, dst_image);
 }
 
 cudaError_t fmi_cuda_tiles(const fmi_step *step, cudaStream_t stream) {

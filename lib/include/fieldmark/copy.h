@@ -2,7 +2,8 @@
  *
  * On a CUDA context, views may be in any space. Work that stays on its device is only queued. So
  * may be a copy between the device and pinned memory: call fm_context_sync before using that
- * memory. Anything that involves unpinned host memory or another device blocks until it is done.
+ * memory. Anything else blocks until it is done: work on unpinned host memory or another device,
+ * and a fill or copy that stays within pinned memory.
  *
  * Sources may overlap destinations: the result is that of reading every source first. A destination
  * that is read-only, or that names a byte twice, is refused. */

@@ -1,5 +1,6 @@
 /* A field is a set of named entries that share one count and one buffer. docs/fields.md gives the
- * address of every scalar in each layout. A field's work is queued on its context. */
+ * address of every scalar in each layout. A field's work is queued on its context; for a field in
+ * host or pinned memory it blocks. */
 #ifndef FIELDMARK_FIELD_H
 #define FIELDMARK_FIELD_H
 

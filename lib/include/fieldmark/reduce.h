@@ -12,8 +12,8 @@
 
 typedef enum fm_op { FM_OP_SUM = 1, FM_OP_MIN = 2, FM_OP_MAX = 3 } fm_op;
 
-/* A NaN anywhere gives NaN. An empty view gives 0 for a sum, its type's largest value for a
- * minimum and its lowest for a maximum; for floats those are the infinities. */
+/* A NaN anywhere gives NaN, and -0 is below 0. An empty view gives 0 for a sum, its type's largest
+ * value for a minimum and its lowest for a maximum; for floats those are the infinities. */
 FM_API fm_status fm_reduce(fm_context *ctx, fm_view result, fm_view src, fm_op op);
 
 /* The sum of the products of two views of one shape and type. */

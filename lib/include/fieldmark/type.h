@@ -17,10 +17,13 @@ typedef enum fm_type {
   FM_U64 = 10
 } fm_type;
 
-/* Bytes in one scalar, or 0 if `type` is not a type. */
+FM_INLINE bool fm_type_is_valid(fm_type type) {
+  return type >= FM_F32 && type <= FM_U64;
+}
+
+/* Bytes in one scalar of a valid type. */
 FM_INLINE int fm_type_size(fm_type type) {
-  if (type < FM_F32 || type > FM_U64) return 0;
-  return type <= FM_F64 ? 4 * (int)type : 1 << (((int)type - FM_I8) & 3);
+  return type == FM_F32 ? 4 : type == FM_F64 ? 8 : 1 << (((unsigned)type - FM_I8) & 3);
 }
 
 FM_INLINE bool fm_type_is_float(fm_type type) {
