@@ -32,6 +32,6 @@ mapfile -t compiled < <(files 'c|cc' | while read -r file; do
   if [[ $file == *_none.c ]] || grep -qF "/$file\"" build/compile_commands.json; then echo "$file"; fi
 done)
 echo "clang-tidy: ${#compiled[@]} files"
-printf '%s\n' "${compiled[@]}" | xargs -P "$(nproc)" -n 4 "clang-tidy-$llvm" -p build --quiet 2>&1 |
+printf '%s\n' "${compiled[@]}" | xargs -P "$(nproc)" -n 1 "clang-tidy-$llvm" -p build --quiet 2>&1 |
   { grep -v 'warnings\? generated' || true; }
 echo "Lint is clean."

@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
-set_up
+set_up 'gnuplot-nox: command -v gnuplot'
 configure build "$@"
 build build fieldmark_program
 advise_on_cuda build

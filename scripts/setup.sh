@@ -14,15 +14,15 @@ build_needs=(
   'libjansson-dev: has_header jansson.h'
   'libxxhash-dev: has_header xxhash.h'
   'libdlpack-dev: has_header dlpack/dlpack.h'
-  'gnuplot-nox: command -v gnuplot'
 )
 
 has_header() { cc -E -include "$1" -x c /dev/null; }
 
-# install_missing NEED...: installs with apt where it may; otherwise prints the command and exits 3.
-install_missing() {
+# set_up NEED...: installs those and what a build needs, with apt where it may; otherwise it prints
+# the command and exits 3.
+set_up() {
   local need missing=() as_root=()
-  for need in "$@"; do
+  for need in "${build_needs[@]}" "$@"; do
     eval "${need#*:}" >/dev/null 2>&1 || missing+=("${need%%:*}")
   done
   ((${#missing[@]})) || return 0
@@ -35,11 +35,8 @@ install_missing() {
   echo "Installing with apt: ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
-
-# set_up [NEED...]: installs what a build needs, and those.
-set_up() { install_missing "${build_needs[@]}" "$@"; }
 
 # configure DIR [CMAKE_OPTION...]
 configure() {

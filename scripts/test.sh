@@ -14,7 +14,7 @@ if [[ ${1:-} == --sanitize ]]; then
     -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g1')
 fi
 
-set_up 'libcmocka-dev: has_header cmocka.h' \
+set_up 'gnuplot-nox: command -v gnuplot' 'libcmocka-dev: has_header cmocka.h' \
   'python3-numpy: python3 -c "import numpy" || /usr/bin/python3 -c "import numpy"'
 configure "$dir" -DFIELDMARK_TESTS=ON "${options[@]}" "$@"
 build "$dir"

@@ -49,14 +49,12 @@ static double ceiling_of(const double *of_rank, int ranks) {
   return sum;
 }
 
-/* Shares the faster copy's speed out among its ranks, by their own mean times. */
+/* Each rank that took part adds an equal share of the faster copy's speed. */
 static void keep_ceiling(fmb_session *session, const fmb_selection *cases, fmb_result *results,
                          const fmv_team *team, double *of_rank) {
   const fmv_team *all = &session->machine.world.all;
   const fmb_result *best = &results[fmb_result_speed(&results[1]) > fmb_result_speed(&results[0])];
-  double speed = team->rank < 0 ? 0 : fmb_result_speed(best) / team->size;
-  double slowest = fmv_team_max(all, speed > 0 ? best->own_mean : 0, NULL),
-         own = speed > 0 ? speed * slowest / best->own_mean : 0;
+  double own = team->rank < 0 ? 0 : fmb_result_speed(best) / team->size;
   fmv_team_gather(all, &own, of_rank, sizeof own);
   for (int k = 0; k < CEILING_IMPLS; k++) {
     results[k].ceiling = ceiling_of(of_rank, all->size);

@@ -21,7 +21,9 @@ static int compare_names(const void *a, const void *b) {
   return strcmp(a, b);
 }
 
-static fm_status add_case(void *user, const fm_case *c) {
+static fm_status add_case(void *user, const fm_case *given) {
+  fm_case spelled = *given, *c = &spelled;
+  FM_TRY(fmk_case_spell_out(c));
   expansion *e = user;
   fmb_selection *s = e->selection;
   if (fmk_case_describe(c, &e->problem) == FM_ERROR_ARGUMENT) {
@@ -50,7 +52,7 @@ static fm_status cross(expansion *e, const bool *crossed, fm_case c, int axis) {
 }
 
 static fm_status cross_all(expansion *e, bool covers) {
-  bool crossed[FM_MAX_AXES];
+  bool crossed[FM_MAX_AXES] = {false};
   double combinations = 1;
   for (int k = 0; k < e->axes; k++) {
     crossed[k] = !covers || e->is_set[k] || k < FMK_COMMON_AXES;

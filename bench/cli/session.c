@@ -43,7 +43,7 @@ fm_status fmb_session_begin(fmb_session *session) {
   session->results.context = fmb_context_json(machine, session->options.program);
   json_object_set_new(session->results.context, "seed", json_integer(session->options.seed));
   if (machine->world.all.comm != MPI_COMM_NULL &&
-      machine->seats->cores * machine->world.node_size * 2 <= sysconf(_SC_NPROCESSORS_ONLN) &&
+      2L * machine->seats->cores * machine->world.node_size <= sysconf(_SC_NPROCESSORS_ONLN) &&
       machine->seats->cores <= 2)
     fprintf(stderr,
             "fieldmark: warning: rank 0 is bound to cores %s, which leaves it %d thread(s); give "
@@ -96,7 +96,8 @@ fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const f
   if (verdict == FMV_FAIL) {
     printf("     to repeat it: ");
     if (fmb_item_ranks(item) > 1) printf("mpirun -np %d ", fmb_item_ranks(item));
-    printf("%s run %s", session->options.program, item->c.kernel->name);
+    printf("%s %s %s", session->options.program,
+           result->outcome.on_small_integers ? "verify" : "run", item->c.kernel->name);
     fmk_case_print_settings(&item->c, stdout);
     for (int k = 0; k < session->options.loads.count; k++)
       printf(" --load '%s'", session->options.loads.at[k]);

@@ -44,7 +44,7 @@ static void draw(fmb_page *page, const fmb_group *curves, int count) {
     char *label = parts_of(curves, count, curve->key, false);
     fputs(curve > curves ? "\n\nbytes " : "bytes ", out);
     fmb_plot_label(out, *label ? label : "measured");
-    qsort(curve->cases, (size_t)curve->count, sizeof *curve->cases,
+    qsort(curve->cases, (size_t)curve->count, sizeof(const fmb_stored_case *),
           by_size); /* NOLINT(bugprone-sizeof-expression) */
     for (int k = 0; k < curve->count; k++) {
       fprintf(out, "\n%.0f %.6g", curve->cases[k]->useful_bytes,

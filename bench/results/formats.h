@@ -16,9 +16,9 @@ typedef struct fmb_results {
 const char *fmb_verdict_name(fmv_verdict verdict);
 
 /* Each takes an fmb_results, as a `write` function of fmb_file_write. */
-void fmb_write_bench_json(FILE *out, const void *results);
-void fmb_write_bench_csv(FILE *out, const void *results);
-void fmb_write_verify_json(FILE *out, const void *results);
-void fmb_write_verify_junit(FILE *out, const void *results);
+void fmb_write_bench_json(FILE *out, const void *user);
+void fmb_write_bench_csv(FILE *out, const void *user);
+void fmb_write_verify_json(FILE *out, const void *user);
+void fmb_write_verify_junit(FILE *out, const void *user);
 
 #endif

@@ -63,8 +63,7 @@ static fm_status time_trial(timing *t, fmv_trial *trial, uint64_t seed) {
   fmb_gbench_run(&(fmb_gbench_job){t->iterations, result->repetitions, iterate, keep_row, t});
   FM_TRY(t->status);
   if (t->done == 0) return FM_FAIL(FM_ERROR_UNSUPPORTED, "Google Benchmark ran no iteration");
-  result->own_mean = t->own_total / (double)t->done;
-  fmv_team_max(trial->team, result->own_mean, &result->slowest_rank);
+  fmv_team_max(trial->team, t->own_total, &result->slowest_rank);
   result->throttled = fmv_team_max(trial->team, result->throttled, NULL) > 0;
   result->fits_in_cache =
       trial->problem.useful_bytes / trial->run.ranks <= (double)t->watch.cache_bytes;

@@ -16,7 +16,6 @@ typedef struct fmb_result {
   fmb_row *rows;
   int row_count, repetitions;
   double median, spread; /* seconds; standard deviation over mean */
-  double own_mean;       /* of this rank's iterations */
   int slowest_rank;
   bool fits_in_cache, throttled, shares_gpu;
 } fmb_result;

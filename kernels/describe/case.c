@@ -94,6 +94,26 @@ void fmk_case_print_settings(const fm_case *c, FILE *out) {
   print_axes(c, " --set ", '=', out);
 }
 
+fm_status fmk_case_spell_out(fm_case *c) {
+  int ndim = fm_case_list(c, "shape").count;
+  for (int k = 0; ndim > 1 && k < c->axis_count; k++) {
+    fm_axis axis = fmk_axis_at(c->kernel, k);
+    if (axis.kind != FM_AXIS_LIST || fm_case_list(c, axis.name).count != 1) continue;
+    char text[24 * FM_MAX_DIMS];
+    for (int d = 0, used = 0; d < ndim; d++)
+      used += sprintf(text + used, "%s%s", d ? "x" : "", c->value[k]);
+    fmk_values values;
+    FM_TRY(fmk_values_parse(&axis, text, &values));
+    c->value[k] = *values.at;
+  }
+  return FM_OK;
+}
+
+static double bytes_without_zeros(fm_array array) {
+  for (int axis = 0; axis < array.ndim; axis++) array.shape[axis] += array.shape[axis] == 0;
+  return fm_array_bytes(&array);
+}
+
 fm_status fmk_case_describe(const fm_case *c, fm_problem *problem) {
   const fm_kernel *kernel = c->kernel;
   memset(problem, 0, offsetof(fm_problem, array));
@@ -104,7 +124,7 @@ fm_status fmk_case_describe(const fm_case *c, fm_problem *problem) {
     return FM_FAIL(FM_ERROR_UNSUPPORTED, "%s describes %d arrays or more", kernel->name,
                    FM_MAX_ARRAYS);
   for (int k = 0; k < problem->array_count; k++)
-    FM_REQUIRE(fm_array_bytes(&problem->array[k]) <= MOST_ARRAY_BYTES,
+    FM_REQUIRE(bytes_without_zeros(problem->array[k]) <= MOST_ARRAY_BYTES,
                "its array %s would hold more than 2^56 bytes", problem->array[k].name);
   return FM_OK;
 }

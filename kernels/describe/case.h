@@ -18,6 +18,9 @@ int fmk_axis_find(const fm_kernel *kernel, const char *name);
 /* Refuses a description that is incomplete, or whose own values do not parse. */
 fm_status fmk_kernel_check(const fm_kernel *kernel);
 
+/* Repeats a list of one number for every axis of `shape`, so that a case has one name. */
+fm_status fmk_case_spell_out(fm_case *c);
+
 /* kernel/axis:value/..., which the caller frees; NULL if memory runs out. */
 char *fmk_case_name(const fm_case *c);
 

@@ -96,8 +96,7 @@ static const char *all_of(const fm_axis *axis) {
 
 static fm_status refuse(const fm_axis *axis, const char *text) {
   static const char *const wanted[] = {
-      [FM_AXIS_COUNT] = "a whole number up to 2^58, such as 16777216, 16Mi, 2^24 or 1e6, or a "
-                        "range such as 1Ki..1Gi",
+      [FM_AXIS_COUNT] = "a count, such as 1000, 16Mi, 2^24 or 1e6, or a range such as 1Ki..1Gi",
       [FM_AXIS_LAYOUT] = "aos, soa, aosoa, or aosoa with a power of two, such as aosoa8",
       [FM_AXIS_RECORD] = "particle, or up to 256 entries joined by +, such as f64+3f32+2x2f64",
       [FM_AXIS_SHAPE] = "up to 8 extents joined by x, such as 512x512x512, or scalar",

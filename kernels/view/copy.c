@@ -117,7 +117,7 @@ static void teardown(fm_run *run) {
       {.name = "order",                                                                            \
        .kind = FM_AXIS_ORDER,                                                                      \
        .default_value = "auto",                                                                    \
-       .awkward = "auto,10,210,102,021,42031"},                                                    \
+       .awkward = "auto,10,210,102,021,3210,2031,42031"},                                          \
   {                                                                                                \
     .name = "into", .default_value = "packed", .choices = "packed,window"                          \
   }

@@ -30,6 +30,7 @@ FM_ELEMENT_KERNEL(fmk_copy_element, copy_args, it, args) {
 }
 
 FM_INLINE bool is_below(fm_type type, fm_scalar a, fm_scalar b) {
+  if (fm_type_is_float(type) && a.f == b.f) return a.i < b.i; /* -0 is below 0 */
   return fm_type_is_float(type) ? a.f < b.f : fm_type_is_unsigned(type) ? a.u < b.u : a.i < b.i;
 }
 

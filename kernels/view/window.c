@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A list for every axis: `auto` leaves `values` alone, and one number stands for all. */
+/* `auto` leaves `values` alone. */
 static fm_status read_list(const fm_case *c, const char *axis, int ndim, int64_t *values) {
   fm_list list = fm_case_list(c, axis);
-  FM_REQUIRE(list.count < 0 || list.count == ndim || (list.count == 1 && ndim > 0),
+  FM_REQUIRE(list.count < 0 || list.count == ndim,
              "%s %s does not have the %d dimensions of shape %s", axis, fm_case_text(c, axis), ndim,
              fm_case_text(c, "shape"));
-  for (int k = 0; list.count > 0 && k < ndim; k++) values[k] = list.at[list.count > 1 ? k : 0];
+  for (int k = 0; k < list.count; k++) values[k] = list.at[k];
   return FM_OK;
 }
 

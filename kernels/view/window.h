@@ -32,7 +32,7 @@ void fmk_window_place(const fmk_window *window, void *parent, fm_placement *plac
   {.name = "shape",                                                                                \
    .kind = FM_AXIS_SHAPE,                                                                          \
    .default_value = "512x512x512",                                                                 \
-   .awkward = "scalar,3x0x4,70001,263x517,37x29x131,9x5x7x6x23"},                                  \
+   .awkward = "scalar,3x0x4,70001,263x517,37x29x131,11x9x13x37,9x5x7x6x23"},                       \
       {.name = "offset",                                                                           \
        .kind = FM_AXIS_LIST,                                                                       \
        .default_value = "auto",                                                                    \

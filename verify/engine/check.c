@@ -126,7 +126,7 @@ static void compare_box(const fmv_trial *trial, const fmv_box *box, char *image,
 
 static void forgive_padding(const fmv_box *box, char *image) {
   const fmv_locator *l = &box->locator;
-  if (l->padding_begin == l->padding_end) return;
+  if (l->padding_begin == l->padding_end || l->count == 0) return;
   char *gap = image + (l->base - box->block->data) + l->padding_begin;
   int64_t tiles = (l->first + l->extent[0] - 1) / l->lanes + 1;
 #pragma omp parallel for if (tiles > FMV_PARALLEL)
@@ -193,7 +193,7 @@ static fm_status check_coverage(const fmv_trial *trial, bool shared) {
 fm_status fmv_trial_check(fmv_trial *trial, fmv_outcome *outcome) {
   const fmv_team *team = trial->team;
   bool shared = trial->run.c->kernel->distributed;
-  *outcome = (fmv_outcome){FMV_PASS};
+  *outcome = (fmv_outcome){.verdict = FMV_PASS, .on_small_integers = trial->is_exact};
   FM_TRY(fmv_team_agree(team, check_memory(trial, outcome)));
   FM_TRY(fmv_team_agree(team, check_coverage(trial, shared)));
   fmv_outcome own = *outcome;

@@ -17,6 +17,7 @@ typedef struct cover {
   bool *held;
   fm_problem *problem;
   uint64_t draws;
+  int chosen;
 } cover;
 
 typedef struct choice {
@@ -64,6 +65,7 @@ static fm_status hold_pair(cover *c, int a, int b, fmv_case_sink sink, void *use
   for (int draws = 0, found = 0; draws < MOST_DRAWS && found < CANDIDATES; draws++) {
     choice chosen = draw(c, a, b, draws > MOST_DRAWS / 3);
     fm_case candidate = case_of(c, &chosen);
+    FM_TRY(fmk_case_spell_out(&candidate));
     if (fmk_case_describe(&candidate, c->problem) == FM_ERROR_ARGUMENT) continue;
     found++;
     int missing = count_missing(c, &chosen, false);
@@ -74,6 +76,7 @@ static fm_status hold_pair(cover *c, int a, int b, fmv_case_sink sink, void *use
   }
   if (most == 0) return FM_OK;
   count_missing(c, &best, true);
+  c->chosen++;
   fm_case chosen = case_of(c, &best);
   return sink(user, &chosen);
 }
@@ -85,7 +88,10 @@ static fm_status hold_all(cover *c, fmv_case_sink sink, void *user) {
         int other = b < c->first[c->open] ? b : a;
         if (!*held(c, a, other)) FM_TRY(hold_pair(c, a, other, sink, user));
       }
-  return FM_OK;
+  if (c->chosen) return FM_OK;
+  choice any = draw(c, -1, -1, true);
+  fm_case senseless = case_of(c, &any);
+  return sink(user, &senseless);
 }
 
 fm_status fmv_cover_pairs(const fm_case *start, const fmk_values *values, fmv_case_sink sink,

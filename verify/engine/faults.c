@@ -53,7 +53,8 @@ static fm_status plant(fmv_trial *trial, fmv_fault fault) {
   const fmv_box *box = trial->boxes + trial->box_count;
   do {
     FM_REQUIRE(box > trial->boxes, "there is nowhere to plant the fault");
-  } while (!fits(&trial->problem.array[(--box)->array], fault));
+    box--;
+  } while (box->locator.count == 0 || !fits(&trial->problem.array[box->array], fault));
   const fmv_arena *arena = &trial->site->arena;
   uint64_t bytes = 0;
   if (fault == FMV_GUARD_WRITE) {

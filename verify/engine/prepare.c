@@ -88,10 +88,12 @@ static fm_status prepare(fmv_trial *trial, uint64_t seed, fmv_purpose purpose) {
   while (trial->snapshot_count > 0)
     fm_free(arena->plain, FM_SPACE_DEFAULT, trial->snapshot[--trial->snapshot_count].copy);
   trial->is_exact = purpose == FMV_TO_CHECK_EXACTLY;
-  for (int k = 0; k < trial->problem.array_count; k++)
-    if (trial->input[k] && !trial->is_loaded[k])
-      fmv_generate(&trial->problem.array[k], trial->count[k], seed, trial->is_exact,
-                   trial->input[k]);
+  const fm_case *c = trial->run.c;
+  for (int k = 0; k < trial->problem.array_count; k++) {
+    if (!trial->input[k] || trial->is_loaded[k]) continue;
+    fmv_generate(&trial->problem.array[k], trial->count[k], seed, trial->is_exact, trial->input[k]);
+    if (c->kernel->refine) c->kernel->refine(c, k, seed, trial->input[k]);
+  }
   if (purpose != FMV_TO_TIME) compute_expected(trial);
   FM_TRY(fmv_trial_locate(trial, false));
   for (fmv_block *block = arena->blocks; block; block = block->next)

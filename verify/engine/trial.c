@@ -124,9 +124,12 @@ static fm_status locate_box(fmv_trial *trial, int k, int number) {
     trial->run.c->kernel->place(&trial->run, k, number, &placement);
   fmv_box *box = &trial->boxes[trial->box_count];
   FM_TRY(fmv_locate(array, &placement, &box->locator));
-  if (box->locator.count == 0) return FM_OK;
   box->array = k;
   box->block = fmv_arena_find(&trial->site->arena, placement.base);
+  if (box->locator.count == 0) { /* the buffer around an empty box must stay unchanged too */
+    trial->box_count += box->block != NULL;
+    return FM_OK;
+  }
   FM_REQUIRE(box->block, "%s is not in memory from the run's context", array->name);
   int64_t begin, end, before = box->locator.base - box->block->data;
   fmv_locator_bounds(&box->locator, &begin, &end);
@@ -180,6 +183,6 @@ fmv_outcome fmv_trial_verify(fmv_trial *trial, uint64_t seed) {
   bool exactly = trial->problem.sums;
   for (int k = 0; k < trial->problem.array_count; k++) exactly &= !trial->is_loaded[k];
   fmv_outcome outcome =
-      exactly ? attempt(trial, seed, FMV_TO_CHECK_EXACTLY) : (fmv_outcome){FMV_PASS};
+      exactly ? attempt(trial, seed, FMV_TO_CHECK_EXACTLY) : (fmv_outcome){.verdict = FMV_PASS};
   return outcome.verdict == FMV_PASS ? attempt(trial, seed, FMV_TO_CHECK) : outcome;
 }

@@ -15,6 +15,7 @@ typedef struct fmv_outcome {
   fmv_verdict verdict;
   uint64_t checksum;
   double max_error;
+  bool on_small_integers; /* whether it failed in the exact check of a sum */
   char reason[512];
 } fmv_outcome;
 
@@ -65,9 +66,9 @@ typedef enum fmv_purpose {
   FMV_TO_TIME           /* no reference; in-place arrays are kept for fmv_trial_restore */
 } fmv_purpose;
 
-/* Close `*trial` even if this fails. */
+/* Close `*out` even if this fails. */
 fm_status fmv_trial_open(fmv_site *site, const fmv_team *team, fm_reference reference,
-                         const fm_case *c, fmv_trial **trial);
+                         const fm_case *c, fmv_trial **out);
 void fmv_trial_close(fmv_trial *trial);
 
 /* Writes fresh inputs, and poisons everything else. */

@@ -11,7 +11,7 @@ typedef struct window {
 
 static int64_t setting(const fm_case *c, const char *axis, int k, int64_t otherwise) {
   fm_list list = fm_case_list(c, axis);
-  return list.count < 0 ? otherwise : list.at[list.count == 1 ? 0 : k];
+  return list.count < 0 ? otherwise : list.at[k];
 }
 
 static window window_of(const fm_case *c) {
@@ -74,7 +74,9 @@ static void find_extreme(const fm_arrays *arrays, const window *w, int sign) {
     for (int64_t i = 0, start = row_start(w, row); i < w->length; i++) {
       uint64_t bits = fmv_bits(arrays->in[0], fm_type_size(type), start + i * w->along);
       long double value = fmv_value_of(type, bits);
-      if (sign * value > sign * fmv_value_of(type, best) || isnan(value)) best = bits;
+      long double so_far = fmv_value_of(type, best);
+      bool is_better_zero = value == so_far && !signbit(value) == (sign > 0);
+      if (sign * value > sign * so_far || is_better_zero || isnan(value)) best = bits;
     }
   fmv_set_bits(arrays->out[1], fm_type_size(type), 0, best);
 }

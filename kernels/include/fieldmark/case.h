@@ -13,7 +13,7 @@ typedef enum fm_axis_kind {
   FM_AXIS_LAYOUT = 3,  /* aos, soa, aosoa or aosoaN */
   FM_AXIS_RECORD = 4,  /* f64+3f32+2x2f64, or particle */
   FM_AXIS_SHAPE = 5,   /* counts joined by x, or scalar for none */
-  FM_AXIS_LIST = 6,    /* integers joined by x, or auto */
+  FM_AXIS_LIST = 6,    /* integers joined by x, one for each axis of `shape`, or auto */
   FM_AXIS_ORDER = 7,   /* a permutation as digits, or auto */
   FM_AXIS_ENTRIES = 8, /* positions in a record joined by +, all, or none */
   FM_AXIS_ENTRY = 9    /* one position in a record */

@@ -110,6 +110,9 @@ struct fm_kernel {
   void (*teardown)(fm_run *run);
   void (*place)(const fm_run *run, int array, int box, fm_placement *placement);
 
+  /* Reworks a generated input, whole and packed, where random values would test too little. */
+  void (*refine)(const fm_case *c, int array, uint64_t seed, void *data);
+
   /* Undoes a run's changes of structure. The harness restores the values of in-place arrays. */
   fm_status (*reset)(fm_run *run);
 };

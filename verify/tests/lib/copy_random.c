@@ -61,7 +61,7 @@ static void lay_out(sample *s, bool may_repeat) {
     s->bytes += last * pitch;
     pitch *= last + 1 + (random_below(3) ? 0 : random_below(9));
   }
-  if (tiled < 0) return;
+  if (!v->tile.lanes) return;
   v->tile.stride = pitch;
   s->bytes += (v->tile.first + (v->tile.step > 0 ? (v->extent[tiled] - 1) * v->tile.step : 0)) /
               v->tile.lanes * pitch;

@@ -46,6 +46,14 @@ TEST(one_extreme_is_found_wherever_it_is_and_a_nan_wins) {
   }
 }
 
+TEST(negative_zero_is_below_zero) {
+  fm_view view = new_array(FM_F64, SHAPE(2));
+  for (int k = 0; k < 2; k++) {
+    move_bytes(view.data, (double[]){0.0, -0.0, 0.0} + k, 2 * sizeof(double));
+    assert_true(signbit(reduced(view, FM_OP_MIN)) && !signbit(reduced(view, FM_OP_MAX)));
+  }
+}
+
 TEST(an_empty_view_gives_the_identity) {
   fm_view floats = new_array(FM_F32, SHAPE(3, 0)), shorts = new_array(FM_I16, SHAPE(0));
   assert_true(reduced(floats, FM_OP_SUM) == 0 && reduced(floats, FM_OP_MIN) == INFINITY &&
@@ -66,4 +74,5 @@ TEST(bad_arguments_are_refused) {
 
 GROUP(reduce, CASE(a_sum_has_the_same_bits_on_every_run_and_any_number_of_threads),
       CASE(narrow_types_accumulate_wide), CASE(one_extreme_is_found_wherever_it_is_and_a_nan_wins),
-      CASE(an_empty_view_gives_the_identity), CASE(bad_arguments_are_refused))
+      CASE(negative_zero_is_below_zero), CASE(an_empty_view_gives_the_identity),
+      CASE(bad_arguments_are_refused))

@@ -21,7 +21,7 @@ static fm_view tiled(int64_t n) {
 }
 
 static const void *element_at(const fm_view *view, int64_t position) {
-  int64_t index[FM_MAX_DIMS];
+  int64_t index[FM_MAX_DIMS] = {0};
   for (int axis = view->ndim - 1; axis >= 0; position /= view->extent[axis--])
     index[axis] = position % view->extent[axis];
   return fm_view_at(view, index);
@@ -40,6 +40,8 @@ TEST(a_window_keeps_its_parents_pitches_and_nests) {
   assert_memory_equal(offset, LIST(1, 2, 1), sizeof offset);
   REFUSED(fm_view_offsets(outer, inner, offset), "does not lie in");
   assert_true(fm_view_is_packed(parent) && !fm_view_is_packed(inner));
+  OK(fm_view_step(parent_of(SHAPE(9)), 0, 2, &outer));
+  REFUSED(fm_view_offsets(parent_of(SHAPE(5)), outer, offset), "does not lie in");
 }
 
 TEST(a_range_must_fit_its_own_parent_not_just_the_array) {
@@ -80,6 +82,9 @@ TEST(an_empty_range_at_the_end_is_a_window) {
   assert_int_equal(fm_view_count(&empty), 0);
   OK(fm_view_offsets(empty, view, offset));
   assert_memory_equal(offset, LIST(4, 0), sizeof offset);
+  OK(fm_view_slice(view, 1, 3, 3, &empty));
+  OK(fm_view_offsets(empty, view, offset));
+  assert_memory_equal(offset, LIST(0, 3), sizeof offset);
 }
 
 TEST(steps_indices_and_orders_follow_numpy) {

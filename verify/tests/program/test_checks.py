@@ -16,6 +16,10 @@ class Checks(ProgramTest):
                 self.assertIn(message, self.user("run", "user.buggy", *settings(bug=bug),
                                                  code=1).stdout)
 
+    def test_a_write_beside_an_empty_output_is_found(self):
+        out = self.user("run", "user.spread", *settings(n=0, bug="stray"), code=1).stdout
+        self.assertIn("byte 0 of the buffer of y was written", out)
+
     def test_a_failure_is_stored_and_gives_the_command_that_repeats_it(self):
         out = self.user("verify", "user.buggy", *settings(bug="none,short", n=9), "--seed", 5,
                         "--out", "v.json", "--junit", "v.xml", code=1).stdout

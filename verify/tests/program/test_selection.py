@@ -14,6 +14,10 @@ class Selection(ProgramTest):
             "field.copy/backend:host/impl:tuned/ranks:1/record:particle"
             "/from:aos/to:soa/n:16777216"])
 
+    def test_one_number_for_every_axis_is_spelled_out(self):
+        (name,) = self.cases("view.fill", *settings(shape="4x5", step="2,2x2"))
+        self.assertIn("/step:2x2", name)
+
     def test_a_warm_cache_shows_in_the_name_and_a_cold_one_does_not(self):
         cold, warm = self.cases("stream.dot", *settings(cache="all"))
         self.assertEqual(warm, cold + "/cache:warm")
@@ -53,6 +57,7 @@ class Selection(ProgramTest):
             (["bench", "--large"], "no option --large"),
             (["bench", "--out"], "needs F.json"),
             (["run", "view.copy", *settings(shape="4x4", offset="5x0")], "do not lie within"),
+            (["verify", "view.copy", *settings(shape="9x9", order=210)], "does not have the 2"),
             (["run", "stream.copy", *settings(n="1,2")], "one case"),
             (["report", "missing.json", "--out", "r"], "cannot read missing.json"),
         ]:

@@ -34,7 +34,7 @@ static fm_status take_share(fm_run *run) {
   s->count = n * (run->rank + 1) / run->ranks - s->begin;
   if (fm_case_is(run->c, "bug", "gap") && run->rank == run->ranks - 1) s->count--;
   FM_TRY(fm_alloc(run->ctx, FM_SPACE_HOST, 4 * s->count, &s->data[0]));
-  return fm_alloc(run->ctx, FM_SPACE_HOST, 4 * s->count, &s->data[1]);
+  return fm_alloc(run->ctx, FM_SPACE_HOST, 4 * (s->count + 1), &s->data[1]);
 }
 
 static void free_share(fm_run *run) {
@@ -51,6 +51,7 @@ static void place_share(const fm_run *run, int array, int box, fm_placement *pla
 
 static fm_status run_share(fm_run *run) {
   const share *s = run->state;
+  if (fm_case_is(run->c, "bug", "stray")) ((uint32_t *)s->data[1])[s->count] = 0;
   bool is_last = run->rank == run->ranks - 1;
   if (is_last && fm_case_is(run->c, "bug", "error"))
     return FM_FAIL(FM_ERROR_DEVICE, "the last rank broke");
@@ -86,7 +87,7 @@ static const fm_kernel spread = {
     .size = sizeof(fm_kernel),
     .name = "user.spread",
     .impls = "plain",
-    .axes = (const fm_axis[]){COUNT_AXIS, BUG_AXIS("wrong,gap,error"), {0}},
+    .axes = (const fm_axis[]){COUNT_AXIS, BUG_AXIS("wrong,gap,error,stray"), {0}},
     .distributed = true,
     .state_bytes = sizeof(share),
     .describe = describe,
