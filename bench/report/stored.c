@@ -89,9 +89,10 @@ static void read_verdicts(const json_t *rows, fmb_stored *stored) {
   const json_t *row;
   size_t k;
   json_array_foreach(rows, k, row) {
-    const char *status = text_of(row, "status");
+    const char *status = text_of(row, "status"), *reason = text_of(row, "reason");
+    if (!*reason && strcmp(status, "pass") != 0) reason = "its status is not \"pass\"";
     *FMB_GROW(stored->cases, stored->count) =
-        (fmb_stored_case){text_of(row, "name"), text_of(row, "reason"),
+        (fmb_stored_case){text_of(row, "name"), reason,
                           .verdict = !strcmp(status, "pass")   ? FMV_PASS
                                      : !strcmp(status, "skip") ? FMV_SKIP
                                                                : FMV_FAIL};
