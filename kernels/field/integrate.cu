@@ -3,7 +3,8 @@
 // whole sectors of records that are only partly used.
 #include "field/integrate.h"
 
-constexpr int threads = 64;
+// Blocks of one warp keep the loads and stores of a tile closest together in time.
+constexpr int pair_threads = 32, component_threads = 256;
 
 __device__ __forceinline__ void integrate_component(const fmk_particles &p, int64_t i, int c) {
   float *velocity = fmk_particle_at(&p, FMK_VELOCITY, i, c),
@@ -15,14 +16,15 @@ __device__ __forceinline__ void integrate_component(const fmk_particles &p, int6
   *position = x;
 }
 
-static __global__ void __launch_bounds__(threads)
+static __global__ void __launch_bounds__(component_threads)
     by_component(const __grid_constant__ fmk_particles p) {
-  int64_t item = int64_t(blockIdx.x) * threads + threadIdx.x;
+  int64_t item = int64_t(blockIdx.x) * component_threads + threadIdx.x;
   if (item < 3 * p.n) integrate_component(p, item / 3, int(item % 3));
 }
 
-static __global__ void __launch_bounds__(threads) by_pair(const __grid_constant__ fmk_particles p) {
-  const int64_t i = (int64_t(blockIdx.x) * threads + threadIdx.x) * 2;
+static __global__ void __launch_bounds__(pair_threads)
+    by_pair(const __grid_constant__ fmk_particles p) {
+  const int64_t i = (int64_t(blockIdx.x) * pair_threads + threadIdx.x) * 2;
   if (i + 1 >= p.n) {
     for (int c = 0; i < p.n && c < 3; c++) integrate_component(p, i, c);
     return;
@@ -44,6 +46,7 @@ static __global__ void __launch_bounds__(threads) by_pair(const __grid_constant_
 }
 
 int fmk_integrate_cuda(const fmk_particles *p, void *stream) {
+  const int threads = p->mask ? pair_threads : component_threads;
   const int64_t items = p->mask ? (p->n + 1) / 2 : 3 * p->n;
   (p->mask ? by_pair : by_component)<<<unsigned(items / threads + 1), threads, 0,
                                        static_cast<cudaStream_t>(stream)>>>(*p);

@@ -47,6 +47,8 @@ static void plan_rows(fmi_part *part, const fmi_piece *piece) {
     relative_bits |= piece->axis[k].src - piece->axis[k].dst;
   }
   part->load_width = fmi_alignment(relative_bits, FMI_SLOT);
+  part->has_gaps = piece->ndim > 1 && piece->axis[1].dst != part->run &&
+                   (fmi_address(piece->dst) | dst_bits | part->run) % FMI_SECTOR != 0;
   int alignment = fmi_alignment(dst_bits, part->grain);
   int64_t most_lead = part->grain - alignment + fmi_address(piece->dst) % alignment;
   fmi_axis axis[FMI_MAX_AXES] = {

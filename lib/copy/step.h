@@ -57,6 +57,7 @@ typedef struct fmi_part {
   fmi_loop loop;
   fmi_unit unit;
   int32_t grain, load_width; /* rows: source slots are aligned to `load_width` */
+  int32_t has_gaps;          /* rows: whether they share sectors with bytes that are not written */
   uint32_t items, first_block;
   int32_t ndim;
   fmi_walk_axis axis[FMI_MAX_AXES];

@@ -63,7 +63,7 @@ static fm_status deal_strides(const fm_view *view, fm_view *result) {
   int from = view->ndim;
   int64_t left = 1, stride = fm_type_size(view->type);
   for (int axis = result->ndim - 1; axis >= 0; axis--) {
-    int64_t extent = result->extent[axis];
+    int64_t extent = fmi_max(result->extent[axis], 1);
     while (left % extent != 0) {
       if (view->extent[--from] == 1) continue;
       if (fmi_view_is_tiled(view, from)) {

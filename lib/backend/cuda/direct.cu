@@ -54,7 +54,7 @@ __device__ __forceinline__ void copy_rows(const fmi_part &part, const row_item &
     slot[k] = item[k];
     if (!slot[k].is_used()) continue;
     load[k].start(part, slot[k]);
-    prefetch_if_ragged(part.dst + slot[k].dst, slot[k].begin, slot[k].end);
+    if (part.has_gaps) prefetch_if_ragged(part.dst + slot[k].dst, slot[k].begin, slot[k].end);
   }
 #pragma unroll
   for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++)
@@ -68,7 +68,8 @@ __device__ __forceinline__ void run_rows(const fmi_part &part, uint32_t number) 
 #pragma unroll
     for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++) {
       row_slot slot = item[k];
-      if (slot.is_used()) prefetch_if_ragged(part.dst + slot.dst, slot.begin, slot.end);
+      if (part.has_gaps && slot.is_used())
+        prefetch_if_ragged(part.dst + slot.dst, slot.begin, slot.end);
       if (slot.is_used())
         store_slot(part.dst + slot.dst, pattern_slot(part.pattern), slot.begin, slot.end);
     }

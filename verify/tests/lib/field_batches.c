@@ -42,9 +42,10 @@ static sample new_sample(const record *r, int64_t n, bool anywhere) {
 }
 
 static char *in_model(const sample *s, const fm_view *entry, int64_t i, int64_t component) {
-  return s->model + ((char *)fm_view_at(entry, LIST(i, component / entry->extent[2],
-                                                    component % entry->extent[2])) -
-                     (char *)fm_field_data(s->field));
+  return s->model +
+         ((char *)fm_view_at(entry, (int64_t[FM_MAX_DIMS]){i, component / entry->extent[2],
+                                                           component % entry->extent[2]}) -
+          (char *)fm_field_data(s->field));
 }
 
 /* Applies dst[to[i]] = src[from[i]] to the model of one entry; a NULL list counts up from its

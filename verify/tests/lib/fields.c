@@ -80,7 +80,7 @@ TEST(addresses_follow_the_documented_formulas) {
   for (size_t k = 0; k < sizeof rows / sizeof *rows; k++) {
     fm_field *field = new_field(mixed, 5, rows[k].options, 10);
     assert_int_equal(fm_field_bytes(field), rows[k].bytes);
-    assert_int_equal(offset_of(field, 2, LIST(9, 1, 2)), rows[k].offset);
+    assert_int_equal(offset_of(field, 2, (int64_t[FM_MAX_DIMS]){9, 1, 2}), rows[k].offset);
     fm_field_destroy(field);
   }
 }
