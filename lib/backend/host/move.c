@@ -7,7 +7,8 @@
 #include <emmintrin.h>
 #endif
 
-enum { LINE = 64, BATCH = 128 };
+/* The hardware stops prefetching at every page, so a streamed source is prefetched by hand. */
+enum { LINE = 64, BATCH = 128, PREFETCH_BYTES = 4096 };
 
 #define EACH_TYPE(DO)                                                                              \
   DO(FM_F32)                                                                                       \
@@ -73,6 +74,7 @@ void fmi_host_write(char *dst, const char *src, int64_t bytes, bool streams) {
     if (at) memcpy(dst, src, (size_t)at);
     for (; at + LINE <= bytes; at += LINE) {
       __m128i line[LINE / FMI_SLOT];
+      __builtin_prefetch(src + at + PREFETCH_BYTES, 0, 2);
       memcpy(line, src + at, LINE);
       for (int k = 0; k < LINE / FMI_SLOT; k++)
         _mm_stream_si128((__m128i *)(dst + at) + k, line[k]);
