@@ -1,6 +1,6 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.c view/*.c copy/*.c field/*.c io/*.c backend/host/*.c)
+file(GLOB sources CONFIGURE_DEPENDS core/*.c view/*.c copy/*.c field/*.c grid/*.c io/*.c backend/host/*.c)
 add_library(fieldmark STATIC ${sources})
 add_library(fieldmark::fieldmark ALIAS fieldmark)
 target_include_directories(fieldmark PUBLIC include PRIVATE .)

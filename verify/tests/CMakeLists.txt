@@ -46,7 +46,7 @@ function(fieldmark_groups backends)
   endforeach()
 endfunction()
 
-fieldmark_groups(host views values selection)
+fieldmark_groups(host views decomposition values selection)
 fieldmark_groups("host;cuda" copy reduce fields launch npy dlpack)
 fieldmark_groups("host;gpu_plans;cuda" copy_random field_batches)
 fieldmark_groups("gpu_plans;cuda" strategies)

@@ -9,7 +9,7 @@ enum { EXIT_SKIPPED = 77 };
 // clang-format off
 #define GROUPS(DO)                                                                                 \
   DO(views) DO(copy) DO(copy_random) DO(reduce) DO(fields) DO(field_batches) DO(launch)            \
-  DO(streams) DO(npy) DO(dlpack) DO(values) DO(selection) DO(strategies)
+  DO(streams) DO(npy) DO(dlpack) DO(values) DO(selection) DO(strategies) DO(decomposition)
 // clang-format on
 
 #define DECLARE(name) int test_##name(void);

@@ -6,6 +6,7 @@
 #include <fieldmark/collection.h>
 #include <fieldmark/context.h>
 #include <fieldmark/copy.h>
+#include <fieldmark/decomposition.h>
 #include <fieldmark/dlpack.h>
 #include <fieldmark/element.h>
 #include <fieldmark/field.h>
