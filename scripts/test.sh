@@ -11,7 +11,7 @@ if [[ ${1:-} == --sanitize ]]; then
   # It also leaves DLPack out, so that such a build is tested too.
   dir=build/sanitize tests=(--exclude-regex '\.cuda$')
   options=(-DFIELDMARK_SANITIZE=ON -DFIELDMARK_CHECKED=ON -DFIELDMARK_CUDA=OFF -DFIELDMARK_DLPACK=OFF
-    -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g1')
+    -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 -g1')
 fi
 
 set_up 'gnuplot-nox: command -v gnuplot' 'libcmocka-dev: has_header cmocka.h' \

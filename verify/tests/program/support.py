@@ -32,12 +32,11 @@ class ProgramTest(unittest.TestCase):
     def call(self, *words, code=0, program="fieldmark", ranks=0, env=None):
         launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", str(ranks)]
         command = (launcher if ranks else []) + [str(BIN / program), *map(str, words)]
-        env = dict(env or {})
+        env = os.environ | {"CUDA_VISIBLE_DEVICES": ""} | (env or {})
         if ranks:  # the suppressions need whole stacks, since Open MPI unloads its plug-ins
-            env["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":fast_unwind_on_malloc=0"
+            env["ASAN_OPTIONS"] = env.get("ASAN_OPTIONS", "") + ":fast_unwind_on_malloc=0"
         done = subprocess.run(command, cwd=self.dir, capture_output=True, text=True, timeout=600,
-                              env=os.environ | {"CUDA_VISIBLE_DEVICES": ""} | env,
-                              stdin=subprocess.DEVNULL)
+                              env=env, stdin=subprocess.DEVNULL)
         self.assertEqual(done.returncode, code, done.stdout[-3000:] + done.stderr[-3000:])
         return done
 

@@ -1,6 +1,7 @@
 """Timed results, and the report that is drawn from them."""
 import csv
 import json
+import os
 import re
 import shutil
 import statistics
@@ -10,13 +11,22 @@ from support import ProgramTest, settings
 
 
 class Bench(ProgramTest):
+    def bench(self, *words, **options):
+        """Under ASan, which is slow, memory is made short, so that the ceiling has to shrink."""
+        info = json.loads(self.call("info", "--json").stdout)
+        cache = max((c["size"] * -(-info["num_cpus"] // max(c["num_sharing"], 1))
+                     for c in info["caches"]), default=64 << 20)
+        limit = f":max_allocation_size_mb={(2 * cache >> 20) + 2}"
+        env = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + limit}
+        return self.user("bench", *words, "--out", "b.json", env=env, **options)
+
     def repetitions(self, part):
         return [row for row in self.load("b.json")["benchmarks"]
                 if part in row["name"] and row["run_type"] == "iteration"]
 
     def test_a_wrong_case_gets_no_time(self):
-        out = self.user("bench", "user.buggy", *settings(bug="none,cached,past_once"),
-                        "--repetitions", 3, "--out", "b.json", "--csv", "b.csv", code=1).stdout
+        out = self.bench("user.buggy", *settings(bug="none,cached,past_once"),
+                         "--repetitions", 3, "--csv", "b.csv", code=1).stdout
         self.assertNotRegex(out, r"%.*bug:")
         for bug in ("cached", "past_once"):
             (row,) = self.repetitions(bug)
@@ -36,7 +46,7 @@ class Bench(ProgramTest):
                                    8000e6, delta=1e3)
 
     def test_one_launch_times_several_rank_counts(self):
-        self.user("bench", *settings(ranks="1,2"), "--repetitions", 1, "--out", "b.json", ranks=2)
+        self.bench(*settings(ranks="1,2"), "--repetitions", 1, ranks=2)
         self.assertEqual([row["useful_bytes"] for row in self.repetitions("user.")],
                          [8000, 8000, 8000, 16000])
         self.assertEqual(self.load("b.json")["context"]["ranks"], 2)
