@@ -86,7 +86,7 @@ fm_status fmb_machine_require_gpu(const fmb_machine *machine) {
   if (machine->has_gpu) return FM_OK;
   return FM_FAIL(FM_ERROR_DEVICE, "cannot use a GPU: %s",
                  machine->gpu_error[0]                  ? machine->gpu_error
-                 : fm_backend_is_built(FM_BACKEND_CUDA) ? "this machine has none, or no driver"
+                 : fm_backend_is_built(FM_BACKEND_CUDA) ? "this machine has no GPU, or no driver"
                                                         : "this build has no CUDA back end");
 }
 
