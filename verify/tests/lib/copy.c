@@ -194,6 +194,24 @@ TEST(a_transfer_between_two_contexts_packs_carries_and_converts) {
   fm_context_destroy(other);
 }
 
+TEST(trimming_keeps_live_data_and_transfers_work_after_it) {
+  fm_view live = new_array(FM_I32, SHAPE(1000));
+  void *spare;
+  OK(fm_alloc(ctx, FM_SPACE_DEFAULT, 64 << 20, &spare));
+  fm_free(ctx, FM_SPACE_DEFAULT, spare);
+  for (int round = 0; round < 2; round++) {
+    OK(fm_context_trim(ctx));
+    assert_true(values_of(live)[999] == 999);
+  }
+}
+
+TEST(a_scatter_writes_only_the_elements_that_are_listed) {
+  fm_view dst = new_array(FM_F32, SHAPE(4)), index = new_array(FM_U64, SHAPE(2));
+  move_bytes(index.data, (uint64_t[]){3, 2}, 2 * sizeof(uint64_t));
+  OK(fm_scatter(ctx, dst, new_array(FM_F32, SHAPE(2)), index));
+  assert_memory_equal(values_of(dst), ((double[]){0, 1, 1, 0}), 4 * sizeof(double));
+}
+
 TEST(an_index_out_of_range_moves_nothing_and_stays_on_the_context) {
   fm_view dst = new_array(FM_F32, SHAPE(4, 2)), index = new_array(FM_I32, SHAPE(4));
   REFUSED(fm_gather(ctx, dst, dst, index), "overlaps src");
@@ -214,4 +232,6 @@ GROUP(copy, CASE(a_window_is_copied_and_filled_with_nothing_around_it_changed),
       CASE(floats_truncate_and_saturate_and_integers_wrap),
       CASE(a_plan_runs_again_on_new_values_and_many_small_pairs_share_a_launch),
       CASE(a_transfer_between_two_contexts_packs_carries_and_converts),
+      CASE(trimming_keeps_live_data_and_transfers_work_after_it),
+      CASE(a_scatter_writes_only_the_elements_that_are_listed),
       CASE(an_index_out_of_range_moves_nothing_and_stays_on_the_context))

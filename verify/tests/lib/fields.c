@@ -62,6 +62,7 @@ TEST(aos_is_the_c_struct_and_wraps_an_array_of_them) {
 TEST(a_record_of_three_floats_has_stride_12) {
   fm_field *field = new_field(&(fm_entry){"v", FM_F32, 3, 0, 0}, 1, IN_LAYOUT(FM_LAYOUT_AOS), 5);
   assert_int_equal(entry_of(field, 0).stride[0], 12);
+  assert_true(fm_field_entry_info(field, 0)->columns == 1 && !fm_field_entry_info(field, 1));
   fm_field_destroy(field);
 }
 

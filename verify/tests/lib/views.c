@@ -111,6 +111,15 @@ TEST(a_tiled_view_steps_permutes_and_locates) {
   assert_true(!view.tile.lanes && position_of(view, LIST(1)) == 2 * 32 + 8 + 7);
 }
 
+TEST(a_tile_filled_in_by_hand_is_checked) {
+  fm_view view = tiled(40);
+  OK(fm_view_check(view));
+  view.tile.step = -1;
+  REFUSED(fm_view_check(view), "first 0 and step -1");
+  view.tile.lanes = 6;
+  REFUSED(fm_view_check(view), "6 lanes");
+}
+
 TEST(read_only_stays_read_only) {
   fm_view view = fm_view_read_only(parent_of(SHAPE(4, 6)));
   OK(fm_view_slice(view, 0, 1, 3, &view));
@@ -194,7 +203,8 @@ GROUP(views, CASE(a_window_keeps_its_parents_pitches_and_nests),
       CASE(a_range_must_fit_its_own_parent_not_just_the_array),
       CASE(bounds_are_checked_without_overflow), CASE(an_empty_range_at_the_end_is_a_window),
       CASE(steps_indices_and_orders_follow_numpy), CASE(a_tiled_view_steps_permutes_and_locates),
-      CASE(read_only_stays_read_only), CASE(broadcasting_repeats_unit_and_new_axes),
+      CASE(a_tile_filled_in_by_hand_is_checked), CASE(read_only_stays_read_only),
+      CASE(broadcasting_repeats_unit_and_new_axes),
       CASE(a_reshape_needs_no_copy_and_leaves_a_tile_whole),
       CASE(any_reshape_that_is_allowed_keeps_the_order), CASE(a_pitched_buffer_aligns_its_rows),
       CASE(options_may_be_older_or_newer_than_the_library))
