@@ -14,7 +14,7 @@ typedef struct fmi_limits {
   int32_t image_goal;    /* bytes of fast memory that a block should stage its two images in */
   int32_t image_most;    /* and the most that it may use */
   int32_t lanes;         /* threads that step together, and so share memory banks */
-  int32_t quad_widths;   /* the widths, or-ed, at which it transposes 4x4 units in registers */
+  int64_t search_bytes;  /* a copy this large repays the 20 us of a search for the best tile */
   int32_t reduce_blocks; /* how many partial results a large reduction is cut into */
 } fmi_limits;
 

@@ -64,10 +64,10 @@ typedef struct fmi_part {
 } fmi_part;
 
 /* How a block's threads cover a box. An item decodes its index once and then makes trips along the
- * loop axis, on which `axis` counts groups: the first `longer` groups make one trip more. */
+ * loop axis, on which `axis` counts groups: the first `longer` groups make `more` trips more. */
 typedef struct fmi_sweep {
   int32_t ndim, loop_axis;
-  uint32_t items, trips, longer;
+  uint32_t items, trips, longer, more;
   int32_t near_step;
   int64_t far_step;
   struct {
@@ -86,6 +86,10 @@ typedef struct fmi_tile_side {
   int64_t reach;     /* from the tile's lowest address to past its highest */
   fmi_sweep sweep;
 } fmi_tile_side;
+
+/* What a shuffle takes at a time: a unit, the narrow units of a word of the source, or 4x4 bytes.
+ */
+typedef enum fmi_shuffle_kind { FMI_UNITS, FMI_WORDS, FMI_QUADS } fmi_shuffle_kind;
 
 /* A block loads a tile's source image, shuffles it into the destination image, and stores that.
  * The last tile of an axis moves back to end at the edge, so that every tile is whole. */
@@ -107,10 +111,13 @@ typedef struct fmi_tiles {
     int64_t edge, last, dst, src;
     fm_divisor tiles;
   } grid[FMI_MAX_AXES];
+  fm_divisor band, bands; /* blocks take `band` tiles of axis 0, then axis 1, and so on */
 
   fmi_sweep shuffle;
   int32_t src_origin;
-  int32_t quad, quad_dst, quad_src; /* whether a unit is a 4x4 block, and the pitches of its rows */
+  fmi_shuffle_kind moves;
+  int32_t dst_steps[4]; /* words: 1 to 4 times the shuffle's step, which a store can add for free */
+  int32_t quad_dst, quad_src; /* the pitches of a quad's rows */
 } fmi_tiles;
 
 /* Contiguous memory that a chunk of records reads or writes. With c = first + the chunk's number,
@@ -215,31 +222,37 @@ FM_INLINE fmi_offsets fmi_walk(const fmi_walk_axis *axis, int from, int ndim, ui
   return at;
 }
 
-FM_INLINE fmi_offsets fmi_tile_origin(const fmi_tiles *tiles, uint32_t block) {
-  fmi_offsets at = {0, 0};
-  FMI_UNROLL
-  for (int k = 0; k < FMI_MAX_AXES; k++) {
-    if (k >= tiles->grid_ndim) break;
-    int64_t start = fm_divide(&block, tiles->grid[k].tiles) * tiles->grid[k].edge;
-    start = fmi_min(start, tiles->grid[k].last);
-    at.dst += start * tiles->grid[k].dst;
-    at.src += start * tiles->grid[k].src;
-  }
-  return at;
-}
-
 /* A block stores a run from its start rounded up to its end rounded down, by these masks. */
 typedef struct fmi_trim {
   int32_t head, tail;
 } fmi_trim;
 
-FM_INLINE fmi_trim fmi_tile_trim(const fmi_tiles *tiles, uint32_t block) {
-  fmi_trim trim = {0, 0};
-  if (!tiles->trims) return trim;
-  uint32_t place = fm_divide(&block, tiles->grid[0].tiles);
-  if (place > 0) trim.head = FMI_SECTOR - 1;
-  if (place + 1 < tiles->grid[0].tiles.value) trim.tail = FMI_SECTOR - 1;
-  return trim;
+typedef struct fmi_tile_place {
+  fmi_offsets origin;
+  fmi_trim trim;
+  bool exists; /* the last band may reach past the edge */
+} fmi_tile_place;
+
+FM_INLINE fmi_tile_place fmi_tile_place_of(const fmi_tiles *tiles, uint32_t block) {
+  fmi_tile_place at = {{0, 0}, {0, 0}, true};
+  if (!tiles->grid_ndim) return at;
+  uint32_t first = fm_divide(&block, tiles->band);
+  FMI_UNROLL
+  for (int k = 1; k < FMI_MAX_AXES; k++) {
+    if (k >= tiles->grid_ndim) break;
+    int64_t start = fm_divide(&block, tiles->grid[k].tiles) * tiles->grid[k].edge;
+    start = fmi_min(start, tiles->grid[k].last);
+    at.origin.dst += start * tiles->grid[k].dst;
+    at.origin.src += start * tiles->grid[k].src;
+    if (k == 1) first += fm_divide(&block, tiles->bands) * tiles->band.value;
+  }
+  const int64_t start = fmi_min(first * tiles->grid[0].edge, tiles->grid[0].last);
+  at.origin.dst += start * tiles->grid[0].dst;
+  at.origin.src += start * tiles->grid[0].src;
+  at.exists = first < tiles->grid[0].tiles.value;
+  if (tiles->trims && first > 0) at.trim.head = FMI_SECTOR - 1;
+  if (tiles->trims && first + 1 < tiles->grid[0].tiles.value) at.trim.tail = FMI_SECTOR - 1;
+  return at;
 }
 
 typedef struct fmi_sweep_item {
@@ -257,7 +270,7 @@ FM_INLINE fmi_sweep_item fmi_sweep_decode(const fmi_sweep *sweep, uint32_t item)
     at.far += index * sweep->axis[k].far;
     at.near += (int32_t)index * sweep->axis[k].near;
     if (k == 0) at.first = (int32_t)index;
-    if (k == sweep->loop_axis && index < sweep->longer) at.trips++;
+    if (k == sweep->loop_axis && index < sweep->longer) at.trips += (int32_t)sweep->more;
   }
   return at;
 }

@@ -28,6 +28,10 @@ uint32_t fmi_part_blocks(const fmi_part *part);
 int64_t fmi_sweep_plan(const fmi_limits *limits, const fmi_axis *axis, int ndim, int kept,
                        fmi_sweep *sweep);
 
+/* The same, where an item's trips are neighbours on the last axis: a multiple of `granule` of them,
+ * but for the last. */
+void fmi_sweep_plan_in_stretches(const fmi_axis *axis, int ndim, int granule, fmi_sweep *sweep);
+
 /* Says whether going through images would pay for this piece, and if so writes the table. */
 bool fmi_tiles_plan(const fmi_limits *limits, const fmi_piece *piece, fmi_tiles *tiles,
                     fmi_step *step);

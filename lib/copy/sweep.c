@@ -38,16 +38,14 @@ static choice choose_for_one(const fmi_axis *axis, int ndim) {
   return best;
 }
 
-int64_t fmi_sweep_plan(const fmi_limits *limits, const fmi_axis *axis, int ndim, int kept,
-                       fmi_sweep *sweep) {
-  choice loop = limits->lanes > 1 ? choose_for_warps(axis, ndim, kept, limits->lanes)
-                                  : choose_for_one(axis, ndim);
+static void write_sweep(const fmi_axis *axis, int ndim, choice loop, fmi_sweep *sweep) {
   const fmi_axis *along = &axis[loop.axis];
   *sweep = (fmi_sweep){.ndim = ndim,
                        .loop_axis = loop.axis,
                        .items = 1,
                        .trips = (uint32_t)(along->extent / loop.groups),
                        .longer = (uint32_t)(along->extent % loop.groups),
+                       .more = 1,
                        .near_step = (int32_t)(loop.groups * along->src),
                        .far_step = loop.groups * along->dst};
   for (int k = 0; k < ndim; k++) {
@@ -56,5 +54,36 @@ int64_t fmi_sweep_plan(const fmi_limits *limits, const fmi_axis *axis, int ndim,
     sweep->axis[k].extent = fmi_divisor_of(k == loop.axis ? loop.groups : axis[k].extent);
     sweep->items *= sweep->axis[k].extent.value;
   }
+}
+
+int64_t fmi_sweep_plan(const fmi_limits *limits, const fmi_axis *axis, int ndim, int kept,
+                       fmi_sweep *sweep) {
+  choice loop = limits->lanes > 1 ? choose_for_warps(axis, ndim, kept, limits->lanes)
+                                  : choose_for_one(axis, ndim);
+  write_sweep(axis, ndim, loop, sweep);
   return loop.groups;
+}
+
+void fmi_sweep_plan_in_stretches(const fmi_axis *axis, int ndim, int granule, fmi_sweep *sweep) {
+  const fmi_axis *along = &axis[ndim - 1];
+  int64_t others = 1, stretch = along->extent;
+  for (int k = 0; k < ndim - 1; k++) others *= axis[k].extent;
+  choice best = {ndim - 1, 1, INT64_MAX};
+  for (int64_t rounds = 0; rounds <= MOST_ROUNDS; rounds++) {
+    const int64_t wanted = fmi_max(rounds * FMI_THREADS / others, 1),
+                  length = fmi_round_up(fmi_ceil_div(along->extent, wanted), granule),
+                  groups = fmi_ceil_div(along->extent, length),
+                  cost = cost_of(others * groups, length / 3, FMI_WARP);
+    if (cost >= best.cost) continue;
+    best = (choice){ndim - 1, groups, cost};
+    stretch = length;
+  }
+  write_sweep(axis, ndim, best, sweep);
+  sweep->longer = (uint32_t)(best.groups - 1);
+  sweep->trips = (uint32_t)(along->extent - sweep->longer * stretch);
+  sweep->more = (uint32_t)stretch - sweep->trips;
+  sweep->near_step = (int32_t)along->src;
+  sweep->far_step = along->dst;
+  sweep->axis[ndim - 1].near *= (int32_t)stretch;
+  sweep->axis[ndim - 1].far *= stretch;
 }

@@ -43,7 +43,7 @@ void plan_as_chosen(fm_context *context) {
     context->limits = (fmi_limits){.image_goal = 40 << 10,
                                    .image_most = 110 << 10,
                                    .lanes = 32,
-                                   .quad_widths = 1,
+                                   .search_bytes = 96 << 10,
                                    .reduce_blocks = 4224};
 }
 

@@ -32,7 +32,7 @@ static cudaError_t read_limits(fm_context *ctx) {
   ctx->limits = (fmi_limits){.image_goal = 40 << 10,
                              .image_most = (int32_t)fmi_min(shared, 110 << 10),
                              .lanes = 32,
-                             .quad_widths = 1,
+                             .search_bytes = 32 << 20,
                              .reduce_blocks = 32 * processors};
   return cudaSuccess;
 }

@@ -2,11 +2,13 @@
 //
 // Both sides move in aligned 16-byte slots, whatever the unit and its alignment, and the loads are
 // asynchronous, so a whole tile is in flight at no cost in registers. Only the shuffle between the
-// two images works unit by unit. Memory bandwidth is the limit, except for unaligned single bytes,
-// where it is the rate of shared-memory instructions.
+// two images works unit by unit. The L2 cache is the limit, the more so the shorter the runs are
+// and the worse they are aligned.
 #include "backend/cuda/launch.cuh"
 #include "backend/cuda/slots.cuh"
 #include "backend/cuda/units.cuh"
+
+#include <type_traits>
 
 // Calls f(a byte in memory, that byte in the image, how far into its run it is) for each of this
 // thread's trips.
@@ -26,6 +28,14 @@ __device__ __forceinline__ void sweep_side(const fmi_sweep &sweep, int slot_step
   }
 }
 
+// Neighbouring tiles share lines, so the first to touch one has the L2 cache fetch all of it.
+__device__ __forceinline__ void start_line_load(char *image, const char *slot) {
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(
+                   uint32_t(__cvta_generic_to_shared(image))),
+               "l"(slot)
+               : "memory");
+}
+
 __device__ __forceinline__ void load_tile(const fmi_tiles &tiles, const char *src, char *image) {
   const fmi_tile_side &in = tiles.in;
   auto load_all = [&](auto load) {
@@ -40,9 +50,9 @@ __device__ __forceinline__ void load_tile(const fmi_tiles &tiles, const char *sr
       src - FMI_SLOT >= tiles.src_begin && src + in.reach + FMI_SLOT <= tiles.src_end;
   if (in.whole)
     sweep_side(in.sweep, 0, src, image,
-               [](const char *far, char *near, int) { start_load(near, far, true, 0, 0); });
+               [](const char *far, char *near, int) { start_line_load(near, far); });
   else if (inside)
-    load_all([](char *to, const char *slot, int, int) { start_load(to, slot, true, 0, 0); });
+    load_all([](char *to, const char *slot, int, int) { start_line_load(to, slot); });
   else
     load_all([](char *to, const char *slot, int begin, int end) {
       start_load(to, slot, begin <= 0 && end >= FMI_SLOT, begin, end);
@@ -102,15 +112,43 @@ __device__ __forceinline__ void move_quad(char *dst, int dst_pitch, const char *
   }
 }
 
+// Reads neighbouring units as aligned words, whatever their own alignment, and scatters them.
+template <class T>
+__device__ __forceinline__ void move_words(char *dst, const int32_t *steps, const char *src,
+                                           int count) {
+  constexpr int in_word = 4 / sizeof(T);
+  const int phase = slot_phase(src) % 4;
+  const uint32_t *word = reinterpret_cast<const uint32_t *>(src - phase);
+  uint32_t last = *word;
+  auto scatter = [&](auto words) {
+    uint32_t next[words.value];
+#pragma unroll
+    for (int w = 0; w < words.value; w++) next[w] = *++word;
+#pragma unroll
+    for (int w = 0; w < words.value; last = next[w++], dst += steps[in_word - 1]) {
+      const uint32_t units = __funnelshift_r(last, next[w], 8 * phase);
+#pragma unroll
+      for (int k = 0; k < in_word; k++)
+        *reinterpret_cast<T *>(dst + (k ? steps[k - 1] : 0)) = T(units >> 8 * sizeof(T) * k);
+    }
+    count -= words.value * in_word;
+  };
+#pragma unroll 1
+  while (count >= 4 * in_word) scatter(std::integral_constant<int, 4>());
+#pragma unroll 1
+  while (count >= in_word) scatter(std::integral_constant<int, 1>());
+  raw_mover<T>()(dst, *steps, reinterpret_cast<const char *>(word) + phase, sizeof(T), count);
+}
+
 template <bool may_convert>
 __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
     permute(const __grid_constant__ fmi_tiles tiles) {
   char *image = shared_image();
-  const fmi_offsets origin = fmi_tile_origin(&tiles, blockIdx.x);
+  const auto [origin, trim, exists] = fmi_tile_place_of(&tiles, blockIdx.x);
+  if (!exists) return;
   char *dst = tiles.dst + origin.dst, *dst_image = image + tiles.out.start + slot_phase(dst);
   const char *src = tiles.src + origin.src;
   char *src_image = image + tiles.in.start + slot_phase(src);
-  const fmi_trim trim = fmi_tile_trim(&tiles, blockIdx.x);
 
   load_tile(tiles, src, src_image);
   if (tiles.has_gaps)
@@ -124,7 +162,12 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
     const fmi_sweep_item item = fmi_sweep_decode(&shuffle, number);
     char *to = dst_image + int(item.far);
     const char *from = src_image + tiles.src_origin + item.near;
-    if (tiles.quad) {
+    if (tiles.moves == FMI_WORDS) {
+      if (tiles.unit.dst_size == 1)
+        move_words<uint8_t>(to, tiles.dst_steps, from, item.trips);
+      else
+        move_words<uint16_t>(to, tiles.dst_steps, from, item.trips);
+    } else if (tiles.moves == FMI_QUADS) {
 #pragma unroll 1
       for (int k = 0; k < item.trips; k++, to += dst_step, from += src_step)
         move_quad(to, tiles.quad_dst, from, tiles.quad_src);

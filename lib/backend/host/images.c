@@ -47,11 +47,12 @@ static void move_tile(worker *w, action what, uint32_t block) {
   const fmi_tiles *tiles = w->step->table;
   const fmi_tile_side *side = what == STORE ? &tiles->out : &tiles->in;
   const fmi_sweep *sweep = &side->sweep;
-  const fmi_offsets origin = fmi_tile_origin(tiles, block);
-  const fmi_trim trim = what == STORE ? fmi_tile_trim(tiles, block) : (fmi_trim){0, 0};
+  const fmi_tile_place place = fmi_tile_place_of(tiles, block);
+  const fmi_offsets origin = place.origin;
+  const fmi_trim trim = what == STORE ? place.trim : (fmi_trim){0, 0};
   char *memory = what == STORE ? tiles->dst + origin.dst : (char *)tiles->src + origin.src,
        *image = image_of(w, side, memory);
-  for (uint32_t item = 0; item < sweep->items; item++) {
+  for (uint32_t item = 0; place.exists && item < sweep->items; item++) {
     fmi_sweep_item at = fmi_sweep_decode(sweep, item);
     for (int64_t k = 0; k < at.trips; k++) {
       char *far = memory + at.far + k * sweep->far_step,
@@ -90,7 +91,7 @@ static void shuffle_block(const worker *w, uint32_t block) {
     return;
   }
   const fmi_tiles *tiles = w->step->table;
-  const fmi_offsets origin = fmi_tile_origin(tiles, block);
+  const fmi_offsets origin = fmi_tile_place_of(tiles, block).origin;
   fmi_host_shuffle_tile(tiles, image_of(w, &tiles->out, tiles->dst + origin.dst),
                         image_of(w, &tiles->in, tiles->src + origin.src));
 }

@@ -19,8 +19,11 @@ static fm_status open_context(fm_context *ctx) {
   if (!own) return FM_ERROR_MEMORY;
   ctx->fault = &own->fault;
   ctx->fault_claim = &own->claim;
-  ctx->limits = (fmi_limits){
-      .image_goal = 32 << 10, .image_most = 256 << 10, .lanes = 1, .reduce_blocks = 512};
+  ctx->limits = (fmi_limits){.image_goal = 32 << 10,
+                             .image_most = 256 << 10,
+                             .lanes = 1,
+                             .search_bytes = INT64_MAX,
+                             .reduce_blocks = 512};
   return FM_OK;
 }
 

@@ -4,13 +4,11 @@
 /* Records are taken so many at a time, which keeps their lines in the nearest cache. */
 enum { STRIP = 64 };
 
-/* A GPU's tables move blocks of 4x4. */
-static void transpose_quad(int64_t width, char *dst, int64_t dst_pitch, const char *src,
-                           int64_t src_pitch) {
+/* A GPU's tables move blocks of 4x4 bytes. */
+static void transpose_quad(char *dst, int64_t dst_pitch, const char *src, int64_t src_pitch) {
   for (int row = 0; row < 4; row++)
     for (int column = 0; column < 4; column++)
-      memcpy(dst + column * dst_pitch + row * width, src + row * src_pitch + column * width,
-             (size_t)width);
+      dst[column * dst_pitch + row] = src[row * src_pitch + column];
 }
 
 /* Takes the loop axis and the source's fastest one as a matrix, if the loop runs along the
@@ -19,8 +17,8 @@ static bool shuffle_matrices(const fmi_tiles *tiles, char *dst_image, const char
   fmi_sweep sweep = tiles->shuffle;
   int width = tiles->unit.dst_size, k = 0;
   while (k < sweep.ndim && sweep.axis[k].near != width) k++;
-  if (tiles->quad || fmi_unit_converts(tiles->unit) || sweep.far_step != width || k == sweep.ndim ||
-      k == sweep.loop_axis)
+  if (tiles->moves != FMI_UNITS || fmi_unit_converts(tiles->unit) || sweep.far_step != width ||
+      k == sweep.ndim || k == sweep.loop_axis)
     return false;
   fmi_matrix m = {.dst_pitch = sweep.axis[k].far,
                   .src_pitch = sweep.near_step,
@@ -43,11 +41,11 @@ void fmi_host_shuffle_tile(const fmi_tiles *tiles, char *dst_image, const char *
     fmi_sweep_item at = fmi_sweep_decode(sweep, item);
     char *dst = dst_image + at.far;
     const char *src = src_image + tiles->src_origin + at.near;
-    if (!tiles->quad)
+    if (tiles->moves != FMI_QUADS)
       fmi_host_move(tiles->unit, dst, sweep->far_step, src, sweep->near_step, at.trips);
-    for (int64_t k = 0; tiles->quad && k < at.trips; k++)
-      transpose_quad(tiles->unit.dst_size, dst + k * sweep->far_step, tiles->quad_dst,
-                     src + k * sweep->near_step, tiles->quad_src);
+    for (int64_t k = 0; tiles->moves == FMI_QUADS && k < at.trips; k++)
+      transpose_quad(dst + k * sweep->far_step, tiles->quad_dst, src + k * sweep->near_step,
+                     tiles->quad_src);
   }
 }
 

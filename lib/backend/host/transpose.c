@@ -70,7 +70,7 @@ bool fmi_host_transpose(int width, fmi_matrix m) {
 }
 #else
 bool fmi_host_transpose(int width, fmi_matrix m) {
-  (void)width, (void)m, (void)ahead;
+  (void)width, (void)m;
   return false;
 }
 #endif

@@ -18,6 +18,9 @@ typedef enum path {
   RECORDS_CONVERT,
   MANY_PARTS,
   QUADS,
+  BYTES_BY_WORDS,
+  PAIRS_BY_WORDS,
+  BANDS,
   TRIMMED_TILES,
   WHOLE_TILES,
   SWIZZLED,
@@ -64,7 +67,12 @@ static fm_status watch_copy(fm_context *context, const fmi_step *step) {
   const fmi_tiles *tiles = step->table;
   if (step->strategy == FMI_RECORDS) see_records(step);
   if (step->strategy == FMI_TILES) {
-    seen[tiles->quad ? QUADS : step->converts ? TILES_CONVERT : TILES] |= tiles->unit.dst_size;
+    seen[tiles->moves == FMI_QUADS ? QUADS
+         : step->converts          ? TILES_CONVERT
+                                   : TILES] |= tiles->unit.dst_size;
+    if (tiles->moves == FMI_WORDS)
+      seen[tiles->unit.dst_size == 1 ? BYTES_BY_WORDS : PAIRS_BY_WORDS] = 1;
+    seen[BANDS] |= tiles->bands.value > 1;
     seen[TRIMMED_TILES] |= tiles->trims;
     seen[WHOLE_TILES] |= tiles->in.whole && tiles->out.whole;
   }
