@@ -11,6 +11,7 @@ enum {
   MOST_COLUMNS = 1536,
   LEAST_CHUNK = FMI_WARP,
   SHORT_CHUNK = 128,
+  MIDDLE_CHUNK = 512,
   MOST_CHUNK = 4096,
   LEAST_BYTES = 16 << 10,
   WARP_BYTES = 512 /* what a warp moves in one access */
@@ -180,15 +181,21 @@ static int64_t head_of(const planner *p) {
   return period ? (period - tile->first % period) % period : 0;
 }
 
-/* Takes the largest chunk whose images meet the goal. Short chunks pay more for each column than
- * fewer blocks would cost, so they may go past it. */
+/* Short chunks pay more for each column than fewer blocks would cost, so they may pass the goal. */
+static int64_t most_image(const fmi_limits *limits, int64_t chunk) {
+  const int64_t goal = limits->image_goal;
+  return fmi_min(chunk == LEAST_CHUNK                         ? limits->image_most
+                 : chunk <= SHORT_CHUNK                       ? goal * 11 / 6
+                 : chunk <= MIDDLE_CHUNK && limits->lanes > 1 ? goal * 7 / 5
+                                                              : goal,
+                 limits->image_most);
+}
+
+/* Takes the largest chunk whose images fit. */
 static fm_status plan_chunks(planner *p, const fmi_limits *limits, int64_t record_bytes,
                              fmi_step *step) {
-  int64_t goal = fmi_min(limits->image_goal, limits->image_most);
   for (p->chunk = MOST_CHUNK; p->chunk >= LEAST_CHUNK; p->chunk /= 2) {
-    int64_t most = p->chunk == LEAST_CHUNK   ? limits->image_most
-                   : p->chunk <= SHORT_CHUNK ? fmi_min(goal * 11 / 6, limits->image_most)
-                                             : goal;
+    const int64_t most = most_image(limits, p->chunk);
     p->head = head_of(p);
     p->chunks = (p->pairs[0].dst.extent[0] - p->head) / p->chunk;
     if (p->chunk * record_bytes > most || p->chunks < 1 || p->chunks > INT32_MAX) continue;
