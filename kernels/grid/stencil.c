@@ -71,16 +71,16 @@ static const fm_axis axes[] = {
     {.name = "layout", .kind = FM_AXIS_LAYOUT, .default_value = "soa", .awkward = "soa,aosoa"},
     {0}};
 
-const fm_kernel fmk_grid_stencil = {FMK_GRID_KERNEL,
-                                    .name = "grid.stencil",
-                                    .summary =
-                                        "one sweep of a stencil with weights given at run time",
-                                    .impls = "tuned,plain",
-                                    .axes = axes,
-                                    .describe = describe,
-                                    .refine = make_star,
-                                    .setup = setup,
-                                    .place = fmk_grids_place,
-                                    .run = sweep,
-                                    .examples = "shape=70x35x141 type=f32,f64 points=7,27,25",
-                                    .large = "shape=1030x1025x1027 type=f32 points=7"};
+const fm_kernel fmk_grid_stencil = {
+    FMK_GRID_KERNEL,
+    .name = "grid.stencil",
+    .summary = "one sweep of a stencil with weights given at run time",
+    .impls = "tuned,plain",
+    .axes = axes,
+    .describe = describe,
+    .refine = make_star,
+    .setup = setup,
+    .place = fmk_grids_place,
+    .run = sweep,
+    .examples = "shape=70x35x141,23x37x29 type=f32,f64 points=7,27,25",
+    .large = "shape=1030x1025x1027 type=f32 points=7"};

@@ -83,17 +83,30 @@ static bool has_aligned_slots(const fmi_geometry *g, const fm_slot *s) {
          (fmi_address(s->data) | s->tile_jump | s->row_stride | s->column_stride) % FMI_SLOT == 0;
 }
 
-/* A thin stencil marches only a few planes, so that blocks which share a plane find it in the
- * cache. A wide one needs a long march to pay for its first planes. */
+/* The tile suits the first patch's rows; the others' are mostly alike.
+ *
+ * A thin stencil marches only a few planes, so that blocks which share a plane find it in the
+ * cache. It needs a few more to pay for its first planes if many threads idle, and a wide one many.
+ */
 static void choose_tile(const fmi_geometry *g, fmi_stencil *job, int32_t *tile) {
-  int ndim = g->info.ndim, size = fm_type_size(job->src.type);
+  const int ndim = g->info.ndim, size = fm_type_size(job->src.type);
   if (!has_aligned_slots(g, &job->dst) || !has_aligned_slots(g, &job->src))
     job->pattern = FMI_SCATTERED;
-  bool is_tuned = job->pattern != FMI_SCATTERED;
-  tile[1] = FMI_THREADS / FMI_STENCIL_WIDTH(ndim) *
-            (is_tuned ? FMI_STENCIL_ROWS(ndim, job->radius, size) : 1);
-  tile[2] = FMI_STENCIL_WIDTH(ndim) * (is_tuned ? FMI_SLOT / size : 1);
-  tile[0] = !is_tuned ? 1 : job->radius > 1 ? LONG_MARCH : job->pattern == FMI_CUBE ? 8 : 6;
+  const bool is_tuned = job->pattern != FMI_SCATTERED;
+  const int64_t row =
+      g->patches.count ? g->patches.at->owned.end[ndim - 1] - g->patches.at->owned.begin[ndim - 1]
+                       : 0;
+  job->is_narrow = is_tuned && ndim == 3 && job->radius == 1 &&
+                   row * size <= FMI_NARROW_WIDTH * (int64_t)FMI_SLOT;
+  const int width = job->is_narrow ? FMI_NARROW_WIDTH : FMI_STENCIL_WIDTH(ndim);
+  tile[1] = FMI_THREADS / width * (is_tuned ? FMI_STENCIL_ROWS(ndim, job->radius, size) : 1);
+  tile[2] = width * (is_tuned ? FMI_SLOT / size : 1);
+  const bool many_idle = 8 * row < 5 * fmi_round_up(row, tile[2]);
+  tile[0] = !is_tuned                  ? 1
+            : job->radius > 1          ? LONG_MARCH
+            : many_idle                ? 10
+            : job->pattern == FMI_CUBE ? 8
+                                       : 6;
   while (tile[0] > 4 * job->radius + 4 &&
          g->elements < (int64_t)LEAST_TILES * tile[0] * tile[1] * tile[2])
     tile[0] /= 2;

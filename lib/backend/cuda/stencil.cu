@@ -6,12 +6,13 @@
 
 namespace {
 
-template <class T, int ndim, int radius, bool cube>
+template <class T, int ndim, int radius, bool cube, int width>
 using shape = fm_march_shape<T, 1, ndim, radius, cube, FMI_STENCIL_ROWS(ndim, radius, sizeof(T)),
-                             radius == 1 ? 4 : 3>;
+                             radius == 1 ? 4 : 3, width>;
 
-template <class T, int ndim, int radius, bool cube> struct stencil : shape<T, ndim, radius, cube> {
-  using S = shape<T, ndim, radius, cube>;
+template <class T, int ndim, int radius, bool cube, int width = FMI_STENCIL_WIDTH(ndim)>
+struct stencil : shape<T, ndim, radius, cube, width> {
+  using S = shape<T, ndim, radius, cube, width>;
   static constexpr int rz = S::rz, ry = S::ry, rx = S::rx, lanes = S::lanes, halo = S::halo;
   static constexpr int points = cube ? (2 * rz + 1) * 9 : 2 * (rz + ry + rx) + 1;
 
@@ -74,7 +75,7 @@ __global__ void __launch_bounds__(FMI_THREADS)
 
 template <class S>
 cudaError_t launch_tuned(const fmi_stencil &job, const fmi_taps &taps, cudaStream_t stream) {
-  static_assert(S::width == FMI_STENCIL_WIDTH(S::ry ? 2 : 1) && fm_march_threads == FMI_THREADS);
+  static_assert(fm_march_threads == FMI_THREADS);
   typename S::weights weights;
   for (int k = 0; k < S::points; k++) weights.at[k] = typename S::cell(taps.weight[k]);
   return fm_march_launch<S>(tuned<S>, job.tiling, stream, job, weights);
@@ -90,6 +91,9 @@ template <class T, int ndim> auto tuned_launcher(const fmi_stencil &job) {
 }
 
 template <class T> auto tuned_launcher(const fmi_stencil &job) {
+  if (job.is_narrow)
+    return job.pattern == FMI_CUBE ? launch_tuned<stencil<T, 3, 1, true, FMI_NARROW_WIDTH>>
+                                   : launch_tuned<stencil<T, 3, 1, false, FMI_NARROW_WIDTH>>;
   return job.tiling.ndim == 3   ? tuned_launcher<T, 3>(job)
          : job.tiling.ndim == 2 ? tuned_launcher<T, 2>(job)
                                 : tuned_launcher<T, 1>(job);

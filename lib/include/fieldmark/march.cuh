@@ -17,14 +17,14 @@ constexpr int fm_march_threads = 256;
 //   __device__ void add_plane(const slot *first): `first` is its own first slot of source 0.
 // After the plane `rz` beyond a cell, it must have left that cell in `result`. The launch's tile is
 // any depth by `height` by `width * lanes`, and its blocks have `shared_bytes`.
-template <class Cell, int arrays_, int ndim, int radius, bool has_corners_, int rows_, int stages_>
+template <class Cell, int arrays_, int ndim, int radius, bool has_corners_, int rows_, int stages_,
+          int width_ = ndim == 1 ? fm_march_threads : 32>
 struct fm_march_shape {
   using cell = Cell;
   static constexpr int arrays = arrays_, rows = rows_, stages = stages_, lanes = 16 / sizeof(Cell);
   static constexpr int rz = ndim == 3 ? radius : 0, ry = ndim > 1 ? radius : 0, rx = radius;
   static constexpr bool has_corners = has_corners_;
-  static constexpr int width = ndim == 1 ? fm_march_threads : 32,
-                       height = fm_march_threads / width * rows;
+  static constexpr int width = width_, height = fm_march_threads / width * rows;
 
   struct alignas(16) slot {
     Cell at[lanes];
@@ -108,6 +108,17 @@ __device__ __forceinline__ void fm_march_store(const typename S::slot *result, c
   }
 }
 
+// A write to part of a 32-byte sector waits for the rest to be read, unless that is under way.
+template <class S>
+__device__ __forceinline__ void fm_march_fetch(const fm_slot *dst, const char *to, int64_t row,
+                                               int rows) {
+#pragma unroll
+  for (int k = 0; k < S::arrays * S::rows; k++)
+    if (k % S::rows < rows)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(to + (dst[k / S::rows].data - dst->data) +
+                                                    k % S::rows * row));
+}
+
 template <class S>
 __device__ __forceinline__ void fm_march(S &s, const fm_tiling &tiling, const fm_slot *dst,
                                          const fm_slot *src) {
@@ -134,6 +145,7 @@ __device__ __forceinline__ void fm_march(S &s, const fm_tiling &tiling, const fm
   const int64_t dst_plane = fm_march_bytes(*dst, box.plane),
                 dst_row = fm_march_bytes(*dst, box.row);
   char *to = dst->data + fm_march_bytes(*dst, fm_cell_element(&box, tile.start[0], y, x));
+  const bool is_ragged = S::rz && end <= S::lanes && box.end[2] % (2 * S::lanes) != 0;
   const auto *first = static_cast<const typename S::slot *>(__cvta_shared_to_generic(images)) +
                       (row + S::ry) * S::pitch + S::halo + slot;
 #pragma unroll 1
@@ -143,6 +155,8 @@ __device__ __forceinline__ void fm_march(S &s, const fm_tiling &tiling, const fm
     __syncthreads();
     load(plane + S::stages - 1, stage ? stage - 1 : S::stages - 1);
     if (rows <= 0 || end <= 0) continue;
+    if (is_ragged && plane + 2 * S::rz < planes)
+      fm_march_fetch<S>(dst, to + min(plane, 2 * S::rz) * dst_plane, dst_row, rows);
     s.add_plane(first + stage * S::arrays * S::image);
     if (plane < 2 * S::rz) continue;
 #pragma unroll
