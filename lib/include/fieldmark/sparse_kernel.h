@@ -64,6 +64,7 @@ typedef struct fm_sparse_cell {
   int32_t z, y, x, cell;
   int32_t *slot; /* of its block; in the buffer, -1 until that is claimed */
   bool *is_inserted;
+  bool is_usual; /* see fm_sparse_walk_is_usual */
 } fm_sparse_cell;
 
 /* The element at an offset of up to a block's edge. If that cell is absent it holds the background,
@@ -112,7 +113,7 @@ FM_INLINE int32_t fm_claim_block(fm_sparse_cell it) {
 
 /* Inserts the kernel's own cell, and returns its element in the buffer. Write every entry there. */
 FM_INLINE int64_t fm_insert(fm_sparse_cell it) {
-  if (*it.slot < 0) {
+  if (!it.is_usual && *it.slot < 0) {
 #ifdef __CUDA_ARCH__
     volatile int32_t *shared = fm_warp_slot();
     const unsigned together = __activemask();
@@ -126,7 +127,8 @@ FM_INLINE int64_t fm_insert(fm_sparse_cell it) {
 #endif
   }
   *it.is_inserted = true;
-  return (int64_t)*it.slot << it.frame->view.bits | it.cell;
+  return it.is_usual ? *it.slot * INT64_C(512) + it.cell
+                     : (int64_t)*it.slot << it.frame->view.bits | it.cell;
 }
 
 /* An item's walk over its cells of a block. */
@@ -163,12 +165,23 @@ FM_INLINE fm_sparse_walk fm_sparse_walk_of(int64_t item, const fm_sparse_frame *
   return w;
 }
 
+/* Whether the block has the default 8x8x8 cells, lies in the box and has its slot. On a GPU, an
+ * insert kernel has a second copy of its loop for that, with half the instructions. */
+FM_INLINE bool fm_sparse_walk_is_usual(const fm_sparse_frame *f, const fm_sparse_walk *w) {
+  const int32_t *s = f->view.shift;
+  return FM_SPARSE_LANES > 1 && w->is_inside && w->slot >= 0 && f->view.ndim == 3 &&
+         f->view.bits == 9 && s[1] == 3 && s[2] == 3;
+}
+
 /* Sets `*it` to this lane's cell from `first` on, and says whether the kernel runs for it. */
 FM_INLINE bool fm_sparse_walk_to(fm_element element, const fm_sparse_frame *f, bool inserts,
-                                 fm_sparse_walk *w, int32_t first, fm_sparse_cell *it) {
-  const int32_t c = first + w->lane, z = w->origin[0] | fm_sparse_place(&f->view, c, 0),
-                y = w->origin[1] | fm_sparse_place(&f->view, c, 1),
-                x = w->origin[2] | fm_sparse_place(&f->view, c, 2), ndim = f->view.ndim;
+                                 bool is_usual, fm_sparse_walk *w, int32_t first,
+                                 fm_sparse_cell *it) {
+  const int32_t c = first + w->lane, ndim = is_usual ? 3 : f->view.ndim,
+                z = w->origin[0] + (is_usual ? first >> 6 : fm_sparse_place(&f->view, c, 0)),
+                y = w->origin[1] + (is_usual ? (first >> 3 & 7) + (w->lane >> 3)
+                                             : fm_sparse_place(&f->view, c, 1)),
+                x = w->origin[2] + (is_usual ? w->lane & 7 : fm_sparse_place(&f->view, c, 2));
   const fm_sparse_cell cell = {inserts ? -1 : (int64_t)w->slot << f->view.bits | c,
                                {fm_cell_axis(ndim, 0, z, y, x), fm_cell_axis(ndim, 1, z, y, x),
                                 fm_cell_axis(ndim, 2, z, y, x)},
@@ -180,13 +193,15 @@ FM_INLINE bool fm_sparse_walk_to(fm_element element, const fm_sparse_frame *f, b
                                x,
                                c,
                                &w->slot,
-                               &w->is_inserted};
+                               &w->is_inserted,
+                               is_usual};
   *it = cell;
   w->is_inserted = false;
   if (!inserts && !(f->view.own[(int64_t)w->slot * f->view.words + (first >> 5)] >> (c & 31) & 1))
     return false;
-  return w->is_inside || (c < w->cells && z >= f->begin[0] && z < f->end[0] && y >= f->begin[1] &&
-                          y < f->end[1] && x >= f->begin[2] && x < f->end[2]);
+  return is_usual || w->is_inside ||
+         (c < w->cells && z >= f->begin[0] && z < f->end[0] && y >= f->begin[1] && y < f->end[1] &&
+          x >= f->begin[2] && x < f->end[2]);
 }
 
 FM_INLINE void fm_sparse_note_insert(const fm_sparse_frame *f, fm_sparse_walk *w, int32_t first) {
@@ -227,6 +242,20 @@ FM_INLINE void fm_sparse_store_mask(const fm_sparse_frame *f, fm_sparse_walk *w,
   const fm_sparse_kernel name = {&name##_element, sizeof(args_type), inserts};
 #endif
 
+#ifdef __CUDA_ARCH__
+#define FM_SPARSE_UNROLL _Pragma("unroll 4")
+#else
+#define FM_SPARSE_UNROLL
+#endif
+
+#define FM_SPARSE_VISIT(name, inserts, is_usual, first)                                            \
+  {                                                                                                \
+    fm_sparse_cell fm_it;                                                                          \
+    if (fm_sparse_walk_to(fm_item, fm_frame, inserts, is_usual, &fm_walk, first, &fm_it))          \
+      name##_cell(fm_it, &fm_both->given);                                                         \
+    if (inserts) fm_sparse_note_insert(fm_frame, &fm_walk, first);                                 \
+  }
+
 #define FM_BLOCK_KERNEL(name, args_type, it, args, inserts)                                        \
   FM_SPARSE_BODY(name, args_type, it, args);                                                       \
   typedef struct {                                                                                 \
@@ -236,14 +265,17 @@ FM_INLINE void fm_sparse_store_mask(const fm_sparse_frame *f, fm_sparse_walk *w,
   FM_ELEMENT_KERNEL(name##_element, name##_args, fm_item, fm_both) {                               \
     const fm_sparse_frame *fm_frame = &fm_both->frame;                                             \
     fm_sparse_walk fm_walk = fm_sparse_walk_of(fm_item.index, fm_frame, inserts);                  \
+    if (inserts && fm_sparse_walk_is_usual(fm_frame, &fm_walk)) {                                  \
+      FM_SPARSE_UNROLL for (int32_t fm_first = 0; fm_first < 8 * 8 * 8;                            \
+                            fm_first += FM_SPARSE_LANES)                                           \
+          FM_SPARSE_VISIT(name, inserts, true, fm_first)                                           \
+              fm_sparse_store_mask(fm_frame, &fm_walk, 0);                                         \
+      return;                                                                                      \
+    }                                                                                              \
     for (int32_t fm_c = 0; fm_c < fm_walk.cells; fm_c += 1024) {                                   \
       const int32_t fm_end = fm_c + (fm_walk.cells < 1024 ? fm_walk.cells : 1024);                 \
-      for (int32_t fm_first = fm_c; fm_first < fm_end; fm_first += FM_SPARSE_LANES) {              \
-        fm_sparse_cell fm_it;                                                                      \
-        if (fm_sparse_walk_to(fm_item, fm_frame, inserts, &fm_walk, fm_first, &fm_it))             \
-          name##_cell(fm_it, &fm_both->given);                                                     \
-        if (inserts) fm_sparse_note_insert(fm_frame, &fm_walk, fm_first);                          \
-      }                                                                                            \
+      for (int32_t fm_first = fm_c; fm_first < fm_end; fm_first += FM_SPARSE_LANES)                \
+        FM_SPARSE_VISIT(name, inserts, false, fm_first)                                            \
       if (inserts) fm_sparse_store_mask(fm_frame, &fm_walk, fm_c);                                 \
     }                                                                                              \
   }                                                                                                \
