@@ -16,7 +16,7 @@ typedef struct contest {
   const char *folder;
   fmb_stored checked[2];
   fmb_comparison comparison;
-  bool *is_open; /* by case */
+  double *alpha; /* by case: its chance of a false change at each look, or 0 once it is settled */
   int open;
   fmb_side sides[2]; /* of the stage under way */
 } contest;
@@ -50,9 +50,11 @@ static fm_status check(contest *c) {
   }
   c->comparison = fmb_compare(&c->sides[0], &c->sides[1], c->session->options.threshold / 100);
   fmb_texts_clear(&c->comparison.notes);
-  c->is_open = fmb_must(calloc((size_t)c->comparison.count + 1, sizeof *c->is_open));
+  c->alpha = fmb_must(calloc((size_t)c->comparison.count + 1, sizeof *c->alpha));
   for (int k = 0; k < c->comparison.count; k++)
-    c->open += c->is_open[k] = fmb_judged_is_timed(&c->comparison.at[k]);
+    c->open += fmb_judged_is_timed(&c->comparison.at[k]);
+  for (int k = 0; k < c->comparison.count; k++)
+    if (fmb_judged_is_timed(&c->comparison.at[k])) c->alpha[k] = FMB_ALPHA / c->open;
   return FM_OK;
 }
 
@@ -61,7 +63,7 @@ static fm_status write_open_cases(const contest *c, int side, const char *path) 
   json_t *names = json_object(), *rows = json_array(), *row;
   size_t k;
   for (int j = 0; j < c->comparison.count; j++)
-    if (c->is_open[j]) json_object_set_new(names, c->comparison.at[j].name, json_true());
+    if (c->alpha[j] > 0) json_object_set_new(names, c->comparison.at[j].name, json_true());
   json_array_foreach(json_object_get(c->checked[side].root, "benchmarks"), k, row) {
     if (json_object_get(names, fmb_text_of(row, "name"))) json_array_append(rows, row);
   }
@@ -106,20 +108,23 @@ static bool may_settle(const contest *c, const fmb_test *test, double alpha) {
 
 /* A screen settles no change. Nor does the first look, unless the screen saw it too: so few runs
  * can all fall into one of a case's two speeds. */
-static void judge_open(contest *c, double alpha, bool is_screen, bool is_last) {
+static void judge_open(contest *c, bool is_screen, bool is_last) {
   for (int k = 0; k < c->comparison.count; k++) {
     fmb_judged *j = &c->comparison.at[k];
-    if (!c->is_open[k]) continue;
+    const double alpha = c->alpha[k];
+    if (alpha == 0) continue;
     const fmb_test before = j->test;
     fmb_judge(j, &c->sides[0], &c->sides[1], c->comparison.threshold, alpha);
     const bool is_early = c->sides[1].runs <= FIRST_LOOK &&
                           (before.p > FMB_ALPHA || before.change * j->test.change <= 0);
-    c->is_open[k] =
+    const bool is_open =
         fmb_judged_is_timed(j) && j->ruling != FMB_SAME &&
         (is_screen ||
          (!is_last && (j->ruling == FMB_INCONCLUSIVE ? may_settle(c, &j->test, alpha) : is_early)));
-    c->open -= !c->is_open[k];
-    if (j->ruling != FMB_INCONCLUSIVE || c->is_open[k]) continue;
+    if (is_open) continue;
+    c->open--;
+    c->alpha[k] = 0;
+    if (j->ruling != FMB_INCONCLUSIVE) continue;
     const int runs = fmb_runs_needed(&j->test, c->comparison.threshold, alpha),
               most = (int)c->session->options.most_runs;
     if (runs)
@@ -132,8 +137,21 @@ static void start_stage(contest *c) {
   for (int side = 0; side < 2; side++) fmb_side_clear(&c->sides[side]);
 }
 
-/* The runs double between looks, and each look has an equal share of the chance of a false change.
- */
+static bool is_suspect(const contest *c, int k) {
+  return fabs(c->comparison.at[k].test.change) > c->comparison.threshold;
+}
+
+/* The cases that the screen found past the threshold share half of the chance of a false change,
+ * and the rest the other half. That is fair, because the screen's runs are not used again. */
+static void share_alpha(contest *c, double alpha) {
+  int counts[2] = {0, 0};
+  for (int k = 0; k < c->comparison.count; k++) counts[is_suspect(c, k)] += c->alpha[k] > 0;
+  for (int k = 0; k < c->comparison.count; k++)
+    if (c->alpha[k] > 0)
+      c->alpha[k] = alpha / (counts[0] && counts[1] ? 2 : 1) / counts[is_suspect(c, k)];
+}
+
+/* The runs double between looks, and the looks have equal shares of that chance. */
 static fm_status hold(contest *c) {
   const fmb_options *options = &c->session->options;
   const int most = (int)options->most_runs;
@@ -141,13 +159,12 @@ static fm_status hold(contest *c) {
   start_stage(c);
   if (!c->open) return FM_OK;
   FM_TRY(run_until(c, "screen", options->runs ? (int)options->runs : SCREENING_RUNS));
-  judge_open(c, FMB_ALPHA / c->open, true, false);
+  judge_open(c, true, false);
   start_stage(c);
-  const double alpha =
-      FMB_ALPHA / fmax(c->open, 1) / (1 + fmax(ceil(log2((double)most / FIRST_LOOK)), 0));
+  share_alpha(c, FMB_ALPHA / (1 + fmax(ceil(log2((double)most / FIRST_LOOK)), 0)));
   for (int runs = FIRST_LOOK; c->open; runs *= 2) {
     FM_TRY(run_until(c, "confirm", runs < most ? runs : most));
-    judge_open(c, alpha, false, runs >= most);
+    judge_open(c, false, runs >= most);
   }
   return FM_OK;
 }
@@ -182,7 +199,7 @@ fm_status fmb_ab(fmb_session *session) {
   start_stage(&c);
   for (int side = 0; side < 2; side++) fmb_stored_clear(&c.checked[side]);
   fmb_comparison_clear(&c.comparison);
-  free(c.is_open);
+  free(c.alpha);
   free(scratch);
   return status;
 }
