@@ -15,7 +15,7 @@ from typing import Any
 Json = dict[str, Any]
 
 
-def attempt(folder: Path, percent: int, options: list[str]) -> Json:
+def attempt(folder: Path, percent: float, options: list[str]) -> Json:
     program = str(folder / "fieldmark")
     other = str(folder / "fieldmark_planted") if percent else program
     start = time.monotonic()
@@ -39,7 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False,
                                      epilog="Other options go to ab.")
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
-    parser.add_argument("--planted", type=int, required=True, metavar="PERCENT")
+    parser.add_argument("--planted", type=float, required=True, metavar="PERCENT")
     parser.add_argument("--attempts", type=int, default=20, help="of each kind")
     parser.add_argument("--out", type=Path, required=True)
     given, options = parser.parse_known_args()

@@ -1,4 +1,4 @@
-/* The catalogue, but stream.triad does part of its work twice: PLANTED_PERCENT of it. */
+/* The catalogue, but stream.triad does part of its work twice: PLANTED_PERCENT of it, up to 100. */
 #include <fieldmark/main.h>
 
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 static const fm_kernel *triad;
 static fm_kernel slowed;
-static int64_t percent;
+static double percent;
 
 static fm_status describe(const fm_case *c, fm_problem *problem) {
   fm_case own = *c;
@@ -20,10 +20,11 @@ static fm_status run_slowly(fm_run *run) {
   fm_view parts[3];
   c.kernel = triad;
   own.c = &c;
-  for (int64_t left = 100 + percent; left > 0; left -= 100) {
+  for (int pass = 0; pass < 2; pass++) {
+    const double share = pass ? percent / 100 : 1;
     for (int k = 0; k < 3; k++)
-      FM_TRY(fm_view_slice(run->array[k], 0, 0,
-                           *run->array[k].extent * (left < 100 ? left : 100) / 100, &parts[k]));
+      FM_TRY(fm_view_slice(run->array[k], 0, 0, (int64_t)(share * (double)*run->array[k].extent),
+                           &parts[k]));
     own.array = parts;
     FM_TRY(triad->run(&own));
   }
@@ -36,7 +37,7 @@ int main(int argc, char **argv) {
   const char *given = getenv("PLANTED_PERCENT");
   int count;
   const fm_checked_kernel *catalogue = fm_catalogue(&count);
-  percent = given ? strtol(given, NULL, 10) : 0;
+  percent = given ? strtod(given, NULL) : 0;
   for (int k = 0; k < count && k < MOST_KERNELS; k++) {
     list[k] = catalogue[k];
     if (strcmp(list[k].kernel->name, "stream.triad") != 0) continue;
