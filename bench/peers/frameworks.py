@@ -52,7 +52,7 @@ class Torch(NumPy):
         self.device = "cuda" if backend == "cuda" else "cpu"
 
     def put(self, array: Array) -> Array:
-        return self.xp.from_numpy(np.array(array)).to(self.device)
+        return self.xp.from_numpy(array).to(self.device, copy=True)
 
     def get(self, array: Array) -> Array:
         return array.cpu().numpy()
@@ -83,7 +83,7 @@ class Jax(NumPy):
         self.device = self.jax.devices("gpu" if backend == "cuda" else "cpu")[0]
 
     def put(self, array: Array) -> Array:
-        return self.jax.device_put(np.array(array), self.device)
+        return self.jax.device_put(array, self.device, may_alias=False)
 
     def wait(self, array: Array) -> None:
         array.block_until_ready()

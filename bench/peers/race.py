@@ -8,6 +8,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,19 @@ from problems import Axes, Problem, poser_of
 
 Row = dict[str, Any]
 WARM_UPS, REPETITIONS, ITERATIONS = 2, 5, 5
+SLAB_BYTES = 1 << 20
+
+
+def agrees(got: Array, problem: Problem) -> bool:
+    expected = problem.expected
+    if (got.shape, got.dtype) != (expected.shape, expected.dtype):
+        return False
+    bits = f"u{got.itemsize}"
+    slabs = max(min(len(got), got.nbytes // SLAB_BYTES), 1)  # which stay in the cache
+    return all(np.abs(a - b).max() <= problem.tolerance if problem.tolerance
+               else np.array_equal(a.view(bits), b.view(bits))
+               for a, b in zip(np.array_split(got, slabs), np.array_split(expected, slabs),
+                               strict=True))
 
 
 def time_problem(problem: Problem, clock: HostClock) -> list[float]:
@@ -38,10 +53,7 @@ def time_problem(problem: Problem, clock: HostClock) -> list[float]:
         clock.seconds(work)
     times = [statistics.mean(clock.seconds(work) for _ in range(ITERATIONS))
              for _ in range(REPETITIONS)]
-    got, expected = framework.get(work())[problem.window], problem.expected
-    if got.shape != expected.shape or got.dtype != expected.dtype or not (
-            np.abs(got - expected).max() <= problem.tolerance if problem.tolerance
-            else got.tobytes() == expected.tobytes()):
+    if not agrees(framework.get(work())[problem.window], problem):
         raise ValueError("its result differs from fieldmark's verified one")
     return times
 
@@ -67,10 +79,15 @@ def peer_rows(ours: Row, peer: str, problem: Problem, clock: HostClock) -> list[
             for k, seconds in enumerate(times)]
 
 
-def pose(program: str, kernel: str, axes: Axes) -> Problem | None:
+def axes_of(row: Row) -> tuple[str, Axes]:
+    kernel, *parts = row["run_name"].split("/")
+    return kernel, dict(part.split(":", 1) for part in parts)
+
+
+def pose(program: str, ours: Row) -> Problem:
+    kernel, axes = axes_of(ours)
     poser = poser_of(kernel, axes)
-    if not poser:
-        return None
+    assert poser
     with tempfile.TemporaryDirectory() as dump:
         settings = [word for axis, value in axes.items() for word in ("--set", f"{axis}={value}")]
         subprocess.run([program, "run", kernel, *settings, "--dump", dump], check=True,
@@ -78,26 +95,42 @@ def pose(program: str, kernel: str, axes: Axes) -> Problem | None:
         return poser(axes, Path(dump))
 
 
-def race(program: str, peers: list[str], stored: Row) -> None:
+def entrants(ours: Row, peers: list[str]) -> list[str]:
+    kernel, axes = axes_of(ours)
+    is_first_timing = ours.get("repetition_index") == 0 and ours.get("verified")
+    if not (is_first_timing and axes["impl"] == "tuned" and poser_of(kernel, axes)):
+        return []
+    return [peer for peer in peers if axes["backend"] in FRAMEWORKS[peer].backends]
+
+
+def posed(program: str, cases: list[Row], jobs: int) -> Iterator[tuple[Row, Problem]]:
+    """Poses some at once, but never while one is timed."""
+    for first in range(0, len(cases), jobs):
+        some = cases[first:first + jobs]
+        with ThreadPoolExecutor(jobs) as pool:
+            problems = list(pool.map(lambda ours: pose(program, ours), some))
+        for ours in some:
+            yield ours, problems.pop(0)
+
+
+def race(program: str, peers: list[str], jobs: int, out: Path) -> bool:
+    """Adds the peers' rows to the file, case by case. Returns whether all are right."""
+    stored = json.loads(out.read_text())
     context, clocks = stored["context"], dict[tuple[str, str], HostClock]()
     host_cache = max((cache["size"] for cache in context["caches"]), default=1 << 25)
-    for ours in list(stored["benchmarks"]):
-        kernel, *parts = ours["run_name"].split("/")
-        axes = dict(part.split(":", 1) for part in parts)
-        able = [peer for peer in peers if axes["backend"] in FRAMEWORKS[peer].backends]
-        is_first_timing = ours.get("repetition_index") == 0 and ours.get("verified")
-        if not (able and is_first_timing and axes["impl"] == "tuned"):
-            continue
-        problem = pose(program, kernel, axes)
-        if not problem:
-            continue
-        for peer in able:
-            key = (peer, axes["backend"])
-            if key not in clocks:
-                kind = GpuClock if axes["backend"] == "cuda" else HostClock
-                clocks[key] = kind(FRAMEWORKS[peer](axes["backend"]), 2 * host_cache)
-                context[peer] = clocks[key].framework.version
-            stored["benchmarks"] += peer_rows(ours, peer, problem, clocks[key])
+    cases = [row for row in stored["benchmarks"] if entrants(row, peers)]
+    for ours, problem in posed(program, cases, jobs):
+        backend = axes_of(ours)[1]["backend"]
+        for peer in entrants(ours, peers):
+            if (peer, backend) not in clocks:
+                kind = GpuClock if backend == "cuda" else HostClock
+                clocks[peer, backend] = kind(FRAMEWORKS[peer](backend), 2 * host_cache)
+                context[peer] = clocks[peer, backend].framework.version
+            stored["benchmarks"] += peer_rows(ours, peer, problem, clocks[peer, backend])
+        draft = out.with_name(out.name + ".part")
+        draft.write_text(json.dumps(stored, indent=0) + "\n")
+        os.replace(draft, out)
+    return not any(row.get("error_occurred") for row in stored["benchmarks"])
 
 
 def main() -> int:
@@ -105,6 +138,8 @@ def main() -> int:
     parser.add_argument("--fieldmark", default="fieldmark", help="the program")
     parser.add_argument("--peers", default="torch,jax", help="any of " + ", ".join(FRAMEWORKS))
     parser.add_argument("--out", required=True, type=Path, help="stores all the results")
+    parser.add_argument("--jobs", type=int, default=1,
+                        help="cases prepared at once; each takes thrice its bytes of memory")
     options, bench_options = parser.parse_known_args()
     peers = options.peers.split(",")
     if not set(peers) <= set(FRAMEWORKS):
@@ -119,12 +154,8 @@ def main() -> int:
     status = subprocess.call([options.fieldmark, "bench", *bench_options, "--out", options.out])
     if status:
         return status
-    stored = json.loads(options.out.read_text())
-    race(options.fieldmark, [peer for peer in peers if peer not in missing], stored)
-    draft = options.out.with_name(options.out.name + ".part")
-    draft.write_text(json.dumps(stored, indent=0) + "\n")
-    os.replace(draft, options.out)
-    return int(any(row.get("error_occurred") for row in stored["benchmarks"]))
+    present = [peer for peer in peers if peer not in missing]
+    return int(not race(options.fieldmark, present, max(options.jobs, 1), options.out))
 
 
 if __name__ == "__main__":
