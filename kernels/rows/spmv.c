@@ -4,6 +4,7 @@
 #include "rows/fold.h"
 
 #include <float.h>
+#include <omp.h>
 #include <stdlib.h>
 
 enum { Y = FMK_VALUES + 1, X, COLUMNS };
@@ -69,10 +70,16 @@ static void refine(const fm_case *c, int array, uint64_t seed, void *data) {
   const fmk_matrix *m;
   fmk_rows_refine(c, array, seed, data);
   if (array != COLUMNS || fmk_matrix_of(c, &m) != FM_OK) return;
-  for (int64_t i = 0, start = 0; i < m->rows; i++) {
-    int32_t width = fmk_matrix_width(m, i);
-    fmk_matrix_row(m, i, width, (int32_t *)data + start);
-    start += width;
+#pragma omp parallel if (m->entries > 1 << 16)
+  {
+    const int64_t first = fmk_share_start(m->rows, omp_get_thread_num(), omp_get_num_threads()),
+                  end = fmk_share_start(m->rows, omp_get_thread_num() + 1, omp_get_num_threads());
+    int32_t *columns = (int32_t *)data + fmk_matrix_entries(m, 0, first);
+    for (int64_t i = first; i < end; i++) {
+      const int32_t width = fmk_matrix_width(m, i);
+      fmk_matrix_row(m, i, width, columns);
+      columns += width;
+    }
   }
 }
 

@@ -31,8 +31,8 @@ static int64_t position_of(const reading *r, int64_t slot, int32_t c, bool is_gh
   int64_t index[FM_MAX_GRID_DIMS];
   for (int axis = r->grid->ndim - 1, at = 2; axis >= 0; c >>= r->view.shift[at--], axis--) {
     int64_t n = r->grid->shape[axis];
-    index[axis] =
-        r->view.table[slot * FM_TABLE_ROW + FM_TABLE_ORIGIN + at] + c % (1 << r->view.shift[at]);
+    index[axis] = r->view.table[slot * FM_TABLE_ROW + FM_TABLE_ORIGIN + at] +
+                  (c & ((1 << r->view.shift[at]) - 1));
     if (is_ghost && r->grid->periodic[axis]) index[axis] = (index[axis] % n + n) % n;
   }
   return fmv_find_cell(r->cells, r->cell_count, r->grid->ndim, index, guess);
@@ -54,13 +54,20 @@ static int64_t list_cells(const reading *r) {
   for (int64_t slot = 0; slot < r->view.slots; slot++) {
     const int32_t *origin = r->view.table + slot * FM_TABLE_ROW + FM_TABLE_ORIGIN,
                   *last = origin - (slot > 1 ? FM_TABLE_ROW : 0);
-    int64_t next[KINDS], position = 0;
+    int64_t next[KINDS], position = 0, row_start = 0, row_step = 0;
     int at = origin[0] != last[0] ? 0 : origin[1] != last[1] ? 1 : 2;
     strays += (slot > 1 && origin[at] <= last[at]) || origin[at] % (1 << r->view.shift[at]);
     memcpy(next, r->before + slot * KINDS, sizeof next);
     for (int32_t c = 0; c < 1 << r->view.bits; c++) {
       int kind = kind_of(r, slot, c);
-      if (kind != ABSENT) position = position_of(r, slot, c, kind == GHOST, position + 1);
+      const bool starts_row = (c & ((1 << r->view.shift[2]) - 1)) == 0;
+      if (kind != ABSENT)
+        position = position_of(r, slot, c, kind == GHOST,
+                               starts_row ? row_start + row_step : position + 1);
+      if (starts_row) {
+        row_step = position - row_start;
+        row_start = position;
+      }
       strays += kind != ABSENT && (position < 0 || slot == 0);
       r->listed[kind][2 * next[kind]] = slot << r->view.bits | c;
       r->listed[kind][2 * next[kind]++ + 1] = position;
