@@ -1,7 +1,7 @@
 /* Plans pieces that go from memory to memory without an image. */
 #include "copy/strategy.h"
 
-enum { MOST_ITEMS = 1 << 30, MOST_RUN = INT32_MAX - (1 << 20), UNITS_IN_A_ROW = 32 };
+enum { MOST_ITEMS = 1 << 30, MOST_RUN = INT32_MAX - (1 << 20) };
 
 uint32_t fmi_part_blocks(const fmi_part *part) {
   return (uint32_t)fmi_ceil_div(part->items, FMI_THREADS);
@@ -88,7 +88,7 @@ fm_status fmi_parts_add_fill(fmi_parts *parts, const fmi_piece *piece) {
 
 fm_status fmi_parts_add(fmi_parts *parts, const fmi_piece *piece, bool may_use_rows) {
   int64_t run = fmi_piece_run(piece), units = fmi_piece_units(piece);
-  bool rows = may_use_rows && run >= (int64_t)UNITS_IN_A_ROW * piece->unit.dst_size;
+  bool rows = may_use_rows && run >= (int64_t)FMI_LEAST_ROW * piece->unit.dst_size;
   if ((rows ? units * piece->unit.dst_size / FMI_SLOT * 2 : units) > MOST_ITEMS ||
       (rows && run > MOST_RUN)) {
     fmi_piece half = *piece;
@@ -104,7 +104,7 @@ fm_status fmi_parts_add(fmi_parts *parts, const fmi_piece *piece, bool may_use_r
   }
   fmi_part part = {
       .dst = piece->dst, .src = piece->src, .pattern = piece->pattern, .unit = piece->unit};
-  fmi_piece_bounds(piece, false, &part.src_begin, &part.dst_end);
+  fmi_piece_bounds(piece, false, &(const char *){NULL}, &part.dst_end);
   if (piece->src) fmi_piece_bounds(piece, true, &part.src_begin, &part.src_end);
   (rows ? plan_rows : plan_units)(&part, piece);
   return FMI_APPEND(parts, &part);

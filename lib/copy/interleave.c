@@ -8,11 +8,13 @@ static int first_outer_axis(const fmi_piece *piece) {
   return fmi_piece_run(piece) > piece->unit.dst_size;
 }
 
-/* A side's stride from one run to the next; 0 if the piece has no such runs. */
+/* A side's stride from one run to the next; 0 if the piece has no such runs. Rows are left
+ * alone, since their wide loads could stray between two allocations. */
 static int64_t pitch_of(const fmi_piece *piece, bool source) {
   int axis = first_outer_axis(piece);
   if (axis >= piece->ndim || piece->ndim == FMI_MAX_AXES || !piece->src ||
-      fmi_piece_run(piece) > FMI_SECTOR)
+      fmi_piece_run(piece) > FMI_SECTOR ||
+      fmi_piece_run(piece) >= FMI_LEAST_ROW * (int64_t)piece->unit.dst_size)
     return 0;
   return source ? piece->axis[axis].src : piece->axis[axis].dst;
 }

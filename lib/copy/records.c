@@ -50,9 +50,8 @@ static int64_t offset_in_chunk(const strand *s, int64_t i) {
 }
 
 static int by_begin(const void *a, const void *b) {
-  int64_t left = fmi_address(((const strand *)a)->begin),
-          right = fmi_address(((const strand *)b)->begin);
-  return (left > right) - (left < right);
+  return fmi_compare(fmi_address(((const strand *)a)->begin),
+                     fmi_address(((const strand *)b)->begin));
 }
 
 static void list_strands(planner *p, bool source) {

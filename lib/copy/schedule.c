@@ -8,7 +8,10 @@
 
 #include <string.h>
 
-enum { MOST_LONE_COLUMNS = 24 };
+enum {
+  MOST_LONE_COLUMNS = 24,
+  SMALL_BYTES = 128 << 10 /* a device moves this unit by unit in less time than a launch takes */
+};
 
 /* Takes the step's table, also on failure. */
 static fm_status add_step(fm_context *ctx, fmi_schedule *schedule, fmi_step step) {
@@ -108,6 +111,12 @@ static fm_status may_be_records(const fm_copy_pair *pairs, int count, bool *may)
   return status;
 }
 
+static bool is_small(const fm_context *ctx, const fm_copy_pair *pairs, int count) {
+  int64_t bytes = 0;
+  for (int k = 0; k < count && bytes < SMALL_BYTES; k++) bytes += fmi_view_bytes(&pairs[k].dst);
+  return ctx->limits.lanes > 1 && bytes < SMALL_BYTES;
+}
+
 fm_status fmi_schedule_pairs(fm_context *ctx, fmi_schedule *schedule, const fm_copy_pair *pairs,
                              int count, const fm_copy_options *options) {
   fmi_step records = {0};
@@ -115,6 +124,11 @@ fm_status fmi_schedule_pairs(fm_context *ctx, fmi_schedule *schedule, const fm_c
   bool may;
   FM_TRY(may_be_records(pairs, count, &may));
   if (may) FM_TRY(fmi_records_plan(&ctx->limits, pairs, count, options, &records, &begin, &end));
+  const bool one_launch = is_small(ctx, pairs, count);
+  if (one_launch && records.table && end - begin < *pairs->dst.extent) {
+    free(records.table);
+    records.table = NULL;
+  }
   if (records.table) FM_TRY(add_step(ctx, schedule, records));
 
   fmi_pieces pieces = {0};
@@ -125,7 +139,9 @@ fm_status fmi_schedule_pairs(fm_context *ctx, fmi_schedule *schedule, const fm_c
     if (records.table && status == FM_OK)
       status = add_range(&pieces, pair, end, pair->dst.extent[0]);
   }
-  if (status == FM_OK) status = fmi_schedule_pieces(ctx, schedule, &pieces);
+  if (status == FM_OK)
+    status = one_launch && pieces.count > 1 ? fmi_schedule_together(ctx, schedule, &pieces)
+                                            : fmi_schedule_pieces(ctx, schedule, &pieces);
   free(pieces.at);
   return status;
 }

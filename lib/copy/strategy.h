@@ -8,6 +8,9 @@
 /* A run this long uses memory well enough without an image. */
 enum { FMI_LONG_RUN = 256 };
 
+/* From this many units on, a direct run moves as a row of slots. */
+enum { FMI_LEAST_ROW = 32 };
+
 typedef FMI_LIST(fmi_part) fmi_parts;
 
 /* Appends parts that move a piece directly, in rows if `may_use_rows` and they are long enough.

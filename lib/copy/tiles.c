@@ -1,6 +1,6 @@
 /* Plans pieces that go through a tile: those whose two sides run along different axes, and those
  * whose units are too narrow to reach memory speed one at a time. */
-#include "copy/tile.h"
+#include "copy/tile_shape.h"
 
 enum {
   LEAST_BYTES = 32 << 10, /* less is not worth a launch of its own */
@@ -67,7 +67,8 @@ static int64_t plan_grid(const fmi_tile *t, const fmi_limits *limits, fmi_tiles 
 static bool fits_quads(const fmi_tile *t, const fmi_tiles *table, int a, int b) {
   const fmi_piece *piece = t->piece;
   int64_t bits = fmi_address(table->dst) | fmi_address(table->src) | t->edge[a] | t->edge[b] |
-                 piece->axis[a].extent | piece->axis[b].extent;
+                 fmi_tile_advance(t, a) | fmi_tile_advance(t, b) | piece->axis[a].extent |
+                 piece->axis[b].extent;
   for (int k = 0; k < piece->ndim; k++)
     bits |= (k == a ? 0 : piece->axis[k].src) | (k == b ? 0 : piece->axis[k].dst);
   return piece->unit.dst_size == 1 && a != b && piece->axis[b].dst == 1 && bits % 4 == 0;

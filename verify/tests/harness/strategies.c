@@ -63,6 +63,15 @@ static void see_records(const fmi_step *step) {
   seen[LARGE_IMAGE] |= step->image_bytes > 48 << 10;
 }
 
+/* The host would forgive a word that is not aligned. */
+static void require_aligned_quads(const fmi_step *step) {
+  const fmi_tiles *tiles = step->table;
+  for (uint32_t block = 0; block < step->blocks; block++) {
+    const fmi_offsets at = fmi_tile_place_of(tiles, block).origin;
+    assert_int_equal((fmi_address(tiles->dst + at.dst) | fmi_address(tiles->src + at.src)) % 4, 0);
+  }
+}
+
 static fm_status watch_copy(fm_context *context, const fmi_step *step) {
   const fmi_tiles *tiles = step->table;
   if (step->strategy == FMI_RECORDS) see_records(step);
@@ -72,6 +81,7 @@ static fm_status watch_copy(fm_context *context, const fmi_step *step) {
                                    : TILES] |= tiles->unit.dst_size;
     if (tiles->moves == FMI_WORDS)
       seen[tiles->unit.dst_size == 1 ? BYTES_BY_WORDS : PAIRS_BY_WORDS] = 1;
+    if (tiles->moves == FMI_QUADS) require_aligned_quads(step);
     seen[BANDS] |= tiles->bands.value > 1;
     seen[TRIMMED_TILES] |= tiles->trims;
     seen[WHOLE_TILES] |= tiles->in.whole && tiles->out.whole;

@@ -1,7 +1,10 @@
 /* Operations on all entries at once, over random records and layouts. */
 #include "lib/fields.h"
 
+#include "core/context.h"
+
 #include <stdio.h>
+#include <string.h>
 
 enum { ROUNDS = 150, MOST_ENTRIES = 12 };
 
@@ -175,6 +178,20 @@ TEST(a_change_of_layout_is_one_pass) {
   fm_field_destroy(soa);
 }
 
+TEST(a_small_batch_is_one_launch_on_a_device) {
+  const fm_entry entries[] = {{"m", FM_F32, 0, 0, 0}, {"s", FM_F32, 3, 3, 0}};
+  fm_field *aos = new_field(entries, 2, IN_LAYOUT(FM_LAYOUT_AOS), 1001),
+           *soa = new_field(entries, 2, IN_LAYOUT(FM_LAYOUT_SOA), 1001);
+  fm_copy_pair pairs[2];
+  for (int k = 0; k < 2; k++) pairs[k] = (fm_copy_pair){entry_of(soa, k), entry_of(aos, k)};
+  fm_copy_plan *plan;
+  OK(fm_copy_plan_create(ctx, pairs, 2, NULL, &plan));
+  assert_int_equal(strchr(fm_copy_plan_summary(plan), ';') != NULL, ctx->limits.lanes == 1);
+  fm_copy_plan_destroy(plan);
+  fm_field_destroy(aos);
+  fm_field_destroy(soa);
+}
+
 TEST(a_mismatch_of_count_type_or_shape_names_both_sides) {
   const fm_entry kinds[] = {{"a", FM_F32, 3, 0, 0}, {"b", FM_F64, 3, 0, 0}, {"c", FM_F32, 1, 3, 0}};
   fm_field *fields[4];
@@ -216,6 +233,6 @@ GROUP(field_batches, CASE(whole_fields_copy_and_convert),
       CASE(a_batch_over_sub_ranges_writes_nothing_else),
       CASE(a_fill_leaves_alone_the_entries_without_a_value),
       CASE(elements_are_gathered_and_scattered_across_layouts),
-      CASE(a_change_of_layout_is_one_pass),
+      CASE(a_change_of_layout_is_one_pass), CASE(a_small_batch_is_one_launch_on_a_device),
       CASE(a_mismatch_of_count_type_or_shape_names_both_sides),
       CASE(a_field_is_copied_to_and_from_one_on_a_host_context))

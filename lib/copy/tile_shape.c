@@ -1,11 +1,11 @@
 /* Chooses a tile's edges. Each candidate gives the destination runs of some length, and the source
  * what room is left. The one that a model of the hardware finds cheapest wins. */
-#include "copy/tile.h"
+#include "copy/tile_shape.h"
 
 #include <math.h>
 
 enum {
-  LINE = 128, /* of the cache, and a row of shared memory's banks */
+  GPU_LINE = 128, /* of the cache, and a row of shared memory's banks */
   LEAST_RUN = 128,
   MOST_RUN = 1024
 };
@@ -52,13 +52,14 @@ static int alignment_of(const fmi_tile *t, const fmi_tile_face *f) {
   int64_t bits = f->address;
   for (int k = 0; k < t->piece->ndim; k++)
     bits |= f->stride[k] > f->stride[f->open] ? f->stride[k] : 0;
-  return fmi_alignment(bits, LINE);
+  return fmi_alignment(bits, GPU_LINE);
 }
 
 /* Evens the tiles out along an open axis, so that the last one overlaps its neighbour little. */
 static void even_out(fmi_tile *t, int k) {
   int64_t granule = 1;
-  for (const fmi_tile_face *f = &t->in; f <= &t->out; f++) {
+  for (int source = 0; source < 2; source++) {
+    const fmi_tile_face *f = source ? &t->in : &t->out;
     const int alignment = k == f->open ? alignment_of(t, f) : 1;
     granule = fmi_max(granule, alignment / fmi_alignment(f->stride[k], alignment));
   }
@@ -85,7 +86,7 @@ static void lay_out(const fmi_tile *t, fmi_tile_face *f, int64_t gap) {
   for (f->run = f->size, f->joined = 0; f->joined < f->ndim; f->joined++) {
     const int k = f->order[f->joined];
     if (t->edge[k] == 1) continue;
-    const bool crowds_banks = f->run % (LINE / 2) == 0 && (bits | f->stride[k]) % FMI_SLOT == 0;
+    const bool crowds_banks = f->run % (GPU_LINE / 2) == 0 && (bits | f->stride[k]) % FMI_SLOT == 0;
     if (f->stride[k] > f->run + gap || crowds_banks) break;
     f->image[k] = (int32_t)f->stride[k];
     f->run += (t->edge[k] - 1) * f->stride[k];
@@ -103,7 +104,7 @@ static void lay_out(const fmi_tile *t, fmi_tile_face *f, int64_t gap) {
     covered += (t->edge[k] - 1) * f->image[k];
     f->runs *= t->edge[k];
   }
-  f->bytes = (int32_t)fmi_round_up(covered + 1, LINE); /* words are read to one past the end */
+  f->bytes = (int32_t)fmi_round_up(covered + 1, GPU_LINE); /* words are read to one past the end */
 }
 
 /* Tiles can leave partial sectors to their neighbours only if each run takes in the open axis. */
@@ -150,7 +151,7 @@ static double touched(const fmi_tile_face *f, int size) {
 static double cost_of(const fmi_tile *t, const fmi_limits *limits) {
   const fmi_tile_face *in = &t->in, *out = &t->out;
   const double per_run = fmi_tile_is_ragged(t) && !t->overlap ? 64 : 24;
-  double cost = 17 * touched(in, LINE) + 17 * (double)in->runs + 13 * touched(out, LINE) +
+  double cost = 17 * touched(in, GPU_LINE) + 17 * (double)in->runs + 13 * touched(out, GPU_LINE) +
                 1.5 * touched(out, FMI_SECTOR) + per_run * (double)out->runs;
   for (int k = 0; k < t->piece->ndim; k++) cost *= (double)fmi_tiles_along(t, k);
   return in->bytes + out->bytes > limits->image_goal * 11 / 10 ? 1.08 * cost : cost;

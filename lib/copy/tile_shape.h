@@ -1,6 +1,6 @@
 /* The shape of a piece's tile, and of its two images. */
-#ifndef FMI_TILE_H
-#define FMI_TILE_H
+#ifndef FMI_TILE_SHAPE_H
+#define FMI_TILE_SHAPE_H
 
 #include "copy/strategy.h"
 
