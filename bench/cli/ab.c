@@ -106,8 +106,8 @@ static bool may_settle(const contest *c, const fmb_test *test, double alpha) {
          size + 2 * test->error > fmax(threshold, reach);
 }
 
-/* A screen settles no change. Nor does the first look, unless the screen saw it too: so few runs
- * can all fall into one of a case's two speeds. */
+/* A screen settles no change. Nor does the first look, unless the screen saw it too or no more
+ * runs are allowed: so few runs can all fall into one of a case's two speeds. */
 static void judge_open(contest *c, bool is_screen, bool is_last) {
   for (int k = 0; k < c->comparison.count; k++) {
     fmb_judged *j = &c->comparison.at[k];

@@ -98,3 +98,20 @@ void fmb_page_table(fmb_page *page, const fmb_group *group, const char *summary,
   for (int k = 0; k < group->count; k++) write_row(page, group->cases[k]);
   fputs("</table></details>\n", page->out);
 }
+
+void fmb_page_curves(fmb_page *page, const fmb_groups *groups, fmb_curves how) {
+  enum { MOST_CURVES = 7 }; /* the colours of plots/style.gp */
+  fmb_group together[MOST_CURVES];
+  int count = 0, drawn = 0;
+  for (int k = 0; k < groups->count; k++) {
+    const fmb_group *curve = &groups->at[k];
+    if (curve->count < how.least_points) continue;
+    if (!drawn++) fprintf(page->out, "<h3>%s</h3>\n", how.heading);
+    if (count == MOST_CURVES || (count && !how.go_together(together, curve))) {
+      how.draw(page, together, count);
+      count = 0;
+    }
+    together[count++] = *curve;
+  }
+  if (count) how.draw(page, together, count);
+}

@@ -31,6 +31,15 @@ typedef struct fmb_groups {
 void fmb_groups_add(fmb_groups *groups, char *key, const fmb_stored_case *c);
 void fmb_groups_clear(fmb_groups *groups);
 
+/* Under a heading, draws the groups of at least that many cases, a few in each plot. */
+typedef struct fmb_curves {
+  const char *heading;
+  int least_points;
+  bool (*go_together)(const fmb_group *a, const fmb_group *b);
+  void (*draw)(fmb_page *page, const fmb_group *curves, int count);
+} fmb_curves;
+void fmb_page_curves(fmb_page *page, const fmb_groups *groups, fmb_curves how);
+
 typedef double (*fmb_measure_of)(const fmb_stored_case *c);
 void fmb_group_sort(const fmb_group *group, fmb_measure_of measure);
 

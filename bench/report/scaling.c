@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-enum { MOST_CURVES = 7 };
-
 static double ranks_of(const fmb_stored_case *c) {
   char *text = fmb_name_value(c->name, "ranks");
   double ranks = text ? strtod(text, NULL) : 0;
@@ -83,22 +81,6 @@ static bool go_together(const fmb_group *a, const fmb_group *b) {
   return rest && strncmp(a->key, b->key, (size_t)(rest - a->key) + 1) == 0;
 }
 
-static void draw_all(fmb_page *page, const fmb_groups *groups, const char *heading) {
-  fmb_group together[MOST_CURVES];
-  int count = 0, drawn = 0;
-  for (int k = 0; k < groups->count; k++) {
-    const fmb_group *curve = &groups->at[k];
-    if (curve->count < 2) continue;
-    if (!drawn++) fprintf(page->out, "<h3>%s</h3>\n", heading);
-    if (count == MOST_CURVES || (count && !go_together(together, curve))) {
-      draw(page, together, count);
-      count = 0;
-    }
-    together[count++] = *curve;
-  }
-  if (count) draw(page, together, count);
-}
-
 void fmb_page_scaling(fmb_page *page, const fmb_stored *stored) {
   for (int is_weak = 0; is_weak < 2; is_weak++) {
     fmb_groups groups = {0};
@@ -106,7 +88,9 @@ void fmb_page_scaling(fmb_page *page, const fmb_stored *stored) {
       if (fmb_stored_speed(c) > 0 && ranks_of(c) >= 1 &&
           strstr(c->name, is_weak ? "/scaling:weak" : "/scaling:strong"))
         fmb_groups_add(&groups, fmb_name_without(c->name, "ranks"), c);
-    draw_all(page, &groups, is_weak ? "Weak scaling" : "Strong scaling");
+    fmb_page_curves(
+        page, &groups,
+        (fmb_curves){is_weak ? "Weak scaling" : "Strong scaling", 2, go_together, draw});
     fmb_groups_clear(&groups);
   }
 }

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { MOST_CURVES = 7, LEAST_POINTS = 3 };
-
 static void draw(fmb_page *page, const fmb_group *curves, int count) {
   fmb_group all = {0};
   char *data;
@@ -55,20 +53,6 @@ void fmb_page_sizes(fmb_page *page, const fmb_stored *stored) {
       fmb_groups_add(&groups, fmb_name_without(rest, "shape"), c);
     free(rest);
   }
-  fmb_group together[MOST_CURVES];
-  int count = 0;
-  bool has_heading = false;
-  for (int k = 0; k < groups.count; k++) {
-    const fmb_group *curve = &groups.at[k];
-    if (curve->count < LEAST_POINTS) continue;
-    if (!has_heading) fputs("<h3>Bandwidth against size</h3>\n", page->out);
-    has_heading = true;
-    if (count == MOST_CURVES || (count && !go_together(together, curve))) {
-      draw(page, together, count);
-      count = 0;
-    }
-    together[count++] = *curve;
-  }
-  if (count) draw(page, together, count);
+  fmb_page_curves(page, &groups, (fmb_curves){"Bandwidth against size", 3, go_together, draw});
   fmb_groups_clear(&groups);
 }

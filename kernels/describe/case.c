@@ -135,6 +135,12 @@ fm_status fmk_case_describe(const fm_case *c, fm_problem *problem) {
     return FM_FAIL(FM_ERROR_UNSUPPORTED, "%s describes %d arrays or more", kernel->name,
                    FM_MAX_ARRAYS);
   for (int k = 0; k < problem->array_count; k++)
+    if (problem->array[k].ndim < 0)
+      return FM_FAIL(FM_ERROR_UNSUPPORTED,
+                     "%s: array %s needs a name of up to %zu characters, and 0 to %d dimensions",
+                     kernel->name, problem->array[k].name, sizeof problem->array->name - 1,
+                     FM_MAX_DIMS);
+  for (int k = 0; k < problem->array_count; k++)
     FM_REQUIRE(bytes_without_zeros(problem->array[k]) <= MOST_ARRAY_BYTES,
                "its array %s would hold more than 2^56 bytes", problem->array[k].name);
   return FM_OK;
@@ -145,8 +151,10 @@ fm_array *fm_problem_add(fm_problem *problem, const char *name, fm_role role, fm
   if (problem->array_count < FM_MAX_ARRAYS) problem->array_count++;
   fm_array *array = &problem->array[problem->array_count - 1];
   *array = (fm_array){.role = role, .type = type, .ndim = ndim, .low = -1, .high = 1};
-  snprintf(array->name, sizeof array->name, "%s", name);
-  for (int axis = 0; axis < ndim; axis++) array->shape[axis] = shape[axis];
+  if (snprintf(array->name, sizeof array->name, "%s", name) >= (int)sizeof array->name ||
+      ndim > FM_MAX_DIMS)
+    array->ndim = -1; /* which fails the case */
+  for (int axis = 0; axis < array->ndim; axis++) array->shape[axis] = shape[axis];
   return array;
 }
 

@@ -81,8 +81,8 @@ void fmk_grids_place_patch(const fmk_grids *grids, int which, int entry, int pat
   const fm_grid *grid = grids->grid[which];
   p->extent[0] = 0;
   if (patch >= fm_grid_patch_count(grid)) return;
-  p->base = fm_field_data(fm_grid_storage(grid));
-  p->capacity = fm_field_capacity(fm_grid_storage(grid));
+  p->base = fm_field_data(fm_grid_field(grid));
+  p->capacity = fm_field_capacity(fm_grid_field(grid));
   p->record = &grids->record;
   p->layout = grids->layout[which].layout;
   p->lanes = grids->layout[which].lanes;
@@ -102,7 +102,7 @@ void fmk_grids_place(const fm_run *run, int array, int box, fm_placement *placem
   int which = placed->role == FM_ROLE_OUT ? 1 : grids->current;
   fmk_grids_place_patch(grids, which, array % grids->record.count, box, placement);
   if (placed->flags & FM_ARRAY_GHOSTS_USED)
-    placement->twin = fm_field_data(fm_grid_storage(grids->grid[!which]));
+    placement->twin = fm_field_data(fm_grid_field(grids->grid[!which]));
 }
 
 void fmk_grids_destroy(fm_run *run) {

@@ -75,7 +75,7 @@ FM_HOST_CLONES static void run_strip(strip *s, int64_t size) {
 }
 
 void fmk_fused_host(const fm_cell_launch *launch, const void *fusion, uint32_t tile) {
-  const fm_cell_box cells = fm_tile_cells(&launch->tiling, fm_tile_at(&launch->tiling, tile));
+  const fm_cell_box cells = fm_tiling_cells(&launch->tiling, fm_tiling_at(&launch->tiling, tile));
   const int32_t size = fm_type_size(launch->slots.slot->type),
                 edge[] = {0, STRIP_ROWS, STRIP_BYTES / size};
   strip s;

@@ -98,8 +98,8 @@ __global__ void __launch_bounds__(32 * S::warps)
   constexpr int steps = S::steps, rows = S::rows, all_lanes = (1 << S::lanes) - 1;
   extern __shared__ uint4 memory[];
   auto &shared = *reinterpret_cast<typename S::shared *>(memory);
-  const fm_cell_tile tile = fm_tile_at(&tiling, blockIdx.x);
-  const fm_cell_box box = fm_tile_cells(&tiling, tile);
+  const fm_cell_tile tile = fm_tiling_at(&tiling, blockIdx.x);
+  const fm_cell_box box = fm_tiling_cells(&tiling, tile);
   const int warp = threadIdx.x / 32, lane = threadIdx.x % 32, first_row = warp * rows,
             row = int(box.row);
   const int y = tile.start[1] - steps + first_row, x = tile.start[2] - margin + lane * S::lanes;

@@ -48,7 +48,7 @@ static fm_status setup(fm_run *run) {
 FM_HOST_CLONES static void step_on_host(const fm_cell_launch *launch, const void *args,
                                         uint32_t tile) {
   (void)args;
-  const fm_cell_box box = fm_tile_cells(&launch->tiling, fm_tile_at(&launch->tiling, tile));
+  const fm_cell_box box = fm_tiling_cells(&launch->tiling, fm_tiling_at(&launch->tiling, tile));
   const fm_slot *slot = launch->slots.slot;
   for (int32_t z = box.begin[0]; z < box.end[0]; z++)
     for (int32_t y = box.begin[1]; y < box.end[1]; y++) {

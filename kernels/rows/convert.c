@@ -53,7 +53,7 @@ static void place(const fm_run *run, int array, int box, fm_placement *placement
 static fm_status convert(fm_run *run) {
   state *s = run->state;
   FM_TRY(fm_rows_copy(s->dst.rows, s->src.view));
-  return fm_rows_read(s->dst.rows, FM_SPACE_DEFAULT, &s->dst.view);
+  return fm_rows_view_in(s->dst.rows, FM_SPACE_DEFAULT, &s->dst.view);
 }
 
 const fm_kernel fmk_rows_convert = {

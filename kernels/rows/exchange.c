@@ -117,7 +117,7 @@ static fm_status setup(fm_run *run) {
     g->starts[k + 1] = g->starts[k] + fmk_matrix_width(m, fm_ghost_plan_rows(s->plan)[k]);
   FM_TRY(fm_rows_create(run->ctx, FM_U8, NULL, &g->rows));
   FM_TRY(fm_rows_plan_pull(s->plan, s->own.rows, g->rows, &s->exchange));
-  FM_TRY(fm_rows_read(g->rows, FM_SPACE_DEFAULT, &g->view));
+  FM_TRY(fm_rows_view_in(g->rows, FM_SPACE_DEFAULT, &g->view));
   if (!is_push(run->c)) return FM_OK;
   FM_TRY(fm_exchange_run(s->exchange));
   fm_exchange_destroy(s->exchange);

@@ -58,7 +58,7 @@ fm_status fmk_table_create(const fm_run *run, fm_type type, fm_space space, fmk_
   FM_TRY(fm_rows_create(run->ctx, type, &t->options, &t->rows));
   FM_TRY(fm_rows_set_widths(t->rows, list));
   fmk_matrix_starts(m, t->first_row, t->count, t->starts);
-  return fm_rows_write(t->rows, space, &t->view);
+  return fm_rows_view_out(t->rows, space, &t->view);
 }
 
 void fmk_table_destroy(fmk_table *table) {

@@ -72,13 +72,13 @@ static fm_status read_file(const char *path, fmk_matrix *m) {
         &(fm_context_options){.size = sizeof(fm_context_options), .backend = FM_BACKEND_HOST},
         &latest.host));
   fm_status status =
-      fm_matrix_market_read(latest.host, path, &latest.columns, &latest.values, &m->columns);
+      fm_matrix_market_load(latest.host, path, &latest.columns, &latest.values, &m->columns);
   if (status == FM_ERROR_IO && !strpbrk(path, "./"))
     fm_error_set("%s; matrix is a file, or one of " FMK_GENERATORS, fm_error_message());
   FM_TRY(status);
   m->rows = fm_rows_count(latest.columns);
-  FM_TRY(fm_rows_read(latest.columns, FM_SPACE_HOST, &m->file_columns));
-  return fm_rows_read(latest.values, FM_SPACE_HOST, &m->file_values);
+  FM_TRY(fm_rows_view_in(latest.columns, FM_SPACE_HOST, &m->file_columns));
+  return fm_rows_view_in(latest.values, FM_SPACE_HOST, &m->file_values);
 }
 
 fm_status fmk_matrix_of(const fm_case *c, const fmk_matrix **matrix) {

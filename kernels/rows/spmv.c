@@ -121,9 +121,9 @@ static fm_status set_up_x(fm_run *run, state *s) {
   FM_TRY(fm_rows_resize(s->x, own));
   FM_TRY(fm_rows_plan_pull(s->ghost_plan, s->x, s->ghosts, &s->pull));
   FM_TRY(fm_rows_transfer(s->columns.rows, FM_SPACE_DEFAULT));
-  FM_TRY(fm_rows_read(s->columns.rows, FM_SPACE_DEFAULT, &columns));
-  FM_TRY(fm_rows_read(s->x, FM_SPACE_DEFAULT, &x));
-  FM_TRY(fm_rows_read(s->ghosts, FM_SPACE_DEFAULT, &ghosts));
+  FM_TRY(fm_rows_view_in(s->columns.rows, FM_SPACE_DEFAULT, &columns));
+  FM_TRY(fm_rows_view_in(s->x, FM_SPACE_DEFAULT, &x));
+  FM_TRY(fm_rows_view_in(s->ghosts, FM_SPACE_DEFAULT, &ghosts));
   s->fold.columns = columns.values;
   s->fold.x = x.values;
   s->fold.ghosts = ghosts.values;
@@ -189,7 +189,7 @@ static void place(const fm_run *run, int array, int box, fm_placement *placement
 static fm_status fold_plainly(fm_context *ctx, const state *s) {
   fm_rows_view tables[2] = {s->values.view};
   fm_view y;
-  if (s->x) FM_TRY(fm_rows_read(s->columns.rows, FM_SPACE_DEFAULT, &tables[1]));
+  if (s->x) FM_TRY(fm_rows_view_in(s->columns.rows, FM_SPACE_DEFAULT, &tables[1]));
   FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEFAULT, s->fold.y, tables->type, 1, &tables->count, NULL, &y));
   return fm_rows_launch(ctx, tables->type == FM_F32 ? &fmk_fold_row_f32 : &fmk_fold_row_f64, tables,
                         s->x ? 2 : 1, &y, 1, &s->fold, sizeof s->fold);

@@ -95,8 +95,8 @@ fm_exchange_options fmk_sparse_exchange(const fm_case *c, fm_ghost_reach reach, 
 }
 
 void fmk_sparse_place_in(const fmk_sparse *s, int entry, int cells, fm_placement *p) {
-  p->base = fm_field_data(fm_sparse_storage(s->grid));
-  p->capacity = fm_field_capacity(fm_sparse_storage(s->grid));
+  p->base = fm_field_data(fm_sparse_field(s->grid));
+  p->capacity = fm_field_capacity(fm_sparse_field(s->grid));
   p->record = &s->record;
   p->layout = s->layout.layout;
   p->lanes = s->layout.lanes;

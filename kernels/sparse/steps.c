@@ -51,8 +51,8 @@ static fm_status smooth(fm_run *run) {
     return fm_sparse_launch(type == FM_F32 ? &fmk_smooth_f32 : &fmk_smooth_f64, s->grid, NULL,
                             &(int){0}, sizeof(int));
   fm_view src, dst;
-  FM_TRY(fm_field_entry_at(fm_sparse_storage(s->grid), 0, &src));
-  FM_TRY(fm_field_entry_at(fm_sparse_storage(s->grid), 1, &dst));
+  FM_TRY(fm_field_entry_at(fm_sparse_field(s->grid), 0, &src));
+  FM_TRY(fm_field_entry_at(fm_sparse_field(s->grid), 1, &dst));
   return FMK_ON_CUDA(
       fmk_cuda_status("the sparse stencil", fmk_smooth_cuda(s->blocks, type, dst.data, src.data,
                                                             fm_context_stream(run->ctx))));

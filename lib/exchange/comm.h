@@ -45,7 +45,4 @@ fm_status fmi_comm_sum(const fm_comm *comm, int64_t *numbers, int count);
 fm_status fmi_comm_deliver(const fm_comm *comm, fm_status status, const void *items,
                            const int64_t *sent, int bytes, int64_t *received, void **arrived);
 
-/* Adds bytes without padding to a hash that starts as 0. It tells mistakes apart, no more. */
-uint64_t fmi_hash(uint64_t hash, const void *data, size_t bytes);
-
 #endif

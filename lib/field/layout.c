@@ -1,13 +1,18 @@
 #include "field/layout.h"
 
 #include "core/context.h"
+#include "core/hash.h"
 #include "core/list.h"
 #include "core/options.h"
-#include "exchange/comm.h"
 
 #include <string.h>
 
-enum { DEFAULT_LANES = 32, MOST_LANES = 1 << 20, MOST_COMPONENTS = 1 << 20, SECTOR = 32 };
+enum {
+  DEFAULT_LANES = 32,
+  MOST_LANES = 1 << 20,
+  MOST_COMPONENTS = 1 << 20,
+  MOST_TILE_ALIGNMENT = 32
+};
 
 static fm_status check_alignment(const char *who, const char *name, int alignment) {
   FM_REQUIRE(!alignment || (fmi_is_power_of_two(alignment) && alignment <= FM_ALIGNMENT),
@@ -84,7 +89,7 @@ int64_t fmi_layout_lanes(const fmi_layout *layout) {
 static int64_t alignment_of(const fmi_layout *layout, const fm_entry *entry) {
   const fm_field_options *o = &layout->options;
   int64_t size = fm_type_size(entry->type);
-  int64_t natural = o->lanes ? fmi_min(o->lanes * size, SECTOR) : FM_ALIGNMENT;
+  int64_t natural = o->lanes ? fmi_min(o->lanes * size, MOST_TILE_ALIGNMENT) : FM_ALIGNMENT;
   return fmi_max(size, fmi_min(fmi_max(natural, o->min_alignment), o->max_alignment));
 }
 

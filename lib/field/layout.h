@@ -35,4 +35,9 @@ fm_status fmi_layout_check_same_entries(const char *who, const fmi_layout *a, co
 /* Whether tiles of the two hold the same scalars at the same offsets. Never for SoA. */
 bool fmi_layout_same_tiles(const fmi_layout *a, const fmi_layout *b);
 
+/* The bytes of one element of an entry. */
+FM_INLINE int64_t fmi_entry_bytes(const fm_entry *entry) {
+  return (int64_t)fm_type_size(entry->type) * entry->rows * entry->columns;
+}
+
 #endif

@@ -1,5 +1,6 @@
 #include "grid/geometry.h"
 
+#include "core/hash.h"
 #include "exchange/comm.h"
 
 #include <fieldmark/memory.h>

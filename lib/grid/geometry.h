@@ -16,6 +16,7 @@ typedef struct fmi_patch_place {
 typedef struct fmi_tiling_key {
   fm_box box;
   int32_t cells, tile[3];
+  int64_t band;
 } fmi_tiling_key;
 
 typedef struct fmi_kept_tiling {
@@ -53,10 +54,11 @@ int fmi_geometry_find(const fmi_geometry *g, int64_t number);
 /* The element of a box's first cell. */
 int64_t fmi_geometry_element(const fmi_geometry *g, int patch, fm_box box);
 
-/* Reads a caller's options, and cuts the cells that they choose into tiles of that z, y and x. The
- * latest tilings are kept, so that a time loop plans each once. */
+/* Reads a caller's options, and cuts the cells that they choose into tiles of that z, y and x.
+ * Unless `band` is 0, wide boxes are cut along y, so that a layer of each has about that many
+ * tiles. The latest tilings are kept, so that a time loop plans each once. */
 fm_status fmi_geometry_tile(const char *who, fmi_geometry *g, const fm_cell_options *options,
-                            const int32_t *tile, fm_tiling *tiling);
+                            const int32_t *tile, int band, fm_tiling *tiling);
 
 /* The tile that the host back end takes. */
 #define FMI_HOST_TILE                                                                              \

@@ -79,7 +79,7 @@ const fm_geometry *fm_grid_geometry(const fm_grid *grid) {
 const fm_decomposition *fm_grid_decomposition(const fm_grid *grid) {
   return grid->geometry->decomposition;
 }
-const fm_field *fm_grid_storage(const fm_grid *grid) {
+const fm_field *fm_grid_field(const fm_grid *grid) {
   return grid->field;
 }
 int fm_grid_patch_count(const fm_grid *grid) {

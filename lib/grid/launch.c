@@ -72,6 +72,6 @@ fm_status fm_grid_launch(const fm_cell_kernel *kernel, fm_grid *const *grids, in
   int32_t tile[3] = FMI_HOST_TILE;
   FM_TRY(choose_tile(g, kernel, chosen.block, tile));
   launch.block_depth = g->info.ndim == 3 && *chosen.block ? *chosen.block : 1;
-  FM_TRY(fmi_geometry_tile(__func__, g, &chosen, tile, &launch.tiling));
+  FM_TRY(fmi_geometry_tile(__func__, g, &chosen, tile, 0, &launch.tiling));
   return launch.tiling.tiles ? g->ctx->ops->launch_cells(g->ctx, kernel, &launch, args) : FM_OK;
 }

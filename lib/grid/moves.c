@@ -1,27 +1,7 @@
 #include "grid/moves.h"
 
-#include "core/options.h"
-
-static fm_status choose_entries(const char *who, fmi_moves *m) {
-  const fmi_layout *layout = &m->dst->field->layout;
-  bool chosen[FM_MAX_ENTRIES] = {false};
-  FM_REQUIRE(m->options.entry_count >= 0 && (m->options.entries || !m->options.entry_count),
-             "%s: entry_count is %d and entries is %p", who, m->options.entry_count,
-             (const void *)m->options.entries);
-  for (int k = 0; k < m->options.entry_count; k++) {
-    FM_TRY(fmi_grid_check_entry(who, m->dst, m->options.entries[k]));
-    chosen[m->options.entries[k]] = true;
-  }
-  for (int size = 8; size > 0; size /= 2)
-    for (int k = 0; k < layout->count; k++) {
-      const fm_entry *entry = &layout->entry[k];
-      if (fm_type_size(entry->type) != size || (m->options.entries && !chosen[k])) continue;
-      m->before[m->entry_count + 1] =
-          m->before[m->entry_count] + (int64_t)size * entry->rows * entry->columns;
-      m->entry[m->entry_count++] = k;
-    }
-  return FM_OK;
-}
+#include "core/hash.h"
+#include "exchange/options.h"
 
 typedef struct walk {
   fmi_moves *moves;
@@ -106,10 +86,10 @@ static fm_status list_links(fmi_moves *m, fmi_links *links) {
 static fm_status prepare(const char *who, fmi_moves *m, fmi_errand errand,
                          const fm_exchange_options *options, fmi_links *links) {
   FM_TRY(fmi_context_ready(who, m->dst->geometry->ctx));
-  FM_TRY(fmi_options_read(who, options, &m->options, sizeof m->options));
-  FM_REQUIRE((unsigned)m->options.reach <= FM_GHOST_FACES, "%s: reach %d is not an fm_ghost_reach",
-             who, (int)m->options.reach);
-  FM_TRY(choose_entries(who, m));
+  const fmi_layout *layout = &m->dst->field->layout;
+  FM_TRY(fmi_exchange_options_read(who, options, layout, &m->options, m->entry, &m->entry_count));
+  for (int k = 0; k < m->entry_count; k++)
+    m->before[k + 1] = m->before[k] + fmi_entry_bytes(&layout->entry[m->entry[k]]);
   for (int own_is_dst = 0; m->entry_count && own_is_dst < 2; own_is_dst++)
     FM_TRY(list_moves(m, errand, own_is_dst));
   return list_links(m, links);

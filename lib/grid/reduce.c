@@ -3,6 +3,7 @@
 #include "view/reduce.h"
 
 #include "core/context.h"
+#include "core/hash.h"
 #include "exchange/comm.h"
 #include "grid/grid.h"
 #include "view/view.h"

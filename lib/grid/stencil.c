@@ -11,7 +11,11 @@
 
 #define WHO "fm_grid_stencil"
 
-enum { LONG_MARCH = 128, LEAST_TILES = 256 };
+enum {
+  LONG_MARCH = 128,
+  LEAST_TILES = 256,
+  CACHED_LAYER = 256 /* tiles whose planes stay in a GPU's cache until the next layer wants them */
+};
 
 static fm_status check_weights(const fm_geometry *info, const fm_view *weights) {
   FM_TRY(fmi_view_check(WHO, "weights", weights));
@@ -135,7 +139,9 @@ fm_status fm_grid_stencil(fm_grid *dst, int dst_entry, const fm_grid *src, int s
   int32_t tile[3] = FMI_HOST_TILE;
   FM_TRY(list_taps(&weights, to.type, job.pattern, &taps));
   if (g->ctx->limits.lanes > 1) choose_tile(g, &job, tile);
-  FM_TRY(fmi_geometry_tile(WHO, g, &chosen, tile, &job.tiling));
+  const bool has_bands = g->ctx->limits.lanes > 1 && g->info.ndim == 3 && job.radius == 1 &&
+                         job.pattern != FMI_SCATTERED;
+  FM_TRY(fmi_geometry_tile(WHO, g, &chosen, tile, has_bands ? CACHED_LAYER : 0, &job.tiling));
   for (int64_t k = 0; job.tiling.tiles && k < to.rows * to.columns; k++) {
     job.dst.data = fm_slot_at(&to, FM_ADDRESS_STRIDED, 0, k % to.rows, k / to.rows, 0);
     job.src.data = fm_slot_at(&from, FM_ADDRESS_STRIDED, 0, k % to.rows, k / to.rows, 0);

@@ -6,18 +6,17 @@
 
 #include <string.h>
 
-enum { SECTOR_CELLS = 8 };
+enum { SECTOR_CELLS = 8, LEAST_BAND_TILES = 4 };
 
 typedef struct draft {
   const fmi_geometry *g;
   fm_box limit;
+  int64_t band;
   fm_tiling *tiling;
   FMI_LIST(fm_cell_box) boxes;
 } draft;
 
-static fm_status add_box(draft *d, int k, fm_box cells) {
-  cells = fmi_box_meet(cells, d->limit);
-  if (fmi_box_is_empty(cells)) return FM_OK;
+static fm_status add_band(draft *d, int k, fm_box cells) {
   const fm_patch *patch = &d->g->patches.at[k];
   const fmi_patch_place *place = &d->g->places[k];
   fm_tiling *t = d->tiling;
@@ -48,6 +47,22 @@ static fm_status add_box(draft *d, int k, fm_box cells) {
   return FMI_APPEND(&d->boxes, &box);
 }
 
+static fm_status add_box(draft *d, int k, fm_box cells) {
+  cells = fmi_box_meet(cells, d->limit);
+  if (fmi_box_is_empty(cells)) return FM_OK;
+  const int32_t *tile = d->tiling->tile;
+  if (!d->band || cells.end[0] - cells.begin[0] <= tile[0]) return add_band(d, k, cells);
+  const int64_t end = cells.end[1], along_y = fmi_ceil_div(end - cells.begin[1], tile[1]),
+                layer = along_y * fmi_ceil_div(cells.end[2] - cells.begin[2], tile[2]),
+                bands = fmi_max((layer + d->band / 2) / d->band, 1),
+                height = fmi_max(fmi_ceil_div(along_y, bands), LEAST_BAND_TILES) * tile[1];
+  for (; cells.begin[1] < end; cells.begin[1] += height) {
+    cells.end[1] = fmi_min(cells.begin[1] + height, end);
+    FM_TRY(add_band(d, k, cells));
+  }
+  return FM_OK;
+}
+
 /* Peels two slabs off each axis in turn. */
 static fm_status add_rim(draft *d, int k, fm_box rest, fm_box interior) {
   if (fmi_box_is_empty(interior)) return add_box(d, k, rest);
@@ -66,7 +81,7 @@ static fm_status plan(const fmi_geometry *g, const fmi_tiling_key *key, fm_tilin
   memcpy(t->tile, key->tile, sizeof t->tile);
   for (int axis = 0; axis < t->ndim; axis++)
     t->ghost[axis + 3 - t->ndim] = (int32_t)g->info.ghost[axis];
-  draft d = {g, key->box, t, {0}};
+  draft d = {g, key->box, key->band, t, {0}};
   fm_status status = FM_OK;
   for (int k = 0; status == FM_OK && k < g->patches.count; k++) {
     const fm_patch *patch = &g->patches.at[k];
@@ -92,7 +107,7 @@ static fm_status plan(const fmi_geometry *g, const fmi_tiling_key *key, fm_tilin
 }
 
 fm_status fmi_geometry_tile(const char *who, fmi_geometry *g, const fm_cell_options *options,
-                            const int32_t *tile, fm_tiling *tiling) {
+                            const int32_t *tile, int band, fm_tiling *tiling) {
   static const fm_box everything = {{INT64_MIN, INT64_MIN, INT64_MIN},
                                     {INT64_MAX, INT64_MAX, INT64_MAX}};
   FM_REQUIRE((unsigned)options->cells <= FM_CELLS_RIM, "%s: cells is %d, which is not an fm_cells",
@@ -100,7 +115,8 @@ fm_status fmi_geometry_tile(const char *who, fmi_geometry *g, const fm_cell_opti
   fmi_kept_tiling wanted = {
       .key = {fmi_box_of(options->box ? *options->box : everything, g->info.ndim),
               (int32_t)options->cells,
-              {tile[0], tile[1], tile[2]}}};
+              {tile[0], tile[1], tile[2]},
+              band}};
   int k = 0;
   while (k < g->kept_count && memcmp(&g->kept[k].key, &wanted.key, sizeof wanted.key) != 0) k++;
   if (k < g->kept_count) {

@@ -5,20 +5,16 @@
 
 #include <inttypes.h>
 
-static int sign_of(int64_t difference) {
-  return (difference > 0) - (difference < 0);
-}
-
 static int by_begin(const void *a, const void *b, void *axis) {
   const fmi_box_node *left = a, *right = b;
-  int order = sign_of(left->box.begin[*(int *)axis] - right->box.begin[*(int *)axis]);
-  return order ? order : sign_of(left->number - right->number);
+  int order = fmi_compare(left->box.begin[*(int *)axis], right->box.begin[*(int *)axis]);
+  return order ? order : fmi_compare(left->number, right->number);
 }
 
 static int by_rank(const void *a, const void *b) {
   const fmi_owned *left = a, *right = b;
-  return left->rank != right->rank ? sign_of(left->rank - right->rank)
-                                   : sign_of(left->number - right->number);
+  return left->rank != right->rank ? fmi_compare(left->rank, right->rank)
+                                   : fmi_compare(left->number, right->number);
 }
 
 /* Splits on the axis along which the boxes are spread most widely, counted in their own lengths. */

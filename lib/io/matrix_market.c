@@ -158,10 +158,10 @@ static fm_status read_all(reader *r, const char *path) {
   return read_entries(r);
 }
 
-fm_status fm_matrix_market_read(fm_context *ctx, const char *path, fm_rows **columns,
+fm_status fm_matrix_market_load(fm_context *ctx, const char *path, fm_rows **columns,
                                 fm_rows **values, int64_t *column_count) {
   FM_TRY(fmi_context_ready(__func__, ctx));
-  FM_REQUIRE(path && columns && values && column_count, "fm_matrix_market_read: %s is NULL",
+  FM_REQUIRE(path && columns && values && column_count, "fm_matrix_market_load: %s is NULL",
              path ? "an output" : "path");
   reader r = {0};
   fm_rows *made[2] = {NULL, NULL};

@@ -2,6 +2,7 @@
  * window, through collective MPI-IO. A lone process, which may have no MPI, moves rows itself. */
 #include "io/npy_parallel.h"
 
+#include "core/hash.h"
 #include "exchange/comm.h"
 #include "io/npy_file.h"
 #include "view/view.h"

@@ -41,7 +41,7 @@ static fm_status upload(cargo *c, const void *table, int64_t bytes, void *copy) 
 
 static fm_status view_of(const char *who, const cargo *c, int which, fm_rows_view *view) {
   FM_REQUIRE(!c->table[which]->room, "%s: a table is open; call fm_rows_compress", who);
-  return fm_rows_read(c->table[which], FM_SPACE_DEFAULT, view);
+  return fm_rows_view_in(c->table[which], FM_SPACE_DEFAULT, view);
 }
 
 /* Also uploads the own rows that are lent. */

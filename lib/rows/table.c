@@ -148,13 +148,13 @@ static fm_status view_of(const char *who, const fm_rows *rows, fm_space space, f
   return FM_OK;
 }
 
-fm_status fm_rows_read(const fm_rows *rows, fm_space space, fm_rows_view *view) {
+fm_status fm_rows_view_in(const fm_rows *rows, fm_space space, fm_rows_view *view) {
   FM_TRY(view_of(__func__, rows, space, view));
   view->read_only = 1;
   return FM_OK;
 }
 
-fm_status fm_rows_write(fm_rows *rows, fm_space space, fm_rows_view *view) {
+fm_status fm_rows_view_out(fm_rows *rows, fm_space space, fm_rows_view *view) {
   FM_TRY(view_of(__func__, rows, space, view));
   fmi_table_changed(rows, fmi_side_of(view->space), false);
   return FM_OK;

@@ -10,12 +10,12 @@
 #include <string.h>
 
 fm_status fmi_rows_view_check(const char *who, const fm_rows_view *rows) {
-  FM_REQUIRE(
-      fm_type_is_valid(rows->type) && rows->space >= FM_SPACE_HOST &&
-          rows->space <= FM_SPACE_DEVICE && rows->count >= 0 && rows->scalars >= 0 &&
-          rows->width >= 0 && (rows->values || !rows->scalars),
-      "%s: a view of rows is not sound; make it with fm_rows_read, fm_rows_write or fm_rows_wrap",
-      who);
+  FM_REQUIRE(fm_type_is_valid(rows->type) && rows->space >= FM_SPACE_HOST &&
+                 rows->space <= FM_SPACE_DEVICE && rows->count >= 0 && rows->scalars >= 0 &&
+                 rows->width >= 0 && (rows->values || !rows->scalars),
+             "%s: a view of rows is not sound; make it with fm_rows_view_in, fm_rows_view_out or "
+             "fm_rows_wrap",
+             who);
   return FM_OK;
 }
 

@@ -67,9 +67,9 @@ static fm_status count_own(const fm_sparse *g, const fm_box *box, int64_t *count
   return status;
 }
 
-fm_status fm_sparse_count(const fm_sparse *grid, const fm_box *box, int64_t *cells,
+fm_status fm_sparse_total(const fm_sparse *grid, const fm_box *box, int64_t *cells,
                           int64_t *blocks) {
-  FM_REQUIRE(grid, "fm_sparse_count: grid is NULL");
+  FM_REQUIRE(grid, "fm_sparse_total: grid is NULL");
   int64_t counts[2] = {0, 0};
   FM_TRY(fmi_comm_agree(grid->comm, count_own(grid, box, counts)));
   FM_TRY(fmi_comm_sum(grid->comm, counts, 2));

@@ -2,8 +2,9 @@
  * box of their own. */
 #include "exchange/exchange.h"
 
-#include "core/options.h"
+#include "core/hash.h"
 #include "exchange/lists.h"
+#include "exchange/options.h"
 #include "sparse/ghosts.h"
 
 enum { SENT, RECEIVED };
@@ -18,32 +19,13 @@ typedef struct cargo {
   fmi_uploads memory;
 } cargo;
 
-static fm_status choose_entries(const char *who, const fm_sparse *g, const fm_exchange_options *o,
-                                uint64_t *chosen) {
-  FM_REQUIRE((unsigned)o->reach <= FM_GHOST_FACES, "%s: reach %d is not an fm_ghost_reach", who,
-             (int)o->reach);
-  FM_REQUIRE(o->entry_count >= 0 && (o->entries || !o->entry_count),
-             "%s: entry_count is %d and entries is %p", who, o->entry_count,
-             (const void *)o->entries);
-  *chosen = o->entries ? 0 : UINT32_MAX;
-  for (int k = 0; k < o->entry_count; k++) {
-    FM_REQUIRE(fm_field_entry_info(g->store.field, o->entries[k]),
-               "%s: no entry %d in a grid of %d", who, o->entries[k], fmi_sparse_entries(g));
-    *chosen |= UINT64_C(1) << o->entries[k];
-  }
-  return FM_OK;
-}
-
-/* The widest scalars go first, which keeps all aligned. */
-static fm_status list_links(cargo *c, uint64_t chosen, const fmi_cell_list *sent,
+static fm_status list_links(cargo *c, const int *entries, const fmi_cell_list *sent,
                             const fmi_cell_list *received, fmi_links *links) {
   const fm_field *field = c->grid->store.field;
-  for (int size = 8; size > 0; size /= 2)
-    for (int k = 0; k < field->layout.count; k++) {
-      if (!(chosen >> k & 1) || fm_type_size(field->views[k].type) != size) continue;
-      c->entries[c->entry_count++] = field->views[k];
-      c->cell_bytes += fmi_entry_bytes(&field->layout.entry[k]);
-    }
+  for (int k = 0; k < c->entry_count; k++) {
+    c->entries[k] = field->views[entries[k]];
+    c->cell_bytes += fmi_entry_bytes(&field->layout.entry[entries[k]]);
+  }
   for (int rank = 0; rank < fm_comm_size(c->grid->comm); rank++)
     if (rank != fm_comm_rank(c->grid->comm) && (sent->of_rank[rank] || received->of_rank[rank]))
       FM_TRY(FMI_APPEND(links,
@@ -125,15 +107,18 @@ static fm_status plan(const char *who, fm_sparse *g, fm_op op, const fm_exchange
                 *received = &lists[op ? FMI_LENT : FMI_GHOSTS];
   fmi_links links = {0};
   fm_exchange *made = NULL;
-  uint64_t entries = 0;
+  int entries[FM_MAX_SLOTS] = {0}, count = 0;
   if (status == FM_OK)
     status = exchange ? fmi_sparse_ready(who, g)
                       : FM_FAIL(FM_ERROR_ARGUMENT, "%s: exchange is NULL", who);
-  if (status == FM_OK) status = fmi_options_read(who, options, &chosen, sizeof chosen);
-  if (status == FM_OK) status = choose_entries(who, g, &chosen, &entries);
-  FM_TRY(fmi_comm_require_same(who, g->comm, status, entries << 8 | op << 1 | chosen.reach));
+  if (status == FM_OK)
+    status =
+        fmi_exchange_options_read(who, options, &g->store.field->layout, &chosen, entries, &count);
+  FM_TRY(fmi_comm_require_same(
+      who, g->comm, status,
+      fmi_hash(op << 1 | chosen.reach, entries, (size_t)count * sizeof *entries)));
   cargo *c = fmi_calloc(1, sizeof *c);
-  if (c) c->grid = g;
+  if (c) *c = (cargo){.grid = g, .entry_count = count};
   status = fmi_sparse_find_ghosts(g, chosen.reach, c ? FM_OK : FM_ERROR_MEMORY, lists);
   if (status == FM_OK && c) status = list_links(c, entries, sent, received, &links);
   status = fmi_exchange_create(who, g->ctx, g->comm, chosen.transport, status, links, &made);

@@ -1,6 +1,7 @@
 /* Creating a sparse grid and looking into it. */
 #include "sparse/sparse.h"
 
+#include "core/hash.h"
 #include "core/options.h"
 
 #include <string.h>
@@ -171,7 +172,7 @@ void fm_sparse_destroy(fm_sparse *grid) {
 fm_sparse_view fm_sparse_blocks(const fm_sparse *grid) {
   return grid->store.view;
 }
-const fm_field *fm_sparse_storage(const fm_sparse *grid) {
+const fm_field *fm_sparse_field(const fm_sparse *grid) {
   return grid->store.field;
 }
 const fm_decomposition *fm_sparse_decomposition(const fm_sparse *grid) {

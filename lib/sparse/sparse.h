@@ -59,11 +59,6 @@ FM_INLINE int fmi_sparse_entries(const fm_sparse *g) {
   return g->store.field->layout.count;
 }
 
-/* The bytes of one cell of an entry. */
-FM_INLINE int64_t fmi_entry_bytes(const fm_entry *entry) {
-  return (int64_t)fm_type_size(entry->type) * entry->rows * entry->columns;
-}
-
 /* Fails if the grid is NULL, or its context has a fault. */
 fm_status fmi_sparse_ready(const char *who, const fm_sparse *g);
 

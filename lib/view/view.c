@@ -63,6 +63,9 @@ fm_status fmi_view_check(const char *who, const char *name, const fm_view *view)
   FM_REQUIRE(view->space >= FM_SPACE_HOST && view->space <= FM_SPACE_DEVICE,
              "%s: %s has space %d; a view is in host, pinned or device memory", who, name,
              (int)view->space);
+  FM_REQUIRE(!(view->reserved_flags | view->tile.reserved | view->reserved[0] | view->reserved[1] |
+               view->reserved[2]),
+             "%s: %s has reserved members that are not 0", who, name);
   int64_t span = 0;
   if (view->tile.lanes) FM_TRY(check_tile(who, name, view, &span));
   for (int axis = 0; axis < view->ndim; axis++)

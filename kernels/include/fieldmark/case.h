@@ -29,6 +29,7 @@ typedef struct fm_axis {
   const char *default_value;
   const char *awkward; /* what `verify` covers; NULL for all of a choice, type or layout */
   const char *choices; /* for another kind, words that it takes too, and that `all` stands for */
+  const void *reserved[2]; /* NULL */
 } fm_axis;
 
 typedef struct fm_kernel fm_kernel;

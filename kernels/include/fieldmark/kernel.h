@@ -51,6 +51,7 @@ typedef struct fm_array {
   int64_t shape[FM_MAX_DIMS]; /* global */
   double low, high;
   fm_bound bound;
+  int64_t reserved[4];
 } fm_array;
 
 #define FM_MAX_ARRAYS (2 * FM_MAX_ENTRIES + 8)
@@ -156,7 +157,8 @@ struct fm_kernel {
 };
 
 /* Adds an array and returns it, for its other members to be set. Floats get inputs in [-1, 1) if
- * `input` is FM_INPUT_RANGE. Past FM_MAX_ARRAYS, the case fails. */
+ * `input` is FM_INPUT_RANGE. Past FM_MAX_ARRAYS, FM_MAX_DIMS or the room for its name, the case
+ * fails. */
 FM_API fm_array *fm_problem_add(fm_problem *problem, const char *name, fm_role role, fm_type type,
                                 int ndim, const int64_t *shape);
 

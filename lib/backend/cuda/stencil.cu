@@ -13,7 +13,7 @@ using shape = fm_march_shape<T, 1, ndim, radius, cube, FMI_STENCIL_ROWS(ndim, ra
 template <class T, int ndim, int radius, bool cube, int width = FMI_STENCIL_WIDTH(ndim)>
 struct stencil : shape<T, ndim, radius, cube, width> {
   using S = shape<T, ndim, radius, cube, width>;
-  static constexpr int rz = S::rz, ry = S::ry, rx = S::rx, lanes = S::lanes, halo = S::halo;
+  static constexpr int rz = S::rz, ry = S::ry, rx = S::rx, lanes = S::lanes, margin = S::margin;
   static constexpr int points = cube ? (2 * rz + 1) * 9 : 2 * (rz + ry + rx) + 1;
 
   struct weights {
@@ -26,16 +26,16 @@ struct stencil : shape<T, ndim, radius, cube, width> {
   __device__ explicit stencil(const weights &given) : w(given) {}
 
   __device__ __forceinline__ void add_plane(const typename S::slot *first) {
-    T u[S::rows + 2 * ry][lanes * (2 * halo + 1)];
+    T u[S::rows + 2 * ry][lanes * (2 * margin + 1)];
 #pragma unroll
     for (int y = 0; y < S::rows + 2 * ry; y++) {
       const typename S::slot *row = first + (y - ry) * S::pitch;
 #pragma unroll
-      for (int h = -halo; h <= halo; h++) {
+      for (int h = -margin; h <= margin; h++) {
         const typename S::slot slot = row[h];
 #pragma unroll
         for (int i = 0; i < lanes; i++)
-          u[y][(h + halo) * lanes + i] = rx == 1 && h ? row[h].at[i] : slot.at[i];
+          u[y][(h + margin) * lanes + i] = rx == 1 && h ? row[h].at[i] : slot.at[i];
       }
     }
 #pragma unroll
@@ -50,7 +50,7 @@ struct stencil : shape<T, ndim, radius, cube, width> {
 #pragma unroll
           for (int dx = -rx; dx <= rx; dx++)
             if (cube || (k != rz) + (dy != 0) + (dx != 0) <= 1)
-              s = fma(w.at[tap++], u[y + ry + dy][halo * lanes + i + dx], s);
+              s = fma(w.at[tap++], u[y + ry + dy][margin * lanes + i + dx], s);
         (k == 2 * rz ? this->result[0][y].at[i] : sum[k][y][i]) = s;
       }
   }
@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(fm_march_threads)
 
 __global__ void __launch_bounds__(FMI_THREADS)
     scattered(const __grid_constant__ fmi_stencil job, const __grid_constant__ fmi_taps taps) {
-  const fm_cell_tile tile = fm_tile_at(&job.tiling, blockIdx.x);
+  const fm_cell_tile tile = fm_tiling_at(&job.tiling, blockIdx.x);
   const int width = job.tiling.tile[2], y = tile.start[1] + int(threadIdx.x) / width,
             x = tile.start[2] + int(threadIdx.x) % width;
   if (y < tile.box.end[1] && x >= tile.box.begin[2] && x < tile.box.end[2])

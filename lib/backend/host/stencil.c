@@ -81,7 +81,7 @@ FM_INLINE void sum_row(const fmi_stencil *job, const fmi_taps *taps, const int64
 }
 
 FM_HOST_CLONES static void run_tile(const fmi_stencil *job, const fmi_taps *taps, uint32_t number) {
-  const fm_cell_box box = fm_tile_cells(&job->tiling, fm_tile_at(&job->tiling, number));
+  const fm_cell_box box = fm_tiling_cells(&job->tiling, fm_tiling_at(&job->tiling, number));
   const int size = fm_type_size(job->src.type);
   const bool is_dense = job->src.stride == size && job->dst.stride == size && !job->src.tile_jump &&
                         !job->dst.tile_jump;

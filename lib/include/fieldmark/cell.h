@@ -90,6 +90,8 @@ FM_INLINE int64_t fm_near1(fm_cell it, int i) {
   return fm_near3(it, 0, 0, i);
 }
 
+/* The next two are for the macros. */
+
 /* The value for one of the grid's axes, out of those for z, y and x. */
 FM_INLINE int32_t fm_cell_axis(int ndim, int axis, int32_t z, int32_t y, int32_t x) {
   return axis + 3 == ndim ? z : axis + 2 == ndim ? y : axis + 1 == ndim ? x : 0;
@@ -131,7 +133,7 @@ FM_INLINE fm_cell fm_cell_of(const fm_cell_launch *all, fm_addressing addressing
   template <fm_addressing fm_how>                                                                  \
   static __global__ void name##_global(const __grid_constant__ fm_cell_launch fm_all,              \
                                        const __grid_constant__ args_type fm_args) {                \
-    const fm_cell_tile fm_at = fm_tile_at(&fm_all.tiling, blockIdx.x);                             \
+    const fm_cell_tile fm_at = fm_tiling_at(&fm_all.tiling, blockIdx.x);                           \
     const int32_t fm_y = fm_at.start[1] + (int32_t)threadIdx.y,                                    \
                   fm_x = fm_at.start[2] + (int32_t)threadIdx.x;                                    \
     const int32_t fm_end = min(fm_at.box.end[0], fm_at.start[0] + fm_all.tiling.tile[0]);          \
@@ -165,7 +167,7 @@ FM_INLINE fm_cell fm_cell_of(const fm_cell_launch *all, fm_addressing addressing
   FM_HOST_CLONES static void name##_host(const fm_cell_launch *restrict fm_all,                    \
                                          const void *restrict fm_args, uint32_t fm_number) {       \
     const fm_cell_box fm_at =                                                                      \
-        fm_tile_cells(&fm_all->tiling, fm_tile_at(&fm_all->tiling, fm_number));                    \
+        fm_tiling_cells(&fm_all->tiling, fm_tiling_at(&fm_all->tiling, fm_number));                \
     if (fm_all->slots.addressing == FM_ADDRESS_DENSE)                                              \
       FM_CELL_LOOP(name, FM_ADDRESS_DENSE);                                                        \
     else if (fm_all->slots.addressing == FM_ADDRESS_STRIDED)                                       \

@@ -55,7 +55,7 @@ FM_API const fm_geometry *fm_grid_geometry(const fm_grid *grid);
 FM_API const fm_decomposition *fm_grid_decomposition(const fm_grid *grid);
 
 /* This rank's cells, ghosts and padding, as one field. It names the entries and the context. */
-FM_API const fm_field *fm_grid_storage(const fm_grid *grid);
+FM_API const fm_field *fm_grid_field(const fm_grid *grid);
 
 /* This rank's patches, in the order of their numbers. A patch's origin is `owned.begin`. */
 FM_API int fm_grid_patch_count(const fm_grid *grid);

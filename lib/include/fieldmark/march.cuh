@@ -1,6 +1,6 @@
 // The frame of a hand-written CUDA stencil. A block streams the planes of its tile, with their
-// halo, through shared memory, a few planes ahead. A thread sees each plane once, as 16 bytes of a
-// few rows and all around them, and keeps what it needs of the planes before.
+// margin, through shared memory, a few planes ahead. A thread sees each plane once, as 16 bytes of
+// a few rows and all around them, and keeps what it needs of the planes before.
 //
 // 16 bytes of a row must be adjacent and aligned, as they are in SoA with the default row
 // alignment. All sources are laid out alike, and so are all destinations.
@@ -31,25 +31,27 @@ struct fm_march_shape {
   };
 
   // In slots: from a row to the next, and from a source to the next.
-  static constexpr int halo = (rx + lanes - 1) / lanes, pitch = width + 2 * halo,
+  static constexpr int margin = (rx + lanes - 1) / lanes, pitch = width + 2 * margin,
                        image = pitch * (height + 2 * ry);
   static constexpr int shared_bytes = (rz ? stages : 1) * arrays * image * 16;
 
   slot result[arrays][rows];
 };
 
+// What follows, up to fm_march, is for the library.
+
 // The bytes to an element, or between rows or planes, which are whole tiles.
 __device__ __forceinline__ int64_t fm_march_bytes(const fm_slot &s, int64_t elements) {
   return elements * s.stride + (elements >> s.tile_shift) * s.tile_jump;
 }
 
-// The slots of each plane that one thread loads. The halo along x comes last, which keeps the other
-// loads of a warp on whole lines.
+// The slots of each plane that one thread loads. The margin along x comes last, which keeps the
+// other loads of a warp on whole lines.
 template <class S> struct fm_march_loader {
   static constexpr int loads = (S::image - 1) / fm_march_threads + 1;
   const char *from[loads];
   int place[loads]; // in the image, or -1
-  bool is_halo[loads];
+  bool is_margin[loads];
 
   __device__ __forceinline__ fm_march_loader(const fm_slot &src, const fm_cell_tile &tile) {
     constexpr int body = S::width * (S::height + 2 * S::ry);
@@ -57,29 +59,29 @@ template <class S> struct fm_march_loader {
 #pragma unroll
     for (int k = 0; k < loads; k++) {
       const int number = int(threadIdx.x) + k * fm_march_threads, beyond = number - body,
-                side = beyond % (2 * S::halo);
-      const int row = (beyond < 0 ? number / S::width : beyond / (2 * S::halo)) - S::ry;
+                side = beyond % (2 * S::margin);
+      const int row = (beyond < 0 ? number / S::width : beyond / (2 * S::margin)) - S::ry;
       const int slot =
-          beyond < 0 ? number % S::width : side - S::halo + (side < S::halo ? 0 : S::width);
+          beyond < 0 ? number % S::width : side - S::margin + (side < S::margin ? 0 : S::width);
       const int y = tile.start[1] + row, x = tile.start[2] + slot * S::lanes;
-      const bool is_y_halo = row < 0 || row >= S::height || y >= box.end[1];
+      const bool is_y_margin = row < 0 || row >= S::height || y >= box.end[1];
       const bool is_needed = number < S::image && y < box.end[1] + S::ry &&
                              x < box.end[2] + S::rx && x + S::lanes > box.begin[2] - S::rx &&
-                             (S::has_corners || beyond < 0 || !is_y_halo);
-      place[k] = is_needed ? ((row + S::ry) * S::pitch + slot + S::halo) * 16 : -1;
-      is_halo[k] = beyond >= 0 || is_y_halo;
+                             (S::has_corners || beyond < 0 || !is_y_margin);
+      place[k] = is_needed ? ((row + S::ry) * S::pitch + slot + S::margin) * 16 : -1;
+      is_margin[k] = beyond >= 0 || is_y_margin;
       from[k] = src.data + fm_march_bytes(src, fm_cell_element(&box, tile.start[0] - S::rz, y, x));
     }
   }
 
   // Loads that bypass the L1 cache, as cp.async.cg does, cost a tenth of the speed here.
-  __device__ __forceinline__ void start(const fm_slot *src, uint32_t image, bool with_halo,
+  __device__ __forceinline__ void start(const fm_slot *src, uint32_t image, bool with_margin,
                                         int64_t plane) {
 #pragma unroll
     for (int k = 0; k < loads; from[k++] += plane)
 #pragma unroll
       for (int a = 0; a < S::arrays; a++)
-        if (place[k] >= 0 && (with_halo || !is_halo[k]))
+        if (place[k] >= 0 && (with_margin || !is_margin[k]))
           asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(image + a * S::image * 16 +
                                                                          place[k]),
                        "l"(from[k] + (src[a].data - src->data))
@@ -125,7 +127,7 @@ __device__ __forceinline__ void fm_march(S &s, const fm_tiling &tiling, const fm
   extern __shared__ __align__(128) char fm_march_images[];
   // The shuffle keeps the address in a register; otherwise every access reads a slow special one.
   const uint32_t images = __shfl_sync(~0U, uint32_t(__cvta_generic_to_shared(fm_march_images)), 0);
-  const fm_cell_tile tile = fm_tile_at(&tiling, blockIdx.x);
+  const fm_cell_tile tile = fm_tiling_at(&tiling, blockIdx.x);
   const fm_cell_box &box = tile.box;
   const int planes = S::rz ? min(tiling.tile[0], box.end[0] - tile.start[0]) + 2 * S::rz : 1;
   const int64_t src_plane = fm_march_bytes(*src, box.plane);
@@ -147,7 +149,7 @@ __device__ __forceinline__ void fm_march(S &s, const fm_tiling &tiling, const fm
   char *to = dst->data + fm_march_bytes(*dst, fm_cell_element(&box, tile.start[0], y, x));
   const bool is_ragged = S::rz && end <= S::lanes && box.end[2] % (2 * S::lanes) != 0;
   const auto *first = static_cast<const typename S::slot *>(__cvta_shared_to_generic(images)) +
-                      (row + S::ry) * S::pitch + S::halo + slot;
+                      (row + S::ry) * S::pitch + S::margin + slot;
 #pragma unroll 1
   for (int plane = 0, stage = 0; plane < planes;
        plane++, stage = stage + 1 < S::stages ? stage + 1 : 0) {

@@ -11,7 +11,7 @@
  * It takes coordinates and arrays; real, integer and pattern; general, symmetric and
  * skew-symmetric, which it spells out. Repeated entries are summed, and zeros are kept. A message
  * gives the file, the line and the cause. docs/rows.md has the limits. */
-FM_API fm_status fm_matrix_market_read(fm_context *ctx, const char *path, fm_rows **columns,
+FM_API fm_status fm_matrix_market_load(fm_context *ctx, const char *path, fm_rows **columns,
                                        fm_rows **values, int64_t *column_count);
 
 #endif

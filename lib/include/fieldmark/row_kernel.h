@@ -35,6 +35,7 @@ typedef struct fm_row {
   fm_addressing addressing;
 } fm_row;
 
+/* For the macros. */
 FM_INLINE fm_row fm_row_of(fm_element element, const fm_rows_view *t) {
   fm_row it = {
       element.index, {t[0], t[1], t[2], t[3], t[4], t[5]}, element.launch, element.addressing};

@@ -45,8 +45,8 @@ FM_API fm_storage fm_rows_storage(const fm_rows *rows);
 
 /* A view of a side that is current. One to write through makes the other side stale, so ask for it
  * again after each transfer. */
-FM_API fm_status fm_rows_read(const fm_rows *rows, fm_space space, fm_rows_view *view);
-FM_API fm_status fm_rows_write(fm_rows *rows, fm_space space, fm_rows_view *view);
+FM_API fm_status fm_rows_view_in(const fm_rows *rows, fm_space space, fm_rows_view *view);
+FM_API fm_status fm_rows_view_out(fm_rows *rows, fm_space space, fm_rows_view *view);
 
 /* Makes a side current, by a copy if it is not. That blocks, and makes that side's views invalid.
  */

@@ -38,7 +38,7 @@ FM_API void fm_sparse_destroy(fm_sparse *grid);
 
 /* These last until the set of blocks changes, and the decomposition until a rebalance. */
 FM_API fm_sparse_view fm_sparse_blocks(const fm_sparse *grid);
-FM_API const fm_field *fm_sparse_storage(const fm_sparse *grid);
+FM_API const fm_field *fm_sparse_field(const fm_sparse *grid);
 FM_API const fm_decomposition *fm_sparse_decomposition(const fm_sparse *grid);
 
 /* Collective. Buffers any rank's points on the ranks that own them. `points` is (n, ndim), of any
@@ -67,7 +67,7 @@ FM_API fm_status fm_sparse_clear(fm_sparse *grid);
 
 /* Collective. The active cells in `box`, or in all the grid if that is NULL, and the blocks that
  * hold them, over all ranks. Either result may be NULL. */
-FM_API fm_status fm_sparse_count(const fm_sparse *grid, const fm_box *box, int64_t *cells,
+FM_API fm_status fm_sparse_total(const fm_sparse *grid, const fm_box *box, int64_t *cells,
                                  int64_t *blocks);
 
 /* Reads an entry at points, (n, ndim) of i64, into `values`, (n, rows, columns). It sees this

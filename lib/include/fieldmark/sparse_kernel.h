@@ -96,6 +96,8 @@ FM_INLINE bool fm_sparse_has(fm_sparse_cell it, int64_t element) {
   return element >= 0 && fm_sparse_mask_has(&it.frame->view, it.frame->view.present, element);
 }
 
+/* The next two are for the library. */
+
 #ifdef __CUDACC__
 /* The slot that this thread's warp has claimed: -1 for none, and -2 while it is being claimed. */
 static __device__ __forceinline__ volatile int32_t *fm_warp_slot() {
@@ -130,6 +132,8 @@ FM_INLINE int64_t fm_insert(fm_sparse_cell it) {
   return it.is_usual ? *it.slot * INT64_C(512) + it.cell
                      : (int64_t)*it.slot << it.frame->view.bits | it.cell;
 }
+
+/* The rest, but for FM_DECLARE_SPARSE_KERNEL and the last two macros, is for the macros. */
 
 /* An item's walk over its cells of a block. */
 typedef struct fm_sparse_walk {

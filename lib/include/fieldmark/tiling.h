@@ -32,7 +32,7 @@ typedef struct fm_cell_tile {
   int32_t start[3];
 } fm_cell_tile;
 
-FM_INLINE fm_cell_tile fm_tile_at(const fm_tiling *tiling, uint32_t number) {
+FM_INLINE fm_cell_tile fm_tiling_at(const fm_tiling *tiling, uint32_t number) {
   fm_cell_tile tile;
   if (tiling->box_count == 1) {
     tile.box = tiling->only;
@@ -52,7 +52,7 @@ FM_INLINE fm_cell_tile fm_tile_at(const fm_tiling *tiling, uint32_t number) {
 }
 
 /* A tile's box, cut down to the tile. */
-FM_INLINE fm_cell_box fm_tile_cells(const fm_tiling *tiling, fm_cell_tile tile) {
+FM_INLINE fm_cell_box fm_tiling_cells(const fm_tiling *tiling, fm_cell_tile tile) {
   for (int axis = 0; axis < 3; axis++) {
     int32_t start = tile.start[axis], end = start + tiling->tile[axis];
     if (start > tile.box.begin[axis]) tile.box.begin[axis] = start;

@@ -74,7 +74,7 @@ static bool parse_file(const char *data, size_t size, bool is_matrix) {
               &(fm_context_options){sizeof(fm_context_options), .backend = FM_BACKEND_HOST},
               &ctx) == FM_OK);
   const fm_status status = is_matrix
-                               ? fm_matrix_market_read(ctx, path, &columns, &values, &(int64_t){0})
+                               ? fm_matrix_market_load(ctx, path, &columns, &values, &(int64_t){0})
                                : fm_npy_load(ctx, path, NULL, &array);
   require(status != FM_ERROR_MEMORY && status != FM_ERROR_DEVICE);
   fm_rows_destroy(columns);

@@ -116,15 +116,15 @@ static void describe_scene(double *facts) {
   *facts++ = sum_of(view);
   *facts++ = (double)fm_field_count(s.field) + 1000 * fm_collection_count(s.collection);
   for (int k = 0; k < 2; k++) {
-    OK(fm_rows_read(k ? s.rows : s.ghosts, FM_SPACE_DEFAULT, &table));
+    OK(fm_rows_view_in(k ? s.rows : s.ghosts, FM_SPACE_DEFAULT, &table));
     OK(fm_rows_flat(table, &view));
     *facts++ = sum_of(view);
     *facts++ = (double)(100 * table.count + table.scalars);
   }
   *facts++ = total_of(s.grid, 0, NULL, FM_OP_SUM);
   OK(fm_sparse_flush(s.sparse, (fm_op[]){FM_OP_SUM, FM_OP_SUM}));
-  OK(fm_sparse_count(s.sparse, NULL, &cells, NULL));
-  OK(fm_field_entry_at(fm_sparse_storage(s.sparse), 0, &view));
+  OK(fm_sparse_total(s.sparse, NULL, &cells, NULL));
+  OK(fm_field_entry_at(fm_sparse_field(s.sparse), 0, &view));
   *facts++ = sum_of(view);
   *facts = (double)cells;
 }

@@ -131,7 +131,7 @@ TEST(padded_rows_are_pushed_with_their_widths_in_the_order_of_the_ranks) {
     OK(fm_rows_resize(ghosts, fm_ghost_plan_count(plan)));
     OK(fm_rows_plan_push(plan, own, ghosts, op, &push));
     OK(fm_rows_transfer(ghosts, FM_SPACE_HOST));
-    OK(fm_rows_write(ghosts, FM_SPACE_HOST, &view));
+    OK(fm_rows_view_out(ghosts, FM_SPACE_HOST, &view));
     for (int64_t k = 0; k < view.count; k++) {
       OK(fm_rows_resize_row(ghosts, k, rank + 1));
       for (int j = 0; j <= rank; j++) FM_ROW_OUT(double, view, k, j) = rank + 1;

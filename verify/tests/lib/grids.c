@@ -34,6 +34,8 @@ TEST(a_kernel_knows_where_each_cell_and_ghost_lies) {
                                                .layout = FM_LAYOUT_AOSOA,
                                                .lanes = 4},
                            &grids[1]));
+    assert_ptr_equal(fm_grid_decomposition(grids[1]), fm_grid_decomposition(*grids));
+    assert_int_equal(fm_decomposition_count(fm_grid_decomposition(*grids)), 3 * fm_comm_size(comm));
     const double *spacing = fm_grid_geometry(*grids)->spacing;
     assert_true(spacing[0] == 8.0 / 32 && spacing[1] == (ndim > 1 ? 2.0 / 8 : 1) &&
                 spacing[2] == 1);

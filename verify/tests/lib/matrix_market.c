@@ -21,7 +21,7 @@ static fm_status read_text(const char *text, const char *mode, off_t cut) {
   if (cut) assert_int_equal(truncate(path, cut), 0);
   fm_rows *columns, *values;
   int64_t count;
-  fm_status status = fm_matrix_market_read(ctx, path, &columns, &values, &count);
+  fm_status status = fm_matrix_market_load(ctx, path, &columns, &values, &count);
   remove(path);
   FM_TRY(status);
   fm_rows_view c = read_on_host(columns), v = read_on_host(values);

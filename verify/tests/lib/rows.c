@@ -29,7 +29,7 @@ TEST(an_open_table_is_edited_row_by_row_and_compressed) {
   REFUSED(fm_rows_resize_row(rows, 0, -1), "width is -1");
   REFUSED(fm_rows_flat(read_on_host(rows), &flat), "call fm_rows_compress");
   if (fm_context_backend(ctx) == FM_BACKEND_CUDA) {
-    REFUSED(fm_rows_read(rows, FM_SPACE_DEVICE, &view), "call fm_rows_compress");
+    REFUSED(fm_rows_view_in(rows, FM_SPACE_DEVICE, &view), "call fm_rows_compress");
     REFUSED(fm_rows_transfer(rows, FM_SPACE_DEVICE), "call fm_rows_compress");
   }
   OK(fm_rows_compress(rows));
@@ -109,16 +109,16 @@ TEST(a_stale_or_absent_side_is_refused_with_what_to_call) {
   fm_rows *rows = new_table(stored_as(FM_STORAGE_CSR, 0), SHAPE(1, 2));
   fm_rows_view view;
   if (fm_context_backend(ctx) == FM_BACKEND_HOST) {
-    REFUSED(fm_rows_read(rows, FM_SPACE_DEVICE, &view), "needs a CUDA context");
+    REFUSED(fm_rows_view_in(rows, FM_SPACE_DEVICE, &view), "needs a CUDA context");
   } else {
-    REFUSED(fm_rows_read(rows, FM_SPACE_HOST, &view),
+    REFUSED(fm_rows_view_in(rows, FM_SPACE_HOST, &view),
             "host side is absent; call fm_rows_transfer(rows, FM_SPACE_HOST)");
     REFUSED(fm_rows_open(rows), "call fm_rows_transfer");
     OK(fm_rows_transfer(rows, FM_SPACE_HOST));
     assert_true(fm_rows_is_current(rows, FM_SPACE_DEVICE));
-    OK(fm_rows_write(rows, FM_SPACE_HOST, &view));
+    OK(fm_rows_view_out(rows, FM_SPACE_HOST, &view));
     OK(fm_rows_resize(rows, 3));
-    REFUSED(fm_rows_read(rows, FM_SPACE_DEVICE, &view),
+    REFUSED(fm_rows_view_in(rows, FM_SPACE_DEVICE, &view),
             "device side is stale; call fm_rows_transfer(rows, FM_SPACE_DEVICE)");
     OK(fm_rows_set_widths(rows, new_array(FM_I32, SHAPE(3))));
     label(rows, 5);

@@ -12,14 +12,14 @@ static inline fm_rows_options stored_as(fm_storage storage, int width) {
 static inline fm_rows_view read_on_host(fm_rows *rows) {
   fm_rows_view view;
   OK(fm_rows_transfer(rows, FM_SPACE_HOST));
-  OK(fm_rows_read(rows, FM_SPACE_HOST, &view));
+  OK(fm_rows_view_in(rows, FM_SPACE_HOST, &view));
   return view;
 }
 
 static inline void label(fm_rows *rows, int first) {
   fm_rows_view view;
   OK(fm_rows_transfer(rows, FM_SPACE_DEFAULT));
-  OK(fm_rows_write(rows, FM_SPACE_DEFAULT, &view));
+  OK(fm_rows_view_out(rows, FM_SPACE_DEFAULT, &view));
   OK(fm_rows_launch(ctx, &label_rows, &view, 1, NULL, 0, &first, sizeof first));
 }
 

@@ -29,7 +29,7 @@ static void sow(fm_sparse *grid, const fm_box *box, shell cells) {
 
 static void expect_count(const fm_sparse *grid, const fm_box *box, int64_t cells, int64_t blocks) {
   int64_t counted[2];
-  OK(fm_sparse_count(grid, box, &counted[0], &counted[1]));
+  OK(fm_sparse_total(grid, box, &counted[0], &counted[1]));
   assert_int_equal(counted[0], cells);
   assert_int_equal(counted[1], blocks);
 }
@@ -113,7 +113,7 @@ TEST(points_past_two_to_the_32_are_found_again) {
     assert_memory_equal(values, ((double[]){5, 7, -2, -2}), sizeof values);
     assert_memory_equal(found, ((uint8_t[]){1, 1, 0, 0}), sizeof found);
   }
-  assert_true(fm_field_capacity(fm_sparse_storage(grid)) <= 2048);
+  assert_true(fm_field_capacity(fm_sparse_field(grid)) <= 2048);
   fm_sparse_destroy(grid);
 }
 
@@ -166,7 +166,7 @@ TEST(a_rebalance_evens_out_a_shell_that_lies_off_centre) {
       new_sparse(plan_of(1, false, 1), (fm_sparse_options){.edge = 4}, SHAPE(400, 300, 500));
   int64_t cells, blocks;
   sow(grid, &(fm_box){{0, 0, 0}, {170, 170, 170}}, (shell){90, 4900, 5476});
-  OK(fm_sparse_count(grid, NULL, &cells, &blocks));
+  OK(fm_sparse_total(grid, NULL, &cells, &blocks));
   OK(fm_sparse_rebalance(grid));
   expect_count(grid, NULL, cells, blocks);
   assert_true(blocks > 5000 &&

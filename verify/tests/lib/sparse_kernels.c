@@ -17,7 +17,7 @@ FM_SPARSE_KERNEL(add_to_active, int, it, amount) {
 FM_SPARSE_KERNEL(add_to_present, int, it, unused) {
   for (int k = 0; k < 4; k++) {
     int side = k % 2 ? 1 : -1;
-    int64_t element = fm_sparse_near2(it, k < 2 ? side : 0, k < 2 ? 0 : side);
+    int64_t element = k < 2 ? fm_sparse_near2(it, side, 0) : fm_sparse_near1(it, side);
     if (fm_sparse_has(it, element)) fm_atomic_add_f64(&FM_OUT(double, it, 0, element), 1);
   }
 }

@@ -170,7 +170,7 @@ static void expect_model(bool with_ghosts) {
   int64_t cells;
   OK(fm_decomposition_each_owned(fm_sparse_decomposition(m.grid), fm_comm_rank(comm), expect_patch,
                                  &with_ghosts));
-  OK(fm_sparse_count(m.grid, NULL, &cells, NULL));
+  OK(fm_sparse_total(m.grid, NULL, &cells, NULL));
   for (int64_t k = 0; k < m.count; k++) cells -= m.cells[k].is_active;
   assert_int_equal(cells, 0);
 }

@@ -39,6 +39,8 @@ TEST(a_window_keeps_its_parents_pitches_and_nests) {
   OK(fm_view_offsets(inner, outer, offset));
   assert_memory_equal(offset, LIST(1, 2, 1), sizeof offset);
   REFUSED(fm_view_offsets(outer, inner, offset), "does not lie in");
+  REFUSED(fm_view_check((fm_view){.type = FM_U8, .space = FM_SPACE_HOST, .reserved = {0, 1}}),
+          "reserved");
   assert_true(fm_view_is_packed(parent) && !fm_view_is_packed(inner));
   OK(fm_view_step(parent_of(SHAPE(9)), 0, 2, &outer));
   REFUSED(fm_view_offsets(parent_of(SHAPE(5)), outer, offset), "does not lie in");

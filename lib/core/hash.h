@@ -1,0 +1,14 @@
+/* The hash by which ranks find out whether they were given the same arguments. */
+#ifndef FMI_HASH_H
+#define FMI_HASH_H
+
+#include <fieldmark/api.h>
+
+/* Adds bytes without padding to a hash that starts as 0. It tells mistakes apart, no more. */
+FM_INLINE uint64_t fmi_hash(uint64_t hash, const void *data, size_t bytes) {
+  for (size_t k = 0; k < bytes; k++)
+    hash = (hash + ((const uint8_t *)data)[k] + 1) * UINT64_C(0x9e3779b97f4a7c15);
+  return hash;
+}
+
+#endif
