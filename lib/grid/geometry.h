@@ -55,8 +55,8 @@ int fmi_geometry_find(const fmi_geometry *g, int64_t number);
 int64_t fmi_geometry_element(const fmi_geometry *g, int patch, fm_box box);
 
 /* Reads a caller's options, and cuts the cells that they choose into tiles of that z, y and x.
- * Unless `band` is 0, wide boxes are cut along y, so that a layer of each has about that many
- * tiles. The latest tilings are kept, so that a time loop plans each once. */
+ * Unless `band` is 0, wide boxes are cut along y, so that a layer of each fills one to two times
+ * that many tiles. The latest tilings are kept, so that a time loop plans each once. */
 fm_status fmi_geometry_tile(const char *who, fmi_geometry *g, const fm_cell_options *options,
                             const int32_t *tile, int band, fm_tiling *tiling);
 

@@ -52,10 +52,10 @@ static fm_status add_box(draft *d, int k, fm_box cells) {
   if (fmi_box_is_empty(cells)) return FM_OK;
   const int32_t *tile = d->tiling->tile;
   if (!d->band || cells.end[0] - cells.begin[0] <= tile[0]) return add_band(d, k, cells);
-  const int64_t end = cells.end[1], along_y = fmi_ceil_div(end - cells.begin[1], tile[1]),
-                layer = along_y * fmi_ceil_div(cells.end[2] - cells.begin[2], tile[2]),
-                bands = fmi_max((layer + d->band / 2) / d->band, 1),
-                height = fmi_max(fmi_ceil_div(along_y, bands), LEAST_BAND_TILES) * tile[1];
+  const int64_t end = cells.end[1], rows = end - cells.begin[1],
+                layer = rows * (cells.end[2] - cells.begin[2]) / tile[1] / tile[2],
+                even = fmi_ceil_div(rows, fmi_max(layer / d->band, 1) * tile[1]),
+                height = fmi_max(even, LEAST_BAND_TILES) * tile[1];
   for (; cells.begin[1] < end; cells.begin[1] += height) {
     cells.end[1] = fmi_min(cells.begin[1] + height, end);
     FM_TRY(add_band(d, k, cells));
