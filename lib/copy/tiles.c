@@ -5,8 +5,8 @@
 enum {
   LEAST_BYTES = 32 << 10, /* less is not worth a launch of its own */
   MOST_BAND = 128,
-  MOST_UNBANDED = 400, /* tiles that the cache holds, with room to spare */
-  LEAST_WORDS = 2
+  MOST_UNBANDED = 400,  /* tiles that the cache holds, with room to spare */
+  LEAST_WORDS_BYTES = 8 /* a shorter source row moves unit by unit */
 };
 
 static void plan_side(const fmi_tile *t, const fmi_limits *limits, bool source, fmi_tiles *tiles) {
@@ -78,7 +78,7 @@ static bool fits_quads(const fmi_tile *t, const fmi_tiles *table, int a, int b) 
  * destination, which meets few banks twice in either image. */
 static void plan_shuffle(const fmi_tile *t, const fmi_limits *limits, fmi_tiles *table) {
   const fmi_piece *piece = t->piece;
-  fmi_axis all[FMI_MAX_AXES], axis[FMI_MAX_AXES + 1];
+  fmi_axis all[FMI_MAX_AXES] = {{0}}, axis[FMI_MAX_AXES + 1];
   for (int k = 0; k < piece->ndim; k++) {
     bool reversed = piece->axis[k].src < 0;
     all[k] = (fmi_axis){t->edge[k], t->out.image[k], reversed ? -t->in.image[k] : t->in.image[k]};
@@ -87,9 +87,9 @@ static void plan_shuffle(const fmi_tile *t, const fmi_limits *limits, fmi_tiles 
   int b = 0, a = t->in.ndim ? t->in.order[0] : 0, ndim = 0;
   if (limits->lanes > 1 && !fmi_unit_converts(piece->unit) && t->in.size < 4 &&
       piece->axis[a].src == t->in.size)
-    table->moves = fits_quads(t, table, a, b)                   ? FMI_QUADS
-                   : t->edge[a] * t->in.size >= 4 * LEAST_WORDS ? FMI_WORDS
-                                                                : FMI_UNITS;
+    table->moves = fits_quads(t, table, a, b)                     ? FMI_QUADS
+                   : t->edge[a] * t->in.size >= LEAST_WORDS_BYTES ? FMI_WORDS
+                                                                  : FMI_UNITS;
   if (table->moves == FMI_WORDS) {
     for (int k = 0; k < piece->ndim; k++)
       if (all[k].extent > 1 && k != a) axis[ndim++] = all[k];

@@ -53,8 +53,9 @@ static fm_status add_box(draft *d, int k, fm_box cells) {
   const int32_t *tile = d->tiling->tile;
   if (!d->band || cells.end[0] - cells.begin[0] <= tile[0]) return add_band(d, k, cells);
   const int64_t end = cells.end[1], rows = end - cells.begin[1],
-                layer = rows * (cells.end[2] - cells.begin[2]) / tile[1] / tile[2],
-                even = fmi_ceil_div(rows, fmi_max(layer / d->band, 1) * tile[1]),
+                layer =
+                    rows * (cells.end[2] - cells.begin[2]) / fmi_max((int64_t)tile[1] * tile[2], 1),
+                even = fmi_ceil_div(rows, fmi_max(fmi_max(layer / d->band, 1) * tile[1], 1)),
                 height = fmi_max(even, LEAST_BAND_TILES) * tile[1];
   for (; cells.begin[1] < end; cells.begin[1] += height) {
     cells.end[1] = fmi_min(cells.begin[1] + height, end);

@@ -172,9 +172,8 @@ FM_INLINE fm_sparse_walk fm_sparse_walk_of(int64_t item, const fm_sparse_frame *
 /* Whether the block has the default 8x8x8 cells, lies in the box and has its slot. On a GPU, an
  * insert kernel has a second copy of its loop for that, with half the instructions. */
 FM_INLINE bool fm_sparse_walk_is_usual(const fm_sparse_frame *f, const fm_sparse_walk *w) {
-  const int32_t *s = f->view.shift;
   return FM_SPARSE_LANES > 1 && w->is_inside && w->slot >= 0 && f->view.ndim == 3 &&
-         f->view.bits == 9 && s[1] == 3 && s[2] == 3;
+         f->view.bits == 9 && f->view.shift[1] == 3 && f->view.shift[2] == 3;
 }
 
 /* Sets `*it` to this lane's cell from `first` on, and says whether the kernel runs for it. */

@@ -30,7 +30,8 @@ class Peers(ProgramTest):
         subprocess.run([sys.executable, PEERS / "race.py", "--fieldmark", BIN / "fieldmark",
                         "--peers", "numpy", "--jobs", "3", "--out", "r.json", "--suite", "s.suite",
                         "--set", "backend=host", "--no-ceiling", "--repetitions", "1",
-                        "--repetition-ms", "1"], cwd=self.dir, check=True, stdout=subprocess.DEVNULL)
+                        "--repetition-ms", "1"],
+                       cwd=self.dir, check=True, stdout=subprocess.DEVNULL)
         sizes = {row["name"]: row["useful_bytes"] for row in self.load("r.json")["benchmarks"]}
         theirs = [name for name in sizes if "/impl:numpy/" in name]
         self.assertEqual(len(theirs), 8)
