@@ -19,6 +19,8 @@ set(device "$<COMPILE_LANGUAGE:CUDA>")
 add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>")
 add_compile_options("$<${host}:-Wall;-Wextra;-Wconversion;-Wshadow;-ffp-contract=off>"
                     "$<${device}:-Xcompiler=-Wall,-Wextra>")
+# Otherwise a change elsewhere moves a host loop within its cache lines, and its time by a tenth.
+add_compile_options("$<${host}:-falign-functions=64>")
 if(FIELDMARK_WERROR)
   add_compile_options("$<${host}:-Werror>" "$<${device}:-Werror=all-warnings>")
 endif()
