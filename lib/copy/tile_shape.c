@@ -146,7 +146,7 @@ static double touched(const fmi_tile_face *f, int size) {
   return (double)(f->runs * (f->run + size - fmi_alignment(f->start_bits, size))) / size;
 }
 
-/* In arbitrary units, fitted to the times of 36 tiles for each of 125 permutations on an H200. The
+/* In arbitrary units, fitted to the times of a hundred permutations on an H200. The
  * L2 cache is the limit there, so the shuffle does not count. */
 static double cost_of(const fmi_tile *t, const fmi_limits *limits) {
   const fmi_tile_face *in = &t->in, *out = &t->out;
