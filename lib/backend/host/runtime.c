@@ -19,7 +19,7 @@ static fm_status open_context(fm_context *ctx) {
   if (!own) return FM_ERROR_MEMORY;
   ctx->fault = &own->fault;
   ctx->fault_claim = &own->claim;
-  ctx->limits = (fmi_limits){.image_goal = 32 << 10,
+  ctx->limits = (fmi_limits){.image_goal = 128 << 10, /* in L2, for longer runs */
                              .image_most = 256 << 10,
                              .lanes = 1,
                              .search_bytes = INT64_MAX,
