@@ -43,11 +43,13 @@ target_link_libraries(fieldmark_user_kernels PRIVATE fieldmark::harness)
 add_executable(fieldmark_planted program/planted.c)
 target_link_libraries(fieldmark_planted PRIVATE fieldmark::harness)
 
+# intercept_tls_get_addr=0: GCC 12's leak check takes the bytes before a thread-local block for a
+# header if the block starts 16 bytes into a page, and then crashes (google/sanitizers issue 1322).
 set(environment
     FIELDMARK_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} PYTHONDONTWRITEBYTECODE=1
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
-    ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0
+    ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
     LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp)
 
 # A test's name ends with where it runs: host, cuda, or gpu_plans, which is the host running the
