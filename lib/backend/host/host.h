@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 /* Less work than this stays on the calling thread. */
 #define FMI_PARALLEL_BYTES (128 << 10)
 
@@ -33,17 +29,6 @@ typedef struct fmi_matrix {
 /* Does nothing and returns false unless vectors suit the matrix. */
 bool fmi_host_transpose(int width, fmi_matrix m);
 
-/* Writes an aligned line past the cache. */
-FM_INLINE void fmi_host_stream_line(void *dst, const void *src) {
-#ifdef __SSE2__
-  __m128i line[FMI_LINE / FMI_SLOT];
-  memcpy(line, src, FMI_LINE);
-  for (int k = 0; k < FMI_LINE / FMI_SLOT; k++) _mm_stream_si128((__m128i *)dst + k, line[k]);
-#else
-  memcpy(dst, src, FMI_LINE);
-#endif
-}
-
 /* memcpy, past the cache if `streams`. A thread that streamed ends with fmi_host_fence. */
 void fmi_host_write(char *dst, const char *src, int64_t bytes, bool streams);
 void fmi_host_fence(void);
@@ -58,10 +43,14 @@ typedef struct fmi_loads {
   fmi_load *next, *end;
 } fmi_loads;
 
+/* Stores queue behind those that bypass the cache, so this makes fewer than memcpy would. */
 FM_INLINE void fmi_host_load_next(fmi_loads *loads) {
+  typedef char half __attribute__((vector_size(FMI_LINE / 2), aligned(1), may_alias));
   __builtin_prefetch(loads->next[FMI_FETCH_LINES].src, 0, 2);
-  memcpy(loads->next->dst, loads->next->src, FMI_LINE);
-  loads->next++;
+  const fmi_load load = *loads->next++;
+  const half low = ((const half *)load.src)[0], high = ((const half *)load.src)[1];
+  ((half *)load.dst)[0] = low;
+  ((half *)load.dst)[1] = high;
 }
 
 /* A core's writes past the cache leave its reads idle, so this loads a line with each one. */

@@ -3,6 +3,10 @@
 
 #include <fieldmark/portable.h>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 /* The hardware stops prefetching at every page, so a streamed source is prefetched by hand. */
 enum { BATCH = 128, PREFETCH_BYTES = 4096 };
 
@@ -74,8 +78,22 @@ void fmi_host_move(fmi_unit unit, char *dst, int64_t dst_stride, const char *src
   }
 }
 
+/* These write an aligned line past the cache. */
+typedef void line_writer(void *dst, const void *src);
+
+static inline void narrow_line(void *dst, const void *src) {
+#ifdef __x86_64__
+  __m128i line[FMI_LINE / FMI_SLOT];
+  memcpy(line, src, FMI_LINE);
+  for (int k = 0; k < FMI_LINE / FMI_SLOT; k++) _mm_stream_si128((__m128i *)dst + k, line[k]);
+#else
+  memcpy(dst, src, FMI_LINE);
+#endif
+}
+
 /* Without other loads, it prefetches its own source. */
-FM_INLINE void stream(char *dst, const char *src, int64_t bytes, fmi_loads *loads) {
+FM_INLINE void stream_lines(line_writer *write_line, char *dst, const char *src, int64_t bytes,
+                            fmi_loads *loads) {
   int64_t at = 0;
   if (bytes >= 2 * (int64_t)FMI_LINE) {
     fmi_loads left = loads ? *loads : (fmi_loads){0};
@@ -84,11 +102,34 @@ FM_INLINE void stream(char *dst, const char *src, int64_t bytes, fmi_loads *load
     for (; at + FMI_LINE <= bytes; at += FMI_LINE) {
       if (!loads) __builtin_prefetch(src + at + PREFETCH_BYTES, 0, 2);
       if (left.next != left.end) fmi_host_load_next(&left);
-      fmi_host_stream_line(dst + at, src + at);
+      write_line(dst + at, src + at);
     }
     if (loads) *loads = left;
   }
   if (at < bytes) memcpy(dst + at, src + at, (size_t)(bytes - at));
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static inline void wide_line(void *dst, const void *src) {
+  const __m256i low = _mm256_loadu_si256(src), high = _mm256_loadu_si256((const __m256i *)src + 1);
+  _mm256_stream_si256(dst, low);
+  _mm256_stream_si256((__m256i *)dst + 1, high);
+}
+
+__attribute__((target("avx2"))) static void stream_wide(char *dst, const char *src, int64_t bytes,
+                                                        fmi_loads *loads) {
+  stream_lines(wide_line, dst, src, bytes, loads);
+}
+#endif
+
+static void stream(char *dst, const char *src, int64_t bytes, fmi_loads *loads) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) {
+    stream_wide(dst, src, bytes, loads);
+    return;
+  }
+#endif
+  stream_lines(narrow_line, dst, src, bytes, loads);
 }
 
 void fmi_host_write(char *dst, const char *src, int64_t bytes, bool streams) {
@@ -98,13 +139,12 @@ void fmi_host_write(char *dst, const char *src, int64_t bytes, bool streams) {
     memcpy(dst, src, (size_t)bytes);
 }
 
-FM_HOST_CLONES void fmi_host_write_and_load(char *dst, const char *src, int64_t bytes,
-                                            fmi_loads *loads) {
+void fmi_host_write_and_load(char *dst, const char *src, int64_t bytes, fmi_loads *loads) {
   stream(dst, src, bytes, loads);
 }
 
 void fmi_host_fence(void) {
-#ifdef __SSE2__
+#ifdef __x86_64__
   _mm_sfence();
 #endif
 }

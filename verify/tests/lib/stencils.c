@@ -44,6 +44,20 @@ static void choose_weights(int ndim, int radius, bool is_uneven) {
   }
 }
 
+static void expect_plain_sum(grid_plan plan, int ndim, const int64_t *shape) {
+  plan.entries = (fm_entry[]){{"a", FM_U8, 1, 1, 0},
+                              {"u", is_f32 ? FM_F32 : FM_F64, 1, 1, 0},
+                              {"next", is_f32 ? FM_F32 : FM_F64, 1, 1, 0}};
+  plan.entry_count = 3;
+  fm_grid *grid = new_grid(plan, ndim, shape);
+  write_cells(grid, 1, input);
+  write_cells(grid, 2, untouched);
+  OK(fm_grid_stencil(grid, 2, grid, 1, host_view(weights, FM_F64, ndim, side),
+                     &(fm_cell_options){.size = sizeof(fm_cell_options), .box = &box}));
+  expect_cells(grid, 2, output);
+  fm_grid_destroy(grid);
+}
+
 TEST(every_pattern_layout_and_box_gives_the_bits_of_the_plain_sum) {
   for (int round = 0; round < 120; round++) {
     int ndim = round % 3 + 1, radius = round / 3 % 5 + 1;
@@ -52,10 +66,6 @@ TEST(every_pattern_layout_and_box_gives_the_bits_of_the_plain_sum) {
     bool is_awkward = round >= 60;
     choose_weights(ndim, radius, is_awkward && random_below(2));
     grid_plan plan = plan_of(radius + random_below(2), random_below(2), 1 + (int)random_below(2));
-    plan.entries = (fm_entry[]){{"a", FM_U8, 1, 1, 0},
-                                {"u", is_f32 ? FM_F32 : FM_F64, 1, 1, 0},
-                                {"next", is_f32 ? FM_F32 : FM_F64, 1, 1, 0}};
-    plan.entry_count = 3;
     plan.field.layout = is_awkward ? (fm_layout)random_below(3) : (fm_layout)(1 + random_below(2));
     plan.field.lanes = is_awkward ? 1 << random_below(4) : 8;
     plan.options.row_alignment = is_awkward ? 1 << random_below(6) : 0;
@@ -68,13 +78,22 @@ TEST(every_pattern_layout_and_box_gives_the_bits_of_the_plain_sum) {
       box.begin[axis] = random_below(2) * random_below(shape[axis]);
       box.end[axis] = shape[axis] - random_below(2) * random_below(shape[axis] - box.begin[axis]);
     }
-    fm_grid *grid = new_grid(plan, ndim, shape);
-    write_cells(grid, 1, input);
-    write_cells(grid, 2, untouched);
-    OK(fm_grid_stencil(grid, 2, grid, 1, host_view(weights, FM_F64, ndim, side),
-                       &(fm_cell_options){.size = sizeof(fm_cell_options), .box = &box}));
-    expect_cells(grid, 2, output);
-    fm_grid_destroy(grid);
+    expect_plain_sum(plan, ndim, shape);
+  }
+}
+
+/* Above 6 MiB the host has other loops, and takes a long row in pieces. */
+TEST(a_large_result_has_the_same_bits) {
+  for (int round = 0; round < 4; round++) {
+    const int radius = round < 2 ? 1 : 3;
+    is_f32 = round % 2;
+    is_star = true;
+    choose_weights(2, radius, false);
+    grid_plan plan = plan_of(radius, false, 1);
+    plan.field.layout = FM_LAYOUT_SOA;
+    const int64_t shape[3] = {is_f32 ? 1400 : 700, 1203, 1};
+    box = (fm_box){{0, round, 0}, {shape[0], shape[1], 1}};
+    expect_plain_sum(plan, 2, shape);
   }
 }
 
@@ -102,4 +121,5 @@ TEST(each_component_is_swept_and_mistakes_are_refused) {
 }
 
 GROUP(stencils, CASE(every_pattern_layout_and_box_gives_the_bits_of_the_plain_sum),
+      CASE(a_large_result_has_the_same_bits),
       CASE(each_component_is_swept_and_mistakes_are_refused))
