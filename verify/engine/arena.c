@@ -96,6 +96,7 @@ void fmv_arena_close(fmv_arena *arena) {
   arena->armed = false;
   fm_context_destroy(arena->ctx);
   while (arena->blocks) release(arena, arena->blocks->space, arena->blocks->data, NULL);
+  if (arena->stage) fm_free(arena->plain, FM_SPACE_PINNED, arena->stage);
   fm_context_destroy(arena->plain);
   *arena = (fmv_arena){0};
 }

@@ -19,6 +19,7 @@ typedef struct fmv_arena {
   int64_t guard;     /* bytes on either side */
   bool armed;        /* whether blocks are poisoned when allocated and checked when freed */
   fmv_block *blocks;
+  void *stage; /* pinned, for large images */
   unsigned serial;
   char damage[160]; /* the first that was found in a guard band */
 } fmv_arena;

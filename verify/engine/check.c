@@ -165,7 +165,7 @@ static fm_status check_block(const fmv_trial *trial, const fmv_block *block, fmv
   const char *name = trial->problem.array[box->array].name;
   void *image;
   FM_TRY(fmv_host_alloc(block->bytes, &image));
-  fm_status status = fmv_arena_copy(&trial->site->arena, image, block->data, block->bytes);
+  fm_status status = fmv_image_download(&trial->site->arena, block, image);
   for (; status == FM_OK && box < end; box++) {
     if (box->block != block) continue;
     compare_box(trial, box, image, outcome);

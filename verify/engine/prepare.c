@@ -54,7 +54,7 @@ static fm_status keep_snapshot(fmv_trial *trial, fmv_block *block) {
 }
 
 static fm_status write_block(fmv_trial *trial, fmv_block *block, fmv_purpose purpose) {
-  const fmv_arena *arena = &trial->site->arena;
+  fmv_arena *arena = &trial->site->arena;
   unsigned roles = 0;
   bool evolves = false;
   for (const fmv_box *box = trial->boxes; box < trial->boxes + trial->box_count; box++) {
@@ -73,7 +73,7 @@ static fm_status write_block(fmv_trial *trial, fmv_block *block, fmv_purpose pur
     if (box->block == block && box->kind != FMV_WORK_SPACE &&
         (purpose < FMV_TO_SUM || trial->input[box->array] || box->kind == FMV_ZERO_GHOSTS))
       write_box(trial, box, image);
-  fm_status status = fmv_arena_copy(arena, block->data, image, block->bytes);
+  fm_status status = fmv_image_upload(arena, block, image);
   free(image);
   return status == FM_OK && evolves && purpose == FMV_TO_TIME ? keep_snapshot(trial, block)
                                                               : status;
