@@ -3,6 +3,8 @@
 // whole sectors of records that are only partly used.
 #include "field/integrate.h"
 
+#include <fieldmark/load.cuh>
+
 // Blocks of one warp keep the loads and stores of a tile closest together in time.
 constexpr int pair_threads = 32, component_threads = 256;
 
@@ -32,10 +34,12 @@ static __global__ void __launch_bounds__(pair_threads)
   auto at = [&](int entry, int c) -> float2 & {
     return *reinterpret_cast<float2 *>(fmk_particle_at(&p, entry, i, c));
   };
-  float2 m = at(FMK_MASS, 0), x[3], v[3], f[3];
+  const fm_loader loader(fm_outgrows_cache(p.n * 10 * int(sizeof(float))));
+  auto read = [&](int entry, int c) { return loader.read(&at(entry, c)); };
+  float2 m = read(FMK_MASS, 0), x[3], v[3], f[3];
 #pragma unroll
   for (int c = 0; c < 3; c++)
-    x[c] = at(FMK_POSITION, c), v[c] = at(FMK_VELOCITY, c), f[c] = at(FMK_FORCE, c);
+    x[c] = read(FMK_POSITION, c), v[c] = read(FMK_VELOCITY, c), f[c] = read(FMK_FORCE, c);
 #pragma unroll
   for (int c = 0; c < 3; c++) {
     fmk_integrate(p.dt, m.x, f[c].x, &v[c].x, &x[c].x);

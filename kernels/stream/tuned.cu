@@ -2,6 +2,8 @@
 // bandwidth is the limit.
 #include "stream/stream.h"
 
+#include <fieldmark/load.cuh>
+
 constexpr int threads = 256;
 
 template <class T> struct alignas(16) vector {
@@ -18,8 +20,10 @@ __global__ void __launch_bounds__(threads)
     for (int64_t i = first; i < n; i++) out[i] = T(FMK_STREAM_VALUE(op, W, a[i], b[i]));
     return;
   }
-  const vector<T> x = *reinterpret_cast<const vector<T> *>(a + first);
-  const vector<T> y = op == FMK_SCALE ? x : *reinterpret_cast<const vector<T> *>(b + first);
+  const fm_loader loader(fm_outgrows_cache(n * int(sizeof(T))));
+  const vector<T> x = loader.read(reinterpret_cast<const vector<T> *>(a + first));
+  const vector<T> y =
+      op == FMK_SCALE ? x : loader.read(reinterpret_cast<const vector<T> *>(b + first));
   vector<T> result;
 #pragma unroll
   for (int k = 0; k < lanes; k++) result.lane[k] = T(FMK_STREAM_VALUE(op, W, x.lane[k], y.lane[k]));

@@ -11,7 +11,8 @@ template <int width> struct unaligned_load {
   uint32_t word[5];
   int shift;
 
-  __device__ __forceinline__ void start(const fmi_part &part, const row_slot &slot) {
+  __device__ __forceinline__ void start(fm_loader loader, const fmi_part &part,
+                                        const row_slot &slot) {
     const char *src = part.src + slot.src;
     constexpr int slack = width < 4 ? 4 : 0;
     shift = 0;
@@ -19,16 +20,17 @@ template <int width> struct unaligned_load {
     if (src - slack < part.src_begin || src + FMI_SLOT + slack > part.src_end) {
       value = load_part_of_slot(src, slot.begin, slot.end);
     } else if (width == FMI_SLOT) {
-      value = __ldg(reinterpret_cast<const uint4 *>(src));
+      value = loader.read(reinterpret_cast<const uint4 *>(src));
     } else if (width == 8) {
-      uint2 low = __ldg(reinterpret_cast<const uint2 *>(src)),
-            high = __ldg(reinterpret_cast<const uint2 *>(src) + 1);
+      uint2 low = loader.read(reinterpret_cast<const uint2 *>(src)),
+            high = loader.read(reinterpret_cast<const uint2 *>(src) + 1);
       value = {low.x, low.y, high.x, high.y};
     } else {
       if (width < 4) shift = slot_phase(src) % 4;
       const uint32_t *words = reinterpret_cast<const uint32_t *>(src - shift);
-      value = {__ldg(words), __ldg(words + 1), __ldg(words + 2), __ldg(words + 3)};
-      if (width < 4) word[4] = __ldg(words + 4);
+      value = {loader.read(words), loader.read(words + 1), loader.read(words + 2),
+               loader.read(words + 3)};
+      if (width < 4) word[4] = loader.read(words + 4);
     }
     word[0] = value.x, word[1] = value.y, word[2] = value.z, word[3] = value.w;
   }
@@ -46,14 +48,15 @@ __device__ __forceinline__ uint4 pattern_slot(uint64_t pattern) {
 }
 
 template <int width>
-__device__ __forceinline__ void copy_rows(const fmi_part &part, const row_item &item) {
+__device__ __forceinline__ void copy_rows(fm_loader loader, const fmi_part &part,
+                                          const row_item &item) {
   row_slot slot[FMI_SLOTS_PER_THREAD];
   unaligned_load<width> load[FMI_SLOTS_PER_THREAD];
 #pragma unroll
   for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++) {
     slot[k] = item[k];
     if (!slot[k].is_used()) continue;
-    load[k].start(part, slot[k]);
+    load[k].start(loader, part, slot[k]);
     if (part.has_gaps) prefetch_if_ragged(part.dst + slot[k].dst, slot[k].begin, slot[k].end);
   }
 #pragma unroll
@@ -62,7 +65,7 @@ __device__ __forceinline__ void copy_rows(const fmi_part &part, const row_item &
       store_slot(part.dst + slot[k].dst, load[k].value(), slot[k].begin, slot[k].end);
 }
 
-__device__ __forceinline__ void run_rows(const fmi_part &part, uint32_t number) {
+__device__ __forceinline__ void run_rows(fm_loader loader, const fmi_part &part, uint32_t number) {
   const row_item item(part, number);
   if (!part.src) {
 #pragma unroll
@@ -74,13 +77,13 @@ __device__ __forceinline__ void run_rows(const fmi_part &part, uint32_t number) 
         store_slot(part.dst + slot.dst, pattern_slot(part.pattern), slot.begin, slot.end);
     }
   } else if (part.load_width == FMI_SLOT) {
-    copy_rows<FMI_SLOT>(part, item);
+    copy_rows<FMI_SLOT>(loader, part, item);
   } else if (part.load_width == 8) {
-    copy_rows<8>(part, item);
+    copy_rows<8>(loader, part, item);
   } else if (part.load_width == 4) {
-    copy_rows<4>(part, item);
+    copy_rows<4>(loader, part, item);
   } else {
-    copy_rows<1>(part, item);
+    copy_rows<1>(loader, part, item);
   }
 }
 
@@ -102,43 +105,44 @@ __device__ __forceinline__ void run_units(const fmi_part &part, uint32_t item) {
 }
 
 template <bool may_convert>
-__device__ __forceinline__ void run_part(const fmi_part &part, uint32_t block) {
+__device__ __forceinline__ void run_part(const fmi_part &part, uint32_t block, bool is_large) {
   uint32_t item = block * FMI_THREADS + threadIdx.x;
   if (item >= part.items) return;
   if (part.run)
-    run_rows(part, item);
+    run_rows(fm_loader(is_large), part, item);
   else
     run_units<may_convert>(part, item);
 }
 
 template <bool may_convert>
-__global__ void __launch_bounds__(FMI_THREADS, 4) one_part(const __grid_constant__ fmi_part part) {
-  run_part<may_convert>(part, blockIdx.x);
+__global__ void __launch_bounds__(FMI_THREADS, 4)
+    one_part(bool is_large, const __grid_constant__ fmi_part part) {
+  run_part<may_convert>(part, blockIdx.x, is_large);
 }
 
 template <bool may_convert, class Table>
 __global__ void __launch_bounds__(FMI_THREADS, 4)
-    many_parts(const __grid_constant__ Table table, int count) {
+    many_parts(int count, bool is_large, const __grid_constant__ Table table) {
   const fmi_part *part = table.template as<fmi_part>();
   for (int left = count; left > 1;) {
     int half = left / 2;
     if (part[half].first_block <= blockIdx.x) part += half;
     left -= half;
   }
-  run_part<may_convert>(*part, blockIdx.x - part->first_block);
+  run_part<may_convert>(*part, blockIdx.x - part->first_block, is_large);
 }
 
 // One aligned range needs no index arithmetic, and runs fastest with one slot for each thread. This
 // is the kernel that sets the ceiling.
 static __global__ void __launch_bounds__(FMI_THREADS)
-    contiguous(uint4 *dst, const uint4 *src, uint64_t pattern, uint32_t count) {
+    contiguous(uint4 *dst, const uint4 *src, uint64_t pattern, uint32_t count, bool is_large) {
   uint32_t i = blockIdx.x * FMI_THREADS + threadIdx.x;
-  if (i < count) dst[i] = src ? __ldg(src + i) : pattern_slot(pattern);
+  if (i < count) dst[i] = src ? fm_loader(is_large).read(src + i) : pattern_slot(pattern);
 }
 
 template <class Table> static cudaError_t launch_many(const fmi_step *step, cudaStream_t stream) {
   return launch(step->converts ? many_parts<true, Table> : many_parts<false, Table>, step->blocks,
-                0, stream, Table(step), step->parts);
+                0, stream, step->parts, is_large(step), Table(step));
 }
 
 cudaError_t fmi_cuda_direct(const fmi_step *step, cudaStream_t stream) {
@@ -148,11 +152,12 @@ cudaError_t fmi_cuda_direct(const fmi_step *step, cudaStream_t stream) {
   const fmi_part &part = *static_cast<const fmi_part *>(step->table);
   if (!part.run || part.ndim > 1 || part.unit.dst_size < FMI_SLOT ||
       fmi_address(part.dst) % part.grain != 0)
-    return launch(step->converts ? one_part<true> : one_part<false>, step->blocks, 0, stream, part);
+    return launch(step->converts ? one_part<true> : one_part<false>, step->blocks, 0, stream,
+                  is_large(step), part);
   uint32_t count = uint32_t(part.run / FMI_SLOT);
   return launch(contiguous, unsigned(fmi_ceil_div(count, FMI_THREADS)), 0, stream,
                 reinterpret_cast<uint4 *>(part.dst), reinterpret_cast<const uint4 *>(part.src),
-                part.pattern, count);
+                part.pattern, count, is_large(step));
 }
 
 template <size_t bytes>

@@ -3,7 +3,13 @@
 
 #include "backend/cuda/launchers.h"
 
+#include <fieldmark/load.cuh>
+
 #include <cstring>
+
+static inline bool is_large(const fmi_step *step) {
+  return fm_outgrows_cache(step->bytes);
+}
 
 // A table that fits travels as the kernel's parameter and is read through the constant cache.
 template <size_t bytes> struct alignas(16) inline_table {

@@ -71,14 +71,15 @@ __device__ __forceinline__ void shuffle(const fmi_records &records, char *image,
       records.columns, [&](int run) { return columns[run].count << shift; },
       [&](int run, int task, int step) {
         const fmi_column column = columns[run];
+        const int units = stretch >> column.merged;
         with_mover<may_convert>(column.unit, [&](auto move) {
 #pragma unroll 1
           for (; task < column.count << shift; task += step) {
-            const int k = task >> shift, first = (task - (k << shift)) * stretch + lane;
+            const int k = task >> shift, first = (task - (k << shift)) * units + lane;
             move(image + to(fmi_column_at(column.dst, first) + k * column.dst.pitch),
                  column.dst.step,
                  image + from(fmi_column_at(column.src, first) + k * column.src.pitch),
-                 column.src.step, stretch / lanes);
+                 column.src.step, units / lanes);
           }
         });
       });
@@ -86,7 +87,7 @@ __device__ __forceinline__ void shuffle(const fmi_records &records, char *image,
 
 template <bool may_convert, class Table>
 __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
-    relayout(const __grid_constant__ Table table) {
+    relayout(bool is_large, const __grid_constant__ Table table) {
   char *image = shared_image();
   const fmi_records &records = *table.template as<fmi_records>();
   const fmi_span *spans = fmi_records_spans(&records);
@@ -98,7 +99,7 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
   const bool inside = first > 0 && last < records.chunks;
   each_slot(spans, records.loads, first,
             [&](const char *slot, int at, int begin, int end, const fmi_span &span) {
-              start_load(image + from(at), slot,
+              start_load(fm_loader(is_large), image + from(at), slot,
                          (inside && span.step) || (begin <= 0 && end >= FMI_SLOT), begin, end);
             });
   if (records.clear)
@@ -120,7 +121,7 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
 template <class Table>
 static cudaError_t launch_records(const fmi_step *step, cudaStream_t stream) {
   return launch(step->converts ? relayout<true, Table> : relayout<false, Table>, step->blocks,
-                step->image_bytes, stream, Table(step));
+                step->image_bytes, stream, is_large(step), Table(step));
 }
 
 cudaError_t fmi_cuda_records(const fmi_step *step, cudaStream_t stream) {

@@ -3,6 +3,8 @@
 
 #include "copy/step.h"
 
+#include <fieldmark/load.cuh>
+
 #include <cuda_pipeline.h>
 
 __device__ __forceinline__ int slot_phase(const void *address) {
@@ -58,11 +60,15 @@ __device__ __forceinline__ uint4 load_part_of_slot(const char *slot, int begin, 
   return {uint32_t(low), uint32_t(low >> 32), uint32_t(high), uint32_t(high >> 32)};
 }
 
+__device__ __forceinline__ uint32_t shared_address(const char *image) {
+  return uint32_t(__cvta_generic_to_shared(image));
+}
+
 // Starts copying a slot to shared memory; finish_loads waits for it.
-__device__ __forceinline__ void start_load(char *image, const char *slot, bool whole, int begin,
-                                           int end) {
+__device__ __forceinline__ void start_load(fm_loader loader, char *image, const char *slot,
+                                           bool whole, int begin, int end) {
   if (whole)
-    __pipeline_memcpy_async(image, slot, FMI_SLOT);
+    loader.start(shared_address(image), slot);
   else
     *reinterpret_cast<uint4 *>(image) = load_part_of_slot(slot, begin, end);
 }
@@ -77,8 +83,7 @@ __device__ __forceinline__ void finish_loads() {
 // reads a slow special register again at every access.
 __device__ __forceinline__ char *shared_image() {
   extern __shared__ __align__(128) char image[];
-  return static_cast<char *>(
-      __cvta_shared_to_generic(__shfl_sync(~0U, uint32_t(__cvta_generic_to_shared(image)), 0)));
+  return static_cast<char *>(__cvta_shared_to_generic(__shfl_sync(~0U, shared_address(image), 0)));
 }
 
 // A slot of a part's rows. The row covers [begin, end) counted from the slot.

@@ -28,16 +28,13 @@ __device__ __forceinline__ void sweep_side(const fmi_sweep &sweep, int slot_step
   }
 }
 
-// Neighbouring tiles share lines, so the first to touch one has the L2 cache fetch all of it.
-__device__ __forceinline__ void start_line_load(char *image, const char *slot) {
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(
-                   uint32_t(__cvta_generic_to_shared(image))),
-               "l"(slot)
-               : "memory");
-}
-
-__device__ __forceinline__ void load_tile(const fmi_tiles &tiles, const char *src, char *image) {
+__device__ __forceinline__ void load_tile(const fmi_tiles &tiles, fm_loader loader, const char *src,
+                                          char *image) {
   const fmi_tile_side &in = tiles.in;
+  // Neighbouring tiles share lines, so the first to touch one has the L2 cache fetch all of it.
+  auto start_line_load = [&](char *to, const char *slot) {
+    loader.start_with_line(shared_address(to), slot);
+  };
   auto load_all = [&](auto load) {
     sweep_side(in.sweep, in.slot_step, src, image,
                [&, run = in.run](const char *far, char *near, int into_run) {
@@ -50,12 +47,12 @@ __device__ __forceinline__ void load_tile(const fmi_tiles &tiles, const char *sr
       src - FMI_SLOT >= tiles.src_begin && src + in.reach + FMI_SLOT <= tiles.src_end;
   if (in.whole)
     sweep_side(in.sweep, 0, src, image,
-               [](const char *far, char *near, int) { start_line_load(near, far); });
+               [&](const char *far, char *near, int) { start_line_load(near, far); });
   else if (inside)
-    load_all([](char *to, const char *slot, int, int) { start_line_load(to, slot); });
+    load_all([&](char *to, const char *slot, int, int) { start_line_load(to, slot); });
   else
-    load_all([](char *to, const char *slot, int begin, int end) {
-      start_load(to, slot, begin <= 0 && end >= FMI_SLOT, begin, end);
+    load_all([&](char *to, const char *slot, int begin, int end) {
+      start_load(loader, to, slot, begin <= 0 && end >= FMI_SLOT, begin, end);
     });
 }
 
@@ -142,7 +139,7 @@ __device__ __forceinline__ void move_words(char *dst, const int32_t *steps, cons
 
 template <bool may_convert>
 __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
-    permute(const __grid_constant__ fmi_tiles tiles) {
+    permute(bool is_large, const __grid_constant__ fmi_tiles tiles) {
   char *image = shared_image();
   const auto [origin, trim, exists] = fmi_tile_place_of(&tiles, blockIdx.x);
   if (!exists) return;
@@ -150,7 +147,7 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
   const char *src = tiles.src + origin.src;
   char *src_image = image + tiles.in.start + slot_phase(src);
 
-  load_tile(tiles, src, src_image);
+  load_tile(tiles, fm_loader(is_large), src, src_image);
   if (tiles.has_gaps)
     each_end(tiles, trim, dst, dst_image,
              [](char *slot, char *, int begin, int end) { prefetch_if_ragged(slot, begin, end); });
@@ -182,5 +179,5 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
 
 cudaError_t fmi_cuda_tiles(const fmi_step *step, cudaStream_t stream) {
   return launch(step->converts ? permute<true> : permute<false>, step->blocks, step->image_bytes,
-                stream, *static_cast<const fmi_tiles *>(step->table));
+                stream, is_large(step), *static_cast<const fmi_tiles *>(step->table));
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <fieldmark/accessor.h>
+#include <fieldmark/load.cuh>
 #include <fieldmark/tiling.h>
 
 #include <cuda_pipeline.h>
@@ -16,7 +17,8 @@ constexpr int fm_march_threads = 256;
 // A kernel derives from this, and adds
 //   __device__ void add_plane(const slot *first): `first` is its own first slot of source 0.
 // After the plane `rz` beyond a cell, it must have left that cell in `result`. The launch's tile is
-// any depth by `height` by `width * lanes`, and its blocks have `shared_bytes`.
+// any depth by `height` by `width * lanes`, and its blocks have `shared_bytes`. Threads that make
+// no whole row of `width` only load.
 template <class Cell, int arrays_, int ndim, int radius, bool has_corners_, int rows_, int stages_,
           int width_ = ndim == 1 ? fm_march_threads : 32>
 struct fm_march_shape {
@@ -47,45 +49,47 @@ __device__ __forceinline__ int64_t fm_march_bytes(const fm_slot &s, int64_t elem
 
 // The slots of each plane that one thread loads. The margin along x comes last, which keeps the
 // other loads of a warp on whole lines.
-template <class S> struct fm_march_loader {
+template <class S> struct fm_march_loads {
   static constexpr int loads = (S::image - 1) / fm_march_threads + 1;
   const char *from[loads];
   int place[loads]; // in the image, or -1
   bool is_margin[loads];
 
-  __device__ __forceinline__ fm_march_loader(const fm_slot &src, const fm_cell_tile &tile) {
-    constexpr int body = S::width * (S::height + 2 * S::ry);
+  __device__ __forceinline__ fm_march_loads(const fm_slot &src, const fm_cell_tile &tile) {
+    constexpr unsigned body = S::width * (S::height + 2 * S::ry), sides = 2 * S::margin;
     const fm_cell_box &box = tile.box;
+    const int64_t row_bytes = fm_march_bytes(src, box.row);
+    const char *corner = src.data + fm_march_bytes(src, fm_cell_element(&box, tile.start[0] - S::rz,
+                                                                        tile.start[1], 0));
 #pragma unroll
     for (int k = 0; k < loads; k++) {
-      const int number = int(threadIdx.x) + k * fm_march_threads, beyond = number - body,
-                side = beyond % (2 * S::margin);
-      const int row = (beyond < 0 ? number / S::width : beyond / (2 * S::margin)) - S::ry;
+      const unsigned number = threadIdx.x + k * fm_march_threads;
+      const bool in_body = (k + 1) * fm_march_threads <= body || number < body;
+      const int side = int((number - body) % sides);
+      const int row = int(in_body ? number / S::width : (number - body) / sides) - S::ry;
       const int slot =
-          beyond < 0 ? number % S::width : side - S::margin + (side < S::margin ? 0 : S::width);
+          in_body ? int(number % S::width) : side - S::margin + (side < S::margin ? 0 : S::width);
       const int y = tile.start[1] + row, x = tile.start[2] + slot * S::lanes;
       const bool is_y_margin = row < 0 || row >= S::height || y >= box.end[1];
       const bool is_needed = number < S::image && y < box.end[1] + S::ry &&
                              x < box.end[2] + S::rx && x + S::lanes > box.begin[2] - S::rx &&
-                             (S::has_corners || beyond < 0 || !is_y_margin);
+                             (S::has_corners || in_body || !is_y_margin);
       place[k] = is_needed ? ((row + S::ry) * S::pitch + slot + S::margin) * 16 : -1;
-      is_margin[k] = beyond >= 0 || is_y_margin;
-      from[k] = src.data + fm_march_bytes(src, fm_cell_element(&box, tile.start[0] - S::rz, y, x));
+      is_margin[k] = !in_body || is_y_margin;
+      from[k] = corner + row * row_bytes + fm_march_bytes(src, x);
     }
   }
 
   // Loads that bypass the L1 cache, as cp.async.cg does, cost a tenth of the speed here.
-  __device__ __forceinline__ void start(const fm_slot *src, uint32_t image, bool with_margin,
-                                        int64_t plane) {
+  __device__ __forceinline__ void start(fm_loader loader, const fm_slot *src, uint32_t image,
+                                        bool with_margin, int64_t plane) {
 #pragma unroll
     for (int k = 0; k < loads; from[k++] += plane)
 #pragma unroll
       for (int a = 0; a < S::arrays; a++)
         if (place[k] >= 0 && (with_margin || !is_margin[k]))
-          asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(image + a * S::image * 16 +
-                                                                         place[k]),
-                       "l"(from[k] + (src[a].data - src->data))
-                       : "memory");
+          loader.start_through_l1(image + a * S::image * 16 + place[k],
+                                  from[k] + (src[a].data - src->data));
   }
 };
 
@@ -131,19 +135,22 @@ __device__ __forceinline__ void fm_march(S &s, const fm_tiling &tiling, const fm
   const fm_cell_box &box = tile.box;
   const int planes = S::rz ? min(tiling.tile[0], box.end[0] - tile.start[0]) + 2 * S::rz : 1;
   const int64_t src_plane = fm_march_bytes(*src, box.plane);
-  fm_march_loader<S> loader(*src, tile);
+  const fm_loader loader(
+      fm_outgrows_cache(tiling.cells * S::arrays * int(sizeof(typename S::cell))));
+  fm_march_loads<S> loads(*src, tile);
   auto load = [&](int plane, int stage) {
     if (plane < planes)
-      loader.start(src, images + stage * S::arrays * S::image * 16,
-                   S::has_corners || (plane >= S::rz && plane < planes - S::rz), src_plane);
+      loads.start(loader, src, images + stage * S::arrays * S::image * 16,
+                  S::has_corners || (plane >= S::rz && plane < planes - S::rz), src_plane);
     __pipeline_commit();
   };
 #pragma unroll
   for (int stage = 0; stage < S::stages - 1; stage++) load(stage, stage);
 
-  const int row = int(threadIdx.x) / S::width * S::rows, slot = int(threadIdx.x) % S::width;
+  const int row = int(threadIdx.x / S::width) * S::rows, slot = int(threadIdx.x % S::width);
   const int y = tile.start[1] + row, x = tile.start[2] + slot * S::lanes;
-  const int rows = box.end[1] - y, begin = box.begin[2] - x, end = box.end[2] - x;
+  const int rows = row < S::height ? box.end[1] - y : 0, begin = box.begin[2] - x,
+            end = box.end[2] - x;
   const int64_t dst_plane = fm_march_bytes(*dst, box.plane),
                 dst_row = fm_march_bytes(*dst, box.row);
   char *to = dst->data + fm_march_bytes(*dst, fm_cell_element(&box, tile.start[0], y, x));
