@@ -83,5 +83,6 @@ const fm_kernel fmk_grid_stencil = {
     .place = fmk_grids_place,
     .run = sweep,
     .examples = "shape=70x35x141,23x37x29 type=f32,f64 points=7,27,25\n"
+                "shape=9x53x37 type=f64 points=7,27\n"
                 "shape=8x690x780 type=f64 points=7",
     .large = "shape=1030x1025x1027 type=f32 points=7"};

@@ -87,6 +87,15 @@ static bool has_aligned_slots(const fmi_geometry *g, const fm_slot *s) {
          (fmi_address(s->data) | s->tile_jump | s->row_stride | s->column_stride) % FMI_SLOT == 0;
 }
 
+/* Where the usual width would leave many threads past the end of a row, one or two narrower tiles
+ * cover it. */
+static int width_for(int64_t slots) {
+  if (slots <= FMI_NARROW_WIDTH) return FMI_NARROW_WIDTH;
+  const bool suits_middle =
+      slots <= FMI_MIDDLE_WIDTH || (slots > FMI_WARP && slots <= 2 * (int64_t)FMI_MIDDLE_WIDTH);
+  return suits_middle ? FMI_MIDDLE_WIDTH : FMI_WARP;
+}
+
 /* The tile suits the first patch's rows; the others' are mostly alike.
  *
  * A thin stencil marches only a few planes, so that blocks which share a plane find it in the
@@ -100,9 +109,9 @@ static void choose_tile(const fmi_geometry *g, fmi_stencil *job, int32_t *tile) 
   const int64_t row =
       g->patches.count ? g->patches.at->owned.end[ndim - 1] - g->patches.at->owned.begin[ndim - 1]
                        : 0;
-  job->is_narrow = is_tuned && ndim == 3 && job->radius == 1 &&
-                   row * size <= FMI_NARROW_WIDTH * (int64_t)FMI_SLOT;
-  const int width = job->is_narrow ? FMI_NARROW_WIDTH : FMI_STENCIL_WIDTH(ndim);
+  const int width = job->width = is_tuned && ndim == 3 && job->radius == 1
+                                     ? width_for(fmi_ceil_div(row * size, FMI_SLOT))
+                                     : FMI_STENCIL_WIDTH(ndim);
   tile[1] = FMI_THREADS / width * (is_tuned ? FMI_STENCIL_ROWS(ndim, job->radius, size) : 1);
   tile[2] = width * (is_tuned ? FMI_SLOT / size : 1);
   const bool many_idle = 8 * row < 5 * fmi_round_up(row, tile[2]);

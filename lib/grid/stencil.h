@@ -13,7 +13,10 @@ typedef enum fmi_pattern {
   FMI_SCATTERED
 } fmi_pattern;
 
-enum { FMI_MOST_RADIUS = 4, FMI_NARROW_WIDTH = 16 };
+enum { FMI_MOST_RADIUS = 4 };
+
+/* With three axes and a radius of 1, a block may also be so wide, for short rows. */
+enum { FMI_NARROW_WIDTH = 16, FMI_MIDDLE_WIDTH = 20 };
 
 /* The terms, in the order in which they are added. */
 typedef struct fmi_taps {
@@ -27,8 +30,7 @@ typedef struct fmi_stencil {
   fm_tiling tiling;
   fm_slot dst, src;
   fmi_pattern pattern;
-  int32_t radius;
-  bool is_narrow; /* with three axes and a radius of 1, a block may be FMI_NARROW_WIDTH wide */
+  int32_t radius, width;
 } fmi_stencil;
 
 /* A tuned block has this many threads along x, each with 16 bytes of this many rows. */

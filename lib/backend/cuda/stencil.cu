@@ -90,10 +90,14 @@ template <class T, int ndim> auto tuned_launcher(const fmi_stencil &job) {
                                  : launch_tuned<stencil<T, ndim, 4, false>>;
 }
 
+template <class T, int width> auto narrow_launcher(const fmi_stencil &job) {
+  return job.pattern == FMI_CUBE ? launch_tuned<stencil<T, 3, 1, true, width>>
+                                 : launch_tuned<stencil<T, 3, 1, false, width>>;
+}
+
 template <class T> auto tuned_launcher(const fmi_stencil &job) {
-  if (job.is_narrow)
-    return job.pattern == FMI_CUBE ? launch_tuned<stencil<T, 3, 1, true, FMI_NARROW_WIDTH>>
-                                   : launch_tuned<stencil<T, 3, 1, false, FMI_NARROW_WIDTH>>;
+  if (job.width == FMI_NARROW_WIDTH) return narrow_launcher<T, FMI_NARROW_WIDTH>(job);
+  if (job.width == FMI_MIDDLE_WIDTH) return narrow_launcher<T, FMI_MIDDLE_WIDTH>(job);
   return job.tiling.ndim == 3   ? tuned_launcher<T, 3>(job)
          : job.tiling.ndim == 2 ? tuned_launcher<T, 2>(job)
                                 : tuned_launcher<T, 1>(job);
