@@ -147,6 +147,7 @@ const fm_kernel fmk_field_copy = {
     .describe = describe,
     .run = run_move,
     .examples = "record=particle,f64+3f32+u8+2x2f64+i16 from=all to=all n=5003\n"
+                "record=f64+3f32+u8 from=aos,soa to=aos,soa,aosoa8 n=320003\n"
                 "record=7x9f32+u8,12x12f64+f32,16f32+16f32 from=aos,soa to=aos,soa,aosoa8 n=1031",
     .large =
         "record=particle from=aos to=aosoa n=57000001\nrecord=3f64 from=soa to=aos n=180000001"};
@@ -162,7 +163,8 @@ const fm_kernel fmk_field_fill = {MOVE,
                                   .axes = axes,
                                   .describe = describe_fill,
                                   .run = run_fill,
-                                  .examples = WIDE_RECORDS,
+                                  .examples =
+                                      WIDE_RECORDS "\nrecord=f64+3f32+u8 layout=aos n=320003",
                                   .large = "record=3x3f32 layout=aosoa n=120000001"};
 const fm_kernel fmk_field_pack = {ON_EVERY_ENTRY, .name = "field.pack",
                                   .summary = "every entry to a packed array",

@@ -158,6 +158,7 @@ const fm_kernel fmk_view_copy = {
                         "type=u8,i16,f32,f64 shape=70x1031 offset=1x3 extent=60x1001 into=window\n"
                         "type=u8,i16,f32,f64 shape=2x131072,131072x2,384x272,263x517 order=10\n"
                         "type=f32 shape=40001x141 order=10\n"
+                        "type=f64 shape=2051x2053 order=10\n"
                         "type=u8 shape=12x100004,20x9004 order=10\n"
                         "type=f64 shape=70x50x2,7x5x2 order=102\n"
                         "type=u8,f64 shape=4096 offset=0,1,2,4,8\n"

@@ -11,7 +11,7 @@ enum {
   MOST_COLUMNS = 1536,
   LEAST_CHUNK = FMI_WARP,
   SHORT_CHUNK = 128,
-  MIDDLE_CHUNK = 512,
+  HOST_GAP = 64, /* between spans, or those of one size would crowd a few sets of the cache */
   MOST_CHUNK = 4096,
   LEAST_BYTES = 16 << 10,
   WARP_BYTES = 512 /* what a warp moves in one access */
@@ -163,7 +163,7 @@ static fm_status plan_side(planner *p, const fmi_limits *limits, bool source) {
     }
     p->suits &= (span.step | span.jump) % FMI_SLOT == 0 && bytes <= 8 * used;
     int64_t image = p->image_bytes + fmi_address(lead->begin) % FMI_SLOT;
-    p->image_bytes = fmi_round_up(image + bytes, FMI_SLOT);
+    p->image_bytes = fmi_round_up(image + bytes, FMI_SLOT) + (limits->lanes > 1 ? 0 : HOST_GAP);
     if (!p->suits || p->image_bytes > limits->image_most) return FM_OK;
     span.image = (int32_t)image;
     place_columns(p, first, last, span.image, source);
@@ -180,13 +180,14 @@ static int64_t head_of(const planner *p) {
   return period ? (period - tile->first % period) % period : 0;
 }
 
-/* Short chunks pay more for each column than fewer blocks would cost, so they may pass the goal. */
+/* Short chunks pay more for each column than fewer blocks would cost, so they may pass the goal by
+ * far. The host keeps a longer one within its nearest cache. */
 static int64_t most_image(const fmi_limits *limits, int64_t chunk) {
   const int64_t goal = limits->image_goal;
-  return fmi_min(chunk == LEAST_CHUNK                         ? limits->image_most
-                 : chunk <= SHORT_CHUNK                       ? goal * 11 / 6
-                 : chunk <= MIDDLE_CHUNK && limits->lanes > 1 ? goal * 7 / 5
-                                                              : goal,
+  return fmi_min(chunk == LEAST_CHUNK   ? limits->image_most
+                 : chunk <= SHORT_CHUNK ? goal * 11 / 6
+                 : limits->lanes > 1    ? goal * 7 / 5
+                                        : goal / 3,
                  limits->image_most);
 }
 

@@ -1,7 +1,12 @@
 /* Turns the spans and columns of a record step into the table that a back end runs. */
 #include "copy/strategy.h"
 
-enum { CONSTANT_REPEAT = 2, LEAST_STRETCH = 8 * FMI_WARP, TASKS = 2 * FMI_THREADS / FMI_WARP };
+enum {
+  CONSTANT_REPEAT = 2,
+  MOST_MERGED_BYTES = 8,
+  LEAST_STRETCH = 8 * FMI_WARP,
+  TASKS = 2 * FMI_THREADS / FMI_WARP
+};
 
 /* An image is swizzled if a warp's elements lie a multiple of 32 bytes apart, and its next ones far
  * enough on to be swizzled alike. */
@@ -27,6 +32,34 @@ static int32_t stretch_of(const fmi_column *columns, int count, int32_t chunk) {
       stretch = side->first ? FMI_WARP : fmi_min(stretch, 1 << side->shift);
   }
   return (int32_t)stretch;
+}
+
+static bool merges(const fmi_column_side *side, int32_t size) {
+  return side->stride == size && (side->shift > 0 || !side->jump) &&
+         (side->offset | side->jump | side->first * size) % (2 * size) == 0;
+}
+
+static void merge(fmi_column_side *side) {
+  side->stride *= 2;
+  side->first /= 2;
+  if (side->shift > 0 && --side->shift == 0) {
+    side->stride += side->jump;
+    side->jump = 0;
+  }
+  side->step = fmi_column_at(*side, FMI_WARP) - fmi_column_at(*side, 0);
+}
+
+/* Where both sides keep a column's elements together, several move as one unit. */
+static void merge_elements(fmi_column *column, int32_t stretch) {
+  fmi_unit *unit = &column->unit;
+  while (!fmi_unit_converts(*unit) && unit->dst_size < MOST_MERGED_BYTES &&
+         stretch >> column->merged > FMI_WARP && merges(&column->dst, unit->dst_size) &&
+         merges(&column->src, unit->src_size)) {
+    merge(&column->dst);
+    merge(&column->src);
+    unit->src_size = unit->dst_size *= 2;
+    column->merged++;
+  }
 }
 
 /* Runs that warps take whole are kept short, so that the warps get even shares. */
@@ -75,7 +108,8 @@ static int32_t join_columns(const fmi_column *columns, int count, int32_t most, 
   for (const fmi_column *next = columns; next < columns + count; next++) {
     fmi_column *run = &runs[kept ? kept - 1 : 0];
     if (kept && run->count < most && next->unit.dst_type == run->unit.dst_type &&
-        next->unit.src_type == run->unit.src_type && continues(&run->dst, run->count, &next->dst) &&
+        next->unit.src_type == run->unit.src_type && next->merged == run->merged &&
+        continues(&run->dst, run->count, &next->dst) &&
         continues(&run->src, run->count, &next->src)) {
       run->count++;
     } else {
@@ -102,6 +136,7 @@ fm_status fmi_records_write(fmi_records records, const fmi_span *spans, fmi_colu
   for (int k = 0; k < records.columns; k++) {
     step->bytes += (int64_t)columns[k].unit.dst_size * records.chunk * records.chunks;
     step->converts |= fmi_unit_converts(columns[k].unit);
+    merge_elements(&columns[k], records.stretch);
   }
   qsort(columns, (size_t)records.columns, sizeof *columns, by_destination);
   fmi_records *table = step->table =

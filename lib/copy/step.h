@@ -142,6 +142,7 @@ typedef struct __attribute__((aligned(8))) fmi_column {
   fmi_column_side dst, src;
   fmi_unit unit;
   int32_t count;
+  int32_t merged; /* each unit is 2^merged neighbouring elements, and the sides count such units */
 } fmi_column;
 
 /* A block loads the spans of one chunk of records, moves each column between the images, and

@@ -7,7 +7,8 @@
 enum {
   GPU_LINE = 128, /* of the cache, and a row of shared memory's banks */
   LEAST_RUN = 128,
-  MOST_RUN = 1024
+  MOST_RUN = 1024,
+  LEAST_FOR_LONG_READS = 32 << 20 /* bytes: from memory, the host gains by the largest tile */
 };
 
 static fmi_tile_face face_of(const fmi_piece *piece, bool source) {
@@ -174,13 +175,18 @@ static void try_shape(fmi_tile *best, double *least, const fmi_limits *limits, i
 void fmi_tile_choose(fmi_tile *tile, const fmi_limits *limits) {
   static const int eightieths[] = {88, 72, 110}; /* of the goal: five, six and four blocks */
   const int size = tile->out.size;
+  const int64_t bytes = fmi_piece_units(tile->piece) * size;
   double least = INFINITY;
+  if (limits->lanes == 1 && bytes >= LEAST_FOR_LONG_READS) {
+    shape(tile, FMI_LONG_RUN, false, limits->image_most);
+    return;
+  }
   try_shape(tile, &least, limits,
             size == 1  ? LEAST_RUN
             : size < 8 ? FMI_LONG_RUN
                        : 2 * FMI_LONG_RUN,
             limits->image_goal * *eightieths / 80);
-  if (fmi_piece_units(tile->piece) * size < limits->search_bytes) return;
+  if (bytes < limits->search_bytes) return;
   for (int k = 0; k < 3; k++)
     for (int64_t run = LEAST_RUN; run <= MOST_RUN; run += run / (fmi_is_power_of_two(run) ? 2 : 3))
       try_shape(tile, &least, limits, run, limits->image_goal * eightieths[k] / 80);

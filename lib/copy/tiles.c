@@ -71,11 +71,12 @@ static bool fits_quads(const fmi_tile *t, const fmi_tiles *table, int a, int b) 
                  piece->axis[b].extent;
   for (int k = 0; k < piece->ndim; k++)
     bits |= (k == a ? 0 : piece->axis[k].src) | (k == b ? 0 : piece->axis[k].dst);
-  return piece->unit.dst_size == 1 && a != b && piece->axis[b].dst == 1 && bits % 4 == 0;
+  return piece->unit.dst_size == 1 && piece->axis[b].dst == 1 && bits % 4 == 0;
 }
 
 /* Unless it moves words, a warp takes a patch of 4 units along the source by 8 along the
- * destination, which meets few banks twice in either image. */
+ * destination, which meets few banks twice in either image. Words would meet many where both sides
+ * run along one axis. */
 static void plan_shuffle(const fmi_tile *t, const fmi_limits *limits, fmi_tiles *table) {
   const fmi_piece *piece = t->piece;
   fmi_axis all[FMI_MAX_AXES] = {{0}}, axis[FMI_MAX_AXES + 1];
@@ -85,7 +86,7 @@ static void plan_shuffle(const fmi_tile *t, const fmi_limits *limits, fmi_tiles 
     if (reversed) table->src_origin += (int32_t)(t->edge[k] - 1) * t->in.image[k];
   }
   int b = 0, a = t->in.ndim ? t->in.order[0] : 0, ndim = 0;
-  if (limits->lanes > 1 && !fmi_unit_converts(piece->unit) && t->in.size < 4 &&
+  if (limits->lanes > 1 && !fmi_unit_converts(piece->unit) && t->in.size < 4 && a != b &&
       piece->axis[a].src == t->in.size)
     table->moves = fits_quads(t, table, a, b)                     ? FMI_QUADS
                    : t->edge[a] * t->in.size >= LEAST_WORDS_BYTES ? FMI_WORDS

@@ -33,32 +33,38 @@ bool fmi_host_transpose(int width, fmi_matrix m);
 void fmi_host_write(char *dst, const char *src, int64_t bytes, bool streams);
 void fmi_host_fence(void);
 
-/* Lines that wait to be copied into the cache. FMI_FETCH_LINES more entries follow `end`. */
+/* Lines that wait to be copied into the cache, as offsets from `dst` and `src`. FMI_FETCH_LINES
+ * more entries follow `end`. */
 enum { FMI_FETCH_LINES = 64 };
-typedef struct fmi_load {
+typedef struct fmi_loads {
   char *dst;
   const char *src;
-} fmi_load;
-typedef struct fmi_loads {
-  fmi_load *next, *end;
+  const fmi_offsets *next, *end;
 } fmi_loads;
 
 /* Stores queue behind those that bypass the cache, so this makes fewer than memcpy would. */
 FM_INLINE void fmi_host_load_next(fmi_loads *loads) {
   typedef char half __attribute__((vector_size(FMI_LINE / 2), aligned(1), may_alias));
-  __builtin_prefetch(loads->next[FMI_FETCH_LINES].src, 0, 2);
-  const fmi_load load = *loads->next++;
-  const half low = ((const half *)load.src)[0], high = ((const half *)load.src)[1];
-  ((half *)load.dst)[0] = low;
-  ((half *)load.dst)[1] = high;
+  __builtin_prefetch(loads->src + loads->next[FMI_FETCH_LINES].src, 0, 2);
+  const half *from = (const half *)(loads->src + loads->next->src), low = from[0], high = from[1];
+  half *to = (half *)(loads->dst + loads->next++->dst);
+  to[0] = low;
+  to[1] = high;
 }
 
-/* A core's writes past the cache leave its reads idle, so this loads a line with each one. */
+/* A core's writes past the cache leave its reads idle. So with each line, these prefetch one from
+ * `ahead`, or load one. */
+void fmi_host_write_and_fetch(char *dst, const char *src, int64_t bytes, const char *ahead);
 void fmi_host_write_and_load(char *dst, const char *src, int64_t bytes, fmi_loads *loads);
 
-/* Move a block from its source's image to its destination's. */
+/* Moves a tile from its source's image to its destination's. */
 void fmi_host_shuffle_tile(const fmi_tiles *tiles, char *dst_image, const char *src_image);
-void fmi_host_shuffle_records(const fmi_records *records, char *image);
+
+/* Calls `work` on each thread, with a range of the blocks and zeroed space that starts on a line.
+ */
+typedef void fmi_host_work(const void *job, char *space, uint32_t begin, uint32_t end);
+fm_status fmi_host_share(const fmi_step *step, uint32_t blocks, int64_t space_bytes,
+                         fmi_host_work *work, const void *job);
 
 /* A part as rows along its axis 0, cut into segments that threads can share. */
 typedef struct fmi_segments {
@@ -73,7 +79,8 @@ fmi_segments fmi_host_segments(const fmi_part *part, int64_t most);
 int64_t fmi_host_segment(const fmi_segments *all, int64_t k, fmi_offsets *at);
 
 void fmi_host_direct(const fmi_step *step);
-fm_status fmi_host_images(const fmi_step *step);
+fm_status fmi_host_tiles(const fmi_step *step);
+fm_status fmi_host_records(const fmi_step *step);
 fm_status fmi_host_gather(fm_context *ctx, const fmi_indexed *job);
 fm_status fmi_host_reduce(fm_context *ctx, const fmi_reduction *job);
 fm_status fmi_host_stencil(fm_context *ctx, const fmi_stencil *job, const fmi_taps *taps);

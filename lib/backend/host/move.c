@@ -91,16 +91,16 @@ static inline void narrow_line(void *dst, const void *src) {
 #endif
 }
 
-/* Without other loads, it prefetches its own source. */
+/* It has either `loads` or `ahead`. */
 FM_INLINE void stream_lines(line_writer *write_line, char *dst, const char *src, int64_t bytes,
-                            fmi_loads *loads) {
+                            const char *ahead, fmi_loads *loads) {
   int64_t at = 0;
   if (bytes >= 2 * (int64_t)FMI_LINE) {
     fmi_loads left = loads ? *loads : (fmi_loads){0};
     at = -fmi_address(dst) & (FMI_LINE - 1);
     if (at) memcpy(dst, src, (size_t)at);
     for (; at + FMI_LINE <= bytes; at += FMI_LINE) {
-      if (!loads) __builtin_prefetch(src + at + PREFETCH_BYTES, 0, 2);
+      if (!loads) __builtin_prefetch(ahead + at, 0, 2);
       if (left.next != left.end) fmi_host_load_next(&left);
       write_line(dst + at, src + at);
     }
@@ -117,30 +117,34 @@ __attribute__((target("avx2"))) static inline void wide_line(void *dst, const vo
 }
 
 __attribute__((target("avx2"))) static void stream_wide(char *dst, const char *src, int64_t bytes,
-                                                        fmi_loads *loads) {
-  stream_lines(wide_line, dst, src, bytes, loads);
+                                                        const char *ahead, fmi_loads *loads) {
+  stream_lines(wide_line, dst, src, bytes, ahead, loads);
 }
 #endif
 
-static void stream(char *dst, const char *src, int64_t bytes, fmi_loads *loads) {
+static void stream(char *dst, const char *src, int64_t bytes, const char *ahead, fmi_loads *loads) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) {
-    stream_wide(dst, src, bytes, loads);
+    stream_wide(dst, src, bytes, ahead, loads);
     return;
   }
 #endif
-  stream_lines(narrow_line, dst, src, bytes, loads);
+  stream_lines(narrow_line, dst, src, bytes, ahead, loads);
 }
 
 void fmi_host_write(char *dst, const char *src, int64_t bytes, bool streams) {
   if (streams)
-    stream(dst, src, bytes, NULL);
+    stream(dst, src, bytes, src + PREFETCH_BYTES, NULL);
   else
     memcpy(dst, src, (size_t)bytes);
 }
 
+void fmi_host_write_and_fetch(char *dst, const char *src, int64_t bytes, const char *ahead) {
+  stream(dst, src, bytes, ahead, NULL);
+}
+
 void fmi_host_write_and_load(char *dst, const char *src, int64_t bytes, fmi_loads *loads) {
-  stream(dst, src, bytes, loads);
+  stream(dst, src, bytes, NULL, loads);
 }
 
 void fmi_host_fence(void) {

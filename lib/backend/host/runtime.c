@@ -20,7 +20,7 @@ static fm_status open_context(fm_context *ctx) {
   ctx->fault = &own->fault;
   ctx->fault_claim = &own->claim;
   ctx->limits = (fmi_limits){.image_goal = 128 << 10, /* in L2, for longer runs */
-                             .image_most = 256 << 10,
+                             .image_most = 280 << 10,
                              .lanes = 1,
                              .search_bytes = INT64_MAX,
                              .reduce_blocks = 512};
@@ -66,7 +66,8 @@ static fm_status copy_bytes(fm_context *ctx, void *dst, const void *src, size_t 
 }
 
 static fm_status copy(fm_context *ctx, const fmi_step *step) {
-  if (step->strategy != FMI_DIRECT) return fmi_host_images(step);
+  if (step->strategy == FMI_TILES) return fmi_host_tiles(step);
+  if (step->strategy == FMI_RECORDS) return fmi_host_records(step);
   fmi_host_direct(step);
   return nothing_queued(ctx);
 }

@@ -1,8 +1,5 @@
-/* Moves units between a block's two images. */
+/* Moves units between a tile's two images. */
 #include "backend/host/host.h"
-
-/* Records are taken so many at a time, which keeps their lines in the nearest cache. */
-enum { STRIP = 64 };
 
 /* A GPU's tables move blocks of 4x4 bytes. */
 static void transpose_quad(char *dst, int64_t dst_pitch, const char *src, int64_t src_pitch) {
@@ -47,38 +44,4 @@ void fmi_host_shuffle_tile(const fmi_tiles *tiles, char *dst_image, const char *
       transpose_quad(dst + k * sweep->far_step, tiles->quad_dst, src + k * sweep->near_step,
                      tiles->quad_src);
   }
-}
-
-/* Elements from i on that one side holds at a constant stride. */
-static int32_t linear_from(fmi_column_side side, int32_t i) {
-  return side.jump ? (1 << side.shift) - ((side.first + i) & ((1 << side.shift) - 1)) : INT32_MAX;
-}
-
-static bool transpose_columns(const fmi_column *c, char *dst, const char *src, int64_t elements) {
-  int width = c->unit.dst_size;
-  if (fmi_unit_converts(c->unit)) return false;
-  if (c->src.pitch == width && c->dst.stride == width)
-    return fmi_host_transpose(
-        width, (fmi_matrix){dst, src, c->dst.pitch, c->src.stride, elements, c->count});
-  return c->dst.pitch == width && c->src.stride == width &&
-         fmi_host_transpose(
-             width, (fmi_matrix){dst, src, c->dst.stride, c->src.pitch, c->count, elements});
-}
-
-static void shuffle_column(const fmi_column *column, int32_t chunk, char *image) {
-  for (int32_t i = 0, count; i < chunk; i += count) {
-    count = (int32_t)fmi_min(fmi_min(chunk - i, STRIP),
-                             fmi_min(linear_from(column->dst, i), linear_from(column->src, i)));
-    char *dst = image + fmi_column_at(column->dst, i), *src = image + fmi_column_at(column->src, i);
-    if (transpose_columns(column, dst, src, count)) continue;
-    for (int64_t k = 0; k < column->count; k++) {
-      fmi_host_move(column->unit, dst + k * column->dst.pitch, column->dst.stride,
-                    src + k * column->src.pitch, column->src.stride, count);
-    }
-  }
-}
-
-void fmi_host_shuffle_records(const fmi_records *records, char *image) {
-  for (int k = 0; k < records->columns; k++)
-    shuffle_column(&fmi_records_columns(records)[k], records->chunk, image);
 }

@@ -25,6 +25,7 @@ typedef enum path {
   WHOLE_TILES,
   SWIZZLED,
   PADDED,
+  MERGED,
   CONSTANT,
   MANY_RUNS,
   LARGE_TABLE,
@@ -53,8 +54,10 @@ static void see_part(const fmi_part *part) {
 static void see_records(const fmi_step *step) {
   const fmi_records *records = step->table;
   for (const fmi_column *column = fmi_records_columns(records), *end = column + records->columns;
-       column < end; column++)
+       column < end; column++) {
     seen[fmi_unit_converts(column->unit) ? RECORDS_CONVERT : RECORDS] |= column->unit.dst_size;
+    seen[MERGED] |= column->merged;
+  }
   seen[SWIZZLED] |= records->src_swizzle && records->dst_swizzle;
   seen[PADDED] |= records->clear;
   seen[CONSTANT] |= records->repeat > 1;
