@@ -114,8 +114,11 @@ set_property(TEST interface.host APPEND PROPERTY ENVIRONMENT CC=${MPI_C_COMPILER
 if(NOT FIELDMARK_SANITIZE)
   fieldmark_test(docs host ${FIELDMARK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_docs.py)
 endif()
-foreach(name selection checks bench numpy grids rows sparse compare fresh history hardware endings peers)
-  fieldmark_test(program_${name} host ${FIELDMARK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${name}.py)
+file(GLOB scripts CONFIGURE_DEPENDS program/test_*.py)
+list(FILTER scripts EXCLUDE REGEX "test_(interface|docs|interop)\\.py$")
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${script})
+  fieldmark_test(program_${name} host ${FIELDMARK_PYTHON} ${script})
 endforeach()
 
 # Python cannot load a library that was built with ASan.
