@@ -80,11 +80,14 @@ static fm_status list_taps(const fm_view *weights, fm_type type, fmi_pattern pat
   return FM_OK;
 }
 
+/* The stride of an axis with one component is never used, and in AoS it is a scalar's size. */
 static bool has_aligned_slots(const fmi_geometry *g, const fm_slot *s) {
-  int64_t cells = FMI_SLOT / fm_type_size(s->type);
+  const int64_t cells = FMI_SLOT / fm_type_size(s->type),
+                row_stride = s->rows > 1 ? s->row_stride : 0,
+                column_stride = s->columns > 1 ? s->column_stride : 0;
   return s->stride == fm_type_size(s->type) && g->row_alignment >= cells &&
          (!s->tile_jump || INT64_C(1) << s->tile_shift >= cells) &&
-         (fmi_address(s->data) | s->tile_jump | s->row_stride | s->column_stride) % FMI_SLOT == 0;
+         (fmi_address(s->data) | s->tile_jump | row_stride | column_stride) % FMI_SLOT == 0;
 }
 
 /* Where the usual width would leave many threads past the end of a row, one or two narrower tiles

@@ -1,5 +1,7 @@
 #include "lib/grids.h"
 
+#include "core/context.h"
+
 enum { MOST_SIDE = 11 };
 
 static double weights[MOST_SIDE * MOST_SIDE * MOST_SIDE];
@@ -120,6 +122,46 @@ TEST(each_component_is_swept_and_mistakes_are_refused) {
   fm_grid_destroy(dst);
 }
 
-GROUP(stencils, CASE(every_pattern_layout_and_box_gives_the_bits_of_the_plain_sum),
+static fmi_pattern planned;
+
+static fm_status note_plan(fm_context *context, const fmi_stencil *job, const fmi_taps *taps) {
+  (void)context, (void)taps;
+  planned = job->pattern;
+  return FM_OK;
+}
+
+/* How a GPU would sweep a 7-point star over the first of two entries, or over a lone one. */
+static fmi_pattern pattern_for(fm_layout layout, int entries) {
+  grid_plan plan = plan_of(1, true, 1);
+  plan.field.layout = layout;
+  plan.entries = (fm_entry[]){{.name = "u", .type = FM_F32}, {.name = "v", .type = FM_F32}};
+  plan.entry_count = entries;
+  fm_grid *from = new_grid(plan, SHAPE(16, 16, 64)), *to;
+  OK(fm_grid_create_like(from, plan.entries, entries, &plan.field, &to));
+  is_star = true;
+  choose_weights(3, 1, false);
+  const fm_context real = *ctx;
+  fmi_backend watched = *ctx->ops;
+  watched.stencil = note_plan;
+  ctx->ops = &watched;
+  ctx->limits.lanes = 32;
+  const fm_status status =
+      fm_grid_stencil(to, 0, from, 0, host_view(weights, FM_F64, 3, side), NULL);
+  ctx->ops = real.ops;
+  ctx->limits = real.limits;
+  OK(status);
+  fm_grid_destroy(to);
+  fm_grid_destroy(from);
+  return planned;
+}
+
+TEST(a_lone_scalar_takes_the_tuned_path_in_aos_too) {
+  assert_int_equal(pattern_for(FM_LAYOUT_SOA, 1), FMI_STAR);
+  assert_int_equal(pattern_for(FM_LAYOUT_AOS, 1), FMI_STAR);
+  assert_int_equal(pattern_for(FM_LAYOUT_AOS, 2), FMI_SCATTERED);
+}
+
+GROUP(stencils, CASE(a_lone_scalar_takes_the_tuned_path_in_aos_too),
+      CASE(every_pattern_layout_and_box_gives_the_bits_of_the_plain_sum),
       CASE(a_large_result_has_the_same_bits),
       CASE(each_component_is_swept_and_mistakes_are_refused))
