@@ -1,13 +1,12 @@
 /* Gives each link of an exchange its transport and its boxes. */
 #include "exchange/exchange.h"
 
+#include "exchange/cuda_aware.h"
+
 #include <fieldmark/copy.h>
 #include <fieldmark/memory.h>
 
 enum { PROBES = 3, TAG = 1 };
-
-/* Absent from some MPI libraries, and the one that is loaded may not be the one that was linked. */
-extern int MPIX_Query_cuda_support(void) __attribute__((weak));
 
 /* What a rank tells a neighbour while they connect. */
 typedef struct offer {
@@ -82,7 +81,7 @@ static fm_status connect(fm_exchange *e, const fm_comm *comm, bool must, offer *
 
 /* CUDA-aware MPI exports device memory itself, so its boxes must not come from a pool. They are
  * zeroed because the gaps between a message's parts are sent too. */
-static fm_status add_boxes(fm_exchange *e, bool may_stage, bool may_go_direct) {
+static fm_status add_boxes(fm_exchange *e, bool may_stage, bool is_for_mpi) {
   fmi_link *end = e->links.at + e->links.count;
   for (const fmi_link *link = e->links.at; link < end; link++) {
     e->out_bytes += link->mapped ? 0 : room_for(link->send_bytes);
@@ -91,8 +90,8 @@ static fm_status add_boxes(fm_exchange *e, bool may_stage, bool may_go_direct) {
   int64_t bytes = e->out_bytes + e->in_bytes;
   if (bytes == 0) return FM_OK;
   e->stages = may_stage;
-  e->boxes_are_shared = may_go_direct;
-  if (may_go_direct)
+  e->boxes_are_shared = is_for_mpi;
+  if (is_for_mpi)
     e->boxes = e->ctx->ops->transit->share(e->ctx, (size_t)bytes, NULL);
   else
     FM_TRY(fm_alloc(e->ctx, FM_SPACE_DEFAULT, bytes, (void **)&e->boxes));
@@ -138,6 +137,14 @@ static fm_status open_ends(fm_exchange *e, offer **offers) {
   return transit->open_lane && e->links.count ? transit->open_lane(e->ctx, &e->lane) : FM_OK;
 }
 
+/* Only a user who asks for it takes the risk of a crash. */
+static bool may_go_direct(fm_transport transport) {
+  if (transport == FM_TRANSPORT_STAGED) return false;
+  const fmi_cuda_awareness awareness = fmi_mpi_cuda_awareness();
+  return awareness == FMI_CUDA_AWARE ||
+         (awareness == FMI_CUDA_PERHAPS_AWARE && transport == FM_TRANSPORT_DIRECT);
+}
+
 static fm_status route(fm_exchange *e, const fm_comm *comm, fm_transport transport) {
   FM_TRY(fmi_mpi("duplicate a communicator", MPI_Comm_dup(comm->mpi, &e->mpi)));
   offer *offers = NULL;
@@ -149,12 +156,11 @@ static fm_status route(fm_exchange *e, const fm_comm *comm, fm_transport transpo
   FM_TRY(status);
 
   bool on_gpu = e->ctx->backend == FM_BACKEND_CUDA;
-  int64_t unaware = !on_gpu || transport == FM_TRANSPORT_STAGED || !MPIX_Query_cuda_support ||
-                    !MPIX_Query_cuda_support();
+  int64_t unaware = !on_gpu || !may_go_direct(transport);
   FM_TRY(fmi_comm_max(comm, &unaware));
   if (on_gpu && unaware && transport == FM_TRANSPORT_DIRECT)
-    status = FM_FAIL(FM_ERROR_UNSUPPORTED,
-                     "the direct transport needs a CUDA-aware MPI, and this one is not");
+    status = FM_FAIL(FM_ERROR_UNSUPPORTED, "the direct transport needs a CUDA-aware MPI, and this "
+                                           "one is not, or has CUDA switched off");
   else
     status = add_boxes(e, on_gpu && transport != FM_TRANSPORT_DIRECT, !unaware);
   FM_TRY(fmi_comm_agree(comm, status));

@@ -13,6 +13,9 @@
     if (cuda_error != cudaSuccess) return cuda_error;                                              \
   } while (0)
 
+/* Makes a device current again, unless nothing has opened it. */
+void fmi_cuda_return_to(int device);
+
 static inline int enter(const fm_context *ctx) {
   int previous = ctx->device;
   cudaGetDevice(&previous);
@@ -21,7 +24,7 @@ static inline int enter(const fm_context *ctx) {
 }
 
 static inline fm_status leave(fm_context *ctx, int previous, const char *what, cudaError_t error) {
-  if (previous != ctx->device) cudaSetDevice(previous);
+  if (previous != ctx->device) fmi_cuda_return_to(previous);
   if (error == cudaSuccess) return FM_OK;
   cudaGetLastError();
   fm_error_set("CUDA failed to %s on device %d: %s", what, ctx->device, cudaGetErrorString(error));

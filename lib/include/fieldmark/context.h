@@ -50,7 +50,8 @@ FM_API fm_status fm_device_count(int *count);
 /* Whether this build has the back end, whatever the machine has. */
 FM_API bool fm_backend_is_built(fm_backend backend);
 
-/* `options` may be NULL. The caller's current CUDA device is never left changed. */
+/* `options` may be NULL. No call leaves the caller's current CUDA device changed, unless that is
+ * device 0 and the process has not used it: going back would open it. */
 FM_API fm_status fm_context_create(const fm_context_options *options, fm_context **ctx);
 
 /* Waits for queued work. Destroy the context's fields, buffers and plans first. NULL is allowed. */
