@@ -1,5 +1,7 @@
 #include "rows/matrix.h"
 
+#include <float.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { BAND = 27, MOST_POWER_LAW = 100000, MOST_RANDOM = 32, PARALLEL_ROWS = 1 << 14 };
@@ -64,6 +66,10 @@ static struct {
   fmk_matrix matrix;
   fm_context *host;
   fm_rows *columns, *values;
+  struct {
+    bool is_known;
+    char refusal[512]; /* why it cannot hold the file's values, or empty */
+  } type[FM_U64 + 1];
 } latest;
 
 static fm_status read_file(const char *path, fmk_matrix *m) {
@@ -81,7 +87,7 @@ static fm_status read_file(const char *path, fmk_matrix *m) {
   return fm_rows_view_in(latest.values, FM_SPACE_HOST, &m->file_values);
 }
 
-fm_status fmk_matrix_of(const fm_case *c, const fmk_matrix **matrix) {
+static fm_status find_matrix(const fm_case *c, const fmk_matrix **matrix) {
   const char *name = fm_case_text(c, "matrix");
   int64_t n = fm_case_count(c, "n");
   fmk_matrix *m = &latest.matrix;
@@ -91,6 +97,7 @@ fm_status fmk_matrix_of(const fm_case *c, const fmk_matrix **matrix) {
   fm_rows_destroy(latest.values);
   latest.columns = latest.values = NULL;
   latest.name = NULL;
+  memset(latest.type, 0, sizeof latest.type);
   *m = (fmk_matrix){.kind = !strcmp(name, "band27")     ? FMK_BAND
                             : !strcmp(name, "powerlaw") ? FMK_POWER_LAW
                             : !strcmp(name, "random")   ? FMK_RANDOM
@@ -102,4 +109,36 @@ fm_status fmk_matrix_of(const fm_case *c, const fmk_matrix **matrix) {
   measure(m);
   latest.name = name;
   return FM_OK;
+}
+
+/* Whether every value is so small that reading the file again, for its lines, would find nothing.
+ */
+static bool surely_fits(const fmk_matrix *m, fm_type type) {
+  const double *values = m->file_values.values, least = fm_type_is_float(type) ? -FLT_MAX : 0,
+               most = fm_type_is_float(type) ? FLT_MAX : INT8_MAX;
+  int64_t k = 0;
+  while (k < m->entries && values[k] >= least && values[k] <= most) k++;
+  return type == FM_F64 || k == m->entries;
+}
+
+/* A type that the file's values overflow makes no sense, while another may. */
+static fm_status check_type(const fmk_matrix *m, fm_type type) {
+  char *refusal = latest.type[type].refusal;
+  if (!latest.type[type].is_known && !surely_fits(m, type)) {
+    fm_rows *columns = NULL, *values = NULL;
+    const fm_status status =
+        fm_matrix_market_load_for(latest.host, latest.name, type, &columns, &values, &(int64_t){0});
+    fm_rows_destroy(columns);
+    fm_rows_destroy(values);
+    if (status != FM_ERROR_FORMAT) FM_TRY(status);
+    if (status != FM_OK) snprintf(refusal, sizeof latest.type->refusal, "%s", fm_error_message());
+  }
+  latest.type[type].is_known = true;
+  FM_REQUIRE(!*refusal, "%s", refusal);
+  return FM_OK;
+}
+
+fm_status fmk_matrix_of(const fm_case *c, const fmk_matrix **matrix) {
+  FM_TRY(find_matrix(c, matrix));
+  return (*matrix)->kind == FMK_FILE ? check_type(*matrix, fm_case_type(c, "type")) : FM_OK;
 }

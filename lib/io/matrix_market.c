@@ -3,8 +3,11 @@
 #include "core/context.h"
 #include "io/text.h"
 #include "io/triplets.h"
+#include "rows/table.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,10 +19,13 @@ enum { FREE_ROWS = 1 << 24, ROWS_FOR_AN_ENTRY = 64 };
 typedef struct reader {
   fmi_text text;
   char *line; /* what is left of it */
-  bool is_array, is_pattern;
+  bool is_array, is_pattern, has_infinity;
   int mirror; /* 1 if symmetric, and -1 if skew */
   int64_t rows, columns, entries;
   fmi_triplets found;
+  fm_type type; /* that must hold every value */
+  int triangle; /* of the first entry off the diagonal: 1 for the upper, -1 for the lower */
+  void *listed; /* a search tree of the places that the file names, once it has used both */
 } reader;
 
 static bool is_one_of(const reader *r, const char *word, const char *words) {
@@ -107,12 +113,60 @@ static fm_status read_sizes(reader *r) {
   return FM_OK;
 }
 
+/* The tree's keys are not pointers, but a row and a column. */
+static void *place_of(int64_t row, int64_t column) {
+  return (void *)(uintptr_t)(row << 32 | column); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static int by_place(const void *a, const void *b) {
+  return fmi_compare((int64_t)(uintptr_t)a, (int64_t)(uintptr_t)b);
+}
+
+static void keep_place(void *place) {
+  (void)place;
+}
+
+static fm_status list_place(reader *r, int64_t row, int64_t column) {
+  return tsearch(place_of(row, column), &r->listed, by_place)
+             ? FM_OK
+             : FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
+}
+
+/* A symmetric file may give each pair in either triangle. In both, it would count twice. */
+static fm_status check_mirror_image(reader *r, int64_t row, int64_t column) {
+  const int triangle = fmi_compare(column, row);
+  if (!r->triangle) r->triangle = triangle;
+  if (!triangle || (triangle == r->triangle && !r->listed)) return FM_OK;
+  const int64_t unlisted = r->listed ? 0 : r->found.count;
+  for (const fmi_triplet *entry = r->found.at; entry < r->found.at + unlisted; entry++)
+    if (fmi_compare(entry->column, entry->row) == r->triangle)
+      FM_TRY(list_place(r, entry->row, entry->column));
+  if (tfind(place_of(column, row), &r->listed, by_place))
+    return MALFORMED(
+        "it lists both (%" PRId64 ", %" PRId64 ") and (%" PRId64 ", %" PRId64
+        "), which a symmetric file must not, since each stands for the other too; keep "
+        "one triangle, or call the matrix general",
+        column + 1, row + 1, row + 1, column + 1);
+  return list_place(r, row, column);
+}
+
+static bool holds(fm_type type, double value) {
+  if (fm_type_is_float(type)) return type == FM_F64 || !isfinite(value) || isfinite((float)value);
+  const bool is_unsigned = fm_type_is_unsigned(type);
+  const double limit = ldexp(1, 8 * fm_type_size(type) - !is_unsigned);
+  return trunc(value) >= (is_unsigned ? 0 : -limit) && value < limit;
+}
+
 static fm_status add_entry(reader *r, int64_t row, int64_t column, const char *word) {
   double value = 1;
   if (!r->is_pattern && !word)
     return MALFORMED("the value is missing, so the line may be truncated");
   if (!r->is_pattern && !fmi_text_number(&r->text, word, &value))
     return MALFORMED("the value '%.40s' is not a number that fits in 64 bits", word);
+  if (!holds(r->type, value) || (r->mirror && !holds(r->type, r->mirror * value)))
+    return MALFORMED("the value '%.40s' overflows %s", word ? word : "1", fm_type_name(r->type));
+  r->has_infinity |= isinf(value) != 0;
+  if (r->mirror) FM_TRY(check_mirror_image(r, row, column));
   if (r->mirror < 0 && row == column && value != 0)
     return MALFORMED("a skew-symmetric matrix has only zeros on its diagonal");
   FM_TRY(fmi_triplets_add(&r->found, (fmi_triplet){(int32_t)row, (int32_t)column, value}));
@@ -158,25 +212,49 @@ static fm_status read_all(reader *r, const char *path) {
   return read_entries(r);
 }
 
-fm_status fm_matrix_market_load(fm_context *ctx, const char *path, fm_rows **columns,
-                                fm_rows **values, int64_t *column_count) {
-  FM_TRY(fmi_context_ready(__func__, ctx));
-  FM_REQUIRE(path && columns && values && column_count, "fm_matrix_market_load: %s is NULL",
+/* An infinity that no entry has is a sum that overflowed. */
+static fm_status check_sums(const reader *r, const fm_rows *columns, const fm_rows *values) {
+  const fm_rows_view places = fmi_table_view(columns, FMI_HOST_SIDE),
+                     sums = fmi_table_view(values, FMI_HOST_SIDE);
+  for (int64_t row = 0; row < r->rows; row++)
+    for (int32_t j = 0; j < fm_row_width(sums, row); j++) {
+      const double sum = FM_ROW_IN(double, sums, row, j);
+      if (!holds(r->type, sum) || (isinf(sum) && !r->has_infinity))
+        return MALFORMED("the entries at (%" PRId64 ", %d) add up to %g, which overflows %s",
+                         row + 1, FM_ROW_IN(int32_t, places, row, j) + 1, sum,
+                         fm_type_name(r->type));
+    }
+  return FM_OK;
+}
+
+fm_status fm_matrix_market_load_for(fm_context *ctx, const char *path, fm_type type,
+                                    fm_rows **columns, fm_rows **values, int64_t *column_count) {
+  const char *who = "fm_matrix_market_load";
+  FM_TRY(fmi_context_ready(who, ctx));
+  FM_REQUIRE(path && columns && values && column_count, "%s: %s is NULL", who,
              path ? "an output" : "path");
-  reader r = {0};
+  FM_REQUIRE(fm_type_is_valid(type), "%s: type %d is not an fm_type", who, (int)type);
+  reader r = {.type = type};
   fm_rows *made[2] = {NULL, NULL};
   fm_status status = read_all(&r, path);
-  if (status != FM_OK && r.text.line)
-    fm_error_set("%s:%" PRId64 ": %s", path, r.text.line, fm_error_message());
-  else if (status != FM_OK)
-    fm_error_set("%s: %s", path, fm_error_message());
+  const int64_t line = status == FM_OK ? 0 : r.text.line;
   fmi_text_close(&r.text);
+  tdestroy(r.listed, keep_place);
   if (status == FM_OK) status = fmi_triplets_to_rows(ctx, &r.found, r.rows, &made[0], &made[1]);
+  if (status == FM_OK) status = check_sums(&r, made[0], made[1]);
   free(r.found.at);
-  for (int k = 0; status != FM_OK && k < 2; k++) fm_rows_destroy(made[k]);
-  FM_TRY(status);
+  if (status != FM_OK) {
+    for (int k = 0; k < 2; k++) fm_rows_destroy(made[k]);
+    return line ? FM_FAIL(status, "%s:%" PRId64 ": %s", path, line, fm_error_message())
+                : FM_FAIL(status, "%s: %s", path, fm_error_message());
+  }
   *columns = made[0];
   *values = made[1];
   *column_count = r.columns;
   return FM_OK;
+}
+
+fm_status fm_matrix_market_load(fm_context *ctx, const char *path, fm_rows **columns,
+                                fm_rows **values, int64_t *column_count) {
+  return fm_matrix_market_load_for(ctx, path, FM_F64, columns, values, column_count);
 }

@@ -48,7 +48,12 @@ static char kind_of(fm_type type) {
 static const char *name_of_kind(char kind) {
   switch (kind) {
   case 'O': return "an object array";
-  case 'c': return "complex";
+  case 'c':
+  case 'F':
+  case 'D':
+  case 'G': return "complex";
+  case 'e':
+  case 'g':
   case 'f': return "a half or extended float";
   case 'S':
   case 'U': return "a string";
@@ -58,6 +63,20 @@ static const char *name_of_kind(char kind) {
   }
 }
 
+/* NumPy writes a kind and a size, and also reads C's types by a letter, and all by their names. */
+static const char *with_size(const char *code) {
+  static const char *const spellings[][2] = {
+      {"f", "f4"},     {"d", "f8"},      {"?", "u1"},     {"b1", "u1"},      {"b", "i1"},
+      {"B", "u1"},     {"h", "i2"},      {"H", "u2"},     {"i", "i4"},       {"I", "u4"},
+      {"l", "i8"},     {"L", "u8"},      {"q", "i8"},     {"Q", "u8"},       {"n", "i8"},
+      {"N", "u8"},     {"p", "i8"},      {"P", "u8"},     {"float32", "f4"}, {"float64", "f8"},
+      {"bool", "u1"},  {"int8", "i1"},   {"uint8", "u1"}, {"int16", "i2"},   {"uint16", "u2"},
+      {"int32", "i4"}, {"uint32", "u4"}, {"int64", "i8"}, {"uint64", "u8"}};
+  for (size_t k = 0; k < sizeof spellings / sizeof *spellings; k++)
+    if (strcmp(code, spellings[k][0]) == 0) return spellings[k][1];
+  return code;
+}
+
 static fm_status take_type(const char **at, fmi_npy_header *header) {
   const char *supported = "f32, f64, bool and 8- to 64-bit integers are";
   if (take(at, "["))
@@ -65,9 +84,8 @@ static fm_status take_type(const char **at, fmi_npy_header *header) {
                    "its type is a structured record, which is not supported; %s", supported);
   char word[MOST_WORD] = "";
   FM_TRY(take_string(at, word));
-  const char *code = word + (word[0] && strchr("<>|=", word[0]));
+  const char *code = with_size(word + (word[0] && strchr("<>|=", word[0])));
   header->big_endian = word[0] == '>' || (word[0] != '<' && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-  if (strcmp(code, "b1") == 0 || strcmp(code, "?") == 0) code = "u1";
   for (header->type = FM_F32; header->type <= FM_U64; header->type++)
     if (code[0] == kind_of(header->type) && code[1] == '0' + fm_type_size(header->type) && !code[2])
       return FM_OK;

@@ -4,14 +4,13 @@
 #include "core/list.h"
 
 #include <errno.h>
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 /* Deflate cannot shrink anything by more than MOST_RATIO. */
-enum { BUFFER_BYTES = 1 << 20, MOST_RATIO = 1032, MOST_DIGITS = 1200, MOST_WHOLE_DIGITS = 19 };
+enum { BUFFER_BYTES = 1 << 20, MOST_RATIO = 1032, MOST_RESPELLED = 1200 };
 
 static fm_status refill(fmi_text *t) {
   size_t kept = (size_t)(t->end - t->next);
@@ -95,59 +94,21 @@ bool fmi_text_count(const char *word, int64_t *count) {
   return false;
 }
 
-/* Fortran writes D or Q for E, and leaves the letter out before three digits. */
-static bool read_exponent(const char *word, int64_t *exponent) {
-  *exponent = 0;
-  if (!*word) return true;
-  bool has_letter = strchr("eEdDqQ", *word);
-  word += has_letter;
-  if ((!has_letter && *word != '+' && *word != '-') || (*word == '-' && word[1] == '+') ||
-      !fmi_text_count(word + (*word == '-'), exponent))
-    return false;
-  *exponent = fmi_min(*exponent, INT32_MAX) * (*word == '-' ? -1 : 1);
-  return true;
-}
-
-/* Both factors are exact in 64 bits, so their product or quotient is rounded once there. Rounding
- * that to a double is right too, unless it has landed just halfway between two. */
-static bool scale_quickly(uint64_t whole, int64_t scale, double *number) {
-  static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,
-                                       1e7L,  1e8L,  1e9L,  1e10L, 1e11L, 1e12L, 1e13L,
-                                       1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L, 1e20L,
-                                       1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
-  if (LDBL_MANT_DIG < 64 || fmi_abs(scale) >= (int64_t)(sizeof powers / sizeof *powers))
-    return false;
-  long double wide = scale < 0 ? whole / powers[-scale] : whole * powers[scale];
-  *number = (double)wide;
-  long double mirrored = wide + (wide - *number);
-  return wide == *number || (double)mirrored != mirrored;
-}
-
+/* Fortran writes D or Q for E, and leaves the letter out before three digits. Such a number is
+ * spelt again, for the C library. */
 bool fmi_text_number(const fmi_text *text, const char *word, double *number) {
-  const char *at = word + (*word == '-' || *word == '+');
-  char *end, spelled[MOST_DIGITS + 16];
-  uint64_t whole = 0;
-  int64_t digits = 0, point = -1, exponent;
-  for (; is_digit(*at) || (*at == '.' && point < 0); at++) {
-    if (*at == '.')
-      point = digits;
-    else if (digits++ < MOST_WHOLE_DIGITS)
-      whole = whole * 10 + (uint64_t)(*at - '0');
+  char *end, respelled[MOST_RESPELLED];
+  errno = 0;
+  *number = strtod_l(word, &end, text->locale);
+  if (end == word || strpbrk(word, "xX")) return false;
+  if (*end && strchr("dDqQ+-", *end)) {
+    const char *exponent = *end == '+' || *end == '-' ? end : end + 1;
+    if (snprintf(respelled, sizeof respelled, "%.*se%s", (int)(end - word), word, exponent) >=
+        (int)sizeof respelled)
+      return false;
+    errno = 0;
+    *number = strtod_l(respelled, &end, text->locale);
   }
-  if (digits == 0) { /* inf or nan */
-    *number = strtod_l(word, &end, text->locale);
-    return end > word && !*end;
-  }
-  if (digits > MOST_DIGITS || !read_exponent(at, &exponent)) return false;
-  if (digits <= MOST_WHOLE_DIGITS &&
-      scale_quickly(whole, exponent - (point < 0 ? 0 : digits - point), number)) {
-    *number *= *word == '-' ? -1 : 1;
-    return true;
-  }
-  if (*at && *at != 'e' && *at != 'E') {
-    snprintf(spelled, sizeof spelled, "%.*se%d", (int)(at - word), word, (int)exponent);
-    word = spelled;
-  }
-  *number = strtod_l(word, NULL, text->locale);
-  return !isinf(*number);
+  const bool overflows = errno == ERANGE && isinf(*number);
+  return !*end && !overflows;
 }

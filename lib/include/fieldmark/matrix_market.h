@@ -9,9 +9,16 @@
  * current. It blocks.
  *
  * It takes coordinates and arrays; real, integer and pattern; general, symmetric and
- * skew-symmetric, which it spells out. Repeated entries are summed, and zeros are kept. A message
- * gives the file, the line and the cause. docs/rows.md has the limits. */
+ * skew-symmetric, which it spells out. Repeated entries are summed, and zeros are kept. A symmetric
+ * file that lists an entry and its mirror image is refused. A message gives the file, the line and
+ * the cause. docs/rows.md has the limits. */
 FM_API fm_status fm_matrix_market_load(fm_context *ctx, const char *path, fm_rows **columns,
                                        fm_rows **values, int64_t *column_count);
+
+/* The same, for values that will be converted to `type`: it refuses one that would overflow it. The
+ * table still holds f64. */
+FM_API fm_status fm_matrix_market_load_for(fm_context *ctx, const char *path, fm_type type,
+                                           fm_rows **columns, fm_rows **values,
+                                           int64_t *column_count);
 
 #endif

@@ -1,14 +1,14 @@
 #include "lib/rows.h"
 
-#include "io/text.h"
-
 #include <locale.h>
 #include <stdio.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #define GENERAL "%%MatrixMarket matrix coordinate real general\n"
+#define SYMMETRIC "%%MatrixMarket matrix coordinate real symmetric\n"
 
+static fm_type wanted_type = FM_F64;
 static char path[64], listed[256];
 static double first_value;
 
@@ -21,7 +21,7 @@ static fm_status read_text(const char *text, const char *mode, off_t cut) {
   if (cut) assert_int_equal(truncate(path, cut), 0);
   fm_rows *columns, *values;
   int64_t count;
-  fm_status status = fm_matrix_market_load(ctx, path, &columns, &values, &count);
+  fm_status status = fm_matrix_market_load_for(ctx, path, wanted_type, &columns, &values, &count);
   remove(path);
   FM_TRY(status);
   fm_rows_view c = read_on_host(columns), v = read_on_host(values);
@@ -84,18 +84,33 @@ TEST(numbers_are_rounded_once_in_any_locale) {
   setlocale(LC_ALL, "C");
 }
 
-TEST(long_numbers_are_read_as_strtod_reads_them) {
-  fmi_text text;
-  OK(fmi_text_open("/dev/null", &text));
-  for (int k = 0; k < 300000; k++) {
-    char word[64];
-    double number;
-    snprintf(word, sizeof word, "%d.%09d%0*de%d", (int)random_below(10),
-             (int)random_below(1000000000), (int)random_below(10), (int)random_below(1000000),
-             (int)random_below(60) - 30);
-    assert_true(fmi_text_number(&text, word, &number) && number == strtod(word, NULL));
+TEST(a_symmetric_file_may_use_either_triangle_but_lists_no_pair_twice) {
+  OK(read_text(SYMMETRIC "3 3 4\n2 1 5\n1 3 7\n2 1 1\n3 3 2\n", "wT", 0));
+  assert_string_equal(listed, "1:6 2:7|0:6|0:7 2:2|3");
+  FAILS(read_text(SYMMETRIC "3 3 4\n2 1 5\n1 1 1\n1 2 5\n3 3 1\n", "wT", 0), FM_ERROR_FORMAT,
+        ":5: it lists both (2, 1) and (1, 2)");
+  FAILS(read_text(SYMMETRIC "3 3 3\n2 1 5\n1 3 7\n3 1 7\n", "wT", 0), FM_ERROR_FORMAT,
+        ":5: it lists both (1, 3) and (3, 1)");
+}
+
+TEST(a_value_that_overflows_the_type_is_refused) {
+  const struct {
+    fm_type type;
+    const char *fitting, *overflowing, *message;
+  } files[] = {{FM_F32, GENERAL "1 2 2\n1 1 3.4e38\n1 2 inf\n", GENERAL "1 1 1\n1 1 -3.5e38\n",
+                ":3: the value '-3.5e38' overflows f32"},
+               {FM_I8, GENERAL "1 1 1\n1 1 -128\n", GENERAL "1 1 1\n\n1 1 128\n",
+                ":4: the value '128' overflows i8"},
+               {FM_U16, GENERAL "1 1 1\n1 1 65535\n", GENERAL "1 1 1\n1 1 -1\n",
+                ":3: the value '-1' overflows u16"},
+               {FM_F64, GENERAL "1 1 1\n1 1 1e308\n", GENERAL "1 1 2\n1 1 1e308\n1 1 1e308\n",
+                "the entries at (1, 1) add up to inf"}};
+  for (size_t k = 0; k < sizeof files / sizeof *files; k++) {
+    wanted_type = files[k].type;
+    OK(read_text(files[k].fitting, "wT", 0));
+    FAILS(read_text(files[k].overflowing, "wT", 0), FM_ERROR_FORMAT, files[k].message);
   }
-  fmi_text_close(&text);
+  wanted_type = FM_F64;
 }
 
 TEST(a_bad_file_gets_its_line_and_cause) {
@@ -145,5 +160,6 @@ TEST(lines_may_straddle_the_buffer_in_any_way) {
 
 GROUP(matrix_market, CASE(every_kind_is_spelled_out_plain_or_gzipped),
       CASE(numbers_are_rounded_once_in_any_locale),
-      CASE(long_numbers_are_read_as_strtod_reads_them), CASE(a_bad_file_gets_its_line_and_cause),
+      CASE(a_symmetric_file_may_use_either_triangle_but_lists_no_pair_twice),
+      CASE(a_value_that_overflows_the_type_is_refused), CASE(a_bad_file_gets_its_line_and_cause),
       CASE(lines_may_straddle_the_buffer_in_any_way))
