@@ -1,6 +1,7 @@
 #include "results/file.h"
 
 #include "alloc.h"
+#include "core/replace.h"
 
 #include <errno.h>
 #include <string.h>
@@ -41,42 +42,37 @@ fm_status fmb_file_read(const char *path, size_t most_bytes, char **text) {
   return status;
 }
 
-/* A device, a pipe or a link is written in place. */
-static char *partial_of(const char *path) {
-  struct stat info;
-  return lstat(path, &info) == 0 && !S_ISREG(info.st_mode)
-             ? NULL
-             : fmb_format("%s.%ld.partial", path, (long)getpid());
+static fm_status finish_writing(const char *path, fmi_replacement *replacement, fm_status status) {
+  fmi_replace_clear(replacement);
+  return status == FM_OK ? FM_OK
+                         : FM_FAIL(FM_ERROR_IO, "cannot write %s: %s", path, fm_error_message());
 }
 
+/* Opening a pipe would wait for its reader, and closing it would end that. */
 fm_status fmb_file_check(const char *path) {
   if (!path) return FM_OK;
-  struct stat info;
-  if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
-    return FM_FAIL(FM_ERROR_IO, "cannot write %s: it is a directory", path);
-  char *partial = partial_of(path);
-  if (!partial) return access(path, W_OK) == 0 ? FM_OK : cannot(FM_ERROR_IO, "write", path);
-  FILE *out = fopen(partial, "w");
-  fm_status status = out ? FM_OK : cannot(FM_ERROR_IO, "write", path);
-  if (out) fclose(out);
-  remove(partial);
-  free(partial);
-  return status;
+  if (fmb_is_folder(path)) return FM_FAIL(FM_ERROR_IO, "cannot write %s: it is a directory", path);
+  if (fmi_is_written_in_place(path))
+    return access(path, W_OK) == 0 ? FM_OK : cannot(FM_ERROR_IO, "write", path);
+  fmi_replacement trial = {0};
+  return finish_writing(path, &trial, fmi_replace_begin(path, &trial));
 }
 
 fm_status fmb_file_write(const char *path, void (*write)(FILE *out, const void *user),
                          const void *user) {
   if (!path) return FM_OK;
-  char *partial = partial_of(path);
-  FILE *out = fopen(partial ? partial : path, "w");
-  if (out) write(out, user);
-  bool written = out && !ferror(out);
-  if (out && fclose(out) != 0) written = false;
-  if (written && partial) written = rename(partial, path) == 0;
-  fm_status status = written ? FM_OK : cannot(FM_ERROR_IO, "write", path);
-  if (!written && partial) remove(partial);
-  free(partial);
-  return status;
+  fmi_replacement replacement = {0};
+  fm_status status = fmi_replace_begin(path, &replacement);
+  if (status == FM_OK) {
+    write(replacement.file, user);
+    status = fmi_replace_commit(&replacement);
+  }
+  return finish_writing(path, &replacement, status);
+}
+
+bool fmb_is_folder(const char *path) {
+  struct stat info;
+  return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
 void fmb_write_text(FILE *out, const void *text) {
@@ -92,10 +88,8 @@ fm_status fmb_directory_make(const char *path) {
   char *prefix = fmb_format("%s/", path);
   bool made = true;
   for (char *slash = prefix; made && (slash = strchr(slash + 1, '/')); *slash = '/') {
-    struct stat info;
     *slash = '\0';
-    made = mkdir(prefix, 0777) == 0 ||
-           (errno == EEXIST && stat(prefix, &info) == 0 && S_ISDIR(info.st_mode));
+    made = mkdir(prefix, 0777) == 0 || (errno == EEXIST && fmb_is_folder(prefix));
   }
   fm_status status =
       made && access(path, W_OK) == 0 ? FM_OK : cannot(FM_ERROR_IO, "write to the directory", path);

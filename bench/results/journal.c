@@ -1,12 +1,12 @@
 #include "results/journal.h"
 
 #include "alloc.h"
+#include "core/replace.h"
 #include "results/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* From piece `first` to the end; -1 is the head. */
@@ -43,10 +43,7 @@ static fm_status replace_tail(const fmb_journal *journal, const char *text) {
 }
 
 fm_status fmb_journal_update(fmb_journal *journal, const fmb_results *results) {
-  struct stat info;
-  if (!journal->path ||
-      (results->running && stat(journal->path, &info) == 0 && !S_ISREG(info.st_mode)))
-    return FM_OK;
+  if (!journal->path || (results->running && fmi_is_written_in_place(journal->path))) return FM_OK;
   const bool is_whole = !journal->tail || !results->running;
   char *text = text_from(journal->writer, results, is_whole ? -1 : journal->pieces);
   fm_status status =

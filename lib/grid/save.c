@@ -29,7 +29,10 @@ static fm_status list_windows(const char *who, const fm_grid *grid, int entry,
 fm_status fm_grid_save(const fm_grid *grid, int entry, const char *path) {
   FM_REQUIRE(grid, "fm_grid_save: grid is NULL");
   fmi_npy_share share = {.ctx = grid->geometry->ctx, .comm = grid->geometry->comm, .path = path};
-  return fmi_npy_write_together(__func__, &share, list_windows(__func__, grid, entry, &share));
+  fmi_replacement file = {0};
+  fm_status status = list_windows(__func__, grid, entry, &share);
+  status = fmi_npy_write_together(__func__, &share, status, &file);
+  return fmi_npy_commit_together(__func__, share.comm, status, &file, 1);
 }
 
 fm_status fm_grid_load(fm_grid *grid, int entry, const char *path) {

@@ -9,7 +9,6 @@
 #include "view/view.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct stream {
   fm_context *ctx;
@@ -93,25 +92,13 @@ fm_status fm_npy_read(fm_context *ctx, const char *path, fm_view dst) {
   return finish(__func__, path, s.file, status);
 }
 
-static fm_status write_file(stream *s, const char *path, fm_view src) {
-  s->file = fopen(path, "wb");
-  if (!s->file) return fmi_system_error();
-  fm_status status =
-      fmi_npy_header_write(s->file, &s->header) ? move_data(s, src) : fmi_system_error();
-  return fclose(s->file) != 0 && status == FM_OK ? fmi_system_error() : status;
-}
-
-/* Writes beside `path` and renames. What is not a regular file, such as a pipe, is written to. */
-static fm_status replace_file(stream *s, const char *path, fm_view src) {
-  struct stat info;
-  if (lstat(path, &info) == 0 && !S_ISREG(info.st_mode)) return write_file(s, path, src);
-  char *partial = fmi_partial_path(path, fmi_unique_number());
-  if (!partial) return FM_ERROR_MEMORY;
-  fm_status status = write_file(s, partial, src);
-  if (status == FM_OK && rename(partial, path) != 0) status = fmi_system_error();
-  if (status != FM_OK) remove(partial);
-  free(partial);
-  return status;
+static fm_status write_file(stream *s, const char *path, fm_view src,
+                            fmi_replacement *replacement) {
+  FM_TRY(fmi_replace_begin(path, replacement));
+  s->file = replacement->file;
+  if (!fmi_npy_header_write(s->file, &s->header)) return fmi_system_error();
+  FM_TRY(move_data(s, src));
+  return fmi_replace_commit(replacement);
 }
 
 fm_status fm_npy_write(fm_context *ctx, const char *path, fm_view src,
@@ -131,5 +118,8 @@ fm_status fm_npy_write(fm_context *ctx, const char *path, fm_view src,
                          .type = src.type,
                          .ndim = src.ndim}};
   memcpy(s.header.extent, src.extent, sizeof src.extent);
-  return finish(__func__, path, NULL, replace_file(&s, path, src));
+  fmi_replacement replacement = {0};
+  const fm_status status = write_file(&s, path, src, &replacement);
+  fmi_replace_clear(&replacement);
+  return finish(__func__, path, NULL, status);
 }

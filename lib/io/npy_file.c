@@ -1,20 +1,12 @@
 #include "io/npy_file.h"
 
-#include "core/list.h"
 #include "view/view.h"
 
-#include <errno.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-fm_status fmi_system_error(void) {
-  return FM_FAIL(FM_ERROR_IO, "%s", strerror(errno));
-}
 
 fm_status fmi_npy_open(const char *path, FILE **file, fmi_npy_header *header, fm_view *shape) {
   *file = fopen(path, "rb");
-  if (!*file) return FM_FAIL(FM_ERROR_IO, "%s", strerror(errno));
+  if (!*file) return fmi_system_error();
   FM_TRY(fmi_npy_header_read(*file, header));
   if (fm_view_wrap(NULL, FM_SPACE_HOST, header, header->type, header->ndim, header->extent, NULL,
                    shape) != FM_OK)
@@ -45,16 +37,4 @@ fm_view fmi_npy_in_file_order(const fmi_npy_header *header, fm_view view) {
   for (int axis = 0; axis < view.ndim; axis++) order[axis] = view.ndim - 1 - axis;
   if (header->fortran_order) fm_view_permute(view, order, &view);
   return view;
-}
-
-uint64_t fmi_unique_number(void) {
-  static _Atomic uint32_t serial;
-  return (uint64_t)getpid() << 32 | serial++;
-}
-
-char *fmi_partial_path(const char *path, uint64_t number) {
-  size_t room = strlen(path) + 32;
-  char *partial = fmi_calloc(room, 1);
-  if (partial) snprintf(partial, room, "%s.%" PRIx64 ".partial", path, number);
-  return partial;
 }

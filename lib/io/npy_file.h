@@ -3,13 +3,11 @@
 #ifndef FMI_NPY_FILE_H
 #define FMI_NPY_FILE_H
 
+#include "core/replace.h"
 #include "io/npy_header.h"
 
 /* The most data that is held in host memory at once. */
 enum { FMI_SLAB_BYTES = 64 << 20 };
-
-/* FM_ERROR_IO, with the words for errno. */
-fm_status fmi_system_error(void);
 
 /* Leaves the file at its data, and gives its shape as a view without any. A short file is refused.
  * Close `*file`, if it is set, even if this fails. */
@@ -20,9 +18,5 @@ void fmi_npy_swap(const fmi_npy_header *header, char *data, int64_t bytes);
 
 /* The view whose C order is the order of the file. */
 fm_view fmi_npy_in_file_order(const fmi_npy_header *header, fm_view view);
-
-/* A file is written under this name, which the caller frees, and then renamed. */
-uint64_t fmi_unique_number(void);
-char *fmi_partial_path(const char *path, uint64_t number);
 
 #endif

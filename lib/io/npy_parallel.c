@@ -10,16 +10,16 @@
 #include <fieldmark/copy.h>
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LONG_PATH = 200 };
 
 typedef struct opened {
   fmi_npy_header header;
-  int64_t start;   /* of the data */
-  uint64_t number; /* in the name of the partial file */
+  int64_t start;          /* of the data */
+  char partial[PATH_MAX]; /* the path of a file that is being written */
 } opened;
 
 typedef struct transfer {
@@ -30,6 +30,7 @@ typedef struct transfer {
   fmi_windows slabs;
   char *data;
   FILE *own; /* rank 0's */
+  int alias; /* a descriptor through which MPI has the file, or -1 */
   MPI_File file;
 } transfer;
 
@@ -166,30 +167,29 @@ static fm_status move_slabs(const transfer *t, bool is_alone) {
   return FM_OK;
 }
 
-/* Open MPI 4 overruns a buffer on a long path, so that is opened under a short name. */
+/* Open MPI 4 overruns a buffer on a long path, and ROMIO takes what comes before a colon for the
+ * name of a file system. Such a file is opened under another name. */
 static fm_status open_together(transfer *t, const char *path) {
   const fm_comm *comm = t->share->comm;
+  const bool needs_alias = strlen(path) > LONG_PATH || strchr(path, ':');
   char alias[32];
-  bool is_long = strlen(path) > LONG_PATH;
-  int file = is_long ? open(path, (t->writes ? O_RDWR : O_RDONLY) | O_CLOEXEC) : -1;
-  snprintf(alias, sizeof alias, "/proc/self/fd/%d", file);
-  fm_status status = fmi_comm_agree(comm, is_long && file < 0 ? fmi_system_error() : FM_OK);
-  if (status == FM_OK)
-    status =
-        fmi_comm_agree(comm, in_mpi_io(MPI_File_open(comm->mpi, is_long ? alias : path,
-                                                     t->writes ? MPI_MODE_RDWR : MPI_MODE_RDONLY,
-                                                     MPI_INFO_NULL, &t->file)));
-  if (file >= 0) close(file);
-  return status;
+  if (needs_alias) t->alias = open(path, (t->writes ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+  FM_TRY(fmi_comm_agree(comm, needs_alias && t->alias < 0 ? fmi_system_error() : FM_OK));
+  snprintf(alias, sizeof alias, "/proc/self/fd/%d", t->alias);
+  const int mode = t->writes ? MPI_MODE_RDWR : MPI_MODE_RDONLY;
+  return fmi_comm_agree(comm, in_mpi_io(MPI_File_open(comm->mpi, needs_alias ? alias : path, mode,
+                                                      MPI_INFO_NULL, &t->file)));
 }
 
 static fm_status move_data(transfer *t, const char *path) {
   const fm_comm *comm = t->share->comm;
-  FM_TRY(fmi_comm_agree(comm, path ? list_slabs(t) : FM_ERROR_MEMORY));
-  if (fm_comm_size(comm) == 1 || !path) return move_slabs(t, true);
+  FM_TRY(fmi_comm_agree(comm, list_slabs(t)));
+  if (fm_comm_size(comm) == 1) return move_slabs(t, true);
   FM_TRY(open_together(t, path));
   MPI_File_set_errhandler(t->file, MPI_ERRORS_RETURN);
   fm_status status = move_slabs(t, false);
+  if (status == FM_OK && t->writes)
+    status = fmi_comm_agree(comm, in_mpi_io(MPI_File_sync(t->file)));
   int code = MPI_File_close(&t->file);
   return status == FM_OK ? fmi_comm_agree(comm, in_mpi_io(code)) : status;
 }
@@ -210,7 +210,8 @@ static fm_status tell_all(transfer *t, fm_status status) {
 }
 
 static fm_status finish(const char *who, transfer *t, fm_status status) {
-  if (t->own) fclose(t->own);
+  if (t->own && !t->writes) fclose(t->own);
+  if (t->alias >= 0) close(t->alias);
   free(t->slabs.at);
   free(t->data);
   return status == FM_OK ? FM_OK
@@ -229,7 +230,7 @@ static fm_status open_for_reading(transfer *t) {
 }
 
 fm_status fmi_npy_read_together(const char *who, fmi_npy_share *share, fm_status status) {
-  transfer t = {.share = share};
+  transfer t = {.share = share, .alias = -1};
   if ((status = begin(who, share, status)) == FM_OK) {
     status = tell_all(&t, fm_comm_rank(share->comm) == 0 ? open_for_reading(&t) : FM_OK);
     status = finish(who, &t, status == FM_OK ? move_data(&t, share->path) : status);
@@ -238,21 +239,19 @@ fm_status fmi_npy_read_together(const char *who, fmi_npy_share *share, fm_status
   return status;
 }
 
-static fm_status open_for_writing(transfer *t, char **partial) {
+static fm_status open_for_writing(transfer *t, fmi_replacement *replacement) {
   const fm_view *whole = &t->share->whole;
-  struct stat info;
-  if (stat(t->share->path, &info) == 0 && !S_ISREG(info.st_mode))
+  if (fmi_is_written_in_place(t->share->path))
     return FM_FAIL(FM_ERROR_IO, "it is not a regular file");
-  t->at = (opened){{.version = 1,
-                    .big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
-                    .type = whole->type,
-                    .ndim = whole->ndim},
-                   .number = fmi_unique_number()};
+  FM_TRY(fmi_replace_begin(t->share->path, replacement));
+  t->own = replacement->file;
+  t->at.header = (fmi_npy_header){.version = 1,
+                                  .big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
+                                  .type = whole->type,
+                                  .ndim = whole->ndim};
   memcpy(t->at.header.extent, whole->extent, sizeof whole->extent);
-  *partial = fmi_partial_path(t->share->path, t->at.number);
-  if (!*partial) return FM_ERROR_MEMORY;
-  t->own = fopen(*partial, "wb");
-  if (!t->own || !fmi_npy_header_write(t->own, &t->at.header) || fflush(t->own) != 0)
+  snprintf(t->at.partial, sizeof t->at.partial, "%s", replacement->partial);
+  if (!fmi_npy_header_write(t->own, &t->at.header) || fflush(t->own) != 0)
     return fmi_system_error();
   t->at.start = ftello(t->own);
   /* Past the end of a file, Open MPI's collective read gives what its buffers last held. That could
@@ -261,26 +260,27 @@ static fm_status open_for_writing(transfer *t, char **partial) {
                                                                              : fmi_system_error();
 }
 
-static fm_status replace(transfer *t, const char *partial) {
-  int code = fclose(t->own);
-  t->own = NULL;
-  return code == 0 && rename(partial, t->share->path) == 0 ? FM_OK : fmi_system_error();
-}
-
-fm_status fmi_npy_write_together(const char *who, fmi_npy_share *share, fm_status status) {
-  transfer t = {.share = share, .writes = true};
-  bool leads = fm_comm_rank(share->comm) == 0;
-  char *partial = NULL;
+fm_status fmi_npy_write_together(const char *who, fmi_npy_share *share, fm_status status,
+                                 fmi_replacement *replacement) {
+  transfer t = {.share = share, .writes = true, .alias = -1};
+  const bool leads = fm_comm_rank(share->comm) == 0;
   if ((status = begin(who, share, status)) == FM_OK) {
-    status = tell_all(&t, leads ? open_for_writing(&t, &partial) : FM_OK);
-    if (status == FM_OK && !leads) partial = fmi_partial_path(share->path, t.at.number);
-    if (status == FM_OK) status = move_data(&t, partial);
-    if (status == FM_OK)
-      status = fmi_comm_agree(share->comm, leads && partial ? replace(&t, partial) : FM_OK);
-    if (status != FM_OK && leads && partial) remove(partial);
+    status = tell_all(&t, leads ? open_for_writing(&t, replacement) : FM_OK);
+    if (status == FM_OK) status = move_data(&t, t.at.partial);
+    if (status == FM_OK) status = fmi_comm_agree(share->comm, fmi_replace_sync(replacement));
     status = finish(who, &t, status);
   }
-  free(partial);
   free(share->windows.at);
   return status;
+}
+
+fm_status fmi_npy_commit_together(const char *who, const fm_comm *comm, fm_status status,
+                                  fmi_replacement *replacements, int count) {
+  const bool is_written = status == FM_OK;
+  if (is_written && fm_comm_rank(comm) == 0) {
+    status = fmi_replace_commit_all(replacements, count);
+    if (status != FM_OK) fm_error_set("%s: %s: %s", who, replacements->target, fm_error_message());
+  }
+  for (int k = 0; k < count; k++) fmi_replace_clear(&replacements[k]);
+  return is_written ? fmi_comm_agree(comm, status) : status;
 }

@@ -3,6 +3,7 @@
 #define FMI_NPY_PARALLEL_H
 
 #include "core/list.h"
+#include "core/replace.h"
 
 #include <fieldmark/comm.h>
 #include <fieldmark/view.h>
@@ -24,7 +25,15 @@ typedef struct fmi_npy_share {
 } fmi_npy_share;
 
 /* Collective, and block. `status` is the caller's so far. They free the windows. */
-fm_status fmi_npy_write_together(const char *who, fmi_npy_share *share, fm_status status);
 fm_status fmi_npy_read_together(const char *who, fmi_npy_share *share, fm_status status);
+
+/* This leaves the new file in rank 0's `replacement`, beside the old one. */
+fm_status fmi_npy_write_together(const char *who, fmi_npy_share *share, fm_status status,
+                                 fmi_replacement *replacement);
+
+/* Collective. Unless `status`, which all ranks share, is a failure, it puts such files in place, as
+ * fmi_replace_commit_all does. It clears them either way. */
+fm_status fmi_npy_commit_together(const char *who, const fm_comm *comm, fm_status status,
+                                  fmi_replacement *replacements, int count);
 
 #endif

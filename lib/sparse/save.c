@@ -4,22 +4,31 @@
 #include "sparse/points.h"
 #include "view/view.h"
 
-/* This rank's range of a list that has `all` items, to or from a file. */
+/* The files of a checkpoint that is being saved: the indices first. */
+typedef struct new_files {
+  fmi_replacement at[1 + FM_MAX_SLOTS];
+  int count;
+} new_files;
+
+/* This rank's range of a list that has `all` items: to one more of the new files, or without those
+ * from the file. */
 static fm_status move_range(const char *who, const fm_sparse *g, const char *path, fm_view range,
-                            int64_t first, int64_t all, bool writes) {
+                            int64_t first, int64_t all, new_files *files) {
   fmi_npy_share share = {.ctx = g->ctx, .comm = g->comm, .path = path, .whole = range};
   fmi_window window = {range, {first}};
   share.whole.extent[0] = all;
-  return (writes ? fmi_npy_write_together
-                 : fmi_npy_read_together)(who, &share, FMI_APPEND(&share.windows, &window));
+  const fm_status status = FMI_APPEND(&share.windows, &window);
+  return files ? fmi_npy_write_together(who, &share, status, &files->at[files->count++])
+               : fmi_npy_read_together(who, &share, status);
 }
 
 static fm_status move_values(const char *who, const fm_sparse *g, const char *const *paths,
-                             const fmi_points *points, int64_t first, int64_t all, bool writes) {
+                             const fmi_points *points, int64_t first, int64_t all,
+                             new_files *files) {
   for (int k = 0; paths && k < fmi_sparse_entries(g); k++)
     if (paths[k])
       FM_TRY(move_range(who, g, paths[k], fmi_view_squeeze(fmi_points_entry(g, points, k), 1),
-                        first, all, writes));
+                        first, all, files));
   return FM_OK;
 }
 
@@ -43,9 +52,8 @@ static int rank_by_position(void *user, const int64_t *position) {
 
 /* Gives each rank the cells of one range of positions, in order. They start with those, and not
  * ids. */
-static fm_status sort_in_c_order(const char *who, const fm_sparse *g, fmi_points *points) {
+static fm_status sort_in_c_order(const fm_sparse *g, fm_status status, fmi_points *points) {
   const int64_t *shape = g->decomposition->whole.end;
-  fm_status status = fmi_sparse_ready(who, g);
   if (status == FM_OK) status = fmi_points_export(g, points);
   for (int64_t k = 0; k < points->count; k++) {
     int64_t index[FM_MAX_GRID_DIMS] = {0};
@@ -56,13 +64,32 @@ static fm_status sort_in_c_order(const char *who, const fm_sparse *g, fmi_points
   return fmi_points_sort(points);
 }
 
+/* Only a flush is told how buffered cells are to be merged. */
+static fm_status check_save(const char *who, const fm_sparse *g, const char *points_path,
+                            const char *const *value_paths) {
+  FM_TRY(fmi_sparse_ready(who, g));
+  FM_REQUIRE(
+      g->buffer.batches.count == 0,
+      "%s: some inserts are still buffered, and would be left out; call fm_sparse_flush first",
+      who);
+  for (int k = 0; value_paths && k < fmi_sparse_entries(g); k++)
+    for (int before = -1; value_paths[k] && before < k; before++) {
+      const char *other = before < 0 ? points_path : value_paths[before];
+      FM_REQUIRE(!other || !fmi_is_same_file(other, value_paths[k]),
+                 "%s: %s and %s are one file; each list needs its own", who, other, value_paths[k]);
+    }
+  return FM_OK;
+}
+
 fm_status fm_sparse_save(const fm_sparse *grid, const char *points_path,
                          const char *const *value_paths) {
   FM_REQUIRE(grid, "fm_sparse_save: grid is NULL");
   const int ndim = grid->store.view.ndim;
   fmi_points points = {.bytes = grid->point_bytes};
   fm_view indices;
-  fm_status status = sort_in_c_order(__func__, grid, &points);
+  new_files files = {0};
+  fm_status status = check_save(__func__, grid, points_path, value_paths);
+  status = sort_in_c_order(grid, status, &points);
   status = new_indices(grid, status, points.count, &indices);
   int64_t first = points.count, all = points.count;
   for (int64_t k = 0; status == FM_OK && k < points.count; k++)
@@ -74,12 +101,12 @@ fm_status fm_sparse_save(const fm_sparse *grid, const char *points_path,
     status = fmi_mpi("count cells",
                      MPI_Scan(MPI_IN_PLACE, &first, 1, MPI_INT64_T, MPI_SUM, grid->comm->mpi));
   if (status == FM_OK)
-    status = move_range(__func__, grid, points_path, indices, first - points.count, all, true);
+    status = move_range(__func__, grid, points_path, indices, first - points.count, all, &files);
   if (status == FM_OK)
-    status = move_values(__func__, grid, value_paths, &points, first - points.count, all, true);
+    status = move_values(__func__, grid, value_paths, &points, first - points.count, all, &files);
   free(indices.data);
   free(points.at);
-  return status;
+  return fmi_npy_commit_together(__func__, grid->comm, status, files.at, files.count);
 }
 
 static fm_status count_points(const char *path, int64_t *count) {
@@ -104,11 +131,10 @@ fm_status fm_sparse_load(fm_sparse *grid, const char *points_path, const char *c
   fmi_points points = {.bytes = grid->point_bytes};
   fm_view indices;
   fm_status status = new_indices(grid, FM_OK, fmi_min(share, all - first), &indices);
-  if (status == FM_OK) status = move_range(__func__, grid, points_path, indices, first, all, false);
+  if (status == FM_OK) status = move_range(__func__, grid, points_path, indices, first, all, NULL);
   if (status == FM_OK)
     status = fmi_comm_agree(grid->comm, fmi_points_read(__func__, grid, &indices, NULL, &points));
-  if (status == FM_OK)
-    status = move_values(__func__, grid, value_paths, &points, first, all, false);
+  if (status == FM_OK) status = move_values(__func__, grid, value_paths, &points, first, all, NULL);
   free(indices.data);
   return fmi_points_insert(grid, status, &points);
 }
