@@ -22,6 +22,15 @@ include(FieldmarkCuda)
 include(FieldmarkBundle)
 include(FieldmarkFlags)
 include(FieldmarkKernels)
+include(FieldmarkPrograms)
+
+# Within another project, the build type is that project's, and may be none.
+foreach(language C CXX CUDA)
+  _fieldmark_default_optimisation(${CMAKE_CURRENT_SOURCE_DIR} ${language} option)
+  if(option)
+    string(APPEND CMAKE_${language}_FLAGS " ${option}")
+  endif()
+endforeach()
 
 add_subdirectory(lib)
 if(FIELDMARK_HARNESS)

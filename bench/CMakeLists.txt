@@ -30,7 +30,7 @@ add_library(fieldmark_harness STATIC ${sources} ${embedded})
 add_library(fieldmark::harness ALIAS fieldmark_harness)
 add_dependencies(fieldmark_harness fieldmark_embed)
 target_include_directories(fieldmark_harness PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-                           PRIVATE . ../verify ../kernels)
+                           PRIVATE . ../verify ../kernels ../lib)
 target_include_directories(fieldmark_harness SYSTEM PRIVATE ${FIELDMARK_JANSSON_DIR})
 target_link_libraries(fieldmark_harness PUBLIC fieldmark_verify PRIVATE OpenMP::OpenMP_C)
 get_target_property(benchmark_file benchmark::benchmark LOCATION)

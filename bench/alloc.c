@@ -9,7 +9,8 @@
 void *fmb_must(void *allocated) {
   if (allocated) return allocated;
   fputs("fieldmark: out of host memory\n", stderr);
-  exit(FM_EXIT_CANNOT_RUN);
+  fflush(NULL);
+  _Exit(FM_EXIT_CANNOT_RUN);
 }
 
 static char *formatted(const char *format, va_list values) {

@@ -9,8 +9,12 @@ typedef struct fmb_resource {
 /* By file name, such as "quick.suite". A zeroed one ends the list. */
 extern const fmb_resource fmb_resources[];
 
-/* Keys and values for a result's context, likewise. */
+/* Keys and values for a result's context, likewise: how fieldmark was built. */
 extern const fmb_resource fmb_build_facts[];
+
+/* Those of the program's own code: a key and its value in turn, up to a NULL. CMake's package adds
+ * them to a program that links the harness; in one that is built otherwise, the address is NULL. */
+extern const char *const fmb_program_facts[] __attribute__((weak));
 
 /* NULL if there is none. */
 const char *fmb_resource_text(const char *name);

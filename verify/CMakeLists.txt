@@ -3,9 +3,10 @@ find_path(FIELDMARK_XXHASH_DIR xxhash.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c engine/*.c reference/*.c)
 add_library(fieldmark_verify STATIC ${sources})
+fieldmark_add_kernels(fieldmark_verify engine/digest.cu)
 target_include_directories(fieldmark_verify PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            PRIVATE . ../kernels)
 target_include_directories(fieldmark_verify SYSTEM PRIVATE ${FIELDMARK_XXHASH_DIR})
 target_link_libraries(fieldmark_verify PUBLIC fieldmark_kernels PRIVATE OpenMP::OpenMP_C)
 # Scalars of every type are read and written as bits.
-target_compile_options(fieldmark_verify PRIVATE -fno-strict-aliasing)
+target_compile_options(fieldmark_verify PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-strict-aliasing>)

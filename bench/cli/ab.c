@@ -1,15 +1,19 @@
 /* Judges two builds. Each is checked once; all cases are screened; and those that the screen leaves
  * open are tested on new runs alone, since the runs that chose them would bias the test. */
 #include "cli/fresh.h"
+#include "cli/outputs.h"
 #include "cli/verdict.h"
+#include "engine/launcher.h"
 #include "results/file.h"
+#include "results/runs.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { SCREENING_RUNS = 5, FIRST_LOOK = 4 };
+enum { SCREEN, CONFIRM, STAGES };
 
 typedef struct contest {
   fmb_session *session;
@@ -21,7 +25,15 @@ typedef struct contest {
   fmb_side sides[2]; /* of the stage under way */
 } contest;
 
-static const char *const side_names[] = {"old", "new"};
+static const char *const side_names[] = {"old", "new"}, *const stages[] = {"screen", "confirm"};
+
+static char *checked_path(const char *folder, int side) {
+  return fmb_format("%s/%s-checked.json", folder, side_names[side]);
+}
+
+static char *stage_path(const char *folder, int side, int stage) {
+  return fmb_format("%s/%s-%s", folder, side_names[side], stages[stage]);
+}
 
 static fm_status run_side(contest *c, int side, const char *out, const char *again,
                           fmb_stored *result) {
@@ -32,7 +44,6 @@ static fm_status run_side(contest *c, int side, const char *out, const char *aga
       options->operands.at[side], out, 2,
       (const char *[]){"--no-ceiling", repetitions, again ? "--again" : NULL, again, NULL}, true};
   bool has_finding = false;
-  remove(out);
   FM_TRY(fmb_fresh_run(options, fresh, &has_finding));
   c->session->has_finding |= has_finding && side == 1;
   if (fmb_stored_load(out, result) == FM_OK) return FM_OK;
@@ -42,7 +53,7 @@ static fm_status run_side(contest *c, int side, const char *out, const char *aga
 static fm_status check(contest *c) {
   fputs("Checking both builds against the reference\n", stderr);
   for (int side = 0; side < 2; side++) {
-    char *path = fmb_format("%s/%s-checked.json", c->folder, side_names[side]);
+    char *path = checked_path(c->folder, side);
     fm_status status = run_side(c, side, path, NULL, &c->checked[side]);
     free(path);
     FM_TRY(status);
@@ -75,17 +86,16 @@ static fm_status write_open_cases(const contest *c, int side, const char *path) 
 }
 
 /* Old, new, new, old, and so on, so that a drift falls on both alike. */
-static fm_status run_until(contest *c, const char *stage, int runs) {
+static fm_status run_until(contest *c, int stage, int runs) {
   char *again = fmb_format("%s/open.json", c->folder);
   fm_status status = FM_OK;
-  fprintf(stderr, "Timing %d case(s) to %s them: up to %d runs of each build\n", c->open, stage,
-          runs);
+  fprintf(stderr, "Timing %d case(s) to %s them: up to %d runs of each build\n", c->open,
+          stages[stage], runs);
   for (int turn = 2 * c->sides[0].runs; status == FM_OK && turn < 2 * runs; turn++) {
     const int side = (turn + 1) / 2 % 2;
-    char *folder = fmb_format("%s/%s-%s", c->folder, side_names[side], stage),
-         *path = fmb_run_path(folder, turn / 2);
+    char *folder = stage_path(c->folder, side, stage), *path = fmb_run_path(folder, turn / 2);
     fmb_stored result = {0};
-    status = turn < 2 ? fmb_runs_start(folder) : FM_OK;
+    status = turn < 2 ? fmb_directory_make(folder) : FM_OK;
     if (status == FM_OK) status = write_open_cases(c, side, again);
     if (status == FM_OK) status = run_side(c, side, path, again, &result);
     if (status == FM_OK) fmb_side_add(&c->sides[side], &result);
@@ -158,20 +168,62 @@ static fm_status hold(contest *c) {
   FM_TRY(check(c));
   start_stage(c);
   if (!c->open) return FM_OK;
-  FM_TRY(run_until(c, "screen", options->runs ? (int)options->runs : SCREENING_RUNS));
+  FM_TRY(run_until(c, SCREEN, options->runs ? (int)options->runs : SCREENING_RUNS));
   judge_open(c, true, false);
   start_stage(c);
   share_alpha(c, FMB_ALPHA / (1 + fmax(ceil(log2((double)most / FIRST_LOOK)), 0)));
   for (int runs = FIRST_LOOK; c->open; runs *= 2) {
-    FM_TRY(run_until(c, "confirm", runs < most ? runs : most));
+    FM_TRY(run_until(c, CONFIRM, runs < most ? runs : most));
     judge_open(c, false, runs >= most);
   }
   return FM_OK;
 }
 
-static int remove_file(const char *path, const struct stat *info, int kind, struct FTW *walk) {
-  (void)info, (void)kind, (void)walk;
-  return remove(path);
+/* Replaces what an earlier comparison left in the folder of --out. */
+static fm_status keep_side(const contest *c, int side, const char *out) {
+  char *from = checked_path(c->folder, side), *to = checked_path(out, side), *text = NULL;
+  fm_status status = fmb_file_read(from, FMB_MOST_RESULT_BYTES, &text);
+  if (status == FM_OK) status = fmb_file_write(to, fmb_write_text, text);
+  free(text);
+  for (int stage = 0; status == FM_OK && stage < STAGES; stage++) {
+    free(from);
+    free(to);
+    from = stage_path(c->folder, side, stage);
+    to = stage_path(out, side, stage);
+    status = fmb_runs_replace(to, from);
+    rmdir(to); /* if it is left empty */
+  }
+  free(from);
+  free(to);
+  return status;
+}
+
+static fm_status check_outputs(const fmb_session *session) {
+  const char *out = session->options.out;
+  fmb_texts kept = {0};
+  if (out) FM_TRY(fmb_directory_make(out));
+  for (int side = 0; out && side < 2; side++) {
+    char *path = checked_path(out, side);
+    fmb_texts_add(&kept, "%s", path);
+    free(path);
+  }
+  const fm_status status = fmb_outputs_check(session, &kept);
+  fmb_texts_clear(&kept);
+  return status;
+}
+
+/* Ranks on other nodes share the working directory, but not /tmp. */
+static fm_status make_scratch(const fmb_options *options, char **scratch) {
+  const char *temporary = getenv("TMPDIR");
+  if (options->out) {
+    *scratch = fmb_runs_draft(options->out);
+    fmb_scratch_remove(*scratch);
+    return fmb_directory_make(*scratch);
+  }
+  if (!temporary || !*temporary) temporary = "/tmp";
+  *scratch = fmb_format("%s/fieldmark-ab-XXXXXX", options->launcher ? "." : temporary);
+  if (mkdtemp(*scratch)) return FM_OK;
+  return FM_FAIL(FM_ERROR_IO, "cannot make %s: %s; give --out DIR", *scratch, strerror(errno));
 }
 
 fm_status fmb_ab(fmb_session *session) {
@@ -179,23 +231,22 @@ fm_status fmb_ab(fmb_session *session) {
   FM_REQUIRE(options->operands.count >= 2, "ab takes two programs, the old and the new");
   FM_REQUIRE(fmv_launched_rank() < 0,
              "ab starts the ranks itself: run it alone, with --launcher 'mpirun -np N'");
-  FM_TRY(fmb_verdict_check(options));
-  /* Ranks on other nodes share the working directory, but not /tmp. */
-  const char *parent = getenv("TMPDIR");
-  char *scratch = fmb_format("%s/fieldmark-ab-XXXXXX", options->launcher   ? "."
-                                                       : parent && *parent ? parent
-                                                                           : "/tmp");
-  contest c = {.session = session, .folder = options->out ? options->out : mkdtemp(scratch)};
-  fm_status status = c.folder ? fmb_directory_make(c.folder)
-                              : FM_FAIL(FM_ERROR_IO, "cannot make %s: %s; give --out DIR", scratch,
-                                        strerror(errno));
+  FM_TRY(check_outputs(session));
+  char *scratch;
+  fm_status status = make_scratch(options, &scratch);
+  const bool has_scratch = status == FM_OK;
+  contest c = {.session = session, .folder = scratch};
   if (status == FM_OK) status = hold(&c);
   if (status == FM_OK && session->has_finding &&
       fmb_comparison_exit_code(&c.comparison) != FM_EXIT_FINDING)
     fmb_texts_add(&c.comparison.notes,
                   "A process of the new build crashed, or under --strict skipped a case.");
+  fm_status kept = FM_OK;
+  for (int side = 0; status == FM_OK && kept == FM_OK && options->out && side < 2; side++)
+    kept = keep_side(&c, side, options->out);
+  if (has_scratch && kept == FM_OK) fmb_scratch_remove(scratch);
   if (status == FM_OK) status = fmb_verdict_give(session, &c.comparison);
-  if (!options->out && c.folder) nftw(scratch, remove_file, 4, FTW_DEPTH | FTW_PHYS);
+  if (status == FM_OK) status = kept;
   start_stage(&c);
   for (int side = 0; side < 2; side++) fmb_stored_clear(&c.checked[side]);
   fmb_comparison_clear(&c.comparison);

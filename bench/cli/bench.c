@@ -10,16 +10,29 @@
 typedef struct bench {
   fmb_session *session;
   double *ceiling[FM_BACKEND_CUDA + 1]; /* what each rank adds to it */
-  uint64_t *checksums;                  /* by case, under --again */
+  fmv_trust *trust;                     /* by case, under --again */
   fmb_expectations expected;
 } bench;
 
-void fmb_time_case(fmb_session *session, fmv_trial *trial, fmb_result *result, void *checksum) {
+void fmb_time_case(fmb_session *session, fmv_trial *trial, fmb_result *result, void *trust) {
   const fmb_options *options = &session->options;
-  fmb_measure(&session->machine, trial,
-              (fmb_method){(uint64_t)options->seed, (int)options->repetitions,
-                           options->milliseconds / 1e3, checksum},
-              result);
+  fmb_method method = {.seed = (uint64_t)options->seed,
+                       .repetitions = (int)options->repetitions,
+                       .seconds = options->milliseconds / 1e3};
+  if (trust) method.trust = *(const fmv_trust *)trust;
+  fmb_measure(&session->machine, trial, method, result);
+}
+
+/* One case's share of a run. */
+typedef struct job {
+  fmv_trust *trust;
+  double ceiling;
+} job;
+
+static void time_job(fmb_session *session, fmv_trial *trial, fmb_result *result, void *user) {
+  const job *j = user;
+  result->ceiling = j->ceiling;
+  fmb_time_case(session, trial, result, j->trust);
 }
 
 static bool has_result(const fmb_session *session, int count, const char *name) {
@@ -45,11 +58,10 @@ static fm_status measure_all(bench *b) {
     if (session->speaks) fmb_progress_show(k, selection->count, item->name);
     if (has_result(session, ceiling_rows, item->name)) continue;
     fmb_result result;
-    FM_TRY(fmb_session_try(session, item, NULL, fmb_time_case,
-                           b->checksums ? &b->checksums[k] : NULL, &result));
-    fm_backend backend = fmb_item_backend(item);
-    result.ceiling =
-        fmb_ceiling_of(&session->machine, backend, b->ceiling[backend], fmb_item_crew(item));
+    const fm_backend backend = fmb_item_backend(item);
+    job j = {b->trust ? &b->trust[k] : NULL,
+             fmb_ceiling_of(&session->machine, backend, b->ceiling[backend], fmb_item_crew(item))};
+    FM_TRY(fmb_session_try(session, item, NULL, time_job, &j, &result));
     fmb_session_keep(session, item, &result);
     if (session->speaks) fmb_table_row(&result);
   }
@@ -66,15 +78,20 @@ static fm_status keep_passed(bench *b, const fmb_stored *earlier) {
   for (int k = 0; k < earlier->count; k++)
     if (earlier->cases[k].verdict == FMV_PASS)
       json_object_set_new(positions, earlier->cases[k].name, json_integer(k));
-  b->checksums = fmb_must(calloc((size_t)selection->count, sizeof *b->checksums));
+  b->trust = fmb_must(calloc((size_t)selection->count, sizeof *b->trust));
   for (int k = 0; k < selection->count; k++) {
     const json_t *position = json_object_get(positions, selection->items[k].name);
     if (!position) continue;
-    b->checksums[kept] = earlier->cases[json_integer_value(position)].checksum;
+    b->trust[kept] = earlier->cases[json_integer_value(position)].checksums;
     selection->items[kept++] = selection->items[k];
   }
   json_decref(positions);
-  FM_REQUIRE((selection->count = kept), "no selected case passed in %s", earlier->path);
+  FM_REQUIRE(kept, "no selected case passed in %s", earlier->path);
+  if (b->session->speaks && kept < selection->count)
+    fprintf(b->session->options.dry_run ? stderr : stdout,
+            "--again leaves out the %d selected case(s) that have no pass in %s\n",
+            selection->count - kept, earlier->path);
+  selection->count = kept;
   return FM_OK;
 }
 
@@ -130,7 +147,7 @@ fm_status fmb_bench(fmb_session *session) {
   fm_status status = run(&b);
   for (int backend = FM_BACKEND_HOST; backend <= FM_BACKEND_CUDA; backend++)
     free(b.ceiling[backend]);
-  free(b.checksums);
+  free(b.trust);
   fmb_expectations_clear(&b.expected);
   return status;
 }

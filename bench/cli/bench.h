@@ -4,8 +4,8 @@
 
 #include "cli/session.h"
 
-/* An fmb_work. `checksum` is as in fmb_method. */
-void fmb_time_case(fmb_session *session, fmv_trial *trial, fmb_result *result, void *checksum);
+/* An fmb_work. `trust` is an fmv_trust, or NULL. */
+void fmb_time_case(fmb_session *session, fmv_trial *trial, fmb_result *result, void *trust);
 
 /* Collective. It keeps the two copies' results, and writes what each rank adds, in bytes a second.
  */

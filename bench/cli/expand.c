@@ -1,45 +1,92 @@
 #include "cli/expand.h"
 
 #include "alloc.h"
+#include "cli/asked.h"
+#include "core/replace.h"
 #include "describe/case.h"
 #include "engine/cover.h"
+#include "timing/limit.h"
 
 #include <search.h>
 #include <string.h>
 #include <strings.h>
 
+enum { SMALL_BYTES = 256 << 10 };
+
 typedef struct expansion {
   const fmb_request *request;
   fmb_selection *selection;
   int axes;
-  bool is_set[FM_MAX_AXES];
+  bool is_set[FM_MAX_AXES], is_example;
   fmk_values values[FM_MAX_AXES];
   fm_problem problem;
 } expansion;
 
+/* In the selection's tree. */
+typedef struct named {
+  int position; /* of the item, when it was added */
+  char *name;
+} named;
+
 static int compare_names(const void *a, const void *b) {
-  return strcmp(a, b);
+  return strcmp(((const named *)a)->name, ((const named *)b)->name);
+}
+
+static void free_named(void *entry) {
+  free(((named *)entry)->name);
+  free(entry);
+}
+
+/* Nobody asked for a kernel's own examples. */
+static void tell_askers(const expansion *e, const fm_case *c, const char *reason) {
+  bool listed[FM_MAX_AXES] = {false};
+  if (e->is_example && reason) return;
+  for (int axis = 0; axis < e->axes; axis++)
+    for (int k = 0; e->is_set[axis] && k < e->values[axis].count; k++)
+      if (e->values[axis].at[k] == c->value[axis]) listed[axis] = !e->values[axis].is_implied[k];
+  for (fmb_asked **asked = e->request->askers; asked && *asked; asked++)
+    fmb_asked_note(*asked, c, listed, reason);
+}
+
+/* A name shows only the last part of a path. */
+static fm_status check_same_files(const fm_case *a, const fm_case *b) {
+  for (int k = 0; k < a->axis_count; k++)
+    FM_REQUIRE(
+        a->value[k] == b->value[k] || fmi_is_same_file(a->value[k], b->value[k]),
+        "%s and %s would give cases of one name; rename one, or link to it under another name",
+        a->value[k], b->value[k]);
+  return FM_OK;
+}
+
+static fm_status add_item(expansion *e, const fm_case *c) {
+  fmb_selection *s = e->selection;
+  FM_REQUIRE(s->count < FMB_MOST_CASES, "the selection has more than %d cases", FMB_MOST_CASES);
+  named *entry = fmb_must(malloc(sizeof *entry));
+  *entry = (named){s->count, fmb_must(fmk_case_name(c))};
+  const named *found = *(named **)fmb_must(tsearch(entry, &s->names, compare_names));
+  if (found == entry) {
+    *FMB_GROW(s->items, s->count) = (fmb_item){entry->name, *c, e->request->kernel->reference};
+    return FM_OK;
+  }
+  free_named(entry);
+  return check_same_files(&s->items[found->position].c, c);
+}
+
+bool fmb_is_small(const fm_problem *problem) {
+  return fmb_bytes_held(problem) <= SMALL_BYTES;
 }
 
 static fm_status add_case(void *user, const fm_case *given) {
-  fm_case spelled = *given, *c = &spelled;
-  FM_TRY(fmk_case_spell_out(c));
   expansion *e = user;
-  fmb_selection *s = e->selection;
-  fm_status status = fmk_case_describe(c, &e->problem);
+  fm_case c = *given;
+  FM_TRY(fmk_case_spell_out(&c));
+  fm_status status = fmk_case_describe(&c, &e->problem);
   if (status == FM_ERROR_FORMAT || status == FM_ERROR_IO) return FM_ERROR_FORMAT;
-  if (status == FM_ERROR_ARGUMENT) {
-    if (!s->left_out[0])
-      snprintf(s->left_out, sizeof s->left_out, "%s: %.400s", c->kernel->name, fm_error_message());
-    return FM_OK;
-  }
-  FM_REQUIRE(s->count < FMB_MOST_CASES, "the selection has more than %d cases", FMB_MOST_CASES);
-  char *name = fmb_must(fmk_case_name(c));
-  if (*(char **)fmb_must(tsearch(name, &s->names, compare_names)) == name)
-    *FMB_GROW(s->items, s->count) = (fmb_item){name, *c, e->request->kernel->reference};
-  else
-    free(name);
-  return FM_OK;
+  if (status == FM_OK && e->request->small && !fmb_is_small(&e->problem))
+    status = FM_FAIL(FM_ERROR_ARGUMENT, "it is too big for --small");
+  const bool makes_sense = status != FM_ERROR_ARGUMENT;
+  tell_askers(e, given, makes_sense ? NULL : fm_error_message());
+  return makes_sense ? add_item(e, &c) : FM_OK;
 }
 
 /* Takes every combination of the axes that are `crossed`, and covers the rest pairwise. */
@@ -71,7 +118,13 @@ static fm_status read_backends(const fmb_request *r, const fm_axis *axis, const 
   bool all = text ? strcasecmp(text, "all") == 0 : r->covers;
   if (!all && text) return fmk_values_parse(axis, text, values);
   if (r->machine->gpu_error[0]) return fmb_machine_require_gpu(r->machine);
-  return fmk_values_parse(axis, !r->machine->has_gpu ? "host" : all ? "host,cuda" : "cuda", values);
+  FM_TRY(fmk_values_parse(axis,
+                          !r->machine->has_gpu ? "host"
+                          : all                ? "host,cuda"
+                                               : "cuda",
+                          values));
+  for (int k = 0; k < values->count; k++) values->is_implied[k] = true;
+  return FM_OK;
 }
 
 static fm_status read_ranks(const fmb_request *r, const fm_axis *axis, const char *text,
@@ -98,6 +151,7 @@ static fm_status read_values(expansion *e, bool covers, bool every_impl) {
     const char *text = r->overrides ? fmb_line_values(r->overrides, axis.name) : NULL;
     if (!text && r->line) text = fmb_line_values(r->line, axis.name);
     e->is_set[k] = text;
+    if (text) FM_TRY(fmk_values_refuse_thousands(&axis, text));
     if (k == FMK_BACKEND || k == FMK_RANKS) {
       FM_TRY((k == FMK_BACKEND ? read_backends : read_ranks)(r, &axis, text, &e->values[k]));
       continue;
@@ -151,9 +205,11 @@ fm_status fmb_expand(const fmb_request *request, fmb_selection *selection) {
   expansion *e = fmb_must(malloc(sizeof *e));
   e->request = request;
   e->selection = selection;
+  e->is_example = false;
   e->axes = fmk_axis_count(kernel);
   fm_status status = read_values(e, request->covers, request->covers);
   if (status == FM_OK) status = cross_all(e, request->covers);
+  e->is_example = true;
   if (status == FM_OK && request->covers) status = add_examples(e, kernel->examples, true);
   if (status == FM_OK && request->large) status = add_examples(e, kernel->large, false);
   free(e);
@@ -161,7 +217,12 @@ fm_status fmb_expand(const fmb_request *request, fmb_selection *selection) {
 }
 
 void fmb_selection_clear(fmb_selection *selection) {
-  tdestroy(selection->names, free);
+  tdestroy(selection->names, free_named);
+  for (int k = 0; k < selection->left_out_count; k++) {
+    free(selection->left_out[k].name);
+    free(selection->left_out[k].reason);
+  }
+  free(selection->left_out);
   free(selection->items);
   *selection = (fmb_selection){0};
 }

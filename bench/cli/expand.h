@@ -5,6 +5,8 @@
 #include "cli/suite.h"
 #include "machine/machine.h"
 
+#include <jansson.h>
+
 enum { FMB_MOST_CASES = 200000 };
 
 typedef struct fmb_item {
@@ -13,13 +15,21 @@ typedef struct fmb_item {
   fm_reference reference;
 } fmb_item;
 
+/* A suite line, a pattern or a listed value that yields no case. */
+typedef struct fmb_left_out {
+  char *name, *reason;
+} fmb_left_out;
+
 /* Sensible cases, each once, in the order they were asked for. */
 typedef struct fmb_selection {
   fmb_item *items;
   int count;
-  void *names;        /* a search tree of them */
-  char left_out[512]; /* why the first senseless case was */
+  void *names; /* a search tree of them */
+  fmb_left_out *left_out;
+  int left_out_count;
 } fmb_selection;
+
+typedef struct fmb_asked fmb_asked;
 
 typedef struct fmb_request {
   const fmb_machine *machine;
@@ -27,11 +37,16 @@ typedef struct fmb_request {
   const fmb_line *overrides, *line; /* the first wins; either may be NULL */
   bool
       covers; /* whether open axes take their awkward values, pairwise, instead of their defaults */
-  bool large;
+  bool large; /* whether to add the kernel's cases past 4 GiB */
+  bool small; /* whether to leave out all but small cases */
+  fmb_asked **askers; /* each is told of every case, up to a NULL; or NULL */
 } fmb_request;
 
 fm_status fmb_expand(const fmb_request *request, fmb_selection *selection);
 void fmb_selection_clear(fmb_selection *selection);
+
+/* Whether a problem's arrays hold 256 KiB at most. */
+bool fmb_is_small(const fm_problem *problem);
 
 fm_backend fmb_item_backend(const fmb_item *item);
 fmb_crew fmb_item_crew(const fmb_item *item);

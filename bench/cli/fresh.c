@@ -1,7 +1,10 @@
 #include "cli/fresh.h"
 
-#include "cli/session.h"
+#include "cli/outputs.h"
+#include "engine/launcher.h"
 #include "results/file.h"
+#include "results/runs.h"
+#include "results/stored.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,39 +81,79 @@ fm_status fmb_fresh_run(const fmb_options *options, fmb_fresh fresh, bool *has_f
   return status == FM_OK ? read_ending(&fresh, ending, has_finding) : status;
 }
 
-char *fmb_run_path(const char *folder, int k) {
-  return fmb_format("%s/run-%03d.json", folder, k + 1);
+/* A process can end with exit code 0 and no word, as by _exit in a kernel. */
+static fm_status check_run(const char *path, bool *has_finding) {
+  fmb_stored run;
+  fm_status status = fmb_stored_load(path, &run);
+  if (status != FM_OK)
+    status = FM_FAIL(FM_ERROR_IO, "a run left no result: %s", fm_error_message());
+  const char *unfinished = fmb_text_of(run.root, "unfinished");
+  if (*unfinished) fprintf(stderr, "fieldmark: the run ended during %s\n", unfinished);
+  *has_finding |= *unfinished != '\0';
+  fmb_stored_clear(&run);
+  return status;
 }
 
-fm_status fmb_runs_start(const char *folder) {
-  FM_TRY(fmb_directory_make(folder));
-  for (int k = 0, removed = 1; removed; k++) {
-    char *path = fmb_run_path(folder, k);
-    removed = remove(path) == 0;
-    free(path);
-  }
-  return FM_OK;
-}
-
-/* Under a launcher, each rank starts its own process, and those make up each run. */
-fm_status fmb_bench_runs(fmb_session *session) {
+static fm_status make_runs(fmb_session *session, const char *folder) {
   const fmb_options *options = &session->options;
   char program[PATH_MAX] = "";
+  if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+    snprintf(program, sizeof program, "%s", options->program);
+  fm_status status = FM_OK;
+  for (int k = 0; status == FM_OK && k < options->runs; k++) {
+    char *path = fmb_run_path(folder, k);
+    if (session->speaks) printf("Run %d of %d\n", k + 1, (int)options->runs);
+    status =
+        fmb_fresh_run(options, (fmb_fresh){.program = program, .out = path}, &session->has_finding);
+    if (status == FM_OK && session->speaks) status = check_run(path, &session->has_finding);
+    free(path);
+  }
+  return status;
+}
+
+static bool has_runs(const char *folder) {
+  fmb_texts runs = {0};
+  fmb_runs_list(folder, &runs);
+  const bool has_any = runs.count > 0;
+  fmb_texts_clear(&runs);
+  return has_any;
+}
+
+static fm_status replace_runs(fmb_session *session) {
+  const char *folder = session->options.out;
+  char *draft = fmb_runs_draft(folder);
+  fmb_scratch_remove(draft);
+  fm_status status = fmb_directory_make(draft);
+  if (status == FM_OK) status = make_runs(session, draft);
+  if (status != FM_OK)
+    fm_error_set("%s; the runs in %s are as they were%s%s", fm_error_message(), folder,
+                 has_runs(draft) ? ", and the new ones so far are in " : "",
+                 has_runs(draft) ? draft : "");
+  if (status == FM_OK) status = fmb_runs_replace(folder, draft);
+  if (status == FM_OK || !has_runs(draft)) fmb_scratch_remove(draft);
+  free(draft);
+  return status;
+}
+
+/* Under a launcher, each rank starts its own process, and those make up each run. Only rank 0's
+ * writes a file. */
+fm_status fmb_bench_runs(fmb_session *session) {
+  const fmb_options *options = &session->options;
   FM_REQUIRE(options->runs && options->out, "fresh processes need both --runs N and --out DIR");
   FM_REQUIRE(!options->csv, "--csv is for a single run, not for --runs");
   FM_REQUIRE(!options->launcher || fmv_launched_rank() < 0,
              "--launcher cannot be used under a launcher");
-  if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-    snprintf(program, sizeof program, "%s", options->program);
   /* PMIx's default store lets a rank start MPI only once. */
   if (fmv_launched_rank() >= 0) setenv("PMIX_MCA_gds", "hash", false);
-  fm_status status = session->speaks ? fmb_runs_start(options->out) : FM_OK;
-  for (int k = 0; status == FM_OK && k < options->runs; k++) {
-    char *path = fmb_run_path(options->out, k);
-    if (session->speaks) printf("Run %d of %d: %s\n", k + 1, (int)options->runs, path);
-    status =
-        fmb_fresh_run(options, (fmb_fresh){.program = program, .out = path}, &session->has_finding);
-    free(path);
-  }
+  if (!session->speaks) return make_runs(session, options->out);
+
+  fmb_texts old = {0};
+  fmb_runs_list(options->out, &old);
+  fm_status status = fmb_outputs_check(session, &old);
+  if (status == FM_OK) status = fmb_directory_make(options->out);
+  if (status == FM_OK)
+    status = old.count ? replace_runs(session) : make_runs(session, options->out);
+  if (status == FM_OK) printf("%d run(s) are in %s\n", (int)options->runs, options->out);
+  fmb_texts_clear(&old);
   return status;
 }

@@ -15,10 +15,4 @@ typedef struct fmb_fresh {
  * sets `*has_finding`, and what happened is then in its file. Other exit codes are failures. */
 fm_status fmb_fresh_run(const fmb_options *options, fmb_fresh fresh, bool *has_finding);
 
-/* The path of run k, from 0, in a folder; to be freed. */
-char *fmb_run_path(const char *folder, int k);
-
-/* Makes a folder, without the runs that it held. */
-fm_status fmb_runs_start(const char *folder);
-
 #endif

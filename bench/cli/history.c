@@ -40,15 +40,16 @@ static void print_series(const fmb_series *series, const fmb_step *steps, int co
 fm_status fmb_show_history(fmb_session *session) {
   const fmb_options *options = &session->options;
   FM_REQUIRE(options->operands.count, "history needs a folder of results");
-  fmb_texts paths = {0};
+  fmb_sources sources = {0};
   fmb_history history = {0};
-  fm_status status = FM_OK;
-  for (int k = 0; status == FM_OK && k < options->operands.count; k++)
-    status = fmb_stored_find(options->operands.at[k], &paths);
-  if (status == FM_OK) status = fmb_history_load(&paths, options->by_model, &history);
+  fm_status status = fmb_sources_find(&sources, options->operands.at, options->operands.count);
+  if (status == FM_OK) status = fmb_history_load(&sources, options->by_model, &history);
+  fmb_sources_warn(&sources);
   if (status == FM_OK && !history.count)
     status = FM_FAIL(FM_ERROR_FORMAT, "%s holds no timings", *options->operands.at);
-  json_t *all = json_pack("{sis[]}", "fieldmark_format", FMB_FORMAT, "machines");
+  json_t *all = json_pack("{sis[]s[]}", "fieldmark_format", FMB_FORMAT, "machines", "notes");
+  for (int k = 0; k < sources.passed_over.count; k++)
+    json_array_append_new(json_object_get(all, "notes"), fmb_json_text(sources.passed_over.at[k]));
   for (int k = 0, count; status == FM_OK && k < history.count; k++) {
     fmb_step *steps = fmb_series_steps(&history.at[k], options->threshold / 100, &count);
     if (options->json)
@@ -61,6 +62,6 @@ fm_status fmb_show_history(fmb_session *session) {
   if (status == FM_OK && options->json) fmb_write_json(stdout, all);
   json_decref(all);
   fmb_history_clear(&history);
-  fmb_texts_clear(&paths);
+  fmb_sources_clear(&sources);
   return status;
 }

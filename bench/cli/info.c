@@ -21,8 +21,7 @@ static void print_info(const fmb_machine *machine, const json_t *context) {
 fm_status fmb_info(fmb_session *session) {
   const fmb_machine *machine = &session->machine;
   if (session->speaks) {
-    json_t *context = session->results.context =
-        fmb_context_json(machine, session->options.program);
+    json_t *context = session->results.context = fmb_session_context(session);
     json_object_set_new(context, "default_backend",
                         json_string(machine->has_gpu ? "cuda" : "host"));
     if (session->options.json)

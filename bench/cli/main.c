@@ -1,7 +1,9 @@
 #include "cli/session.h"
 
 #include "alloc.h"
+#include "cli/endings.h"
 #include "describe/case.h"
+#include "engine/launcher.h"
 #include "report/report.h"
 
 #include <signal.h>
@@ -36,6 +38,9 @@ static fm_status run_command(fmb_session *session) {
     if (session->speaks && options->version) printf("fieldmark %s\n", fm_version());
     return FM_OK;
   }
+  /* Under MPI's launcher, it is the fresh processes that join. */
+  const bool has_tried_to_join = !starts_others(options) || fmv_launched_rank() < 0;
+  if (has_tried_to_join && session->machine.world.all.size == 1) FM_TRY(fmv_launcher_check_alone());
   FM_TRY(check_list(session->list, session->count));
   static const struct {
     fm_status (*run)(fmb_session *session);
@@ -80,7 +85,9 @@ int fm_main(int argc, char **argv, const fm_checked_kernel *list, int count) {
   session.speaks =
       world->all.comm == MPI_COMM_NULL ? fmv_launched_rank() <= 0 : world->all.rank == 0;
   signal(SIGXFSZ, SIG_IGN); /* a file past its limit is then an error like a full disk */
+  fmb_endings_forbid_exit(true);
   if (status == FM_OK) status = run_command(&session);
+  fmb_endings_forbid_exit(false);
   if (status == FM_OK && (fflush(stdout) != 0 || ferror(stdout)))
     status = FM_FAIL(FM_ERROR_IO, "cannot write to standard output");
   if (status != FM_OK && session.speaks) fprintf(stderr, "fieldmark: %s\n", fm_error_message());

@@ -78,6 +78,7 @@ static const struct option_info {
     {"no-guards", NULL, VERIFY | RUN, FLAG, AT(no_guards),
      .help = "leaves out guard bands, which hide overruns from a sanitizer"},
     {"large", NULL, VERIFY, FLAG, AT(large), .help = "adds cases past 4 GiB"},
+    {"small", NULL, VERIFY, FLAG, AT(small), .help = "leaves out cases past 256 KiB"},
     {"self-test", NULL, VERIFY, FLAG, AT(self_test),
      .help = "plants faults, and shows that each is caught"},
     {"repetitions", "N", BENCH, NUMBER, AT(repetitions), 1, 10000,

@@ -31,7 +31,8 @@ typedef struct fmb_options {
   int64_t device, require_gpus, timeout, seed, repetitions, runs, most_runs;
   double threshold, minutes, milliseconds;
   double tolerance, memory; /* 0 unless given */
-  bool help, version, json, strict, large, self_test, dry_run, no_guards, no_ceiling, by_model;
+  bool help, version, json, strict, large, small, self_test, dry_run, no_guards, no_ceiling,
+      by_model;
 } fmb_options;
 
 /* Clear the options even if this fails. They point into argv. */

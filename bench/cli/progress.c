@@ -2,11 +2,7 @@
 
 #include "timing/stopwatch.h"
 
-#include <fieldmark/main.h>
-
-#include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -16,7 +12,6 @@
 
 static double started, shown;
 static bool is_visible;
-static char overdue[1024];
 
 void fmb_progress_show(int done, int total, const char *name) {
   double now = fmb_now();
@@ -42,18 +37,4 @@ void fmb_progress_show(int done, int total, const char *name) {
 void fmb_progress_hide(void) {
   if (is_visible) fputs("\r\033[K", stderr);
   is_visible = false;
-}
-
-static void give_up(int signal_number) {
-  (void)signal_number;
-  _exit(write(STDERR_FILENO, overdue, strlen(overdue)) < 0 ? FM_EXIT_CANNOT_RUN : FM_EXIT_FINDING);
-}
-
-void fmb_progress_limit(unsigned seconds, const char *name) {
-  alarm(0);
-  if (!seconds) return;
-  snprintf(overdue, sizeof overdue, "\nfieldmark: %.900s did not finish in %u seconds\n", name,
-           seconds);
-  signal(SIGALRM, give_up);
-  alarm(seconds);
 }

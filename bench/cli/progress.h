@@ -1,4 +1,4 @@
-/* Progress on standard error, and the time limit of a case. */
+/* Progress on standard error. */
 #ifndef FMB_PROGRESS_H
 #define FMB_PROGRESS_H
 
@@ -7,8 +7,5 @@ void fmb_progress_show(int done, int total, const char *name);
 
 /* Takes the line away before something else is printed. */
 void fmb_progress_hide(void);
-
-/* Ends the process, naming the case, unless it is called again in time. 0 seconds set no limit. */
-void fmb_progress_limit(unsigned seconds, const char *name);
 
 #endif

@@ -2,9 +2,11 @@
 #include "cli/session.h"
 
 #include "alloc.h"
+#include "cli/outputs.h"
 #include "describe/case.h"
 #include "describe/suggest.h"
 #include "engine/inputs.h"
+#include "results/file.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -50,6 +52,18 @@ static bool has_case_type(const char *name) {
   return strcmp(name, "index") != 0 && strcmp(name, "points") != 0 && strcmp(name, "salt") != 0;
 }
 
+static void put_before_settings(fmb_session *session, const fmb_texts *inferred, int first) {
+  fmb_texts all = {0}, *given = &session->options.settings;
+  for (int k = first; k < inferred->count; k++) *FMB_GROW(all.at, all.count) = inferred->at[k];
+  for (int k = 0; k < given->count; k++) *FMB_GROW(all.at, all.count) = given->at[k];
+  free(given->at);
+  *given = all;
+}
+
+static bool has_shape_axis(const fm_kernel *kernel) {
+  return fmk_axis_find(kernel, "shape") >= 0 && fmk_axis_find(kernel, "domain") < 0;
+}
+
 /* A file gives the axes type, shape and n their values, ahead of the settings, which win. A
  * stencil's weights say nothing of the shape, and a lone element, as a fill takes, nothing of the
  * size. */
@@ -59,20 +73,41 @@ static void infer_settings(fmb_session *session, const fm_kernel *kernel, const 
     fm_view view = fm_buffer_view(in->buffer);
     char *shape = shape_text(view.ndim, view.extent);
     if (fmk_axis_find(kernel, "type") >= 0 && has_case_type(in->name))
-      *FMB_GROW(inferred->at, inferred->count) = fmb_format("type=%s", fm_type_name(view.type));
-    if (fmk_axis_find(kernel, "shape") >= 0 && fmk_axis_find(kernel, "domain") < 0 &&
-        view.ndim > 0 && strcmp(in->name, "weights") != 0)
-      *FMB_GROW(inferred->at, inferred->count) = fmb_format("shape=%s", shape);
+      fmb_texts_add(inferred, "type=%s", fm_type_name(view.type));
+    if (has_shape_axis(kernel) && view.ndim > 0 && strcmp(in->name, "weights") != 0)
+      fmb_texts_add(inferred, "shape=%s", shape);
     if (fmk_axis_find(kernel, "n") >= 0 && view.ndim > 0 && (view.extent[0] != 1 || view.ndim == 1))
-      *FMB_GROW(inferred->at, inferred->count) = fmb_format("n=%" PRId64, view.extent[0]);
+      fmb_texts_add(inferred, "n=%" PRId64, view.extent[0]);
     free(shape);
   }
-  fmb_texts all = {0}, *given = &session->options.settings;
-  for (int k = 0; k < inferred->count + given->count; k++)
-    *FMB_GROW(all.at, all.count) =
-        k < inferred->count ? inferred->at[k] : given->at[k - inferred->count];
-  free(given->at);
-  *given = all;
+  put_before_settings(session, inferred, 0);
+}
+
+/* Whether a file without dimensions is given for an input that has some in this case. Only then
+ * does it say something of the size: another input, such as a coefficient, never has any. */
+static bool has_scalar_for_array(const fm_case *c, const files *f) {
+  fm_problem *problem = fmb_must(malloc(sizeof *problem));
+  const int arrays = fmk_case_describe(c, problem) == FM_OK ? problem->array_count : 0;
+  bool has_one = false;
+  for (const input *in = f->inputs; in && in < f->inputs + f->count; in++)
+    for (const fm_array *array = problem->array; array < problem->array + arrays; array++)
+      has_one |= array->role & FM_ROLE_IN && strcmp(array->name, in->name) == 0 &&
+                 fm_buffer_view(in->buffer).ndim == 0 && fmv_count_of(array) != 1;
+  free(problem);
+  return has_one;
+}
+
+static fm_status select_case(fmb_session *session, const fm_kernel *kernel, const files *f,
+                             fmb_texts *inferred) {
+  infer_settings(session, kernel, f, inferred);
+  FM_TRY(fmb_select(session, NULL));
+  if (!has_scalar_for_array(&session->selection.items->c, f)) return FM_OK;
+  const int first = inferred->count;
+  if (has_shape_axis(kernel)) fmb_texts_add(inferred, "shape=scalar");
+  if (fmk_axis_find(kernel, "n") >= 0) fmb_texts_add(inferred, "n=1");
+  put_before_settings(session, inferred, first);
+  fmb_selection_clear(&session->selection);
+  return fmb_select(session, NULL);
 }
 
 /* Axes of extent 1 may be left out, as in a file of shape (n, 3) for an entry of (n, 3, 1). */
@@ -115,12 +150,35 @@ static fm_status match_inputs(const fm_case *c, files *f) {
   return status;
 }
 
+static char *dump_path(const char *directory, const char *side, const fm_array *array) {
+  return fmb_format("%s/%s.%s.npy", directory, side, array->name);
+}
+
+static fm_status check_dump(const fmb_session *session, const fm_case *c) {
+  const char *directory = session->options.dump;
+  if (!directory) return FM_OK;
+  FM_TRY(fmb_directory_make(directory));
+  fm_problem *problem = fmb_must(malloc(sizeof *problem));
+  const int arrays = fmk_case_describe(c, problem) == FM_OK ? problem->array_count : 0;
+  fmb_texts paths = {0};
+  for (const fm_array *array = problem->array; array < problem->array + arrays; array++)
+    for (fm_role role = FM_ROLE_IN; role <= FM_ROLE_OUT; role++) {
+      char *path = dump_path(directory, role == FM_ROLE_IN ? "in" : "out", array);
+      if (array->role & role) fmb_texts_add(&paths, "%s", path);
+      free(path);
+    }
+  const fm_status status = fmb_outputs_check(session, &paths);
+  fmb_texts_clear(&paths);
+  free(problem);
+  return status;
+}
+
 static fm_status dump_array(fm_context *host, const char *directory, const char *side,
                             const fm_array *array, void *data) {
   fm_view view;
   FM_TRY(
       fm_view_wrap(NULL, FM_SPACE_HOST, data, array->type, array->ndim, array->shape, NULL, &view));
-  char *path = fmb_format("%s/%s.%s.npy", directory, side, array->name);
+  char *path = dump_path(directory, side, array);
   fm_status status = fm_npy_write(host, path, view, NULL);
   free(path);
   return status;
@@ -132,13 +190,14 @@ static fm_status dump(const fmb_session *session, const fmv_trial *trial, fm_con
       fmv_team_merge(trial->team, trial->actual[k],
                      (size_t)fm_array_bytes(&trial->problem.array[k]));
   for (int k = 0; session->speaks && k < trial->problem.array_count; k++) {
-    if (trial->input[k])
-      FM_TRY(
-          dump_array(host, session->options.dump, "in", &trial->problem.array[k], trial->input[k]));
+    if (trial->values->input[k])
+      FM_TRY(dump_array(host, session->options.dump, "in", &trial->problem.array[k],
+                        trial->values->input[k]));
     if (trial->actual[k])
-      FM_TRY(dump_array(host, session->options.dump, "out", &trial->problem.array[k],
-                        (trial->problem.array[k].flags & FM_ARRAY_STRUCTURE ? trial->expected
-                                                                            : trial->actual)[k]));
+      FM_TRY(
+          dump_array(host, session->options.dump, "out", &trial->problem.array[k],
+                     (trial->problem.array[k].flags & FM_ARRAY_STRUCTURE ? trial->values->expected
+                                                                         : trial->actual)[k]));
   }
   return FM_OK;
 }
@@ -146,15 +205,15 @@ static fm_status dump(const fmb_session *session, const fmv_trial *trial, fm_con
 static fm_status run_once(fmb_session *session, fmv_trial *trial, files *f, fmv_outcome *outcome) {
   for (const input *in = f->inputs; in && in < f->inputs + f->count; in++) {
     size_t bytes = (size_t)fm_array_bytes(&trial->problem.array[in->array]);
-    if (bytes) memcpy(trial->input[in->array], fm_buffer_view(in->buffer).data, bytes);
+    if (bytes) memcpy(trial->values->input[in->array], fm_buffer_view(in->buffer).data, bytes);
     trial->is_loaded[in->array] = true;
   }
   for (int k = 0; session->options.dump && k < trial->problem.array_count; k++)
-    if (trial->expected[k])
+    if (trial->values->expected[k])
       trial->actual[k] = fmb_must(calloc((size_t)fm_array_bytes(&trial->problem.array[k]) + 1, 1));
-  FM_TRY(fmv_trial_prepare(trial, (uint64_t)session->options.seed, FMV_TO_CHECK));
+  FM_TRY(fmv_trial_prepare(trial, (uint64_t)session->options.seed, FMV_PLAIN));
   FM_TRY(fmv_trial_run(trial));
-  FM_TRY(fmv_trial_check(trial, outcome));
+  FM_TRY(fmv_trial_check(trial, NULL, outcome));
   if (session->options.dump) f->dumped = dump(session, trial, f->host);
   return FM_OK;
 }
@@ -168,12 +227,12 @@ static fm_status run_with(fmb_session *session, const fm_kernel *kernel, files *
                           fmb_texts *inferred) {
   const fmv_team *all = &session->machine.world.all;
   FM_TRY(fmv_team_agree(all, load_inputs(&session->options.loads, f)));
-  infer_settings(session, kernel, f, inferred);
-  FM_TRY(fmb_select(session, NULL));
+  FM_TRY(select_case(session, kernel, f, inferred));
   FM_REQUIRE(session->selection.count == 1, "run takes one case, and the settings make %d",
              session->selection.count);
   const fmb_item *item = session->selection.items;
   FM_TRY(match_inputs(&item->c, f));
+  FM_TRY(fmv_team_agree(all, session->speaks ? check_dump(session, &item->c) : FM_OK));
   FM_TRY(fmb_session_begin(session));
   fmb_result result;
   FM_TRY(fmb_session_try(session, item, NULL, work, f, &result));
@@ -198,8 +257,7 @@ fm_status fmb_run(fmb_session *session) {
     free(f.inputs[k].name);
     fm_buffer_destroy(f.inputs[k].buffer);
   }
-  for (int k = 0; k < inferred.count; k++) free((char *)inferred.at[k]);
-  free(inferred.at);
+  fmb_texts_clear(&inferred);
   free(f.inputs);
   fm_context_destroy(f.host);
   return status;

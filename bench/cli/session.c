@@ -2,6 +2,8 @@
 #include "cli/session.h"
 
 #include "alloc.h"
+#include "cli/endings.h"
+#include "cli/outputs.h"
 #include "cli/progress.h"
 #include "describe/case.h"
 #include "engine/host_memory.h"
@@ -29,18 +31,18 @@ static fm_status check_gpus(const fmb_session *session) {
                  session->options.require_gpus, gpus);
 }
 
-static fm_status check_files(const fmb_options *options) {
-  FM_TRY(fmb_file_check(options->out));
-  FM_TRY(fmb_file_check(options->csv));
-  FM_TRY(fmb_file_check(options->junit));
-  return options->dump ? fmb_directory_make(options->dump) : FM_OK;
+json_t *fmb_session_context(const fmb_session *session) {
+  int count;
+  const fm_checked_kernel *catalogue = fm_catalogue(&count);
+  const bool is_catalogue = session->list == catalogue;
+  return fmb_context_json(&session->machine, session->options.program, !is_catalogue);
 }
 
 fm_status fmb_session_begin(fmb_session *session) {
   const fmb_machine *machine = &session->machine;
   FM_TRY(check_gpus(session));
   FM_TRY(fmv_team_agree(&machine->world.all,
-                        session->speaks ? check_files(&session->options) : FM_OK));
+                        session->speaks ? fmb_outputs_check(session, NULL) : FM_OK));
   const fmb_options *options = &session->options;
   const bool times = options->command == FMB_BENCH;
   session->journals[0] =
@@ -49,7 +51,7 @@ fm_status fmb_session_begin(fmb_session *session) {
                                        .writer = times ? &fmb_bench_csv : &fmb_verify_junit};
   fmv_host_memory_keep();
   if (!session->speaks) return FM_OK;
-  session->results.context = fmb_context_json(machine, session->options.program);
+  session->results.context = fmb_session_context(session);
   json_object_set_new(session->results.context, "seed", json_integer(session->options.seed));
   if (machine->world.all.comm != MPI_COMM_NULL &&
       2L * machine->seats->cores * machine->world.node_size <= sysconf(_SC_NPROCESSORS_ONLN) &&
@@ -94,9 +96,9 @@ fm_status fmb_session_try(fmb_session *session, const fmb_item *item, const fmv_
                                  fmb_machine_gpus(&session->machine, fmb_item_crew(item)) < ranks};
   FM_TRY(store(session, item->name));
   if (!team) team = fmb_machine_team(&session->machine, fmb_item_crew(item));
-  fmb_progress_limit(team->rank < 0 ? 0 : (unsigned)session->options.timeout, item->name);
+  fmb_endings_watch(item->name, team->rank < 0 ? 0 : (unsigned)session->options.timeout);
   if (team->rank >= 0) work_on(session, item, team, work, user, result);
-  fmb_progress_limit(0, NULL);
+  fmb_endings_watch(NULL, 0);
   if (ranks == all->size) return FM_OK;
   fmv_team_idle(all);
   fmv_team_broadcast(all, &result->outcome, sizeof result->outcome, 0);
@@ -113,11 +115,13 @@ fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const f
   fmb_progress_hide();
   printf("%s %s\n     %s\n", verdict == FMV_FAIL ? "FAIL" : "SKIP", result->name,
          result->outcome.reason);
-  if (verdict == FMV_FAIL) {
+  if (verdict == FMV_FAIL && item) {
     printf("     to repeat it: ");
     if (fmb_item_ranks(item) > 1) printf("mpirun -np %d ", fmb_item_ranks(item));
-    printf("%s %s %s", session->options.program,
-           result->outcome.on_small_integers ? "verify" : "run", item->c.kernel->name);
+    static const char *const commands[] = {
+        [FMV_BY_ONE_CALL] = "run", [FMV_BY_VERIFYING] = "verify", [FMV_BY_TIMING] = "bench"};
+    printf("%s %s %s", session->options.program, commands[result->outcome.found_by],
+           item->c.kernel->name);
     fmk_case_print_settings(&item->c, stdout);
     for (int k = 0; k < session->options.loads.count; k++)
       printf(" --load '%s'", session->options.loads.at[k]);
@@ -128,6 +132,12 @@ fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const f
 }
 
 fm_status fmb_session_end(fmb_session *session) {
+  for (int k = 0; k < session->selection.left_out_count; k++) {
+    const fmb_left_out *left_out = &session->selection.left_out[k];
+    fmb_result result = {.name = left_out->name, .outcome.verdict = FMV_SKIP, .repetitions = 1};
+    snprintf(result.outcome.reason, sizeof result.outcome.reason, "%s", left_out->reason);
+    fmb_session_keep(session, NULL, &result);
+  }
   FM_TRY(store(session, NULL));
   int counts[FMV_SKIP + 1] = {0};
   for (int k = 0; k < session->results.count; k++) counts[session->results.at[k].outcome.verdict]++;
@@ -143,8 +153,11 @@ fm_status fmb_session_end(fmb_session *session) {
              : FM_FAIL(FM_ERROR_UNSUPPORTED, "nothing ran: every selected case was skipped");
 }
 
-fm_status fmb_session_dry_run(const fmb_session *session) {
-  for (int k = 0; session->speaks && k < session->selection.count; k++)
-    puts(session->selection.items[k].name);
+fm_status fmb_session_dry_run(fmb_session *session) {
+  const fmb_selection *selection = &session->selection;
+  for (int k = 0; session->speaks && k < selection->count; k++) puts(selection->items[k].name);
+  for (int k = 0; session->speaks && k < selection->left_out_count; k++)
+    fprintf(stderr, "fieldmark: %s\n", selection->left_out[k].reason);
+  session->has_finding |= session->options.strict && selection->left_out_count > 0;
   return FM_OK;
 }

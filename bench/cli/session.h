@@ -45,6 +45,9 @@ bool fmb_patterns_allow(const fmb_session *session, const char *name);
 /* Fills the selection from the patterns, settings and suite. */
 fm_status fmb_select(fmb_session *session, const char *suite);
 
+/* The context of this run's results. */
+json_t *fmb_session_context(const fmb_session *session);
+
 /* Before the first case: checks the GPUs and the output files, and starts the results. */
 fm_status fmb_session_begin(fmb_session *session);
 
@@ -60,10 +63,11 @@ fm_status fmb_session_try(fmb_session *session, const fmb_item *item, const fmv_
 /* Adds a result, and prints why if it is no pass. */
 fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const fmb_result *result);
 
-/* After the last case: stores the results, prints the totals, and fails if nothing ran. */
+/* After the last case: adds what yielded no case as skips, stores the results, prints the totals,
+ * and fails if nothing ran. */
 fm_status fmb_session_end(fmb_session *session);
 
-/* Prints the selection's names. */
-fm_status fmb_session_dry_run(const fmb_session *session);
+/* Prints the selection's names, and on standard error what yields no case. */
+fm_status fmb_session_dry_run(fmb_session *session);
 
 #endif

@@ -40,7 +40,7 @@ static fm_status free_bytes(const fmb_machine *machine, double *bytes) {
   for (int rank = 0; rank < machine->world.all.size; rank++)
     sharers += strcmp(machine->seats[rank].gpu, machine->gpu.uuid) == 0;
   *bytes = machine->has_gpu ? (double)on_gpu / sharers
-                            : fmv_host_memory_available() / machine->world.node_size;
+                            : fmv_host_memory_available(INFINITY) / machine->world.node_size;
   return FM_OK;
 }
 
@@ -87,12 +87,12 @@ static void look(const fmb_machine *machine, watch *w) {
 static fm_status run_once(fmb_session *session, fmb_stopwatch *stopwatch, soak *s,
                           fmv_outcome *outcome) {
   double seconds;
-  FM_TRY(fmv_trial_prepare(stopwatch->trial, (uint64_t)session->options.seed + s->runs++,
-                           FMV_TO_CHECK));
+  FM_TRY(
+      fmv_trial_prepare(stopwatch->trial, (uint64_t)session->options.seed + s->runs++, FMV_PLAIN));
   FM_TRY(fmb_stopwatch_time(stopwatch, &seconds));
   look(&session->machine, &s->own);
   seconds = fmv_team_max(stopwatch->trial->team, seconds, NULL);
-  FM_TRY(fmv_trial_check(stopwatch->trial, outcome));
+  FM_TRY(fmv_trial_check(stopwatch->trial, NULL, outcome));
   if (outcome->verdict == FMV_PASS) *FMB_GROW(s->current->seconds, s->current->count) = seconds;
   return FM_OK;
 }

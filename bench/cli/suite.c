@@ -102,10 +102,20 @@ fm_status fmb_suite_parse(const char *source, const char *text, bool has_pattern
   return status;
 }
 
-fm_status fmb_suite_load(const char *name, fmb_suite *suite) {
-  char *resource = fmb_format("%s.suite", name), *text = NULL;
-  const char *built_in = fmb_resource_text(resource);
+static const char *built_in_text(const char *name) {
+  char *resource = fmb_format("%s.suite", name);
+  const char *text = fmb_resource_text(resource);
   free(resource);
+  return text;
+}
+
+bool fmb_suite_is_built_in(const char *name) {
+  return built_in_text(name) != NULL;
+}
+
+fm_status fmb_suite_load(const char *name, fmb_suite *suite) {
+  const char *built_in = built_in_text(name);
+  char *text = NULL;
   if (!built_in && fmb_file_read(name, MOST_SUITE_BYTES, &text) != FM_OK) {
     int listed = 0;
     for (const fmb_resource *r = fmb_resources; r->name && !strpbrk(name, "./"); r++) {

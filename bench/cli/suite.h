@@ -32,7 +32,9 @@ void fmb_line_clear(fmb_line *line);
 fm_status fmb_suite_parse(const char *source, const char *text, bool has_patterns,
                           fmb_suite *suite);
 
-/* The same for a built-in suite of that name, or else the file. */
+bool fmb_suite_is_built_in(const char *name);
+
+/* fmb_suite_parse for a built-in suite of that name, or else the file. */
 fm_status fmb_suite_load(const char *name, fmb_suite *suite);
 
 void fmb_suite_clear(fmb_suite *suite);

@@ -5,10 +5,8 @@
 #include "cli/session.h"
 #include "compare/comparison.h"
 
-/* Finds out whether the verdict's files can be written. */
-fm_status fmb_verdict_check(const fmb_options *options);
-
-/* Prints and stores a comparison, and sets the exit code by it. */
+/* Prints and stores a comparison, and sets the exit code by it. It fails if nothing could be
+ * compared. */
 fm_status fmb_verdict_give(fmb_session *session, fmb_comparison *comparison);
 
 #endif

@@ -2,15 +2,15 @@
 
 #include "alloc.h"
 #include "cli/progress.h"
+#include "cli/self_test.h"
 #include "describe/case.h"
-#include "engine/faults.h"
+#include "engine/calls.h"
 
 #include <string.h>
 
-static void check(fmb_session *session, fmv_trial *trial, fmb_result *result, void *fault) {
-  uint64_t seed = (uint64_t)session->options.seed;
-  result->outcome =
-      fault ? fmv_fault_try(trial, seed, *(fmv_fault *)fault) : fmv_trial_verify(trial, seed);
+static void check(fmb_session *session, fmv_trial *trial, fmb_result *result, void *unused) {
+  (void)unused;
+  result->outcome = fmv_trial_verify(trial, (uint64_t)session->options.seed);
 }
 
 /* Moves the cases that share the first one's kernel, back end and impl to the front, keeping their
@@ -28,34 +28,6 @@ static fmb_item *gather_group(fmb_item *first, const fmb_item *end) {
   memcpy(last, rest, others * sizeof *rest);
   free(rest);
   return last;
-}
-
-/* The group's last case with room for the fault. One with floats is preferred, as bounds are. */
-static const fmb_item *case_for(fmv_fault fault, const fmb_item *first, const fmb_item *end) {
-  fm_problem *problem = fmb_must(malloc(sizeof *problem));
-  const fmb_item *best = NULL;
-  for (bool has_floats = false; !has_floats && end > first;) {
-    if (fmk_case_describe(&(--end)->c, problem) != FM_OK || !fmv_fault_fits(problem, fault))
-      continue;
-    has_floats = fmv_fault_fits(problem, FMV_NAN);
-    if (has_floats || !best) best = end;
-  }
-  free(problem);
-  return best;
-}
-
-static fm_status plant_faults(fmb_session *session, const fmb_item *first, const fmb_item *end) {
-  for (fmv_fault fault = 0; fault < FMV_FAULTS; fault++) {
-    const fmb_item *item = case_for(fault, first, end);
-    if (!item) continue;
-    fmb_result result;
-    FM_TRY(fmb_session_try(session, item, NULL, check, &fault, &result));
-    char *name = fmb_format("%s/fault:%s", item->name, fmv_fault_name(fault));
-    result.name = name;
-    fmb_session_keep(session, item, &result);
-    free(name);
-  }
-  return FM_OK;
 }
 
 static fm_status verify_group(fmb_session *session, const fmb_item *first, const fmb_item *end) {
@@ -95,7 +67,7 @@ fm_status fmb_verify(fmb_session *session) {
   for (fmb_item *first = items, *last; first < end; first = last) {
     int first_result = session->results.count;
     last = gather_group(first, end);
-    FM_TRY((options->self_test ? plant_faults : verify_group)(session, first, last));
+    FM_TRY((options->self_test ? fmb_self_test : verify_group)(session, first, last));
     if (session->speaks && session->results.count > first_result)
       print_group(session, &first->c, first_result);
   }

@@ -49,7 +49,7 @@ static void judge_times(fmb_judged *j, double threshold, double alpha) {
 static void judge_pair(fmb_judged *j, const fmb_timing *old, const fmb_timing *new, int new_runs,
                        double threshold, double alpha) {
   fmb_judged_note(j, NULL);
-  *j = (fmb_judged){.name = j->name, .relative = NAN};
+  *j = (fmb_judged){.name = j->name, .relative = NAN, .is_in_both = old && new};
   const fmb_timing *sides[] = {old, new};
   const bool by_runs = (old && old->runs.count > 1) || (new &&new->runs.count > 1);
   fmb_sample samples[2] = {{0}};
@@ -79,6 +79,9 @@ static void judge_pair(fmb_judged *j, const fmb_timing *old, const fmb_timing *n
     if (old->ceiling.count && new->ceiling.count)
       j->relative = expm1(log1p(j->test.change) + new->ceiling.mean - old->ceiling.mean);
     judge_times(j, threshold, alpha);
+    if (old->useful_bytes != new->useful_bytes && !j->note)
+      j->note = fmb_format("its useful bytes were %.0f and are %.0f, so it may be another problem",
+                           old->useful_bytes, new->useful_bytes);
   }
 }
 
@@ -151,6 +154,11 @@ static void describe_sides(fmb_comparison *c, const fmb_side *old, const fmb_sid
     if ((k ? new : old)->varies)
       fmb_texts_add(&c->notes, "The %s runs differ among themselves in their %s.",
                     k ? "new" : "old", (k ? new : old)->varies);
+  for (int k = 0; k < 2; k++) {
+    const fmb_texts *passed_over = &(k ? new : old)->passed_over;
+    for (int file = 0; file < passed_over->count; file++)
+      fmb_texts_add(&c->notes, "%s", passed_over->at[file]);
+  }
   if (old->runs == 1 && new->runs == 1)
     fmb_texts_add(&c->notes, "Each side is one process, whose repetitions vary less than processes "
                              "do. For a gate, compare folders from bench --runs, or use ab.");
@@ -205,12 +213,21 @@ int fmb_comparison_count(const fmb_comparison *comparison, fmb_ruling ruling) {
   return count;
 }
 
-/* A comparison of nothing decides nothing. */
+/* Sides that have no name in common are not two runs of the same cases, so nothing is missing from
+ * one of them either. */
+static bool has_compared(const fmb_comparison *comparison) {
+  for (int k = 0; k < comparison->count; k++) {
+    const fmb_judged *j = &comparison->at[k];
+    if (fmb_judged_is_timed(j) || j->ruling == FMB_FAILED ||
+        (j->ruling == FMB_MISSING && j->is_in_both))
+      return true;
+  }
+  return false;
+}
+
 int fmb_comparison_exit_code(const fmb_comparison *comparison) {
+  if (!has_compared(comparison)) return FM_EXIT_USAGE;
   for (fmb_ruling ruling = 0; ruling <= FMB_SLOWER; ruling++)
     if (fmb_comparison_count(comparison, ruling)) return FM_EXIT_FINDING;
-  return fmb_comparison_count(comparison, FMB_INCONCLUSIVE) ||
-                 fmb_comparison_count(comparison, FMB_NEW) == comparison->count
-             ? FM_EXIT_UNDECIDED
-             : FM_EXIT_OK;
+  return fmb_comparison_count(comparison, FMB_INCONCLUSIVE) ? FM_EXIT_UNDECIDED : FM_EXIT_OK;
 }

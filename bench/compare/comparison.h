@@ -28,6 +28,7 @@ typedef struct fmb_judged {
   fmb_ruling ruling;
   double seconds[2]; /* old and new; 0 where there is no right result */
   int observations[2];
+  bool is_in_both; /* whether both sides have its name, even without a time */
   fmb_test test;   /* if both have a time */
   double relative; /* the change once each time is scaled by its side's ceiling, or NaN */
 } fmb_judged;

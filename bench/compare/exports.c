@@ -5,6 +5,8 @@
 #include "results/file.h"
 #include "results/formats.h"
 
+#include <fieldmark/main.h>
+
 #include <math.h>
 
 static json_t *number_if(bool exists, double value) {
@@ -47,10 +49,12 @@ void fmb_write_comparison_json(FILE *out, const void *user) {
 
 void fmb_write_comparison_junit(FILE *out, const void *user) {
   const fmb_comparison *c = user;
-  int findings = 0;
+  const bool is_empty = fmb_comparison_exit_code(c) == FM_EXIT_USAGE;
+  int findings = is_empty;
   for (int k = 0; k < c->count; k++) findings += c->at[k].ruling <= FMB_SLOWER;
   fmb_junit_head(out, "compare",
-                 (int[]){c->count, findings, fmb_comparison_count(c, FMB_INCONCLUSIVE)});
+                 (int[]){c->count + is_empty, findings, fmb_comparison_count(c, FMB_INCONCLUSIVE)});
+  if (is_empty) fmb_junit_case(out, "compare", FMV_FAIL, "nothing could be compared");
   for (const fmb_judged *j = c->at; j < c->at + c->count; j++) {
     const fmb_cells cells = fmb_judged_cells(j);
     char *message = fmb_format("%s %s%s%s%s %s", fmb_ruling_names[j->ruling], cells.at[FMB_CHANGE],

@@ -1,12 +1,9 @@
 #include "compare/history.h"
 
-#include "describe/values.h"
-
 #include <string.h>
 #include <time.h>
 
 typedef struct dated {
-  const char *path;
   time_t time;
   int position;
 } dated;
@@ -49,7 +46,7 @@ static bool continues(const fmb_point *point, const fmb_stored *run, const char 
 static void add_run(fmb_history *history, const fmb_stored *run, bool by_model) {
   char *machine = machine_of(run->context, by_model);
   const char *commit = fmb_text_of(run->context, "commit"),
-             *label = *commit && strcmp(commit, "unknown") != 0 ? commit : fmk_base_name(run->path);
+             *label = *commit && strcmp(commit, "unknown") != 0 ? commit : run->label;
   int k = 0;
   while (k < history->count && strcmp(history->at[k].machine, machine) != 0) k++;
   fmb_series *series = k < history->count ? &history->at[k] : FMB_GROW(history->at, history->count);
@@ -59,25 +56,25 @@ static void add_run(fmb_history *history, const fmb_stored *run, bool by_model) 
       !continues(&series->points[series->count - 1], run, label))
     FMB_GROW(series->points, series->count)->label = fmb_format("%s", label);
   fmb_side_add(&series->points[series->count - 1].side, run);
-  series->points[series->count - 1].last_path = run->path;
+  series->last_path[json_object_get(run->root, "hardware") != NULL] = run->path;
 }
 
 /* It reads each file twice, so that only one is in memory at a time. */
-fm_status fmb_history_load(const fmb_texts *paths, bool by_model, fmb_history *history) {
-  dated *files = fmb_must(calloc((size_t)paths->count + 1, sizeof *files));
+fm_status fmb_history_load(fmb_sources *sources, bool by_model, fmb_history *history) {
+  dated *files = fmb_must(calloc((size_t)sources->count + 1, sizeof *files));
   int count = 0;
   fm_status status = FM_OK;
   fmb_stored run;
-  for (int k = 0; status == FM_OK && k < paths->count; k++) {
-    status = fmb_stored_load(paths->at[k], &run);
+  for (int k = 0; status == FM_OK && k < sources->count; k++) {
+    status = fmb_sources_read(sources, k, &run);
     if (status == FM_OK && run.is_timed)
-      files[count++] = (dated){paths->at[k], time_of(fmb_text_of(run.context, "date")), k};
+      files[count++] = (dated){time_of(fmb_text_of(run.context, "date")), k};
     fmb_stored_clear(&run);
   }
   qsort(files, (size_t)count, sizeof *files, by_time);
   for (int k = 0; status == FM_OK && k < count; k++) {
-    status = fmb_stored_load(files[k].path, &run);
-    if (status == FM_OK) add_run(history, &run, by_model);
+    status = fmb_sources_read(sources, files[k].position, &run);
+    if (status == FM_OK && run.is_timed) add_run(history, &run, by_model);
     fmb_stored_clear(&run);
   }
   free(files);

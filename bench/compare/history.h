@@ -3,18 +3,19 @@
 #define FMB_HISTORY_H
 
 #include "compare/side.h"
+#include "results/sources.h"
 
 /* Runs in a row of one commit, on one set-up. */
 typedef struct fmb_point {
   char *label; /* the commit, or else the file */
   fmb_side side;
-  const char *last_path;
 } fmb_point;
 
 typedef struct fmb_series {
   char *machine;
   fmb_point *points; /* by date */
   int count;
+  const char *last_path[2]; /* of its latest run without a hardware evaluation, and with one */
 } fmb_series;
 
 typedef struct fmb_history {
@@ -24,7 +25,7 @@ typedef struct fmb_history {
 
 /* Takes the timings among the files, whose paths it borrows. A machine is a host and its GPU, or
  * with `by_model` just their models. Clear it even if this fails. */
-fm_status fmb_history_load(const fmb_texts *paths, bool by_model, fmb_history *history);
+fm_status fmb_history_load(fmb_sources *sources, bool by_model, fmb_history *history);
 void fmb_history_clear(fmb_history *history);
 
 typedef struct fmb_step {

@@ -1,12 +1,17 @@
 #include "compare/side.h"
 
+#include "describe/values.h"
+#include "results/sources.h"
+
 #include <string.h>
 
 const struct fmb_fact fmb_facts[] = {{"gpu", "GPU"},
                                      {"driver", "driver"},
                                      {"cuda_runtime", "CUDA run time"},
                                      {"c_compiler", "C compiler"},
+                                     {"c_flags", "list of C flags"},
                                      {"cuda_compiler", "CUDA compiler"},
+                                     {"cuda_flags", "list of CUDA flags"},
                                      {"ranks", "number of ranks"},
                                      {"gpus", "number of GPUs"},
                                      {"cpu", "CPU"},
@@ -33,14 +38,21 @@ const fmb_timing *fmb_side_find(const fmb_side *side, const char *name) {
   return position ? &side->cases[json_integer_value(position)] : NULL;
 }
 
-static void add_case(fmb_side *side, const fmb_stored_case *c) {
+/* fieldmark's names are whole without it, and its programs get copied under other names. */
+static const char *program_of(const fmb_stored *run) {
+  return run->is_ours ? "" : fmk_base_name(fmb_text_of(run->context, "executable"));
+}
+
+static void add_case(fmb_side *side, const fmb_stored *run, const fmb_stored_case *c) {
   fmb_timing *timing = (fmb_timing *)fmb_side_find(side, c->name);
   if (!timing) {
     json_object_set_new(side->positions, c->name, json_integer(side->count));
     timing = FMB_GROW(side->cases, side->count);
     timing->name = fmb_format("%s", c->name);
+    timing->program = fmb_format("%s", program_of(run));
   }
   if (c->verdict == FMV_PASS) {
+    if (!timing->runs.count) timing->useful_bytes = c->useful_bytes;
     int count = timing->runs.count;
     *FMB_GROW(timing->medians, count) = c->seconds;
     fmb_sample_add(&timing->runs, c->seconds);
@@ -61,22 +73,63 @@ void fmb_side_add(fmb_side *side, const fmb_stored *run) {
   if (fmb_fact_differs(side->context, run->context, "commit")) side->varies = "commit";
   for (const struct fmb_fact *fact = fmb_facts; fact->key; fact++)
     if (fmb_fact_differs(side->context, run->context, fact->key)) side->varies = fact->label;
-  for (int k = 0; k < run->count; k++) add_case(side, &run->cases[k]);
+  for (int k = 0; k < run->count; k++) add_case(side, run, &run->cases[k]);
+}
+
+static fm_status check_namesakes(const fmb_side *side, const fmb_stored *run) {
+  for (const fmb_stored_case *c = run->cases; c < run->cases + run->count; c++) {
+    const fmb_timing *known = fmb_side_find(side, c->name);
+    if (!known || !known->runs.count || c->verdict != FMV_PASS) continue;
+    FM_REQUIRE(
+        strcmp(known->program, program_of(run)) == 0,
+        "%s: %s is from the program %s, and in another run of that folder from %s; give each "
+        "program a folder of its own",
+        run->path, c->name, program_of(run), known->program);
+    FM_REQUIRE(!run->is_ours || known->useful_bytes == c->useful_bytes,
+               "%s: %s has %.0f useful bytes, and in another run of that folder %.0f, so the name "
+               "stands for two benchmarks; give each a folder of its own",
+               run->path, c->name, c->useful_bytes, known->useful_bytes);
+  }
+  return FM_OK;
+}
+
+/* A folder is of fieldmark's timings if it has any, and otherwise of another project's. */
+static fm_status add_runs(fmb_side *side, fmb_sources *sources, bool takes_ours) {
+  fm_status status = FM_OK;
+  for (int k = 0; status == FM_OK && k < sources->count; k++) {
+    fmb_stored run;
+    status = fmb_sources_read(sources, k, &run);
+    const bool is_taken = run.is_timed && run.is_ours == takes_ours;
+    if (status == FM_OK && is_taken) status = check_namesakes(side, &run);
+    if (status == FM_OK && is_taken) fmb_side_add(side, &run);
+    if (status == FM_OK && run.count && !run.is_timed) {
+      fm_error_set("%s holds no timings; bench --out stores them", run.path);
+      status = fmb_sources_reject(sources, k);
+    }
+    fmb_stored_clear(&run);
+  }
+  return status;
 }
 
 fm_status fmb_side_load(fmb_side *side, const char *path) {
-  fmb_texts paths = {0};
-  const int before = side->runs;
-  fm_status status = fmb_stored_find(path, &paths);
-  for (int k = 0; status == FM_OK && k < paths.count; k++) {
-    fmb_stored run;
-    status = fmb_stored_load(paths.at[k], &run);
-    if (status == FM_OK && run.is_timed) fmb_side_add(side, &run);
-    fmb_stored_clear(&run);
+  fmb_sources sources = {0};
+  fm_status status = fmb_sources_find(&sources, &path, 1);
+  if (status == FM_OK) status = add_runs(side, &sources, true);
+  const bool has_ours = side->runs > 0;
+  if (status == FM_OK && !has_ours) status = add_runs(side, &sources, false);
+  for (int k = 0; status == FM_OK && has_ours && k < sources.count; k++) {
+    if (!sources.at[k].is_foreign) continue;
+    fm_error_set("%s is not a fieldmark result, as others in its folder are", sources.at[k].path);
+    status = fmb_sources_reject(&sources, k);
   }
-  fmb_texts_clear(&paths);
-  if (status != FM_OK || side->runs > before) return status;
-  return FM_FAIL(FM_ERROR_FORMAT, "%s holds no timings; bench --out stores them", path);
+  if (status == FM_OK && !side->runs) {
+    fmb_sources_warn(&sources);
+    status = FM_FAIL(FM_ERROR_FORMAT, "%s holds no timings; bench --out stores them", path);
+  }
+  for (int k = 0; k < sources.passed_over.count; k++)
+    fmb_texts_add(&side->passed_over, "%s", sources.passed_over.at[k]);
+  fmb_sources_clear(&sources);
+  return status;
 }
 
 void fmb_side_clear(fmb_side *side) {
@@ -84,8 +137,10 @@ void fmb_side_clear(fmb_side *side) {
     free(side->cases[k].name);
     free(side->cases[k].reason);
     free(side->cases[k].medians);
+    free(side->cases[k].program);
   }
   free(side->cases);
+  fmb_texts_clear(&side->passed_over);
   json_decref(side->positions);
   json_decref(side->context);
   *side = (fmb_side){0};

@@ -12,6 +12,8 @@ typedef struct fmb_timing {
   fmb_sample runs;        /* of those */
   fmb_sample repetitions; /* of the last run */
   fmb_sample ceiling;
+  double useful_bytes; /* in its first run that passed */
+  char *program;       /* that it is from, if that is another project's */
 } fmb_timing;
 
 typedef struct fmb_side {
@@ -20,13 +22,15 @@ typedef struct fmb_side {
   json_t *positions;  /* of the cases, by name */
   fmb_timing *cases;
   int count, runs;
+  fmb_texts passed_over; /* a sentence for each file of its folder that it lacks */
 } fmb_side;
 
 /* A side starts zeroed. */
 void fmb_side_add(fmb_side *side, const fmb_stored *run);
 void fmb_side_clear(fmb_side *side);
 
-/* Adds a file of timings, or a folder of them. Verifications in a folder are passed over. */
+/* Adds a file of timings, or a folder of them. It refuses runs in which one name stands for
+ * different benchmarks. */
 fm_status fmb_side_load(fmb_side *side, const char *path);
 
 /* NULL if it has none. */

@@ -4,6 +4,8 @@
 #include "results/text.h"
 #include "results/units.h"
 
+#include <fieldmark/main.h>
+
 #include <math.h>
 #include <string.h>
 
@@ -19,8 +21,7 @@ char *fmb_comparison_summary(const fmb_comparison *comparison) {
   for (fmb_ruling ruling = 0; ruling < FMB_RULINGS; ruling++)
     if (fmb_comparison_count(comparison, ruling))
       fprintf(out, "%d %s, ", fmb_comparison_count(comparison, ruling), fmb_ruling_names[ruling]);
-  if (fmb_comparison_count(comparison, FMB_NEW) == comparison->count)
-    fputs("nothing to compare, ", out);
+  if (fmb_comparison_exit_code(comparison) == FM_EXIT_USAGE) fputs("nothing to compare, ", out);
   fprintf(out, "at a threshold of %g%%", 100 * comparison->threshold);
   fclose(out);
   return text;

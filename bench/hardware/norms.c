@@ -1,7 +1,7 @@
 /* Answers "is this normal?": by theory, and by reference results for the same model. */
 #include "hardware/hardware.h"
 
-#include "results/stored.h"
+#include "results/sources.h"
 #include "results/text.h"
 
 #include <limits.h>
@@ -76,14 +76,15 @@ static char *installed_results(void) {
 }
 
 fm_status fmb_reference_check(const char *reference) {
-  fmb_texts paths = {0};
-  fm_status status = fmb_stored_find(reference, &paths);
-  if (status == FM_OK && paths.count == 1) {
+  fmb_sources sources = {0};
+  fm_status status = fmb_sources_find(&sources, &reference, 1);
+  for (int k = 0; status == FM_OK && k < sources.count; k++) {
     fmb_stored stored;
-    status = fmb_stored_load(*paths.at, &stored);
+    status = fmb_sources_read(&sources, k, &stored);
     fmb_stored_clear(&stored);
   }
-  fmb_texts_clear(&paths);
+  fmb_sources_warn(&sources);
+  fmb_sources_clear(&sources);
   return status;
 }
 
@@ -96,12 +97,12 @@ void fmb_hardware_add_norms(json_t *hardware, const json_t *context, const char 
   }
   const char *model = *fmb_text_of(context, "gpu") ? "gpu" : "cpu";
   char *installed = installed_results();
-  fmb_texts paths = {0};
-  fmb_stored_find(reference ? reference : installed, &paths);
-  for (int p = 0; p < paths.count && !json_object_get(hardware, "reference_date"); p++) {
+  fmb_sources sources = {0};
+  fmb_sources_find(&sources, &(const char *){reference ? reference : installed}, 1);
+  for (int p = 0; p < sources.count && !json_object_get(hardware, "reference_date"); p++) {
     fmb_stored stored;
     const json_t *references =
-        fmb_stored_load(paths.at[p], &stored) == FM_OK
+        fmb_stored_load(sources.at[p].path, &stored) == FM_OK
             ? json_object_get(json_object_get(stored.root, "hardware"), "figures")
             : NULL;
     if (references &&
@@ -112,7 +113,7 @@ void fmb_hardware_add_norms(json_t *hardware, const json_t *context, const char 
     }
     fmb_stored_clear(&stored);
   }
-  fmb_texts_clear(&paths);
+  fmb_sources_clear(&sources);
   free(installed);
 }
 

@@ -152,6 +152,9 @@ const fmv_team *fmb_machine_team(fmb_machine *machine, fmb_crew crew) {
 fm_status fmb_machine_site(fmb_machine *machine, fm_backend backend, fmv_site **site) {
   fmv_arena *arena = &(*site = &machine->sites[backend])->arena;
   (*site)->ranks_on_node = machine->world.node_size;
+  (*site)->ranks_on_gpu = 0;
+  for (int rank = 0; rank < machine->world.all.size; rank++)
+    (*site)->ranks_on_gpu += strcmp(machine->seats[rank].gpu, machine->gpu.uuid) == 0;
   (*site)->device_free = backend == FM_BACKEND_CUDA ? fmb_gpu_free_bytes : NULL;
   if (arena->ctx && fm_context_sync(arena->ctx) == FM_OK && fm_context_sync(arena->plain) == FM_OK)
     return FM_OK;

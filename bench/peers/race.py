@@ -5,6 +5,7 @@ import importlib.util
 import json
 import os
 import statistics
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -129,6 +130,7 @@ def race(program: str, peers: list[str], jobs: int, out: Path) -> bool:
             stored["benchmarks"] += peer_rows(ours, peer, problem, clocks[peer, backend])
         draft = out.with_name(out.name + ".part")
         draft.write_text(json.dumps(stored, indent=0) + "\n")
+        shutil.copymode(out, draft)
         os.replace(draft, out)
     return not any(row.get("error_occurred") for row in stored["benchmarks"])
 
@@ -155,7 +157,7 @@ def main() -> int:
     if status:
         return status
     present = [peer for peer in peers if peer not in missing]
-    return int(not race(options.fieldmark, present, max(options.jobs, 1), options.out))
+    return int(not race(options.fieldmark, present, max(options.jobs, 1), options.out.resolve()))
 
 
 if __name__ == "__main__":

@@ -60,7 +60,24 @@ void fmb_page_name(fmb_page *page, const char *name);
 /* A table of timings, folded away under `summary` unless `is_open`. */
 void fmb_page_table(fmb_page *page, const fmb_group *group, const char *summary, bool is_open);
 
+typedef struct fmb_tally {
+  int cases[FMV_SKIP + 1]; /* by verdict */
+  int findings;            /* slow parts, and GPUs with uncorrected ECC errors */
+  int unread;              /* files */
+} fmb_tally;
+
+fmb_tally fmb_tally_of(const fmb_stored *stored);
+
+bool fmb_tally_is_clear(fmb_tally tally);
+
+/* The class of its box, which is plain only if all ran and nothing was found. */
+const char *fmb_tally_class(fmb_tally tally);
+
+/* Within a file's box: each finding, failure and skip. */
+void fmb_page_findings(fmb_page *page, const fmb_stored *stored);
+
 /* The boxes at the top of the page. */
+void fmb_page_total(fmb_page *page, fmb_tally total, int files, const fmb_texts *passed_over);
 void fmb_page_verdict(fmb_page *page, const fmb_stored *stored);
 void fmb_page_regressions(fmb_page *page, const fmb_side *old, const fmb_side *new,
                           const char *title);

@@ -1,7 +1,6 @@
 #include "report/report.h"
 
 #include "alloc.h"
-#include "describe/values.h"
 #include "report/page.h"
 #include "resources.h"
 #include "results/context.h"
@@ -15,12 +14,15 @@
 
 enum { MOST_OPEN_ROWS = 200, MOST_SHOWN = 7 };
 
-/* Up to a few files are all shown in full. Of more, only each machine's latest is. */
+/* Every file's failures and findings are shown. Up to a few files are all shown in full; of more,
+ * only each machine's latest timings and its latest hardware evaluation are. */
 typedef struct report {
-  fmb_texts paths;
+  fmb_sources sources;
   fmb_history history;
   fmb_stored *shown;
   int count;
+  int readable;
+  fmb_tally total;
 } report;
 
 static void write_fact(void *out, const char *label, const char *text) {
@@ -41,7 +43,7 @@ static void write_tables(fmb_page *page, const fmb_stored *stored) {
 
 static void write_section(fmb_page *page, const fmb_stored *stored) {
   fputs("<h2>", page->out);
-  fmb_write_escaped(page->out, fmk_base_name(stored->path));
+  fmb_write_escaped(page->out, stored->label);
   fputs("</h2>\n<h3>The machine</h3>\n<dl>\n", page->out);
   fmb_context_describe(stored->context, write_fact, page->out);
   fputs("</dl>\n", page->out);
@@ -63,18 +65,18 @@ static void write_regressions(fmb_page *page, const report *r) {
   fmb_side sides[2] = {{0}};
   const char *names[2] = {"", ""};
   int timed = 0;
-  for (int k = 0; k < r->count && r->count == r->paths.count; k++)
+  for (int k = 0; k < r->count && r->count == r->readable; k++)
     if (r->shown[k].is_timed && timed++ < 2) {
       fmb_side_add(&sides[timed - 1], &r->shown[k]);
-      names[timed - 1] = r->shown[k].path;
+      names[timed - 1] = r->shown[k].label;
     }
   for (int k = 0; k < (timed == 2 ? 1 : r->history.count); k++) {
     const fmb_series *s = &r->history.at[k];
     if (timed != 2 && s->count < 2) continue;
     const fmb_point *last = &s->points[s->count - 1];
-    char *title =
-        timed == 2 ? fmb_format("%s against %s", fmk_base_name(names[1]), fmk_base_name(names[0]))
-                   : fmb_format("%s against %s, on %s", last->label, last[-1].label, s->machine);
+    char *title = timed == 2
+                      ? fmb_format("%s against %s", names[1], names[0])
+                      : fmb_format("%s against %s, on %s", last->label, last[-1].label, s->machine);
     fmb_page_regressions(page, timed == 2 ? &sides[0] : &last[-1].side,
                          timed == 2 ? &sides[1] : &last->side, title);
     free(title);
@@ -82,8 +84,37 @@ static void write_regressions(fmb_page *page, const report *r) {
   for (int k = 0; k < 2; k++) fmb_side_clear(&sides[k]);
 }
 
-static void write_body(fmb_page *page, const report *r) {
-  for (int k = 0; k < r->count; k++) fmb_page_verdict(page, &r->shown[k]);
+static bool is_shown(const report *r, const fmb_stored *stored) {
+  for (int k = 0; k < r->history.count; k++) {
+    const char *const *latest = r->history.at[k].last_path;
+    if (latest[0] == stored->path || latest[1] == stored->path) return true;
+  }
+  return r->readable <= MOST_SHOWN || !stored->is_timed;
+}
+
+/* The files with failures, findings or skips come first. It keeps those that are shown in full, and
+ * holds only one other in memory at a time. */
+static fm_status write_boxes(fmb_page *page, report *r) {
+  fm_status status = FM_OK;
+  if (r->readable > 1 || r->total.unread)
+    fmb_page_total(page, r->total, r->readable, &r->sources.passed_over);
+  for (int k = 0; status == FM_OK && k < r->sources.count; k++) {
+    fmb_stored stored;
+    status = fmb_sources_read(&r->sources, k, &stored);
+    if (status == FM_OK && !fmb_tally_is_clear(fmb_tally_of(&stored)))
+      fmb_page_verdict(page, &stored);
+    if (status == FM_OK && stored.count && is_shown(r, &stored))
+      *FMB_GROW(r->shown, r->count) = stored;
+    else
+      fmb_stored_clear(&stored);
+  }
+  for (int k = 0; k < r->count; k++)
+    if (fmb_tally_is_clear(fmb_tally_of(&r->shown[k]))) fmb_page_verdict(page, &r->shown[k]);
+  return status;
+}
+
+static void write_body(fmb_page *page, report *r) {
+  page->status = write_boxes(page, r);
   write_regressions(page, r);
   for (int k = 0; k < r->history.count; k++) fmb_page_history(page, &r->history.at[k]);
   for (int k = 0; k < r->count; k++)
@@ -91,7 +122,7 @@ static void write_body(fmb_page *page, const report *r) {
   fmb_page_side_by_side(page, r->shown, r->count);
 }
 
-static fm_status write_page(const report *r, const char *directory, double threshold) {
+static fm_status write_page(report *r, const char *directory, double threshold) {
   FM_TRY(fmb_directory_make(directory));
   char *html, *path = fmb_format("%s/index.html", directory);
   size_t length;
@@ -115,19 +146,23 @@ static fm_status write_page(const report *r, const char *directory, double thres
   return status;
 }
 
-static fm_status consider(report *r, const char *path) {
-  fmb_stored *stored = FMB_GROW(r->shown, r->count);
-  FM_TRY(fmb_stored_load(path, stored));
-  if (!stored->is_ours)
-    return FM_FAIL(
-        FM_ERROR_FORMAT,
-        "%s is not a fieldmark result, so nothing in it is verified; compare and history read it",
-        path);
-  bool is_shown = r->paths.count <= MOST_SHOWN || !stored->is_timed;
-  for (int k = 0; k < r->history.count; k++)
-    is_shown |= r->history.at[k].points[r->history.at[k].count - 1].last_path == path;
-  if (!is_shown) fmb_stored_clear(&r->shown[--r->count]);
-  return FM_OK;
+static fm_status count_in(report *r, int k) {
+  fmb_stored stored;
+  fm_status status = fmb_sources_read(&r->sources, k, &stored);
+  if (status == FM_OK && stored.count && !stored.is_ours) {
+    fm_error_set("%s is not a fieldmark result, so nothing in it is verified; compare and history "
+                 "read it",
+                 stored.path);
+    status = fmb_sources_reject(&r->sources, k);
+  } else if (status == FM_OK && stored.count) {
+    const fmb_tally tally = fmb_tally_of(&stored);
+    for (fmv_verdict verdict = FMV_PASS; verdict <= FMV_SKIP; verdict++)
+      r->total.cases[verdict] += tally.cases[verdict];
+    r->total.findings += tally.findings;
+    r->readable++;
+  }
+  fmb_stored_clear(&stored);
+  return status;
 }
 
 fm_status fmb_report(const fmb_texts *operands, const char *directory, double threshold,
@@ -135,15 +170,17 @@ fm_status fmb_report(const fmb_texts *operands, const char *directory, double th
   FM_REQUIRE(operands->count > 0, "report needs a result file, such as one from bench --out");
   FM_REQUIRE(directory, "report needs --out DIR");
   report r = {0};
-  fm_status status = FM_OK;
-  for (int k = 0; status == FM_OK && k < operands->count; k++)
-    status = fmb_stored_find(operands->at[k], &r.paths);
-  if (status == FM_OK) status = fmb_history_load(&r.paths, by_model, &r.history);
-  for (int k = 0; status == FM_OK && k < r.paths.count; k++) status = consider(&r, r.paths.at[k]);
+  fm_status status = fmb_sources_find(&r.sources, operands->at, operands->count);
+  for (int k = 0; status == FM_OK && k < r.sources.count; k++) status = count_in(&r, k);
+  r.total.unread = r.sources.passed_over.count;
+  fmb_sources_warn(&r.sources);
+  if (status == FM_OK && !r.readable)
+    status = FM_FAIL(FM_ERROR_FORMAT, "%s holds no fieldmark result", *operands->at);
+  if (status == FM_OK) status = fmb_history_load(&r.sources, by_model, &r.history);
   if (status == FM_OK) status = write_page(&r, directory, threshold);
   for (int k = 0; k < r.count; k++) fmb_stored_clear(&r.shown[k]);
   free(r.shown);
   fmb_history_clear(&r.history);
-  fmb_texts_clear(&r.paths);
+  fmb_sources_clear(&r.sources);
   return status;
 }

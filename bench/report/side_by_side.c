@@ -1,7 +1,6 @@
 /* Several machines or runs, in the cases that they share. */
 #include "report/page.h"
 
-#include "describe/values.h"
 #include "results/text.h"
 #include "results/units.h"
 
@@ -31,7 +30,7 @@ static int files_with(const columns *all, const fmb_group *group) {
 
 static char *label_of(const columns *all, int f) {
   const json_t *context = all->files[f]->context;
-  return fmb_format("%d. %s %s", f + 1, fmk_base_name(all->files[f]->path),
+  return fmb_format("%d. %s %s", f + 1, all->files[f]->label,
                     fmb_text_of(context, *fmb_text_of(context, "gpu") ? "gpu" : "cpu"));
 }
 

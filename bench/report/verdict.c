@@ -1,7 +1,6 @@
 /* What the page opens with: what failed, what regressed, and how near the ceiling the rest is. */
 #include "report/page.h"
 
-#include "describe/values.h"
 #include "results/file.h"
 #include "results/units.h"
 
@@ -51,37 +50,16 @@ static void write_ceilings(FILE *out, const fmb_stored *stored) {
 
 void fmb_page_verdict(fmb_page *page, const fmb_stored *stored) {
   FILE *out = page->out;
-  const json_t *findings = json_object_get(json_object_get(stored->root, "hardware"), "findings");
-  int counts[FMV_SKIP + 1] = {0};
-  for (int k = 0; k < stored->count; k++) counts[stored->cases[k].verdict]++;
-  fprintf(out, "<div class=\"verdict%s\"><code>",
-          counts[FMV_FAIL] || !counts[FMV_PASS] || json_array_size(findings) ? " failed" : "");
-  fmb_write_escaped(out, fmk_base_name(stored->path));
+  const fmb_tally tally = fmb_tally_of(stored);
+  const int *counts = tally.cases;
+  fprintf(out, "<div class=\"%s\"><code>", fmb_tally_class(tally));
+  fmb_write_escaped(out, stored->label);
   fprintf(out, "</code>: %d cases %s, <b>%d failed</b>, %d skipped.", counts[FMV_PASS],
           stored->is_timed ? "verified and timed" : "verified", counts[FMV_FAIL], counts[FMV_SKIP]);
   write_ceilings(out, stored);
   write_nearness(page, stored);
-  int listed = 0;
-  for (size_t k = 0; k < json_array_size(findings); k++) {
-    fputs(k ? "<br><span class=bad>" : "<br><b>Slow parts:</b><br><span class=bad>", out);
-    fmb_write_escaped(out, json_is_string(json_array_get(findings, k))
-                               ? json_string_value(json_array_get(findings, k))
-                               : "");
-    fputs("</span>", out);
-  }
-  for (fmv_verdict verdict = FMV_FAIL; verdict <= FMV_SKIP; verdict++)
-    for (const fmb_stored_case *c = stored->cases;
-         c < stored->cases + stored->count && listed < MOST_LISTED; c++) {
-      if (c->verdict != verdict) continue;
-      fprintf(out, "%s<li>%s <span class=case>", listed++ ? "" : "<ul>",
-              verdict == FMV_FAIL ? "Failed" : "Skipped");
-      fmb_page_name(page, c->name);
-      fputs("</span>: ", out);
-      fmb_write_escaped(out, c->reason);
-    }
-  if (listed < counts[FMV_FAIL] + counts[FMV_SKIP])
-    fprintf(out, "<li>and %d more", counts[FMV_FAIL] + counts[FMV_SKIP] - listed);
-  fputs(listed ? "</ul></div>\n" : "</div>\n", out);
+  fmb_page_findings(page, stored);
+  fputs("</div>\n", out);
 }
 
 static void write_changes(fmb_page *page, const fmb_comparison *c) {
@@ -108,7 +86,11 @@ void fmb_page_regressions(fmb_page *page, const fmb_side *old, const fmb_side *n
   if (2 * timed > fmb_comparison_count(&c, FMB_MISSING)) {
     char *summary = fmb_comparison_summary(&c);
     fmb_comparison_sort(&c);
-    fprintf(out, "<div class=\"verdict%s\">", c.at->ruling <= FMB_SLOWER ? " failed" : "");
+    const fmb_ruling worst = c.at->ruling;
+    fprintf(out, "<div class=\"verdict%s\">",
+            worst <= FMB_SLOWER         ? " failed"
+            : worst == FMB_INCONCLUSIVE ? " open"
+                                        : "");
     fmb_write_escaped(out, title);
     fprintf(out, ": <b>%s</b>.", summary);
     for (int k = 0; k < c.differences.count; k++) {

@@ -47,6 +47,8 @@ static json_t *timed_row(const fmb_result *result, int family, int k) {
                      json_sprintf("%016" PRIx64, result->outcome.checksum), "slowest_rank",
                      result->slowest_rank, "fits_in_cache", result->fits_in_cache, "throttled",
                      result->throttled, "shares_gpu", result->shares_gpu));
+  json_object_set_new(row, "second_checksum",
+                      json_sprintf("%016" PRIx64, result->outcome.second_checksum));
   if (result->is_fused) json_object_set_new(row, "fused", json_integer(1));
   if (result->trips > 0) json_object_set_new(row, "trips", json_integer((json_int_t)result->trips));
   for (int phase = 0; result->phase[FMB_PACK] > 0 && phase < FMB_PHASES; phase++) {

@@ -90,13 +90,33 @@ static void add_ranks(json_t *context, const fmb_machine *machine) {
   json_object_set_new(context, "rank_list", seats);
 }
 
-json_t *fmb_context_json(const fmb_machine *machine, const char *program) {
+/* The facts of fieldmark's own build move to keys that start with library_. */
+static void add_program_facts(json_t *context) {
+  static const char *const keys[] = {"c_compiler", "c_flags", "cuda_compiler", "cuda_flags",
+                                     "cuda_architectures"};
+  for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
+    json_t *fact = json_object_get(context, keys[k]);
+    if (!fact) continue;
+    char *key = fmb_format("library_%s", keys[k]);
+    json_object_set(context, key, fact);
+    free(key);
+    if (fmb_program_facts)
+      json_object_del(context, keys[k]);
+    else
+      set_text(context, keys[k], "unknown");
+  }
+  for (const char *const *fact = fmb_program_facts; fact && *fact; fact += 2)
+    set_text(context, fact[0], fact[1]);
+}
+
+json_t *fmb_context_json(const fmb_machine *machine, const char *program, bool has_own_kernels) {
   json_t *context = fmb_must(json_object());
   add_standard(context, machine, program);
   set_integer(context, "fieldmark_format", FMB_FORMAT);
   set_text(context, "fieldmark_version", fm_version());
   for (const fmb_resource *fact = fmb_build_facts; fact->name; fact++)
     set_text(context, fact->name, fact->text);
+  if (has_own_kernels) add_program_facts(context);
   add_cpu_model(context);
   if (machine->has_gpu) add_gpu(context, &machine->gpu);
   add_ranks(context, machine);
@@ -124,6 +144,7 @@ void fmb_context_describe(const json_t *context,
                {"gpus", "GPUs", "", 1},
                {"mpi", "MPI", "", 1},
                {"c_compiler", "C compiler", "", 1},
+               {"c_flags", "C flags", "", 1},
                {"cuda_compiler", "CUDA compiler", "", 1},
                {"cuda_architectures", "CUDA architectures", "", 1},
                {"fieldmark_version", "fieldmark", "", 1},

@@ -8,7 +8,8 @@
 
 enum { FMB_FORMAT = 1 };
 
-json_t *fmb_context_json(const fmb_machine *machine, const char *program);
+/* `has_own_kernels` is whether the program's list is another than the catalogue. */
+json_t *fmb_context_json(const fmb_machine *machine, const char *program, bool has_own_kernels);
 
 /* Calls `line` with a label and a text for each fact that a person would look for. */
 void fmb_context_describe(const json_t *context,

@@ -3,15 +3,12 @@
 #include "results/context.h"
 #include "results/file.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define MALFORMED(...) FM_FAIL(FM_ERROR_FORMAT, __VA_ARGS__)
 
-enum { MOST_BYTES = 1 << 30, MOST_DEPTH = 4, MOST_REPETITIONS = 1 << 20 };
+enum { MOST_REPETITIONS = 1 << 20 };
 
 const char *fmb_text_of(const json_t *object, const char *key) {
   const char *text = json_string_value(json_object_get(object, key));
@@ -59,7 +56,11 @@ static void read_counters(fmb_stored_case *c, const json_t *row) {
   c->useful_bytes = fmb_number_of(row, "useful_bytes");
   c->flops = fmax(c->flops, fmb_number_of(row, "flops"));
   c->trips = fmax(c->trips, fmb_number_of(row, "trips"));
-  if (*fmb_text_of(row, "checksum")) c->checksum = strtoull(fmb_text_of(row, "checksum"), NULL, 16);
+  static const char *const checksum_keys[FMV_SETS] = {"checksum", "second_checksum"};
+  for (int k = 0; k < FMV_SETS && *fmb_text_of(row, checksum_keys[k]); k++) {
+    c->checksums.checksum[k] = strtoull(fmb_text_of(row, checksum_keys[k]), NULL, 16);
+    c->checksums.count = k + 1;
+  }
   if (fmb_number_of(row, "ceiling_fraction") > 0)
     c->ceiling = c->useful_bytes / seconds_in(row, "real") / fmb_number_of(row, "ceiling_fraction");
   for (int phase = 0; phase < FMB_PHASES; phase++)
@@ -105,10 +106,9 @@ static void read_aggregates(fmb_stored_case *c, const json_t *aggregates) {
 }
 
 /* Aggregates count only where there are no repetitions. Fits of complexity make no case. */
-static void add_case(fmb_stored *stored, const json_t *rows) {
-  json_t *repetitions = json_array(), *aggregates = json_object(), *row = json_array_get(rows, 0);
-  fmb_stored_case c = {
-      .name = fmb_text_of(row, *fmb_text_of(row, "run_name") ? "run_name" : "name"), .reason = ""};
+static void add_case(fmb_stored *stored, const char *name, const json_t *rows) {
+  json_t *repetitions = json_array(), *aggregates = json_object(), *row;
+  fmb_stored_case c = {.name = name, .reason = ""};
   size_t k;
   json_array_foreach(rows, k, row) {
     const bool is_repetition =
@@ -131,16 +131,51 @@ static void add_case(fmb_stored *stored, const json_t *rows) {
   json_decref(aggregates);
 }
 
+static const char *name_of(const json_t *row) {
+  return fmb_text_of(row, *fmb_text_of(row, "run_name") ? "run_name" : "name");
+}
+
+static int by_index(const void *left, const void *right) {
+  return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* Their indices shift whenever a benchmark is added, so they are numbered in that order instead.
+ * The count is part of the name: once it changes, no number is sure to mean the same benchmark. */
+static void add_namesakes(fmb_stored *stored, json_t *by_indices) {
+  const size_t count = json_object_size(by_indices);
+  const char **keys = fmb_must(calloc(count, sizeof *keys)), **next = keys, *key;
+  json_t *rows;
+  json_object_foreach(by_indices, key, rows) *next++ = key;
+  qsort(keys, count, sizeof *keys, by_index);
+  for (size_t k = 0; k < count; k++) {
+    rows = json_object_get(by_indices, keys[k]);
+    const char *name = name_of(json_array_get(rows, 0));
+    if (count > 1) {
+      fmb_texts_add(&stored->numbered, "%s (%zu of %zu)", name, k + 1, count);
+      name = stored->numbered.at[stored->numbered.count - 1];
+    }
+    add_case(stored, name, rows);
+  }
+  free(keys);
+}
+
+/* Google Benchmark lets several benchmarks share a name, and tells them apart by two indices. */
 static void read_timings(const json_t *rows, fmb_stored *stored) {
-  json_t *by_name = json_object(), *row, *group;
+  json_t *by_name = json_object(), *row, *by_indices;
   const char *name;
   size_t k;
   json_array_foreach(rows, k, row) {
-    name = fmb_text_of(row, *fmb_text_of(row, "run_name") ? "run_name" : "name");
-    if (!json_object_get(by_name, name)) json_object_set_new(by_name, name, json_array());
-    json_array_append(json_object_get(by_name, name), row);
+    char indices[64];
+    snprintf(indices, sizeof indices, "%.15g/%.15g", fmb_number_of(row, "family_index"),
+             fmb_number_of(row, "per_family_instance_index"));
+    if (!json_object_get(by_name, name_of(row)))
+      json_object_set_new(by_name, name_of(row), json_object());
+    by_indices = json_object_get(by_name, name_of(row));
+    if (!json_object_get(by_indices, indices))
+      json_object_set_new(by_indices, indices, json_array());
+    json_array_append(json_object_get(by_indices, indices), row);
   }
-  json_object_foreach(by_name, name, group) add_case(stored, group);
+  json_object_foreach(by_name, name, by_indices) add_namesakes(stored, by_indices);
   json_decref(by_name);
 }
 
@@ -193,8 +228,10 @@ static char *without_bare_numbers(const char *text) {
 fm_status fmb_stored_parse(const char *path, const char *text, fmb_stored *stored) {
   json_error_t error;
   char *mended = without_bare_numbers(text);
-  *stored = (fmb_stored){.path = path, .root = json_loads(mended, JSON_DECODE_INT_AS_REAL, &error)};
+  *stored = (fmb_stored){
+      .path = path, .label = path, .root = json_loads(mended, JSON_DECODE_INT_AS_REAL, &error)};
   free(mended);
+  if (!text[strspn(text, " \t\r\n")]) return MALFORMED("%s is empty", path);
   if (!stored->root)
     return MALFORMED("%s:%d: it is not valid JSON: %s", path, error.line, error.text);
   stored->context = json_object_get(stored->root, "context");
@@ -218,7 +255,7 @@ fm_status fmb_stored_parse(const char *path, const char *text, fmb_stored *store
 fm_status fmb_stored_load(const char *path, fmb_stored *stored) {
   char *text;
   *stored = (fmb_stored){0};
-  FM_TRY(fmb_file_read(path, MOST_BYTES, &text));
+  FM_TRY(fmb_file_read(path, FMB_MOST_RESULT_BYTES, &text));
   fm_status status = fmb_stored_parse(path, text, stored);
   free(text);
   return status;
@@ -227,39 +264,7 @@ fm_status fmb_stored_load(const char *path, fmb_stored *stored) {
 void fmb_stored_clear(fmb_stored *stored) {
   json_decref(stored->root);
   free(stored->cases);
-}
-
-static bool is_folder(const char *path) {
-  struct stat info;
-  return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
-}
-
-static fm_status find_in(const char *folder, int depth, fmb_texts *paths) {
-  struct dirent **entries;
-  const int count = scandir(folder, &entries, NULL, versionsort);
-  if (count < 0) return MALFORMED("cannot read %s: %s", folder, strerror(errno));
-  fm_status status = FM_OK;
-  for (int k = 0; k < count; free(entries[k++])) {
-    const char *name = entries[k]->d_name, *extension = strrchr(name, '.');
-    if (*name == '.' || status != FM_OK) continue;
-    char *path = fmb_format("%s/%s", folder, name);
-    if (is_folder(path))
-      status = depth < MOST_DEPTH ? find_in(path, depth + 1, paths) : FM_OK;
-    else if (extension && strcasecmp(extension, ".json") == 0)
-      fmb_texts_add(paths, "%s", path);
-    free(path);
-  }
-  free(entries);
-  return status;
-}
-
-fm_status fmb_stored_find(const char *path, fmb_texts *paths) {
-  const int before = paths->count;
-  if (is_folder(path))
-    FM_TRY(find_in(path, 0, paths));
-  else
-    fmb_texts_add(paths, "%s", path);
-  return paths->count > before ? FM_OK : MALFORMED("the folder %s holds no .json file", path);
+  fmb_texts_clear(&stored->numbered);
 }
 
 double fmb_stored_bytes(const fmb_stored_case *c) {

@@ -9,6 +9,8 @@
 
 #include <jansson.h>
 
+enum { FMB_MOST_RESULT_BYTES = 1 << 30 };
+
 typedef struct fmb_stored_case {
   const char *name, *reason;
   fmv_verdict verdict;
@@ -16,13 +18,14 @@ typedef struct fmb_stored_case {
   fmb_sample repetitions;
   double useful_bytes, flops, trips, ceiling;
   double phase[FMB_PHASES];
-  uint64_t checksum;
+  fmv_trust checksums;
   bool fits_in_cache, throttled, shares_gpu, is_fused;
 } fmb_stored_case;
 
 typedef struct fmb_stored {
-  const char *path;
-  json_t *root, *context; /* the first owns the texts */
+  const char *path, *label; /* the second is for people */
+  json_t *root, *context;   /* the first owns the texts */
+  fmb_texts numbered;       /* but for the names of benchmarks that share one */
   bool is_timed, is_ours;
   fmb_stored_case *cases;
   int count;
@@ -32,10 +35,6 @@ typedef struct fmb_stored {
 fm_status fmb_stored_load(const char *path, fmb_stored *stored);
 fm_status fmb_stored_parse(const char *path, const char *text, fmb_stored *stored);
 void fmb_stored_clear(fmb_stored *stored);
-
-/* Adds a file, or the .json files in a folder and the folders in it, in the order of their names.
- */
-fm_status fmb_stored_find(const char *path, fmb_texts *paths);
 
 double fmb_stored_bytes(const fmb_stored_case *c);
 double fmb_stored_speed(const fmb_stored_case *c);

@@ -32,11 +32,22 @@ private:
   const fmb_gbench_job &job_;
 };
 
-// Flags win over BENCHMARK_* variables, which could otherwise redirect or drop the runs.
+// Flags win over BENCHMARK_* variables, which could otherwise redirect or drop the runs, or cut
+// them short. A version that does not know a flag leaves it alone.
 bool initialise() {
-  std::string words[] = {"fieldmark", "--benchmark_out=", "--benchmark_list_tests=false",
+  std::string words[] = {"fieldmark",
+                         "--benchmark_out=",
+                         "--benchmark_list_tests=false",
                          "--benchmark_enable_random_interleaving=false",
-                         "--benchmark_min_warmup_time=0"};
+                         "--benchmark_min_warmup_time=0",
+                         "--benchmark_dry_run=false",
+                         "--benchmark_perf_counters=",
+                         "--benchmark_format=console",
+                         "--benchmark_out_format=json",
+                         "--benchmark_color=false",
+                         "--benchmark_time_unit=s",
+                         "--benchmark_display_aggregates_only=false",
+                         "--v=0"};
   static std::vector<std::string> kept(std::begin(words), std::end(words));
   std::vector<char *> arguments;
   arguments.reserve(kept.size());

@@ -3,14 +3,16 @@
 #include "alloc.h"
 #include "compare/statistics.h"
 #include "machine/nvml.h"
+#include "timing/limit.h"
 #include "timing/stopwatch.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #define CLOCK_RESOLUTION 1e-9
 
-enum { MOST_ITERATIONS = 1000, PROFILED_RUNS = 3 };
+enum { MOST_ITERATIONS = 1000, WARM_UP_RUNS = 2, PROFILED_RUNS = 3 };
 
 const char *const fmb_phase_names[FMB_PHASES] = {"compute", "pack", "transfer", "wait"};
 
@@ -18,21 +20,38 @@ typedef struct timing {
   const fmb_machine *machine;
   fmb_stopwatch watch;
   fmb_result *result;
-  fm_status status; /* once it fails, the remaining iterations do nothing */
+  fmv_calls calls; /* once their outcome is no pass, the remaining iterations do nothing */
   int64_t iterations, done;
   double own_total, *own; /* this rank's times, and by repetition */
+  double fastest;         /* of all iterations */
 } timing;
+
+static bool is_right(const timing *t) {
+  return t->calls.outcome.verdict == FMV_PASS;
+}
+
+/* With `phases`, exchanges block after every phase, and add their times to those. */
+static bool time_call(timing *t, fm_phase_times *phases, double *seconds) {
+  fm_context *ctx = t->watch.trial->run.ctx;
+  if (!is_right(t) || !fmv_calls_before_timed(&t->calls)) return false;
+  fm_context_profile(ctx, phases);
+  const fm_status status = fmb_stopwatch_time(&t->watch, seconds);
+  fm_context_profile(ctx, NULL);
+  return fmv_calls_after_timed(&t->calls, status);
+}
 
 static double iterate(void *user) {
   timing *t = user;
-  double seconds = 0;
-  if (t->status == FM_OK) t->status = fmb_stopwatch_time(&t->watch, &seconds);
+  double seconds;
+  if (!time_call(t, NULL, &seconds)) return CLOCK_RESOLUTION;
   t->own_total += seconds;
   t->own[t->done / t->iterations % t->result->repetitions] += seconds / (double)t->iterations;
   bool on_gpu = fm_context_backend(t->watch.trial->run.ctx) == FM_BACKEND_CUDA;
   if (++t->done % t->iterations == 0 && on_gpu)
     t->result->throttled |= fmb_nvml_is_throttled(&t->machine->gpu);
-  return fmax(fmv_team_max(t->watch.trial->team, seconds, NULL), CLOCK_RESOLUTION);
+  const double slowest = fmax(fmv_team_max(t->watch.trial->team, seconds, NULL), CLOCK_RESOLUTION);
+  t->fastest = fmin(t->fastest, slowest);
+  return slowest;
 }
 
 static void keep_row(void *user, const fmb_row *row) {
@@ -42,31 +61,27 @@ static void keep_row(void *user, const fmb_row *row) {
   if (strcmp(row->aggregate, "cv") == 0) result->spread = row->value;
 }
 
-/* The first run loads modules and fills pools. The second sets the iterations, alike on all ranks.
- */
-static fm_status warm_up(timing *t, double wanted) {
-  double seconds;
-  FM_TRY(fmb_stopwatch_time(&t->watch, &seconds));
-  t->watch.submit_time = 0;
-  double start = fmb_now();
-  FM_TRY(fmb_stopwatch_time(&t->watch, &seconds));
-  double lasted = fmv_team_max(t->watch.trial->team, fmb_now() - start, NULL);
-  t->iterations = (int64_t)fmin(ceil(wanted / fmax(lasted, CLOCK_RESOLUTION)), MOST_ITERATIONS);
-  return FM_OK;
+/* These fill the pools. The quicker one sets the iterations, alike on all ranks. */
+static bool warm_up(timing *t, double wanted) {
+  double shortest = INFINITY, seconds;
+  for (int k = 0; k < WARM_UP_RUNS; k++) {
+    const double start = fmb_now();
+    if (!time_call(t, NULL, &seconds)) return false;
+    shortest = fmin(shortest, fmv_team_max(t->watch.trial->team, fmb_now() - start, NULL));
+  }
+  t->iterations = (int64_t)fmin(ceil(wanted / fmax(shortest, CLOCK_RESOLUTION)), MOST_ITERATIONS);
+  return true;
 }
 
 /* Runs of their own, in which exchanges block after every phase. The shortest one counts. */
-static fm_status split_time(timing *t) {
+static void split_time(timing *t) {
   const fmv_trial *trial = t->watch.trial;
   double shortest = INFINITY;
   t->watch.uses_events = false;
   for (int k = 0; k < PROFILED_RUNS; k++) {
     fm_phase_times times = {0};
     double seconds;
-    fm_context_profile(trial->run.ctx, &times);
-    fm_status status = fmb_stopwatch_time(&t->watch, &seconds);
-    fm_context_profile(trial->run.ctx, NULL);
-    FM_TRY(status);
+    if (!time_call(t, &times, &seconds)) return;
     double slowest = fmv_team_max(trial->team, seconds, NULL),
            own[] = {seconds - times.pack - times.transfer - times.wait, times.pack, times.transfer,
                     times.wait};
@@ -78,7 +93,6 @@ static fm_status split_time(timing *t) {
           trial->team->size;
     shortest = fmin(shortest, slowest);
   }
-  return FM_OK;
 }
 
 static void gather_times(const timing *t, const fmv_team *team) {
@@ -92,26 +106,30 @@ static void gather_times(const timing *t, const fmv_team *team) {
 }
 
 /* A kernel that passes over its arrays many times has more useful bytes than it holds. */
-static double bytes_held(const fm_problem *problem) {
-  double bytes = problem->extra_bytes;
-  for (int k = 0; k < problem->array_count; k++) bytes += fm_array_bytes(&problem->array[k]);
-  return problem->trips > 0 ? bytes : fmin(bytes, problem->useful_bytes);
+static double bytes_in_use(const fm_problem *problem) {
+  const double held = fmb_bytes_held(problem);
+  return problem->trips > 0 ? held : fmin(held, problem->useful_bytes);
 }
 
-static fm_status time_trial(timing *t, fmv_trial *trial, fmb_method method) {
+/* It fails for what is not a call's fault. */
+static fm_status time_trial(timing *t, fmv_trial *trial, double seconds) {
   fmb_result *result = t->result;
   FM_TRY(fmv_team_agree(trial->team,
                         fmb_stopwatch_open(&t->watch, t->machine, trial, result->shares_gpu)));
-  FM_TRY(fmv_trial_prepare(trial, ~method.seed, FMV_TO_TIME));
-  FM_TRY(warm_up(t, method.seconds));
+  fmv_calls_verify(&t->calls);
+  if (!warm_up(t, seconds)) return FM_OK;
   fmb_gbench_run(&(fmb_gbench_job){t->iterations, result->repetitions, iterate, keep_row, t});
-  FM_TRY(t->status);
-  if (t->done == 0) return FM_FAIL(FM_ERROR_UNSUPPORTED, "Google Benchmark ran no iteration");
+  if (!is_right(t)) return FM_OK;
+  if (t->done != t->iterations * result->repetitions)
+    return FM_FAIL(FM_ERROR_DEVICE, "Google Benchmark ran %" PRId64 " of %" PRId64 " iterations",
+                   t->done, t->iterations * result->repetitions);
   gather_times(t, trial->team);
   result->throttled = fmv_team_max(trial->team, result->throttled, NULL) > 0;
   result->fits_in_cache =
-      bytes_held(&trial->problem) / trial->run.ranks <= (double)t->watch.cache_bytes;
-  return trial->run.c->kernel->distributed ? split_time(t) : FM_OK;
+      bytes_in_use(&trial->problem) / trial->run.ranks <= (double)t->watch.cache_bytes;
+  FM_TRY(fmb_limit_check(t->machine, &t->watch, result->ceiling, t->fastest));
+  if (trial->run.c->kernel->distributed) split_time(t);
+  return FM_OK;
 }
 
 void fmb_measure(const fmb_machine *machine, fmv_trial *trial, fmb_method method,
@@ -123,16 +141,20 @@ void fmb_measure(const fmb_machine *machine, fmv_trial *trial, fmb_method method
   result->is_fused = trial->problem.is_fused;
   result->trips = trial->problem.trips;
   result->repetitions = method.repetitions;
-  timing t = {.machine = machine,
-              .result = result,
-              .own = fmb_must(calloc((size_t)method.repetitions, sizeof(double)))};
-  fm_status status = time_trial(&t, trial, method);
-  if (status != FM_OK) result->outcome = fmv_outcome_of(status);
+  timing t = {
+      .machine = machine,
+      .result = result,
+      .calls = {.trial = trial, .seed = method.seed, .are_timed = true, .trust = method.trust},
+      .own = fmb_must(calloc((size_t)method.repetitions, sizeof(double))),
+      .fastest = INFINITY};
+  const fm_status status = time_trial(&t, trial, method.seconds);
+  if (status != FM_OK) {
+    t.calls.outcome = fmv_outcome_of(status);
+    t.calls.outcome.found_by = FMV_BY_TIMING;
+  }
+  result->outcome = fmv_calls_finish(&t.calls);
   fmb_stopwatch_close(&t.watch);
   free(t.own);
-  if (status == FM_OK)
-    result->outcome = method.checksum ? fmv_trial_verify_again(trial, method.seed, *method.checksum)
-                                      : fmv_trial_verify(trial, method.seed);
 }
 
 void fmb_result_clear(fmb_result *result) {

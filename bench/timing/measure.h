@@ -1,7 +1,8 @@
-/* Times a case, and then verifies it through the plan and buffers that were timed. */
+/* Verifies a case and then times it, through one plan and the same buffers, checking every call. */
 #ifndef FMB_MEASURE_H
 #define FMB_MEASURE_H
 
+#include "engine/calls.h"
 #include "machine/machine.h"
 #include "timing/gbench.h"
 
@@ -39,11 +40,11 @@ typedef struct fmb_method {
   uint64_t seed;
   int repetitions;
   double seconds; /* of a repetition by the wall clock, untimed work included */
-  const uint64_t
-      *checksum; /* of an earlier pass, which then stands in for the reference; or NULL */
+  fmv_trust trust;
 } fmb_method;
 
-/* `result->shares_gpu` is read, and the rest but the name and ceiling is written. Collective. */
+/* It reads the name, the ceiling and `shares_gpu` of the result, and writes the rest. Collective.
+ */
 void fmb_measure(const fmb_machine *machine, fmv_trial *trial, fmb_method method,
                  fmb_result *result);
 

@@ -64,7 +64,6 @@ static fm_status cool(const fmb_stopwatch *watch) {
 static fm_status get_ready(const fmb_stopwatch *watch) {
   fm_context *ctx = watch->trial->run.ctx;
   bool queues_ahead = watch->uses_events && !watch->trial->problem.host_paced;
-  FM_TRY(fmv_trial_restore(watch->trial));
   FM_TRY(cool(watch));
   if (queues_ahead)
     return fmb_gpu_delay(fm_context_stream(ctx),

@@ -19,7 +19,7 @@ fm_status fmb_stopwatch_open(fmb_stopwatch *watch, const fmb_machine *machine, f
                              bool shares_gpu);
 void fmb_stopwatch_close(fmb_stopwatch *watch);
 
-/* Restores the trial and cools the cache, untimed, and then runs it. Collective. */
+/* Cools the cache, untimed, and then runs a trial that is prepared. Collective. */
 fm_status fmb_stopwatch_time(fmb_stopwatch *watch, double *seconds);
 
 #endif

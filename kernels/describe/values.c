@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define DIGITS "0123456789"
+
 static int compare_texts(const void *a, const void *b) {
   return strcmp(a, b);
 }
@@ -152,7 +154,7 @@ static fm_status refuse(const fm_axis *axis, const char *text) {
   return FM_ERROR_ARGUMENT;
 }
 
-static fm_status add(const fm_axis *axis, const char *text, fmk_values *values) {
+static fm_status add(const fm_axis *axis, const char *text, bool is_implied, fmk_values *values) {
   char spelled[FMK_MOST_TEXT] = "";
   FILE *out = fmemopen(spelled, sizeof spelled, "w");
   if (!out) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
@@ -163,22 +165,29 @@ static fm_status add(const fm_axis *axis, const char *text, fmk_values *values) 
       axis->kind == FM_AXIS_RECORD && strcmp(spelled, FMK_PARTICLE) == 0 ? "particle" : spelled);
   if (!value) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
   for (int k = 0; k < values->count; k++) {
-    if (values->at[k] == value) return FM_OK;
-    FM_REQUIRE(strcmp(fmk_base_name(values->at[k]), fmk_base_name(value)) != 0,
-               "%s and %s would give cases of one name", values->at[k], value);
+    if (values->at[k] == value) {
+      values->is_implied[k] &= is_implied;
+      return FM_OK;
+    }
+    FM_REQUIRE(
+        strcmp(fmk_base_name(values->at[k]), fmk_base_name(value)) != 0,
+        "%s and %s would give cases of one name; rename one, or link to it under another name",
+        values->at[k], value);
   }
   FM_REQUIRE(values->count < FMK_MOST_VALUES, "%s has more than %d values", axis->name,
              FMK_MOST_VALUES);
+  values->is_implied[values->count] = is_implied;
   values->at[values->count++] = value;
   return FM_OK;
 }
 
+/* A range doubles, and `all` counts up. */
 static fm_status add_counts(const fm_axis *axis, int64_t first, int64_t last, bool doubles,
                             fmk_values *values) {
   for (int64_t count = first; count <= last; count += doubles ? count : 1) {
     char text[24];
     snprintf(text, sizeof text, "%" PRId64, count);
-    FM_TRY(add(axis, text, values));
+    FM_TRY(add(axis, text, !doubles, values));
   }
   return FM_OK;
 }
@@ -194,7 +203,8 @@ static fm_status add_range(const fm_axis *axis, const char *from, const char *to
   return add_counts(axis, first, last, true, values);
 }
 
-static fm_status add_list(const fm_axis *axis, const char *text, fmk_values *values) {
+static fm_status add_list(const fm_axis *axis, const char *text, bool is_implied,
+                          fmk_values *values) {
   for (const char *at = text;; at++) {
     char item[FMK_MOST_TEXT];
     size_t length = 0;
@@ -210,13 +220,48 @@ static fm_status add_list(const fm_axis *axis, const char *text, fmk_values *val
     FM_TRY(dots ? add_range(axis, item, dots + 2, values)
            : axis->kind == FM_AXIS_OTHER && strcmp(item, "all") == 0
                ? add_counts(axis, 1, FMK_MOST_VALUES - 1, false, values)
-           : all_of(axis) && strcasecmp(item, "all") == 0 ? add_list(axis, all_of(axis), values)
-                                                          : add(axis, item, values));
+           : all_of(axis) && strcasecmp(item, "all") == 0
+               ? add_list(axis, all_of(axis), true, values)
+               : add(axis, item, is_implied, values));
     if (!*at) return FM_OK;
   }
 }
 
+/* Whether a separator and exactly three digits start here. */
+static bool is_group(const char *at, char separator) {
+  return at[0] == separator && strspn(at + 1, DIGITS) == 3;
+}
+
+/* A comma ends a value, so 1,000 would be 1 and 0, and a point would make 1.000 one. A list such as
+ * 64,128,256 looks just the same, so thousands are only assumed where a group starts with a zero,
+ * or all together make a count that is a power of two. */
+static bool has_thousands(const char *number, bool is_count, const char **end) {
+  const size_t leading = strspn(number, DIGITS);
+  const char separator = number[leading] == '.' ? '.' : ',';
+  uint64_t whole = strtoull(number, NULL, 10);
+  bool has_zero = false;
+  for (*end = number + leading; is_group(*end, separator); *end += 4) {
+    has_zero |= (*end)[1] == '0';
+    whole = whole * 1000 + strtoull(*end + 1, NULL, 10);
+  }
+  if (*end == number + leading) return false;
+  if (separator == '.') return has_zero && !isalpha((unsigned char)**end);
+  return has_zero || (is_count && leading <= 3 && *number != '0' && (whole & (whole - 1)) == 0);
+}
+
+fm_status fmk_values_refuse_thousands(const fm_axis *axis, const char *text) {
+  if (axis->kind != FM_AXIS_COUNT && axis->kind != FM_AXIS_SHAPE && axis->kind != FM_AXIS_LIST)
+    return FM_OK;
+  for (const char *at = text, *end; (at = strpbrk(at, DIGITS)); at = end)
+    FM_REQUIRE(!has_thousands(at, axis->kind == FM_AXIS_COUNT, &end),
+               "%s has '%.*s', which looks like one number with thousands separators, but a comma "
+               "ends a value. Write it without them, as 1000000, 1e6 or 1Mi; if it is a list, give "
+               "it another order",
+               axis->name, (int)(end - at), at);
+  return FM_OK;
+}
+
 fm_status fmk_values_parse(const fm_axis *axis, const char *text, fmk_values *values) {
   values->count = 0;
-  return add_list(axis, text, values);
+  return add_list(axis, text, false, values);
 }

@@ -10,10 +10,14 @@ typedef struct fmk_values {
   int count;
   const char
       *at[FMK_MOST_VALUES]; /* kept for the life of the process; equal texts are one pointer */
+  bool is_implied[FMK_MOST_VALUES]; /* whether only `all` stood for it */
 } fmk_values;
 
 /* Reads a list with commas, ranges and `all`. Repeats are dropped. */
 fm_status fmk_values_parse(const fm_axis *axis, const char *text, fmk_values *values);
+
+/* For a list that a user has typed: refuses 1,000,000 and the like. */
+fm_status fmk_values_refuse_thousands(const fm_axis *axis, const char *text);
 
 const char *fmk_base_name(const char *path);
 

@@ -60,6 +60,7 @@ static fm_status describe_peer(const fm_case *c, fm_problem *problem) {
   fm_problem_add(problem, "a", FM_ROLE_IN, FM_U8, 1, &bytes);
   fm_problem_add(problem, "c", FM_ROLE_OUT, FM_U8, 1, &bytes);
   problem->useful_bytes = 2 * ROUND_TRIPS * (double)bytes;
+  problem->rereads = true;
   return FM_OK;
 }
 

@@ -12,6 +12,7 @@ static fm_status describe_bandwidth(const fm_case *c, fm_problem *problem) {
   fm_problem_add(problem, "a", FM_ROLE_IN, FM_U32, 1, (int64_t[]){bytes / 4});
   fm_problem_add(problem, "sums", FM_ROLE_OUT, FM_U32, 1, &sums);
   problem->useful_bytes = (double)(sums * each);
+  problem->rereads = true;
   return FM_OK;
 }
 
@@ -48,31 +49,8 @@ static void link_lines(const fm_case *c, int array, uint64_t seed, void *data) {
         i % LINE_WORDS ? i : (i * UINT64_C(0x9e3779b5) + (2 * seed + 1) * LINE_WORDS) & (words - 1);
 }
 
-typedef struct chase {
-  void *sum;
-  bool has_run;
-} chase;
-
-static fm_status set_up_latency(fm_run *run) {
-  return fm_alloc(run->ctx, FM_SPACE_DEFAULT, sizeof(uint64_t), &((chase *)run->state)->sum);
-}
-
-static void tear_down_latency(fm_run *run) {
-  fm_free(run->ctx, FM_SPACE_DEFAULT, ((chase *)run->state)->sum);
-}
-
-/* Every run takes the same hops, which would otherwise be cached however large the array is. */
-static fm_status read_all(fm_run *run) {
-  const chase *state = run->state;
-  fm_view sum;
-  if (!state->has_run) return FM_OK;
-  FM_TRY(fm_view_wrap(run->ctx, FM_SPACE_DEFAULT, state->sum, FM_U64, 0, NULL, NULL, &sum));
-  return fm_reduce(run->ctx, sum, run->array[0], FM_OP_SUM);
-}
-
 static fm_status run_latency(fm_run *run) {
   const int64_t hops = (int64_t)run->problem->trips;
-  ((chase *)run->state)->has_run = true;
   if (fmk_on_gpu(run))
     return FMK_PROBE(
         fmk_chase_cuda(run->array[1].data, run->array[0].data, hops, fm_context_stream(run->ctx)));
@@ -91,6 +69,7 @@ static fm_status describe_relay(const fm_case *c, fm_problem *problem) {
   fm_problem_add(problem, "c", FM_ROLE_OUT, FM_U64, 1, (int64_t[]){piece / 8});
   problem->extra_bytes = (double)bytes;
   problem->useful_bytes = 2 * (double)piece * (double)(pieces * laps + 1);
+  problem->rereads = true;
   return FM_OK;
 }
 
@@ -131,12 +110,8 @@ const fm_kernel fmk_machine_latency = {
     .axes = (const fm_axis[]){FMK_COUNT_AXIS("bytes", "1Gi", "128,1Mi"),
                               FMK_COUNT_AXIS("hops", "64Ki", "1,9001"),
                               {0}},
-    .state_bytes = sizeof(chase),
     .describe = describe_latency,
     .refine = link_lines,
-    .setup = set_up_latency,
-    .teardown = tear_down_latency,
-    .reset = read_all,
     .run = run_latency};
 
 const fm_kernel fmk_machine_relay = {

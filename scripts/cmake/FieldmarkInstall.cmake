@@ -27,14 +27,15 @@ if(FIELDMARK_HARNESS)
   install(DIRECTORY bench/suites plots results DESTINATION ${CMAKE_INSTALL_DATADIR}/fieldmark)
 endif()
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 
 install(TARGETS ${targets} EXPORT fieldmark INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT fieldmark NAMESPACE fieldmark:: FILE fieldmarkTargets.cmake DESTINATION ${package})
 configure_file(scripts/cmake/fieldmarkConfig.cmake.in fieldmarkConfig.cmake @ONLY)
 write_basic_package_version_file(fieldmarkConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/fieldmarkConfig.cmake ${PROJECT_BINARY_DIR}/fieldmarkConfigVersion.cmake
-              scripts/cmake/FieldmarkKernels.cmake DESTINATION ${package})
+              scripts/cmake/FieldmarkKernels.cmake scripts/cmake/FieldmarkPrograms.cmake
+        DESTINATION ${package})
 
 file(RELATIVE_PATH pc_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 if(FIELDMARK_HAVE_CUDA)

@@ -23,6 +23,7 @@ macro(fieldmark_add_kernels target)
 endmacro()
 
 function(_fieldmark_add_kernels target)
+  set_target_properties(${target} PROPERTIES FIELDMARK_HAS_KERNELS TRUE)
   set(once ${ARGN})
   list(FILTER once EXCLUDE REGEX "\\.cu$")
   target_sources(${target} PRIVATE ${once})

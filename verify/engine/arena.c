@@ -1,5 +1,7 @@
 #include "engine/arena.h"
 
+#include "engine/image.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,22 +13,27 @@ fm_status fmv_arena_copy(const fmv_arena *arena, void *dst, const void *src, int
   return fm_context_sync(arena->plain);
 }
 
-static fm_status poison(const fmv_arena *arena, const fmv_block *block, int64_t offset,
-                        int64_t bytes) {
+static fm_status fill(const fmv_arena *arena, const fmv_block *block, int64_t offset, int64_t bytes,
+                      uint8_t byte) {
   fm_view view;
   FM_TRY(fm_view_wrap(arena->plain, block->space, block->data + offset, FM_U8, 1, &bytes, NULL,
                       &view));
-  return fm_fill_bytes(arena->plain, view, block->poison);
+  return fm_fill_bytes(arena->plain, view, byte);
 }
 
-fm_status fmv_arena_poison(const fmv_arena *arena, const fmv_block *block) {
-  return poison(arena, block, 0, block->bytes);
+fm_status fmv_arena_wipe(const fmv_arena *arena, fmv_block *block, uint8_t byte) {
+  block->is_poisoned = byte == block->poison;
+  return fill(arena, block, 0, block->bytes, byte);
+}
+
+fm_status fmv_arena_poison(const fmv_arena *arena, fmv_block *block) {
+  return fmv_arena_wipe(arena, block, block->poison);
 }
 
 static fm_status poison_guards(const fmv_arena *arena, fmv_block *block) {
   block->guarded = true;
-  FM_TRY(poison(arena, block, -arena->guard, arena->guard));
-  return poison(arena, block, block->bytes, arena->guard);
+  FM_TRY(fill(arena, block, -arena->guard, arena->guard, block->poison));
+  return fill(arena, block, block->bytes, arena->guard, block->poison);
 }
 
 static fm_status inspect(fmv_arena *arena, fmv_block *block) {
@@ -34,13 +41,12 @@ static fm_status inspect(fmv_arena *arena, fmv_block *block) {
   if (!block->guarded || !arena->guard) return FM_OK;
   FM_TRY(fm_copy_bytes(arena->plain, bands, block->data - GUARD_BYTES, GUARD_BYTES));
   FM_TRY(fmv_arena_copy(arena, bands + GUARD_BYTES, block->data + block->bytes, GUARD_BYTES));
-  for (int k = 0; k < 2 * GUARD_BYTES && block->guarded; k++) {
-    block->guarded = bands[k] == block->poison;
-    if (!block->guarded && !arena->damage[0])
-      snprintf(arena->damage, sizeof arena->damage,
-               "a guard band was written, at byte %" PRId64 " of a buffer of %" PRId64,
-               k - GUARD_BYTES + (k < GUARD_BYTES ? 0 : block->bytes), block->bytes);
-  }
+  const int64_t stain = fmv_image_first_stain((const char *)bands, sizeof bands, block->poison);
+  block->guarded = stain == sizeof bands;
+  if (!block->guarded && !arena->damage[0])
+    snprintf(arena->damage, sizeof arena->damage,
+             "a guard band was written, at byte %" PRId64 " of a buffer of %" PRId64,
+             stain - GUARD_BYTES + (stain < GUARD_BYTES ? 0 : block->bytes), block->bytes);
   return FM_OK;
 }
 
@@ -53,12 +59,11 @@ static void *allocate(void *user, fm_space space, size_t bytes, void *stream) {
     free(block);
     return NULL;
   }
-  *block = (fmv_block){(char *)start + arena->guard,
-                       (int64_t)bytes,
-                       space,
-                       (uint8_t)(FIRST_POISON + arena->serial++ % POISONS),
-                       false,
-                       arena->blocks};
+  *block = (fmv_block){.data = (char *)start + arena->guard,
+                       .bytes = (int64_t)bytes,
+                       .space = space,
+                       .poison = (uint8_t)(FIRST_POISON + arena->serial++ % POISONS),
+                       .next = arena->blocks};
   arena->blocks = block;
   /* A failure here is a device fault, which stays on the context and shows at the next wait. */
   if (arena->armed && fmv_arena_poison(arena, block) == FM_OK) poison_guards(arena, block);
@@ -97,6 +102,7 @@ void fmv_arena_close(fmv_arena *arena) {
   fm_context_destroy(arena->ctx);
   while (arena->blocks) release(arena, arena->blocks->space, arena->blocks->data, NULL);
   if (arena->stage) fm_free(arena->plain, FM_SPACE_PINNED, arena->stage);
+  if (arena->sums) fm_free(arena->plain, FM_SPACE_DEVICE, arena->sums);
   fm_context_destroy(arena->plain);
   *arena = (fmv_arena){0};
 }

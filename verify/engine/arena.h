@@ -8,8 +8,9 @@ typedef struct fmv_block {
   char *data;
   int64_t bytes; /* without the guard bands */
   fm_space space;
-  uint8_t poison; /* as a float it is huge, so that reading it shows */
-  bool guarded;   /* whether its guard bands have been poisoned */
+  uint8_t poison;   /* as a float it is huge, so that reading it shows */
+  bool is_poisoned; /* whether that is in every byte that a call must leave alone */
+  bool guarded;     /* whether its guard bands have been poisoned */
   struct fmv_block *next;
 } fmv_block;
 
@@ -20,6 +21,7 @@ typedef struct fmv_arena {
   bool armed;        /* whether blocks are poisoned when allocated and checked when freed */
   fmv_block *blocks;
   void *stage; /* pinned, for large images */
+  void *sums;  /* on the device, for digests */
   unsigned serial;
   char damage[160]; /* the first that was found in a guard band */
 } fmv_arena;
@@ -41,6 +43,8 @@ fm_status fmv_arena_inspect(fmv_arena *arena);
 /* fm_copy_bytes that waits until it is done. */
 fm_status fmv_arena_copy(const fmv_arena *arena, void *dst, const void *src, int64_t bytes);
 
-fm_status fmv_arena_poison(const fmv_arena *arena, const fmv_block *block);
+/* Fills a block with its poison, or with another byte. */
+fm_status fmv_arena_poison(const fmv_arena *arena, fmv_block *block);
+fm_status fmv_arena_wipe(const fmv_arena *arena, fmv_block *block, uint8_t byte);
 
 #endif

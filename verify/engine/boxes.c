@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#define GHOST_FLAGS (FM_ARRAY_GHOSTS_GIVEN | FM_ARRAY_GHOSTS_FILLED | FM_ARRAY_GHOSTS_USED)
+enum { DEFAULT_LANES = 32 };
 
 fmv_box_kind fmv_ghost_kind(const fm_array *array) {
   return array->flags & FM_ARRAY_GHOSTS_GIVEN    ? FMV_GIVEN_GHOSTS
@@ -75,18 +75,32 @@ static fm_status add_ghosts(fmv_trial *trial, int k, fm_placement p, fmv_box_kin
   return FM_OK;
 }
 
+int fmv_trial_placements(const fmv_trial *trial, int array, bool after) {
+  const fm_array *a = &trial->problem.array[array];
+  const bool is_gone = a->flags & FM_ARRAY_MOVES && !(a->role & (after ? FM_ROLE_OUT : FM_ROLE_IN));
+  if (is_gone || a->flags & FM_ARRAY_STRUCTURE) return 0;
+  return a->flags & FM_ARRAY_PLACED ? trial->run.boxes : 1;
+}
+
+fm_placement fmv_trial_placement(const fmv_trial *trial, int array, int number) {
+  const fm_array *a = &trial->problem.array[array];
+  fm_placement p = fmv_placement_of(a);
+  p.base = trial->view[array].data;
+  if (a->flags & FM_ARRAY_PLACED) trial->run.c->kernel->place(&trial->run, array, number, &p);
+  if (p.layout == FM_LAYOUT_AOSOA && p.lanes == 0) p.lanes = DEFAULT_LANES;
+  return p;
+}
+
 static fm_status locate_box(fmv_trial *trial, int k, int number) {
   const fm_array *array = &trial->problem.array[k];
-  fm_placement p = fmv_placement_of(array);
-  p.base = trial->view[k].data;
-  if (array->flags & FM_ARRAY_PLACED) trial->run.c->kernel->place(&trial->run, k, number, &p);
+  fm_placement p = fmv_trial_placement(trial, k, number);
   if (p.sparse) return fmv_trial_locate_sparse(trial, k, &p);
   for (int axis = 0; axis < array->ndim; axis++)
     FM_REQUIRE(p.origin[axis] >= 0 && p.extent[axis] >= 0 &&
                    p.origin[axis] + p.extent[axis] <= array->shape[axis],
                "the kernel places a box outside %s on axis %d", array->name, axis);
   FM_TRY(add_box(trial, k, &p, FMV_ELEMENTS, false));
-  if (!p.grid || !(array->flags & GHOST_FLAGS)) return FM_OK;
+  if (!p.grid || !(array->flags & FMV_GHOST_FLAGS)) return FM_OK;
   FM_TRY(add_ghosts(trial, k, p, fmv_ghost_kind(array), 0, 0));
   if (!p.twin) return FM_OK;
   p.base = p.twin;
@@ -96,13 +110,8 @@ static fm_status locate_box(fmv_trial *trial, int k, int number) {
 
 fm_status fmv_trial_locate(fmv_trial *trial, bool after) {
   fmv_trial_drop_boxes(trial);
-  for (int k = 0; k < trial->problem.array_count; k++) {
-    const fm_array *array = &trial->problem.array[k];
-    if (array->flags & FM_ARRAY_STRUCTURE) continue;
-    if (array->flags & FM_ARRAY_MOVES && !(array->role & (after ? FM_ROLE_OUT : FM_ROLE_IN)))
-      continue;
-    for (int number = 0; number < (array->flags & FM_ARRAY_PLACED ? trial->run.boxes : 1); number++)
+  for (int k = 0; k < trial->problem.array_count; k++)
+    for (int number = 0; number < fmv_trial_placements(trial, k, after); number++)
       FM_TRY(locate_box(trial, k, number));
-  }
   return FM_OK;
 }

@@ -2,6 +2,7 @@
  * any byte left that is not poison was written outside the outputs. */
 #include "engine/trial.h"
 
+#include "engine/footprint.h"
 #include "engine/hash.h"
 #include "engine/host_memory.h"
 #include "engine/image.h"
@@ -21,28 +22,17 @@ typedef struct mismatch {
                               : omp_out = omp_in.position < omp_out.position ? omp_in : omp_out)   \
     initializer(omp_priv = omp_orig)
 
-static double spacing_at(fm_type type, double value) {
-  double size = fabs(value);
-  return type == FM_F32 ? (double)nextafterf((float)size, INFINITY) - size
-                        : nextafter(size, INFINITY) - size;
-}
-
-double fmv_trial_tolerance(const fmv_trial *trial, int array, int64_t position) {
-  const fm_array *a = &trial->problem.array[array];
-  if (trial->is_exact || trial->follows_steps || !fm_type_is_float(a->type)) return 0;
-  double expected =
-      fmv_float_of(a->type, fmv_bits(trial->expected[array], fm_type_size(a->type), position));
-  double magnitude = trial->magnitude[array] ? trial->magnitude[array][position] : 0;
-  double tolerance =
-      a->bound.absolute + a->bound.relative * (magnitude < 0 ? fabs(expected) : magnitude);
-  if (a->bound.ulps > 0) tolerance += a->bound.ulps * spacing_at(a->type, expected);
-  return isfinite(tolerance) ? tolerance : 0;
-}
-
-static bool has_bound(const fmv_trial *trial, int array) {
-  const fm_array *a = &trial->problem.array[array];
-  return trial->expected[array] && fm_type_is_float(a->type) &&
-         a->bound.ulps + a->bound.absolute + a->bound.relative > 0;
+/* Processors give the NaNs of their arithmetic different bits, so there any NaN matches a NaN. A
+ * kernel that takes arbitrary bits and does no arithmetic must keep them. */
+static bool takes_any_nan(const fm_problem *problem, const fm_array *output) {
+  if (!fm_type_is_float(output->type)) return false;
+  if (fmv_has_bound(output) || problem->flops > 0) return true;
+  for (const fm_array *array = problem->array; array < problem->array + problem->array_count;
+       array++)
+    if (array->role & FM_ROLE_IN && !(array->flags & FM_ARRAY_STRUCTURE) &&
+        (array->input == FM_INPUT_BITS || array->input == FM_INPUT_ONE_BYTE))
+      return false;
+  return true;
 }
 
 /* An array that the harness allocates is whole on every rank. */
@@ -80,25 +70,29 @@ static void report(const fmv_trial *trial, const fmv_box *box, mismatch first, i
     return;
   }
   if (box->kind != FMV_ELEMENTS) fputs("a ghost of ", out);
-  fprintf(out, "%s.%s[", trial->expected[k] ? "out" : "in", array->name);
+  fprintf(out, "%s.%s[", trial->values->expected[k] ? "out" : "in", array->name);
   int64_t inside = trial->count[k];
   for (int axis = 0; axis < array->ndim; axis++) {
     inside /= array->shape[axis];
     fprintf(out, "%s%" PRId64, axis ? ", " : "", first.position / inside % array->shape[axis]);
   }
   fprintf(out, "] on rank %d%s: expected ", trial->team->rank,
-          trial->expected[k] ? "" : " was changed");
-  print_scalar(out, array->type,
-               fmv_bits(trial->expected[k] ? trial->expected[k] : trial->input[k],
-                        fm_type_size(array->type), first.position));
+          trial->values->expected[k] ? "" : " was changed");
+  const fmv_values *values = trial->values;
+  const int size = fm_type_size(array->type);
+  const uint64_t expected =
+      fmv_bits(values->expected[k] ? values->expected[k] : values->input[k], size, first.position);
+  print_scalar(out, array->type, expected);
+  if (fmv_looks_unwritten(expected, size)) fputs(", which the reference did not write", out);
   fputs(", actual ", out);
   print_scalar(out, array->type, first.bits);
-  if (has_bound(trial, k) && !trial->follows_steps)
-    fprintf(out, ", bound %.3g", fmv_trial_tolerance(trial, k, first.position));
+  if (fmv_has_bound(array) && !trial->values->follows_steps)
+    fprintf(out, ", bound %.3g",
+            fmv_values_tolerance(trial->values, &trial->problem, k, first.position));
   fprintf(out, "; %" PRId64 " of %" PRId64 " elements are wrong%s", wrong, trial->count[k],
-          trial->is_exact        ? ", on small integers"
-          : trial->follows_steps ? ", against single steps"
-                                 : "");
+          trial->values->is_exact        ? ", on small integers"
+          : trial->values->follows_steps ? ", against single steps"
+                                         : "");
   fclose(out);
 }
 
@@ -107,12 +101,13 @@ static void compare_box(const fmv_trial *trial, const fmv_box *box, char *image,
   const fmv_locator *l = &box->locator;
   const int k = box->array, size = l->size;
   const fm_type type = trial->problem.array[k].type;
-  const bool is_output = trial->expected[k] && box->kind == FMV_ELEMENTS,
-             bounded = is_output && has_bound(trial, k);
-  const bool only_sums = is_output && trial->only_sums;
+  const bool is_output = trial->values->expected[k] && box->kind == FMV_ELEMENTS,
+             bounded = is_output && fmv_has_bound(&trial->problem.array[k]),
+             any_nan = is_output && takes_any_nan(&trial->problem, &trial->problem.array[k]);
+  const bool only_sums = is_output && !trial->values->is_expected;
   const void *wanted = box->kind == FMV_ZERO_GHOSTS || only_sums     ? NULL
-                       : is_output || box->kind == FMV_FILLED_GHOSTS ? trial->expected[k]
-                                                                     : trial->input[k];
+                       : is_output || box->kind == FMV_FILLED_GHOSTS ? trial->values->expected[k]
+                                                                     : trial->values->input[k];
   const uint64_t key = fmv_hash_name(trial->problem.array[k].name, 0),
                  paint = box->block->poison * UINT64_C(0x0101010101010101);
   char *base = image + (l->base - box->block->data);
@@ -134,10 +129,13 @@ static void compare_box(const fmv_trial *trial, const fmv_box *box, char *image,
       if (is_output) checksum += fmv_hash(key, (uint64_t)global[i], bits);
       if (actual) fmv_set_bits(actual, size, global[i], bits);
       if (only_sums) continue;
-      if (bits == expected && (!bounded || !isnan(fmv_float_of(type, bits)))) continue;
+      if (bits == expected) continue;
+      if (any_nan && isnan(fmv_float_of(type, bits)) && isnan(fmv_float_of(type, expected)))
+        continue;
       double error = (double)fabsl(fmv_value_of(type, bits) - fmv_value_of(type, expected));
       if (is_output && isfinite(error) && error > max_error) max_error = error;
-      if (bounded && error <= fmv_trial_tolerance(trial, k, global[i])) continue;
+      if (bounded && error <= fmv_values_tolerance(trial->values, &trial->problem, k, global[i]))
+        continue;
       wrong++;
       if (global[i] < first.position) first = (mismatch){global[i], bits};
     }
@@ -171,8 +169,10 @@ static fm_status check_block(const fmv_trial *trial, const fmv_block *block, fmv
     compare_box(trial, box, image, outcome);
     if (trial->problem.array[box->array].flags & FM_ARRAY_OWNS_PADDING) forgive_padding(box, image);
   }
-  int64_t stain =
-      status == FM_OK ? fmv_image_first_stain(image, block->bytes, block->poison) : block->bytes;
+  /* What a timed call allocates is not poisoned, since that would be timed. */
+  int64_t stain = status == FM_OK && block->is_poisoned
+                      ? fmv_image_first_stain(image, block->bytes, block->poison)
+                      : block->bytes;
   FILE *out = stain < block->bytes ? fail(outcome) : NULL;
   if (out) {
     fprintf(out,
@@ -184,11 +184,8 @@ static fm_status check_block(const fmv_trial *trial, const fmv_block *block, fmv
   return status;
 }
 
-static fm_status check_memory(fmv_trial *trial, fmv_outcome *outcome) {
+static fm_status check_guards(fmv_trial *trial, fmv_outcome *outcome) {
   fmv_arena *arena = &trial->site->arena;
-  FM_TRY(fmv_trial_locate(trial, true));
-  for (const fmv_block *block = arena->blocks; block; block = block->next)
-    FM_TRY(check_block(trial, block, outcome));
   FM_TRY(fmv_arena_inspect(arena));
   FILE *out = arena->damage[0] ? fail(outcome) : NULL;
   if (out) {
@@ -198,10 +195,18 @@ static fm_status check_memory(fmv_trial *trial, fmv_outcome *outcome) {
   return FM_OK;
 }
 
+static fm_status check_memory(fmv_trial *trial, const fmv_footprint *intact, fmv_outcome *outcome) {
+  FM_TRY(fmv_trial_locate(trial, true));
+  for (const fmv_block *block = trial->site->arena.blocks; block; block = block->next)
+    if (!intact || !fmv_footprint_only_reads(intact, block))
+      FM_TRY(check_block(trial, block, outcome));
+  return check_guards(trial, outcome);
+}
+
 /* Boxes that leave part of an output out would let it go unchecked. */
 static fm_status check_coverage(const fmv_trial *trial) {
   for (int k = 0; k < trial->problem.array_count; k++) {
-    if (!trial->expected[k] || trial->problem.array[k].flags & FM_ARRAY_STRUCTURE) continue;
+    if (!trial->values->expected[k] || trial->problem.array[k].flags & FM_ARRAY_STRUCTURE) continue;
     uint64_t covered = 0;
     for (int b = 0; b < trial->box_count; b++)
       covered += trial->boxes[b].array == k && trial->boxes[b].kind == FMV_ELEMENTS
@@ -215,20 +220,32 @@ static fm_status check_coverage(const fmv_trial *trial) {
   return FM_OK;
 }
 
-fm_status fmv_trial_check(fmv_trial *trial, fmv_outcome *outcome) {
-  const fmv_team *team = trial->team;
-  bool shared = trial->run.c->kernel->distributed;
-  *outcome = (fmv_outcome){.verdict = FMV_PASS, .on_small_integers = trial->is_exact};
-  FM_TRY(fmv_team_agree(team, check_memory(trial, outcome)));
-  FM_TRY(fmv_team_agree(team, check_coverage(trial)));
-  fmv_outcome own = *outcome;
+/* Gives every rank the outcome of the lowest that failed, or else rank 0's. */
+static void share_outcome(const fmv_team *team, fmv_outcome *outcome) {
   int speaker;
-  fmv_team_max(team, own.verdict == FMV_FAIL, &speaker);
+  fmv_team_max(team, outcome->verdict == FMV_FAIL, &speaker);
   fmv_team_broadcast(team, outcome, sizeof *outcome, speaker);
-  if (shared) outcome->checksum = fmv_team_sum(team, own.checksum);
+}
+
+fm_status fmv_trial_check_guards(fmv_trial *trial, fmv_outcome *outcome) {
+  FM_TRY(fmv_team_agree(trial->team, check_guards(trial, outcome)));
+  share_outcome(trial->team, outcome);
+  return FM_OK;
+}
+
+fm_status fmv_trial_check(fmv_trial *trial, const fmv_footprint *intact, fmv_outcome *outcome) {
+  const fmv_team *team = trial->team;
+  const fmv_values *values = trial->values;
+  *outcome = (fmv_outcome){.verdict = FMV_PASS};
+  FM_TRY(fmv_team_agree(team, check_memory(trial, intact, outcome)));
+  FM_TRY(fmv_team_agree(team, check_coverage(trial)));
+  const fmv_outcome own = *outcome;
+  share_outcome(team, outcome);
+  const bool is_distributed = trial->run.c->kernel->distributed;
+  outcome->checksum = is_distributed ? fmv_team_sum(team, own.checksum) : own.checksum;
   outcome->max_error = fmv_team_max(team, own.max_error, NULL);
-  if (trial->follows_steps && trial->stepping.verdict == FMV_FAIL) *outcome = trial->stepping;
-  if (trial->follows_steps)
-    outcome->max_error = fmax(outcome->max_error, trial->stepping.max_error);
+  if (!values->follows_steps) return FM_OK;
+  if (values->stepping.verdict == FMV_FAIL) *outcome = values->stepping;
+  outcome->max_error = fmax(outcome->max_error, values->stepping.max_error);
   return FM_OK;
 }

@@ -1,137 +1,98 @@
 #include "engine/faults.h"
 
-#include "number.h"
+/* By the sixth, each set of inputs has been through timed calls that passed. With the four calls of
+ * the verification, it is the tenth. */
+enum { FAULTY_TIMED_CALL = 6 };
 
-#include <math.h>
-#include <stdio.h>
+const fmv_fault fmv_faults[] = {{"wrong_value", FMV_WRONG_VALUE, FMV_FIRST_CALL},
+                                {"unwritten", FMV_UNWRITTEN, FMV_FIRST_CALL},
+                                {"guard_write", FMV_GUARD_WRITE, FMV_FIRST_CALL},
+                                {"changed_input", FMV_CHANGED_INPUT, FMV_FIRST_CALL},
+                                {"nan", FMV_NAN, FMV_FIRST_CALL},
+                                {"stale_ghost", FMV_STALE_GHOST, FMV_FIRST_CALL},
+                                {"skipped_step", FMV_SKIPPED_STEP, FMV_FIRST_CALL},
+                                {"wrong_second_call", FMV_WRONG_VALUE, FMV_REPEATED_CALL},
+                                {"idle_on_same_inputs", FMV_IDLE, FMV_REPEATED_CALL},
+                                {"wrong_over_old_outputs", FMV_WRONG_VALUE, FMV_UNCLEARED_CALL},
+                                {"idle_over_old_outputs", FMV_IDLE, FMV_LOOKALIKE_CALL},
+                                {"timed_wrong_value", FMV_WRONG_VALUE, FMV_TIMED_CALL},
+                                {"timed_idle", FMV_IDLE, FMV_TIMED_CALL},
+                                {"timed_changed_input", FMV_CHANGED_INPUT, FMV_TIMED_CALL},
+                                {"timed_guard_write", FMV_GUARD_WRITE, FMV_TIMED_CALL},
+                                {0}};
 
-const char *fmv_fault_name(fmv_fault fault) {
-  static const char *const names[] = {"wrong_value", "unwritten",   "guard_write", "changed_input",
-                                      "nan",         "stale_ghost", "skipped_step"};
-  return names[fault];
+static bool keeps_old_outputs(const fmv_fault *fault) {
+  return fault->damage == FMV_IDLE && fault->call == FMV_LOOKALIKE_CALL;
 }
 
-static bool fits(const fm_array *array, fmv_fault fault) {
-  if (fm_array_bytes(array) == 0 || array->flags & FM_ARRAY_STRUCTURE) return false;
-  if (fault == FMV_STALE_GHOST)
-    return array->flags & (FM_ARRAY_GHOSTS_GIVEN | FM_ARRAY_GHOSTS_FILLED);
-  if (fault == FMV_CHANGED_INPUT)
-    return array->role == FM_ROLE_IN && !(array->flags & FM_ARRAY_MOVES);
-  return array->role & FM_ROLE_OUT && (fault != FMV_NAN || fm_type_is_float(array->type));
-}
-
-bool fmv_fault_fits(const fm_problem *problem, fmv_fault fault) {
-  if (fault == FMV_SKIPPED_STEP && problem->steps == 0) return false;
+static bool has_moving_array(const fm_problem *problem) {
   for (int k = 0; k < problem->array_count; k++)
-    if (fits(&problem->array[k], fault)) return true;
+    if (problem->array[k].flags & FM_ARRAY_MOVES) return true;
   return false;
 }
 
-/* The nearest value above the expected one that its bound rules out. */
-static uint64_t just_wrong(const fmv_trial *trial, int k, int64_t position, uint64_t expected) {
-  fm_type type = trial->problem.array[k].type;
-  double tolerance = fmv_trial_tolerance(trial, k, position), right = fmv_float_of(type, expected);
-  if (tolerance == 0) return expected ^ 1;
-  double value = fmv_float_of(type, fmv_round(type, right + tolerance));
-  while ((double)((long double)value - right) <= tolerance)
-    value = type == FM_F32 ? nextafterf((float)value, INFINITY) : nextafter(value, INFINITY);
-  return fmv_round(type, value);
+/* The bound of a long sum may take in the sum of other inputs. What a timed call allocates has no
+ * poisoned guard bands. */
+bool fmv_fault_fits(const fm_problem *problem, const fmv_fault *fault) {
+  if (keeps_old_outputs(fault) && problem->sums) return false;
+  if (fault->damage == FMV_GUARD_WRITE && fault->call == FMV_TIMED_CALL &&
+      has_moving_array(problem))
+    return false;
+  return fmv_damage_fits(problem, fault->damage);
 }
 
-static uint64_t faulty_bits(const fmv_trial *trial, const fmv_box *box, int64_t position,
-                            fmv_fault fault) {
-  int k = box->array, size = box->locator.size;
-  const fm_array *array = &trial->problem.array[k];
-  if (fault == FMV_CHANGED_INPUT) return fmv_bits(trial->input[k], size, position) ^ 1;
-  if (fault == FMV_WRONG_VALUE)
-    return just_wrong(trial, k, position, fmv_bits(trial->expected[k], size, position));
-  if (fault == FMV_NAN) return fmv_round(array->type, NAN);
-  if (array->flags & FM_ARRAY_MOVES) return box->block->poison * UINT64_C(0x0101010101010101);
-  if (trial->input[k] &&
-      fmv_bits(trial->input[k], size, position) != fmv_bits(trial->expected[k], size, position))
-    return fmv_bits(trial->input[k], size, position);
-  return fmv_trial_poison(trial, k, position);
-}
+typedef struct planting {
+  const fmv_fault *fault;
+  bool is_done;
+} planting;
 
-static fm_status write_bits(const fmv_trial *trial, const fmv_box *box, int64_t offset,
-                            uint64_t bits) {
-  uint64_t bytes = 0;
-  fmv_set_bits(&bytes, box->locator.size, 0, bits);
-  return fmv_arena_copy(&trial->site->arena, box->locator.base + offset, &bytes, box->locator.size);
-}
-
-/* The last box that the fault fits, if this is the last rank that has one. Collective. */
-static fm_status find_box(fmv_trial *trial, fmv_fault fault, const fmv_box **found) {
-  FM_TRY(fmv_team_agree(trial->team, fmv_trial_locate(trial, true)));
-  *found = NULL;
-  for (const fmv_box *box = trial->boxes; box < trial->boxes + trial->box_count; box++)
-    if (box->locator.count && fits(&trial->problem.array[box->array], fault) &&
-        (fault == FMV_STALE_GHOST ? box->is_face : box->kind == FMV_ELEMENTS))
-      *found = box;
-  double last = fmv_team_max(trial->team, *found ? trial->team->rank : -1, NULL);
-  if (last != trial->team->rank) *found = NULL;
-  FM_REQUIRE(last >= 0, "there is nowhere to plant the fault");
+static fm_status make_call(fmv_calls *calls, void *user) {
+  planting *p = user;
+  const bool is_due = calls->call == p->fault->call &&
+                      (calls->call != FMV_TIMED_CALL || calls->timed_calls == FAULTY_TIMED_CALL);
+  if (!is_due) return fmv_trial_run(calls->trial);
+  FM_TRY(fmv_damage_run(calls->trial, p->fault->damage));
+  p->is_done = true;
   return FM_OK;
 }
 
-static fm_status plant(const fmv_trial *trial, const fmv_box *box, fmv_fault fault) {
-  const fmv_arena *arena = &trial->site->arena;
-  if (fault == FMV_GUARD_WRITE) {
-    if (!arena->guard) return FM_FAIL(FM_ERROR_UNSUPPORTED, "there are no guard bands");
-    return fmv_arena_copy(arena, box->block->data + box->block->bytes, &(char){0}, 1);
-  }
-  const fmv_locator *l = &box->locator;
-  int64_t offset, position;
-  fmv_locator_block(l, fault == FMV_UNWRITTEN ? l->count - 1 : l->count / 2, 1, &offset, &position);
-  return write_bits(trial, box, offset, faulty_bits(trial, box, position, fault));
+static fmv_outcome call_once(fmv_trial *trial, uint64_t seed) {
+  fmv_outcome outcome;
+  fm_status status = fmv_trial_prepare(trial, seed, FMV_PLAIN);
+  if (status == FM_OK) status = fmv_trial_run(trial);
+  if (status == FM_OK) status = fmv_trial_check(trial, NULL, &outcome);
+  return status == FM_OK ? outcome : fmv_outcome_of(status);
 }
 
-/* Gives a ghost another value of its type's usual size, or with `mends` its own again. */
-static fm_status spoil_ghost(const fmv_trial *trial, const fmv_box *box, bool mends) {
-  const fmv_locator *l = &box->locator;
-  fm_type type = trial->problem.array[box->array].type;
-  int64_t offset, position;
-  fmv_locator_block(l, l->count / 2, 1, &offset, &position);
-  uint64_t right =
-      box->kind == FMV_ZERO_GHOSTS ? 0 : fmv_bits(trial->input[box->array], l->size, position);
-  uint64_t stale = fm_type_is_float(type)
-                       ? fmv_round(type, fmv_float_of(type, right) < 0 ? 0.75 : -0.75)
-                       : ~right;
-  return write_bits(trial, box, offset, mends ? right : stale);
+static fmv_outcome call_with(fmv_trial *trial, uint64_t seed, planting *p) {
+  const bool is_timed = p->fault->call == FMV_TIMED_CALL;
+  fmv_calls calls = {
+      .trial = trial, .seed = seed, .are_timed = is_timed, .make = make_call, .user = p};
+  fmv_calls_verify(&calls);
+  while (is_timed && !p->is_done && calls.outcome.verdict == FMV_PASS &&
+         fmv_calls_before_timed(&calls))
+    fmv_calls_after_timed(&calls, make_call(&calls, p));
+  return fmv_calls_finish(&calls);
 }
 
-/* A ghost that is given is mended afterwards, so that only the outputs can show the fault. */
-static fm_status run_with_stale_ghost(fmv_trial *trial) {
-  const fmv_box *box;
-  FM_TRY(find_box(trial, FMV_STALE_GHOST, &box));
-  bool is_given = box && trial->problem.array[box->array].flags & FM_ARRAY_GHOSTS_GIVEN;
-  FM_TRY(fmv_team_agree(trial->team, is_given ? spoil_ghost(trial, box, false) : FM_OK));
-  FM_TRY(fmv_trial_run(trial));
-  return fmv_team_agree(trial->team, box ? spoil_ghost(trial, box, is_given) : FM_OK);
-}
+/* A case that fails anyway would prove nothing, so a right call always comes before the fault. */
+fmv_outcome fmv_fault_try(fmv_trial *trial, uint64_t seed, const fmv_fault *fault) {
+  fmv_outcome clean = {.verdict = FMV_PASS};
+  if (fault->call == FMV_FIRST_CALL) clean = call_once(trial, seed);
+  if (keeps_old_outputs(fault)) clean = fmv_trial_verify(trial, seed);
+  if (clean.verdict != FMV_PASS) return clean;
+  if (keeps_old_outputs(fault) &&
+      fmv_team_max(trial->team, clean.checksum != clean.second_checksum, NULL) == 0)
+    return (fmv_outcome){.verdict = FMV_PASS};
 
-static fm_status run_with(fmv_trial *trial, fmv_fault fault) {
-  if (fault == FMV_STALE_GHOST) return run_with_stale_ghost(trial);
-  trial->run.steps -= fault == FMV_SKIPPED_STEP;
-  fm_status status = fmv_trial_run(trial);
-  trial->run.steps = trial->problem.steps;
-  if (status != FM_OK || fault == FMV_SKIPPED_STEP) return status;
-  const fmv_box *box;
-  FM_TRY(find_box(trial, fault, &box));
-  return fmv_team_agree(trial->team, box ? plant(trial, box, fault) : FM_OK);
-}
-
-fmv_outcome fmv_fault_try(fmv_trial *trial, uint64_t seed, fmv_fault fault) {
-  fmv_outcome found = fmv_trial_verify(trial, seed),
-              outcome = {FMV_FAIL, .reason = "the planted fault was NOT caught"};
-  if (found.verdict != FMV_PASS) return found; /* a case that fails anyway would prove nothing */
-  fm_status status = fmv_trial_prepare(trial, seed, FMV_TO_CHECK);
-  if (status == FM_OK) status = run_with(trial, fault);
-  if (status == FM_OK) status = fmv_trial_check(trial, &found);
-  if (status != FM_OK) return fmv_outcome_of(status);
-  if (found.verdict == FMV_FAIL) {
-    outcome.verdict = FMV_PASS;
-    snprintf(outcome.reason, sizeof outcome.reason, "caught: %.500s", found.reason);
-  }
-  return outcome;
+  planting p = {.fault = fault};
+  fmv_outcome found = call_with(trial, seed, &p);
+  if (found.verdict == FMV_PASS)
+    return (fmv_outcome){.verdict = FMV_FAIL, .reason = "the planted fault was NOT caught"};
+  if (!p.is_done || found.verdict == FMV_SKIP) return found;
+  fmv_outcome_preface(&found, "caught: ");
+  found.verdict = FMV_PASS;
+  found.checksum = 0;
+  found.max_error = 0;
+  return found;
 }

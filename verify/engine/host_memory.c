@@ -1,6 +1,7 @@
 #include "engine/host_memory.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <malloc.h>
 #include <math.h>
 #include <stdio.h>
@@ -17,12 +18,13 @@ void fmv_host_memory_keep(void) {
 #endif
 }
 
+/* Plain malloc, since posix_memalign cannot reuse a kept block for another of the same size. */
 fm_status fmv_host_alloc(int64_t bytes, void **data) {
-  bool large = bytes >= 4 * (int64_t)HUGE_PAGE;
-  *data = NULL;
-  if (posix_memalign(data, large ? HUGE_PAGE : 64, (size_t)bytes + 1) != 0)
-    return FM_FAIL(FM_ERROR_MEMORY, "out of host memory for %" PRId64 " bytes", bytes);
-  if (large) madvise(*data, (size_t)bytes, MADV_HUGEPAGE);
+  *data = malloc((size_t)bytes + 1);
+  if (!*data) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory for %" PRId64 " bytes", bytes);
+  const size_t to_aligned = -(uintptr_t)*data % HUGE_PAGE;
+  if (bytes >= 4 * (int64_t)HUGE_PAGE)
+    madvise((char *)*data + to_aligned, (size_t)bytes - to_aligned, MADV_HUGEPAGE);
   return FM_OK;
 }
 
@@ -39,13 +41,67 @@ static double number_in(const char *path, const char *label) {
   return number;
 }
 
-double fmv_host_memory_available(void) {
-  double available = 1024 * number_in("/proc/meminfo", "MemAvailable:");
-  double limit = number_in("/sys/fs/cgroup/memory.max", ""),
-         used = number_in("/sys/fs/cgroup/memory.stat", "anon ");
-  if (isfinite(limit) && isfinite(used)) available = fmin(available, limit - used);
-#if defined __GLIBC__ && __GLIBC_MINOR__ >= 33
-  available += (double)mallinfo2().fordblks;
+/* The files of a version of control groups. File caches are not counted as used, since the system
+ * gives them up. */
+typedef struct hierarchy {
+  const char *mount, *limit, *anonymous, *shared;
+} hierarchy;
+
+static const hierarchy version_1 = {"/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss ",
+                                    "total_shmem "},
+                       version_2 = {"/sys/fs/cgroup", "memory.max", "anon ", "shmem "};
+
+static double left_in_group(const char *root, const hierarchy *h, const char *group) {
+  char path[2 * PATH_MAX];
+  snprintf(path, sizeof path, "%s%s%s/%s", root, h->mount, group, h->limit);
+  const double limit = number_in(path, "");
+  if (isinf(limit)) return INFINITY;
+  snprintf(path, sizeof path, "%s%s%s/memory.stat", root, h->mount, group);
+  const double anonymous = number_in(path, h->anonymous), shared = number_in(path, h->shared);
+  return limit - (isinf(anonymous) ? 0 : anonymous) - (isinf(shared) ? 0 : shared);
+}
+
+/* Slurm puts the limit on the job's group, and the process in one further down. In a container, the
+ * group's path may not exist, and the limit is at the top. It cuts `group` short. */
+static double left_from_group_up(const char *root, const hierarchy *h, char *group) {
+  double left = left_in_group(root, h, group);
+  for (char *slash; (slash = strrchr(group, '/'));) {
+    *slash = '\0';
+    left = fmin(left, left_in_group(root, h, group));
+  }
+  return left;
+}
+
+/* Each line is NUMBER:CONTROLLERS:GROUP, and version 2 names no controllers. */
+double fmv_cgroup_memory_left(const char *root) {
+  char line[PATH_MAX];
+  snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
+  FILE *file = fopen(line, "r");
+  double left = INFINITY;
+  while (file && fgets(line, sizeof line, file)) {
+    char *group = line;
+    strsep(&group, ":");
+    const char *controllers = strsep(&group, ":");
+    if (!group) continue;
+    group[strcspn(group, "\n")] = '\0';
+    if (!*controllers || strstr(controllers, "memory"))
+      left = fmin(left, left_from_group_up(root, *controllers ? &version_1 : &version_2, group));
+  }
+  if (file) fclose(file);
+  return left;
+}
+
+static double free_now(void) {
+  const double available = 1024 * number_in("/proc/meminfo", "MemAvailable:");
+  return fmax(fmin(available, fmv_cgroup_memory_left("")), 0);
+}
+
+/* What malloc has kept may lie in pieces that no array fits, so it counts only once given back. */
+double fmv_host_memory_available(double wanted) {
+  const double available = free_now();
+  if (wanted <= available) return available;
+#ifdef __GLIBC__
+  malloc_trim(0);
 #endif
-  return available;
+  return free_now();
 }

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FEISTEL_ROUNDS = 4, LEAST_EXPONENT = -8, EXPONENTS = 80 };
+enum { FEISTEL_ROUNDS = 4, LEAST_EXPONENT = -8, EXPONENTS = 80, MOST_ALIKE = 64 };
 
 /* A Feistel network permutes the next even power of two; it is repeated until it lands in range. */
 static uint64_t permute(uint64_t key, uint64_t i, uint64_t count) {
@@ -44,14 +44,24 @@ FM_INLINE uint64_t input_at(const fm_array *array, uint64_t key, uint64_t i, uin
   return in_range(array, random);
 }
 
-void fmv_generate(const fm_array *array, int64_t count, uint64_t seed, bool small_integers,
-                  void *data) {
+/* How many scalars at each end are the plain ones. Parts of two permutations make none. */
+static int64_t count_alike(const fm_array *array, int64_t count, fmv_draw draw) {
+  if (draw != FMV_LOOKALIKE || array->input == FM_INPUT_PERMUTATION) return 0;
+  return count / 4 < MOST_ALIKE ? count / 4 : MOST_ALIKE;
+}
+
+void fmv_generate(const fm_array *array, int64_t count, uint64_t seed, fmv_draw draw, void *data) {
   const fm_array own = *array;
-  uint64_t key = fmv_hash_name(own.name, seed);
-  int size = fm_type_size(own.type);
+  const uint64_t plain_key = fmv_hash_name(own.name, seed),
+                 drawn_key = fmv_hash_name(own.name, fmv_seed_of(seed, draw));
+  const int64_t alike = count_alike(array, count, draw);
+  const bool small_integers = draw == FMV_SMALL_INTEGERS;
+  const int size = fm_type_size(own.type);
 #pragma omp parallel for firstprivate(own) if (count > FMV_PARALLEL)
-  for (int64_t i = 0; i < count; i++)
+  for (int64_t i = 0; i < count; i++) {
+    const uint64_t key = i < alike || i >= count - alike ? plain_key : drawn_key;
     fmv_set_bits(data, size, i, input_at(&own, key, (uint64_t)i, (uint64_t)count, small_integers));
+  }
 }
 
 fm_status fmv_check_input(const fm_array *array, int64_t count, const void *data) {

@@ -6,6 +6,15 @@ static int64_t round_up(int64_t value, int64_t to) {
   return (value + to - 1) / to * to;
 }
 
+/* Zero rows or columns mean one. */
+static int64_t rows_of(const fm_entry *entry) {
+  return entry->rows ? entry->rows : 1;
+}
+
+static int64_t columns_of(const fm_entry *entry) {
+  return entry->columns ? entry->columns : 1;
+}
+
 fm_placement fmv_placement_of(const fm_array *array) {
   fm_placement placement = {0};
   for (int k = 0; k < array->ndim; k++) {
@@ -27,8 +36,8 @@ static void locate_in_parent(const fm_placement *p, fmv_locator *l) {
 static void locate_in_columns(const fm_placement *p, fmv_locator *l) {
   for (int k = 0; k < p->entry; k++) {
     const fm_entry *entry = &p->record->entry[k];
-    l->start += round_up(p->capacity * fm_type_size(entry->type), SOA_ALIGNMENT) * entry->rows *
-                entry->columns;
+    l->start += round_up(p->capacity * fm_type_size(entry->type), SOA_ALIGNMENT) * rows_of(entry) *
+                columns_of(entry);
   }
   l->start += p->first[0] * l->size;
   l->pitch[0] = l->size;
@@ -47,7 +56,7 @@ static void locate_in_tiles(const fm_placement *p, fmv_locator *l) {
     offset = round_up(offset, alignment);
     if (k == p->entry) l->start = offset;
     if (k == p->entry + 1) l->padding_end = offset;
-    offset += row * entry->rows * entry->columns;
+    offset += row * rows_of(entry) * columns_of(entry);
     if (k == p->entry) l->padding_begin = offset;
     if (alignment > widest) widest = alignment;
   }
@@ -60,7 +69,10 @@ static void locate_in_tiles(const fm_placement *p, fmv_locator *l) {
 
 static void locate_in_field(const fm_placement *p, fmv_locator *l) {
   (p->layout == FM_LAYOUT_SOA ? locate_in_columns : locate_in_tiles)(p, l);
-  l->pitch[2] = l->pitch[1] * p->record->entry[p->entry].rows;
+  const fm_entry *entry = &p->record->entry[p->entry];
+  const int64_t component = l->pitch[1];
+  l->pitch[1] = entry->row_major ? component * columns_of(entry) : component;
+  l->pitch[2] = entry->row_major ? component : component * rows_of(entry);
 }
 
 /* Patches follow each other. Each has a lead for its first ghosts, and then its rows, ghost rows

@@ -105,8 +105,8 @@ static fm_status add_entry(fmv_trial *trial, int k, const fm_placement *p, bool 
   const fm_array *array = &trial->problem.array[k];
   reading r = {.view = *p->sparse,
                .grid = p->grid,
-               .cells =
-                   trial->expected[p->cells] ? trial->expected[p->cells] : trial->input[p->cells],
+               .cells = trial->values->expected[p->cells] ? trial->values->expected[p->cells]
+                                                          : trial->values->input[p->cells],
                .cell_count = trial->problem.array[p->cells].shape[0]};
   FM_REQUIRE(array->ndim == 1 && *array->shape == r.cell_count &&
                  (int64_t)r.view.slots << r.view.bits <= p->capacity,

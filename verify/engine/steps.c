@@ -3,6 +3,7 @@
 #include "engine/trial.h"
 
 #include "engine/host_memory.h"
+#include "number.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -27,28 +28,68 @@ static void swap(void **a, void **b) {
 
 static fm_status allocate(fmv_trial *trial, kept *room) {
   for (int k = 0; k < trial->problem.array_count; k++) {
-    if (!trial->expected[k]) continue;
-    FM_REQUIRE(trial->input[k], "%s takes steps, so its output %s must be in place",
+    if (!trial->values->expected[k]) continue;
+    FM_REQUIRE(trial->values->input[k], "%s takes steps, so its output %s must be in place",
                trial->run.c->kernel->name, trial->problem.array[k].name);
     FM_TRY(fmv_host_alloc((int64_t)bytes_of(trial, k), &room->input[k]));
     FM_TRY(fmv_host_alloc((int64_t)bytes_of(trial, k), &trial->actual[k]));
-    memcpy(room->input[k], trial->input[k], bytes_of(trial, k));
+    memcpy(room->input[k], trial->values->input[k], bytes_of(trial, k));
     memset(trial->actual[k], 0, bytes_of(trial, k));
   }
   return FM_OK;
 }
 
+static void note_step(fmv_values *values, int64_t step, fmv_outcome outcome) {
+  const double max_error = fmax(values->stepping.max_error, outcome.max_error);
+  if (outcome.verdict == FMV_FAIL && values->stepping.verdict != FMV_FAIL) {
+    fmv_outcome_preface(&outcome, "in single step %" PRId64 ", ", step);
+    values->stepping = outcome;
+  }
+  values->stepping.max_error = max_error;
+}
+
 static fm_status check_step(fmv_trial *trial, int64_t step) {
   fmv_outcome outcome;
-  fmv_trial_expect(trial);
-  FM_TRY(fmv_trial_lay_out(trial, FMV_TO_CHECK));
+  FM_TRY(fmv_trial_refer(trial));
+  FM_TRY(fmv_trial_lay_out(trial));
   FM_TRY(fmv_trial_run(trial));
-  FM_TRY(fmv_trial_check(trial, &outcome));
-  trial->stepping.max_error = fmax(trial->stepping.max_error, outcome.max_error);
-  if (outcome.verdict != FMV_FAIL || trial->stepping.verdict == FMV_FAIL) return FM_OK;
-  trial->stepping.verdict = FMV_FAIL;
-  snprintf(trial->stepping.reason, sizeof outcome.reason, "in single step %" PRId64 ", %.460s",
-           step, outcome.reason);
+  FM_TRY(fmv_trial_check(trial, NULL, &outcome));
+  note_step(trial->values, step, outcome);
+  return FM_OK;
+}
+
+/* Counts the floats in `actual` that are NaN or infinite; with `excuses`, only where those are not.
+ */
+static int64_t count_not_finite(const fmv_trial *trial, void *const *excuses) {
+  int64_t found = 0;
+  for (int k = 0; k < trial->problem.array_count; k++) {
+    const fm_type type = trial->problem.array[k].type;
+    const int size = fm_type_size(type);
+    const int64_t count = trial->actual[k] && fm_type_is_float(type) ? trial->count[k] : 0;
+#pragma omp parallel for reduction(+ : found) if (count > FMV_PARALLEL)
+    for (int64_t i = 0; i < count; i++)
+      found += !isfinite(fmv_float_of(type, fmv_bits(trial->actual[k], size, i))) &&
+               (!excuses || isfinite(fmv_float_of(type, fmv_bits(excuses[k], size, i))));
+  }
+  return found;
+}
+
+/* The reference's last step would hand on a NaN that an unchecked step had made. So the reference
+ * takes all those steps too, from the first, whose result is still the expected one. */
+static fm_status check_not_finite(fmv_trial *trial, int64_t steps) {
+  fmv_values *values = trial->values;
+  if (fmv_team_max(trial->team, (double)count_not_finite(trial, NULL), NULL) == 0) return FM_OK;
+  for (int64_t step = 2; step <= steps; step++) {
+    for (int k = 0; k < trial->problem.array_count; k++)
+      if (trial->actual[k]) swap(&values->input[k], &values->expected[k]);
+    FM_TRY(fmv_trial_refer(trial));
+  }
+  const double unexcused =
+      fmv_team_max(trial->team, (double)count_not_finite(trial, values->expected), NULL);
+  fmv_outcome outcome = {.verdict = unexcused > 0 ? FMV_FAIL : FMV_PASS};
+  snprintf(outcome.reason, sizeof outcome.reason,
+           "%.0f elements are NaN or infinite, and the reference's are not", unexcused);
+  note_step(values, steps, outcome);
   return FM_OK;
 }
 
@@ -56,32 +97,33 @@ static fm_status take_steps(fmv_trial *trial) {
   int64_t steps = trial->problem.steps;
   FM_TRY(check_step(trial, 1));
   for (int64_t step = 2; step < steps; step++) FM_TRY(fmv_trial_run(trial));
-  if (steps > 2) FM_TRY(fmv_trial_check(trial, &(fmv_outcome){0})); /* only to read the values */
-  for (int k = 0; k < trial->problem.array_count; k++) {
-    if (!trial->actual[k]) continue;
-    if (trial->run.ranks > 1) fmv_team_merge(trial->team, trial->actual[k], bytes_of(trial, k));
-    swap(&trial->input[k], &trial->actual[k]);
-  }
+  if (steps > 2) FM_TRY(fmv_trial_check(trial, NULL, &(fmv_outcome){0})); /* only to read them */
+  for (int k = 0; k < trial->problem.array_count; k++)
+    if (trial->actual[k] && trial->run.ranks > 1)
+      fmv_team_merge(trial->team, trial->actual[k], bytes_of(trial, k));
+  if (steps > 2) FM_TRY(check_not_finite(trial, steps - 1));
+  for (int k = 0; k < trial->problem.array_count; k++)
+    if (trial->actual[k]) swap(&trial->values->input[k], &trial->actual[k]);
   return check_step(trial, steps);
 }
 
 fm_status fmv_trial_expect_by_steps(fmv_trial *trial) {
   kept room = {{0}, {0}};
   for (int k = 0; k < trial->problem.array_count; k++) swap(&room.actual[k], &trial->actual[k]);
-  trial->stepping = (fmv_outcome){.verdict = FMV_PASS};
+  trial->values->stepping = (fmv_outcome){.verdict = FMV_PASS};
   trial->run.steps = 1;
   fm_status status = fmv_team_agree(trial->team, allocate(trial, &room));
   if (status == FM_OK) status = take_steps(trial);
   for (int k = 0; k < trial->problem.array_count; k++) {
     if (status == FM_OK && trial->actual[k]) {
-      swap(&trial->expected[k], &trial->actual[k]);
-      swap(&trial->input[k], &room.input[k]);
+      swap(&trial->values->expected[k], &trial->actual[k]);
+      swap(&trial->values->input[k], &room.input[k]);
     }
     free(room.input[k]);
     free(trial->actual[k]);
     trial->actual[k] = room.actual[k];
   }
   trial->run.steps = trial->problem.steps;
-  trial->follows_steps = true;
+  trial->values->follows_steps = true;
   return status;
 }

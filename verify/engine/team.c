@@ -1,5 +1,7 @@
 #include "engine/team.h"
 
+#include "engine/launcher.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,15 +9,6 @@
 #include <time.h>
 
 enum { MOST_MESSAGE = 1 << 30, NAP_NANOSECONDS = 500000, PATIENCE_SECONDS = 10 };
-
-int fmv_launched_rank(void) {
-  static const char *const marks[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
-  for (size_t k = 0; k < sizeof marks / sizeof *marks; k++) {
-    const char *rank = getenv(marks[k]);
-    if (rank) return (int)strtol(rank, NULL, 10);
-  }
-  return -1;
-}
 
 static fmv_team team_of(MPI_Comm comm) {
   fmv_team team = {comm, -1, 0};

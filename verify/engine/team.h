@@ -19,9 +19,6 @@ typedef struct fmv_world {
   bool owns_mpi;
 } fmv_world;
 
-/* This process's rank by its launcher's word, or -1 if none started it. */
-int fmv_launched_rank(void);
-
 /* Without `joins`, the process stays alone whoever started it. */
 void fmv_world_open(fmv_world *world, bool joins);
 void fmv_world_close(fmv_world *world);

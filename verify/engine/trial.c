@@ -2,75 +2,15 @@
 #include "engine/trial.h"
 
 #include "describe/case.h"
-#include "engine/host_memory.h"
+#include "engine/room.h"
 
 #include <fieldmark/comm_mpi.h>
 
 #include <stdlib.h>
 
-/* Padding and guard bands make a buffer somewhat larger than its arrays. */
-#define SLACK 1.15
-
-static bool is_bounded(const fm_array *array) {
-  return array->role & FM_ROLE_OUT && fm_type_is_float(array->type) && array->bound.relative > 0;
-}
-
-/* The least that a rank needs. What the pool has kept from earlier cases counts as free. */
-static fm_status check_device_memory(const fmv_trial *trial) {
-  double needed = trial->problem.extra_bytes / trial->run.ranks;
-  size_t available;
-  for (int k = 0; k < trial->problem.array_count; k++) {
-    const fm_array *array = &trial->problem.array[k];
-    if (array->flags & FM_ARRAY_STRUCTURE || array->space == FM_SPACE_HOST ||
-        array->space == FM_SPACE_PINNED)
-      continue;
-    needed += fm_array_bytes(array) / (array->flags & FM_ARRAY_PLACED ? trial->run.ranks : 1);
-  }
-  for (int trimmed = 0; trimmed < 2; trimmed++) {
-    if (trimmed) FM_TRY(fm_context_trim(trial->site->arena.plain));
-    FM_TRY(trial->site->device_free(&available));
-    if (needed <= (double)available) return FM_OK;
-  }
-  return FM_FAIL(FM_ERROR_MEMORY, "it needs about %.0f bytes of device memory, and %zu are free",
-                 needed, available);
-}
-
-/* Running out of host memory kills a process, so that is foreseen with room to spare. */
-static fm_status check_memory(const fmv_trial *trial) {
-  bool on_host = fm_context_backend(trial->site->arena.ctx) == FM_BACKEND_HOST;
-  double packed = 0, resident = on_host ? trial->problem.extra_bytes : 0, image = 0,
-         in_role[FM_ROLE_IN_PLACE + 1] = {0};
-  for (const fm_array *array = trial->problem.array;
-       array < trial->problem.array + trial->problem.array_count; array++) {
-    double bytes = fm_array_bytes(array);
-    packed += bytes * (array->role != FM_ROLE_IN_PLACE ? 1
-                       : trial->problem.steps > 1      ? 4
-                                                       : 2) +
-              (is_bounded(array) ? bytes / fm_type_size(array->type) * sizeof(double) : 0);
-    if (on_host || array->space == FM_SPACE_HOST || array->space == FM_SPACE_PINNED)
-      resident += bytes;
-    double together = array->flags & FM_ARRAY_PLACED ? in_role[array->role] += bytes : bytes;
-    if (together > image) image = together;
-  }
-  double needed = (packed + SLACK * (resident + image)) * trial->site->ranks_on_node,
-         available = fmv_host_memory_available();
-  if (needed <= available) return FM_OK;
-  return FM_FAIL(FM_ERROR_MEMORY, "it needs about %.0f bytes of host memory, and %.0f are free",
-                 needed, available);
-}
-
 static fm_status allocate_array(fmv_trial *trial, int k) {
   const fm_array *array = &trial->problem.array[k];
-  trial->count[k] = 1;
-  for (int axis = 0; axis < array->ndim; axis++)
-    if (__builtin_mul_overflow(trial->count[k], array->shape[axis], &trial->count[k]))
-      trial->count[k] = 0; /* beside a zero */
-  int64_t bytes = trial->count[k] * fm_type_size(array->type);
-  if (array->role & FM_ROLE_IN) FM_TRY(fmv_host_alloc(bytes, &trial->input[k]));
-  if (array->role & FM_ROLE_OUT) FM_TRY(fmv_host_alloc(bytes, &trial->expected[k]));
-  if (is_bounded(array))
-    FM_TRY(
-        fmv_host_alloc(trial->count[k] * (int64_t)sizeof(double), (void **)&trial->magnitude[k]));
+  trial->count[k] = fmv_count_of(array);
   if (array->flags & FM_ARRAY_STRUCTURE) return FM_OK;
   if (array->flags & FM_ARRAY_PLACED) {
     FM_REQUIRE(trial->run.c->kernel->place, "the kernel has no `place` for its array %s",
@@ -89,12 +29,9 @@ static fm_status allocate(fmv_trial *trial) {
   const fm_case *c = trial->run.c;
   FM_REQUIRE(trial->reference, "%s has no reference", c->kernel->name);
   FM_TRY(fmk_case_describe(c, &trial->problem));
-  bool has_output = false;
-  for (int k = 0; k < trial->problem.array_count; k++)
-    has_output |= (trial->problem.array[k].role & FM_ROLE_OUT) != 0;
-  FM_REQUIRE(has_output, "%s has no output to check", c->kernel->name);
-  if (trial->site->device_free) FM_TRY(check_device_memory(trial));
-  FM_TRY(check_memory(trial));
+  FM_TRY(fmv_problem_check(&trial->problem, c->kernel->name));
+  FM_TRY(fmv_room_require(trial));
+  FM_TRY(fmv_values_allocate(trial->values, &trial->problem));
   for (int k = 0; k < trial->problem.array_count; k++) FM_TRY(allocate_array(trial, k));
   trial->run.state = calloc(1, c->kernel->state_bytes + 1);
   return trial->run.state ? FM_OK : FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
@@ -113,6 +50,7 @@ fm_status fmv_trial_open(fmv_site *site, const fmv_team *team, fm_reference refe
   trial->site = site;
   trial->team = team;
   trial->reference = reference;
+  trial->values = &trial->first_values;
   trial->run = (fm_run){.ctx = site->arena.ctx,
                         .c = c,
                         .problem = &trial->problem,
@@ -136,13 +74,9 @@ void fmv_trial_close(fmv_trial *trial) {
   trial->site->arena.armed = false;
   if (trial->is_set_up && trial->run.c->kernel->teardown)
     trial->run.c->kernel->teardown(&trial->run);
-  for (int k = 0; k < trial->snapshot_count; k++)
-    fm_free(trial->site->arena.plain, FM_SPACE_DEFAULT, trial->snapshot[k].copy);
+  fmv_values_clear(&trial->first_values, &trial->problem);
   for (int k = 0; k < trial->problem.array_count; k++) {
     fm_buffer_destroy(trial->buffer[k]);
-    free(trial->input[k]);
-    free(trial->expected[k]);
-    free(trial->magnitude[k]);
     free(trial->actual[k]);
   }
   fm_comm_destroy(trial->comm);
@@ -167,41 +101,4 @@ fm_status fmv_trial_rejoin(const fmv_trial *trial, fm_status status) {
 fm_status fmv_trial_run(fmv_trial *trial) {
   fm_status status = fmv_trial_launch(trial);
   return fmv_trial_rejoin(trial, status == FM_OK ? fm_context_sync(trial->run.ctx) : status);
-}
-
-fmv_outcome fmv_outcome_of(fm_status status) {
-  fmv_outcome outcome = {
-      .verdict = status == FM_ERROR_MEMORY || status == FM_ERROR_UNSUPPORTED ? FMV_SKIP : FMV_FAIL};
-  snprintf(outcome.reason, sizeof outcome.reason, "%s", fm_error_message());
-  return outcome;
-}
-
-static fmv_outcome attempt(fmv_trial *trial, uint64_t seed, fmv_purpose purpose) {
-  fmv_outcome outcome;
-  fm_status status = fmv_trial_prepare(trial, seed, purpose);
-  if (status == FM_OK) status = fmv_trial_run(trial);
-  if (status == FM_OK) status = fmv_trial_check(trial, &outcome);
-  return status == FM_OK ? outcome : fmv_outcome_of(status);
-}
-
-fmv_outcome fmv_trial_verify(fmv_trial *trial, uint64_t seed) {
-  bool exactly = trial->problem.sums;
-  for (int k = 0; k < trial->problem.array_count; k++) exactly &= !trial->is_loaded[k];
-  fmv_outcome outcome =
-      exactly ? attempt(trial, seed, FMV_TO_CHECK_EXACTLY) : (fmv_outcome){.verdict = FMV_PASS};
-  return outcome.verdict == FMV_PASS ? attempt(trial, seed, FMV_TO_CHECK) : outcome;
-}
-
-/* The checksum leaves out ghosts, and only the reference knows which cells a sparse grid must have.
- */
-fmv_outcome fmv_trial_verify_again(fmv_trial *trial, uint64_t seed, uint64_t checksum) {
-  for (int k = 0; k < trial->problem.array_count; k++) {
-    const fm_array *array = &trial->problem.array[k];
-    if (array->role & FM_ROLE_OUT && array->flags & (FM_ARRAY_STRUCTURE | FM_ARRAY_GHOSTS_FILLED))
-      return fmv_trial_verify(trial, seed);
-  }
-  fmv_outcome outcome = attempt(trial, seed, FMV_TO_SUM);
-  return outcome.verdict == FMV_PASS && outcome.checksum == checksum
-             ? outcome
-             : fmv_trial_verify(trial, seed);
 }

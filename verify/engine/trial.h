@@ -1,28 +1,19 @@
-/* A trial is one case, set up once and then prepared, run and checked any number of times. All
- * calls but fmv_trial_launch and fmv_trial_restore are collective over its team. */
+/* A trial is one case, set up once and then prepared, run and checked any number of times. Calls
+ * are collective over its team, unless they are said to be local. */
 #ifndef FMV_TRIAL_H
 #define FMV_TRIAL_H
 
 #include "engine/arena.h"
 #include "engine/locator.h"
 #include "engine/team.h"
+#include "engine/values.h"
 
-#include <fieldmark/reference.h>
-
-typedef enum fmv_verdict { FMV_PASS, FMV_FAIL, FMV_SKIP } fmv_verdict;
-
-typedef struct fmv_outcome {
-  fmv_verdict verdict;
-  uint64_t checksum;
-  double max_error;
-  bool on_small_integers; /* whether it failed in the exact check of a sum */
-  char reason[512];
-} fmv_outcome;
+#define FMV_GHOST_FLAGS (FM_ARRAY_GHOSTS_GIVEN | FM_ARRAY_GHOSTS_FILLED | FM_ARRAY_GHOSTS_USED)
 
 /* What every trial of a process on one back end shares. */
 typedef struct fmv_site {
   fmv_arena arena;
-  int ranks_on_node;
+  int ranks_on_node, ranks_on_gpu;
   fm_status (*device_free)(size_t *bytes); /* on a GPU */
 } fmv_site;
 
@@ -43,10 +34,7 @@ typedef struct fmv_box {
   fmv_locator locator;
 } fmv_box;
 
-typedef struct fmv_snapshot {
-  fmv_block *block;
-  void *copy;
-} fmv_snapshot;
+typedef struct fmv_footprint fmv_footprint;
 
 typedef struct fmv_trial {
   fmv_site *site;
@@ -55,53 +43,48 @@ typedef struct fmv_trial {
   fm_problem problem;
   fm_run run;
   fm_comm *comm;
-  bool is_set_up, is_exact, only_sums;
-  bool follows_steps;   /* whether the expected values are those of single steps */
-  fmv_outcome stepping; /* and how those compared with the reference */
+  bool is_set_up;
+  fmv_values first_values, *values; /* the second are those in use */
 
-  /* By array. The values are whole and packed, in host memory. */
+  /* By array. */
   fm_view view[FM_MAX_ARRAYS];
   fm_buffer *buffer[FM_MAX_ARRAYS];
   int64_t count[FM_MAX_ARRAYS];
-  void *input[FM_MAX_ARRAYS], *expected[FM_MAX_ARRAYS];
-  double *magnitude[FM_MAX_ARRAYS];
-  void *actual[FM_MAX_ARRAYS];   /* filled in by a check, if the caller allocates them */
+  void *actual[FM_MAX_ARRAYS];   /* packed; filled in by a check, if the caller allocates them */
   bool is_loaded[FM_MAX_ARRAYS]; /* whether the caller has set the input */
 
   fmv_box *boxes;
   int box_count, box_room;
-  fmv_snapshot snapshot[FM_MAX_ARRAYS];
-  int snapshot_count;
 } fmv_trial;
 
-typedef enum fmv_purpose {
-  FMV_TO_CHECK,
-  FMV_TO_CHECK_EXACTLY, /* on small integers */
-  FMV_TO_SUM,           /* no reference; a check then only adds up the outputs' checksum */
-  FMV_TO_TIME           /* no reference; in-place arrays are kept for fmv_trial_restore */
-} fmv_purpose;
+/* What the outputs hold when a call starts. */
+typedef enum fmv_outputs { FMV_POISONED, FMV_OLD } fmv_outputs;
 
 /* Close `*out` even if this fails. */
 fm_status fmv_trial_open(fmv_site *site, const fmv_team *team, fm_reference reference,
                          const fm_case *c, fmv_trial **out);
 void fmv_trial_close(fmv_trial *trial);
 
-/* Writes fresh inputs, and poisons everything else. */
-fm_status fmv_trial_prepare(fmv_trial *trial, uint64_t seed, fmv_purpose purpose);
+/* Makes fresh inputs, finds what they should give, and lays them out. */
+fm_status fmv_trial_prepare(fmv_trial *trial, uint64_t seed, fmv_draw draw);
 
-/* The parts of that which follow the inputs. The first is not collective. */
-void fmv_trial_expect(fmv_trial *trial);
-fm_status fmv_trial_lay_out(fmv_trial *trial, fmv_purpose purpose);
+/* The three parts of that. The first is local. The last poisons all but the inputs. */
+void fmv_trial_generate(fmv_trial *trial, uint64_t seed, fmv_draw draw);
+fm_status fmv_trial_expect(fmv_trial *trial);
+fm_status fmv_trial_lay_out(fmv_trial *trial);
 
-/* Takes a problem's steps one at a time, checks the first and the last against the reference, and
- * makes the result the expected one. */
+/* The two ways to expect. One is the reference. The other takes a problem's steps one at a time,
+ * checks the first and the last against the reference, and makes the result the expected one. */
+fm_status fmv_trial_refer(fmv_trial *trial);
 fm_status fmv_trial_expect_by_steps(fmv_trial *trial);
 
-/* Queues the kernel once. */
-fm_status fmv_trial_launch(fmv_trial *trial);
+/* The two parts of laying out: the kernel undoes its changes of structure, and the arrays are
+ * written. Their statuses are local. */
+fm_status fmv_trial_reset(fmv_trial *trial);
+fm_status fmv_trial_write(fmv_trial *trial, fmv_outputs outputs);
 
-/* Undoes a timed run. */
-fm_status fmv_trial_restore(fmv_trial *trial);
+/* Queues the kernel once. Local. */
+fm_status fmv_trial_launch(fmv_trial *trial);
 
 /* fmv_team_agree after the kernel's own code, in which other ranks may be waiting for this one. */
 fm_status fmv_trial_rejoin(const fmv_trial *trial, fm_status status);
@@ -109,18 +92,16 @@ fm_status fmv_trial_rejoin(const fmv_trial *trial, fm_status status);
 /* Launches a prepared trial and waits for it. */
 fm_status fmv_trial_run(fmv_trial *trial);
 
-/* Compares memory with the reference. A wrong result is an outcome, not an error. */
-fm_status fmv_trial_check(fmv_trial *trial, fmv_outcome *outcome);
+/* Compares memory with the reference. A wrong result is an outcome, not an error. With `intact`, it
+ * leaves out the blocks that a call may only read, which the caller knows to be unchanged. */
+fm_status fmv_trial_check(fmv_trial *trial, const fmv_footprint *intact, fmv_outcome *outcome);
 
-/* Prepares, runs and checks; sums on small integers first. Errors become the outcome. */
-fmv_outcome fmv_trial_verify(fmv_trial *trial, uint64_t seed);
+/* The part of that which looks at the guard bands. */
+fm_status fmv_trial_check_guards(fmv_trial *trial, fmv_outcome *outcome);
 
-/* Passes a case whose outputs have the checksum of an earlier pass, without the reference. Any
- * other is verified in full: a sum of floats need not repeat. */
-fmv_outcome fmv_trial_verify_again(fmv_trial *trial, uint64_t seed, uint64_t checksum);
-
-/* A skip for want of memory or support, or else a failure, with this thread's message. */
-fmv_outcome fmv_outcome_of(fm_status status);
+/* The rest are local. An array has this many placements on this rank, before a run or after it. */
+int fmv_trial_placements(const fmv_trial *trial, int array, bool after);
+fm_placement fmv_trial_placement(const fmv_trial *trial, int array, int number);
 
 /* Finds the boxes of the arrays that exist before a run, or after it. */
 fm_status fmv_trial_locate(fmv_trial *trial, bool after);
@@ -132,11 +113,5 @@ void fmv_trial_drop_boxes(fmv_trial *trial);
 
 /* What an array's ghosts are to the checker, by its flags. */
 fmv_box_kind fmv_ghost_kind(const fm_array *array);
-
-/* How far an output may be from its expected value; 0 if it must match bit for bit. */
-double fmv_trial_tolerance(const fmv_trial *trial, int array, int64_t position);
-
-/* What an output holds before a run: never a value that would pass. */
-uint64_t fmv_trial_poison(const fmv_trial *trial, int array, int64_t position);
 
 #endif

@@ -6,6 +6,8 @@
 
 #include <fieldmark/reference.h>
 
+#include <float.h>
+
 /* The first half of the arrays are inputs. Each output starts with its input, and is zero after. */
 void fmv_outputs_are_inputs(const fm_arrays *arrays);
 
@@ -63,7 +65,7 @@ FM_INLINE void fmv_store(const fm_arrays *arrays, int k, int64_t position, long 
                          long double magnitude) {
   fm_type type = arrays->problem->array[k].type;
   fmv_set_bits(arrays->out[k], fm_type_size(type), position, fmv_round(type, value));
-  arrays->magnitude[k][position] = (double)magnitude;
+  arrays->magnitude[k][position] = magnitude > DBL_MAX ? DBL_MAX : (double)magnitude;
 }
 
 /* A float of an input; 0 at a position of -1. */

@@ -68,6 +68,7 @@ typedef struct fm_problem {
   bool sums;       /* also check it exactly, on small integers */
   bool is_fused;   /* whether several steps share a pass over memory, and so may pass the ceiling */
   bool host_paced; /* the host's own time counts, as for allocation or a call that blocks */
+  bool rereads;    /* whether it passes over its arrays many times, which the cache may serve */
   int array_count;
   fm_array array[FM_MAX_ARRAYS];
 } fm_problem;
@@ -152,7 +153,7 @@ struct fm_kernel {
   /* Reworks a generated input, whole and packed, where random values would test too little. */
   void (*refine)(const fm_case *c, int array, uint64_t seed, void *data);
 
-  /* Undoes a run's changes of structure. The harness restores the values of in-place arrays. */
+  /* Undoes a run's changes of structure, before each run. The harness then writes the inputs. */
   fm_status (*reset)(fm_run *run);
 };
 

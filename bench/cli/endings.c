@@ -1,0 +1,42 @@
+#include "cli/endings.h"
+
+#include <fieldmark/main.h>
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static pid_t guarded; /* not a child that a kernel has forked */
+static const char *running;
+static char overdue[1024];
+
+static void refuse_exit(void) {
+  if (getpid() != guarded) return;
+  fprintf(stderr, "fieldmark: %s ended the process with exit, so the run is not complete\n",
+          running ? running : "a kernel's own code");
+  fflush(NULL);
+  _exit(FM_EXIT_FINDING);
+}
+
+void fmb_endings_forbid_exit(bool is_forbidden) {
+  static bool is_registered;
+  if (!is_registered) is_registered = atexit(refuse_exit) == 0 && at_quick_exit(refuse_exit) == 0;
+  guarded = is_forbidden ? getpid() : 0;
+}
+
+static void give_up(int signal_number) {
+  (void)signal_number;
+  _exit(write(STDERR_FILENO, overdue, strlen(overdue)) < 0 ? FM_EXIT_CANNOT_RUN : FM_EXIT_FINDING);
+}
+
+void fmb_endings_watch(const char *name, unsigned seconds) {
+  alarm(0);
+  running = name;
+  if (!name || !seconds) return;
+  snprintf(overdue, sizeof overdue, "\nfieldmark: %.900s did not finish in %u seconds\n", name,
+           seconds);
+  signal(SIGALRM, give_up);
+  alarm(seconds);
+}

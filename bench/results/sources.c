@@ -1,0 +1,102 @@
+#include "results/sources.h"
+
+#include "describe/values.h"
+#include "results/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+
+enum { MOST_DEPTH = 4 };
+
+static void pass_over(fmb_sources *sources) {
+  fmb_texts_add(&sources->passed_over, "Passed over: %s.", fm_error_message());
+}
+
+static void add(fmb_sources *sources, const char *path, bool is_in_folder) {
+  *FMB_GROW(sources->at, sources->count) =
+      (fmb_source){.path = fmb_format("%s", path), .is_in_folder = is_in_folder};
+}
+
+static fm_status find_in(fmb_sources *sources, const char *folder, int depth) {
+  struct dirent **entries;
+  if (depth > MOST_DEPTH)
+    return FM_FAIL(FM_ERROR_FORMAT, "%s is more than %d folders deep", folder, MOST_DEPTH);
+  const int count = scandir(folder, &entries, NULL, versionsort);
+  if (count < 0) return FM_FAIL(FM_ERROR_FORMAT, "cannot read %s: %s", folder, strerror(errno));
+  for (int k = 0; k < count; free(entries[k++])) {
+    const char *name = entries[k]->d_name, *extension = strrchr(name, '.');
+    if (*name == '.') continue;
+    char *path = fmb_format("%s/%s", folder, name);
+    if (fmb_is_folder(path)) {
+      if (find_in(sources, path, depth + 1) != FM_OK) pass_over(sources);
+    } else if (extension && strcasecmp(extension, ".json") == 0) {
+      add(sources, path, true);
+    }
+    free(path);
+  }
+  free(entries);
+  return FM_OK;
+}
+
+static void give_labels(fmb_sources *sources) {
+  json_t *is_shared = fmb_must(json_object());
+  for (int k = 0; k < sources->count; k++) {
+    const char *name = fmk_base_name(sources->at[k].path);
+    json_object_set_new_nocheck(is_shared, name, json_boolean(json_object_get(is_shared, name)));
+  }
+  for (int k = 0; k < sources->count; k++) {
+    const char *path = sources->at[k].path, *name = fmk_base_name(path);
+    sources->at[k].label = json_is_true(json_object_get(is_shared, name)) ? path : name;
+  }
+  json_decref(is_shared);
+}
+
+fm_status fmb_sources_find(fmb_sources *sources, const char *const *paths, int count) {
+  for (int k = 0; k < count; k++) {
+    const int before = sources->count;
+    if (fmb_is_folder(paths[k]))
+      FM_TRY(find_in(sources, paths[k], 0));
+    else
+      add(sources, paths[k], false);
+    if (sources->count == before)
+      return FM_FAIL(FM_ERROR_FORMAT, "the folder %s holds no .json file", paths[k]);
+  }
+  give_labels(sources);
+  return FM_OK;
+}
+
+void fmb_sources_clear(fmb_sources *sources) {
+  for (int k = 0; k < sources->count; k++) free(sources->at[k].path);
+  free(sources->at);
+  fmb_texts_clear(&sources->passed_over);
+}
+
+fm_status fmb_sources_reject(fmb_sources *sources, int k) {
+  if (!sources->at[k].is_in_folder) return FM_ERROR_FORMAT;
+  sources->at[k].is_passed_over = true;
+  pass_over(sources);
+  return FM_OK;
+}
+
+fm_status fmb_sources_read(fmb_sources *sources, int k, fmb_stored *stored) {
+  fmb_source *source = &sources->at[k];
+  *stored = (fmb_stored){0};
+  if (source->is_passed_over) return FM_OK;
+  if (fmb_stored_load(source->path, stored) == FM_OK) {
+    stored->label = source->label;
+    source->is_foreign = !stored->is_ours;
+    return FM_OK;
+  }
+  fmb_stored_clear(stored);
+  *stored = (fmb_stored){0};
+  return fmb_sources_reject(sources, k);
+}
+
+void fmb_sources_warn(const fmb_sources *sources) {
+  for (int k = 0; k < sources->passed_over.count; k++) {
+    fputs("fieldmark: ", stderr);
+    fmb_write_plain(stderr, sources->passed_over.at[k]);
+    fputc('\n', stderr);
+  }
+}

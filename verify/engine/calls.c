@@ -1,0 +1,246 @@
+#include "engine/calls.h"
+
+#include "engine/room.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static fmv_outputs outputs_for(fmv_call call) {
+  return call == FMV_UNCLEARED_CALL || call == FMV_LOOKALIKE_CALL ? FMV_OLD : FMV_POISONED;
+}
+
+static bool is_any(const fmv_team *team, bool holds_here) {
+  return fmv_team_max(team, holds_here, NULL) > 0;
+}
+
+/* Whether a snapshot would hold old outputs if it were taken, or spoil them if it were restored. */
+static bool mixes_outputs_in(const fmv_footprint *footprint) {
+  for (int k = 0; k < footprint->count; k++)
+    if (!footprint->at[k].is_part && footprint->at[k].is_given && footprint->at[k].is_output)
+      return true;
+  return false;
+}
+
+/* Whether a right call leaves every input as it was. */
+static bool keeps_its_inputs(const fm_problem *problem) {
+  for (const fm_array *array = problem->array; array < problem->array + problem->array_count;
+       array++)
+    if (array->role == FM_ROLE_IN_PLACE || array->flags & (FM_ARRAY_MOVES | FMV_GHOST_FLAGS))
+      return false;
+  return true;
+}
+
+static fm_status write_inputs(fmv_calls *calls) {
+  fmv_trial *trial = calls->trial;
+  fmv_snapshot *snapshot = &calls->set->snapshot;
+  const fmv_footprint *footprint = &calls->footprint;
+  const fmv_outputs outputs = outputs_for(calls->call);
+  if (calls->call == FMV_UNCLEARED_CALL && keeps_its_inputs(&trial->problem)) return FM_OK;
+  if (outputs == FMV_OLD && mixes_outputs_in(footprint)) return fmv_trial_write(trial, outputs);
+  if (fmv_snapshot_fits(snapshot, footprint))
+    return fmv_snapshot_restore(snapshot, &trial->site->arena, footprint, outputs);
+  FM_TRY(fmv_trial_write(trial, outputs));
+  const bool is_last_call = calls->call == FMV_LOOKALIKE_CALL && !calls->are_timed;
+  return is_last_call ? FM_OK : fmv_snapshot_take(snapshot, trial, footprint);
+}
+
+/* A warm call finds its arrays in the cache, and not the snapshot, since they were read last. */
+static fm_status lay_out(fmv_calls *calls) {
+  fmv_trial *trial = calls->trial;
+  fmv_arena *arena = &trial->site->arena;
+  const bool is_timed = calls->call == FMV_TIMED_CALL, is_new_set = calls->set->passes == 0;
+  trial->values = calls->set->values;
+  FM_TRY(fmv_trial_reset(trial));
+  FM_TRY(fmv_footprint_find(&calls->footprint, trial, false));
+  FM_TRY(write_inputs(calls));
+  FM_TRY(fmv_arena_arm(arena));
+  arena->armed = !is_timed;
+  fmv_digests digests;
+  if (is_new_set || (is_timed && fm_case_is(trial->run.c, "cache", "warm")))
+    FM_TRY(fmv_footprint_digest(&calls->footprint, arena, &digests));
+  if (is_new_set) calls->set->read = digests.read;
+  return fm_context_sync(arena->plain);
+}
+
+/* The checksum leaves out ghosts, and only the reference knows which cells a sparse grid must have.
+ */
+static bool is_trusted(const fmv_calls *calls) {
+  const fm_problem *problem = &calls->trial->problem;
+  for (const fm_array *array = problem->array; array < problem->array + problem->array_count;
+       array++)
+    if (array->role & FM_ROLE_OUT && array->flags & (FM_ARRAY_STRUCTURE | FM_ARRAY_GHOSTS_FILLED))
+      return false;
+  return calls->set - calls->sets < calls->trust.count;
+}
+
+/* Finding what steps should give takes calls of their own, which overwrite the state in question.
+ * But steps must match bit for bit, so its checksum can stand for it. */
+static fm_status compare_steps_after_all(fmv_trial *trial, fmv_outcome *outcome) {
+  const uint64_t found = outcome->checksum;
+  FM_TRY(fmv_trial_expect(trial));
+  FM_TRY(fmv_trial_lay_out(trial));
+  FM_TRY(fmv_trial_run(trial));
+  FM_TRY(fmv_trial_check(trial, NULL, outcome));
+  if (outcome->verdict == FMV_PASS && is_any(trial->team, outcome->checksum != found))
+    *outcome = (fmv_outcome){FMV_FAIL, .reason = "its outputs differ from those of single steps"};
+  return FM_OK;
+}
+
+/* A checksum other than the trusted one is no fault in itself: a sum of floats need not repeat. */
+static fm_status compare(fmv_calls *calls, bool has_intact_inputs, fmv_outcome *outcome) {
+  fmv_trial *trial = calls->trial;
+  const fmv_footprint *intact = has_intact_inputs ? &calls->footprint : NULL;
+  FM_TRY(fmv_trial_check(trial, intact, outcome));
+  if (trial->values->is_expected || outcome->verdict != FMV_PASS) return FM_OK;
+  const bool differs = outcome->checksum != calls->trust.checksum[calls->set - calls->sets];
+  if (!is_any(trial->team, differs)) return FM_OK;
+  if (trial->problem.steps > 1) {
+    FM_TRY(compare_steps_after_all(trial, outcome));
+    return fmv_team_agree(trial->team, fmv_footprint_find(&calls->footprint, trial, true));
+  }
+  FM_TRY(fmv_trial_expect(trial));
+  return fmv_trial_check(trial, intact, outcome);
+}
+
+static bool has_passed(const fmv_input_set *set, fmv_digests digests) {
+  for (int k = 0; k < set->passes && k < FMV_KNOWN_STATES; k++)
+    if (set->written[k] == digests.written) return set->read == digests.read;
+  return false;
+}
+
+static fm_status take_digests(fmv_calls *calls, fmv_digests *digests) {
+  FM_TRY(fmv_footprint_find(&calls->footprint, calls->trial, true));
+  return fmv_footprint_digest(&calls->footprint, &calls->trial->site->arena, digests);
+}
+
+static fm_status check(fmv_calls *calls, fmv_outcome *outcome) {
+  fmv_trial *trial = calls->trial;
+  fmv_input_set *set = calls->set;
+  fmv_digests digests = {0};
+  FM_TRY(fmv_team_agree(trial->team, take_digests(calls, &digests)));
+  if (is_any(trial->team, !has_passed(set, digests))) {
+    FM_TRY(compare(calls, digests.read == set->read, outcome));
+    if (set->passes == 0) set->checksum = outcome->checksum;
+    set->written[set->passes++ % FMV_KNOWN_STATES] = digests.written;
+  } else if (calls->call != FMV_TIMED_CALL) {
+    FM_TRY(fmv_trial_check_guards(trial, outcome));
+  }
+  return fmv_team_agree(trial->team,
+                        fmv_footprint_wipe_moved(&calls->footprint, &trial->site->arena));
+}
+
+static void name_the_call(const fmv_calls *calls, fmv_outcome *outcome) {
+  static const char *const names[] = {
+      [FMV_REPEATED_CALL] = "in a second call on the same inputs",
+      [FMV_UNCLEARED_CALL] = "in a call over the outputs of the one before",
+      [FMV_LOOKALIKE_CALL] = "in a call on new inputs, over old outputs"};
+  if (calls->call == FMV_TIMED_CALL) {
+    fmv_outcome_preface(outcome, "in timed call %" PRId64 ", ", calls->timed_calls);
+    outcome->found_by = FMV_BY_TIMING;
+  } else if (calls->call != FMV_FIRST_CALL) {
+    fmv_outcome_preface(outcome, "%s, ", names[calls->call]);
+    outcome->found_by = FMV_BY_VERIFYING;
+  }
+}
+
+/* Adds what came of a step of the latest call to the outcome, and returns whether all is well. */
+static bool note(fmv_calls *calls, fm_status status, fmv_outcome outcome) {
+  if (status != FM_OK) outcome = fmv_outcome_of(status);
+  const double max_error = fmax(calls->outcome.max_error, outcome.max_error);
+  if (outcome.verdict == FMV_FAIL) name_the_call(calls, &outcome);
+  if (outcome.verdict != FMV_PASS) calls->outcome = outcome;
+  calls->outcome.max_error = max_error;
+  return outcome.verdict == FMV_PASS;
+}
+
+static bool prepare(fmv_calls *calls) {
+  return note(calls, fmv_team_agree(calls->trial->team, lay_out(calls)), (fmv_outcome){0});
+}
+
+static bool judge(fmv_calls *calls, fm_status status) {
+  fmv_outcome outcome = {.verdict = FMV_PASS};
+  if (status == FM_OK) status = check(calls, &outcome);
+  return note(calls, status, outcome);
+}
+
+/* Without room for both sets, the second takes the place of the first. */
+static fmv_values *room_for_second_set(fmv_calls *calls) {
+  fmv_trial *trial = calls->trial;
+  const bool fits = calls->are_timed &&
+                    fmv_room_is_left(trial, fmv_values_bytes(&trial->problem), 0) &&
+                    fmv_values_allocate(&calls->second_values, &trial->problem) == FM_OK;
+  if (!is_any(trial->team, !fits)) return &calls->second_values;
+  fmv_values_clear(&calls->second_values, &trial->problem);
+  fmv_snapshot_clear(&calls->sets[0].snapshot, &trial->site->arena);
+  return &trial->first_values;
+}
+
+static bool start_set(fmv_calls *calls, int number) {
+  fmv_trial *trial = calls->trial;
+  calls->set = &calls->sets[number];
+  trial->values = calls->set->values = number ? room_for_second_set(calls) : &trial->first_values;
+  fmv_trial_generate(trial, calls->seed, number ? FMV_LOOKALIKE : FMV_PLAIN);
+  return note(calls, is_trusted(calls) ? FM_OK : fmv_trial_expect(trial), (fmv_outcome){0});
+}
+
+static bool check_exactly(fmv_calls *calls) {
+  fmv_outcome outcome = {.verdict = FMV_PASS};
+  fm_status status = fmv_trial_prepare(calls->trial, calls->seed, FMV_SMALL_INTEGERS);
+  if (status == FM_OK) status = fmv_trial_run(calls->trial);
+  if (status == FM_OK) status = fmv_trial_check(calls->trial, NULL, &outcome);
+  outcome.found_by = FMV_BY_VERIFYING;
+  return note(calls, status, outcome);
+}
+
+void fmv_calls_verify(fmv_calls *calls) {
+  if (calls->trial->problem.sums && !calls->trust.count && !check_exactly(calls)) return;
+  for (fmv_call call = FMV_FIRST_CALL; call < FMV_TIMED_CALL; call++) {
+    calls->call = call;
+    if (call == FMV_FIRST_CALL && !start_set(calls, 0)) return;
+    if (call == FMV_LOOKALIKE_CALL && !start_set(calls, 1)) return;
+    if (!prepare(calls)) return;
+    const fm_status status =
+        calls->make ? calls->make(calls, calls->user) : fmv_trial_run(calls->trial);
+    if (!judge(calls, status)) return;
+  }
+  calls->outcome.checksum = calls->sets[0].checksum;
+  calls->outcome.second_checksum = calls->sets[1].checksum;
+}
+
+/* No two calls in a row have the same inputs, so a kernel gains nothing by keeping its last result.
+ */
+bool fmv_calls_before_timed(fmv_calls *calls) {
+  const bool has_both = calls->sets[0].values != calls->sets[1].values;
+  calls->call = FMV_TIMED_CALL;
+  calls->set = &calls->sets[has_both ? calls->timed_calls % FMV_SETS : 1];
+  calls->timed_calls++;
+  return prepare(calls);
+}
+
+bool fmv_calls_after_timed(fmv_calls *calls, fm_status status) {
+  return judge(calls, status);
+}
+
+fmv_outcome fmv_calls_finish(fmv_calls *calls) {
+  fmv_trial *trial = calls->trial;
+  if (calls->timed_calls && calls->outcome.verdict == FMV_PASS) {
+    fmv_outcome guards = {.verdict = FMV_PASS};
+    const fm_status status = fmv_trial_check_guards(trial, &guards);
+    if (status != FM_OK) guards = fmv_outcome_of(status);
+    fmv_outcome_preface(&guards, "in a timed call, ");
+    guards.found_by = FMV_BY_TIMING;
+    if (guards.verdict != FMV_PASS) calls->outcome = guards;
+  }
+  for (int k = 0; k < FMV_SETS; k++)
+    fmv_snapshot_clear(&calls->sets[k].snapshot, &trial->site->arena);
+  trial->values = &trial->first_values;
+  fmv_values_clear(&calls->second_values, &trial->problem);
+  fmv_footprint_clear(&calls->footprint);
+  return calls->outcome;
+}
+
+fmv_outcome fmv_trial_verify(fmv_trial *trial, uint64_t seed) {
+  fmv_calls calls = {.trial = trial, .seed = seed};
+  fmv_calls_verify(&calls);
+  return fmv_calls_finish(&calls);
+}

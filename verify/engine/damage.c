@@ -1,0 +1,121 @@
+#include "engine/damage.h"
+
+#include "number.h"
+
+#include <math.h>
+
+static bool fits(const fm_array *array, fmv_damage damage) {
+  if (fm_array_bytes(array) == 0 || array->flags & FM_ARRAY_STRUCTURE) return false;
+  if (damage == FMV_STALE_GHOST)
+    return array->flags & (FM_ARRAY_GHOSTS_GIVEN | FM_ARRAY_GHOSTS_FILLED);
+  if (damage == FMV_CHANGED_INPUT)
+    return array->role == FM_ROLE_IN && !(array->flags & FM_ARRAY_MOVES);
+  if (damage == FMV_IDLE) return array->role == FM_ROLE_OUT && !(array->flags & FM_ARRAY_MOVES);
+  return array->role & FM_ROLE_OUT && (damage != FMV_NAN || fm_type_is_float(array->type));
+}
+
+bool fmv_damage_fits(const fm_problem *problem, fmv_damage damage) {
+  if (damage == FMV_SKIPPED_STEP && problem->steps == 0) return false;
+  if (damage == FMV_IDLE && problem->steps > 0) return fmv_damage_fits(problem, FMV_SKIPPED_STEP);
+  for (int k = 0; k < problem->array_count; k++)
+    if (fits(&problem->array[k], damage)) return true;
+  return false;
+}
+
+/* The nearest value above the expected one that its bound rules out. */
+static uint64_t just_wrong(const fmv_trial *trial, int k, int64_t position, uint64_t expected) {
+  fm_type type = trial->problem.array[k].type;
+  double tolerance = fmv_values_tolerance(trial->values, &trial->problem, k, position),
+         right = fmv_float_of(type, expected);
+  if (tolerance == 0) return expected ^ 1;
+  double value = fmv_float_of(type, fmv_round(type, right + tolerance));
+  while ((double)((long double)value - right) <= tolerance)
+    value = type == FM_F32 ? nextafterf((float)value, INFINITY) : nextafter(value, INFINITY);
+  return fmv_round(type, value);
+}
+
+static uint64_t faulty_bits(const fmv_trial *trial, const fmv_box *box, int64_t position,
+                            fmv_damage damage) {
+  int k = box->array, size = box->locator.size;
+  const fm_array *array = &trial->problem.array[k];
+  if (damage == FMV_CHANGED_INPUT) return fmv_bits(trial->values->input[k], size, position) ^ 1;
+  if (damage == FMV_WRONG_VALUE)
+    return just_wrong(trial, k, position, fmv_bits(trial->values->expected[k], size, position));
+  if (damage == FMV_NAN) return fmv_round(array->type, NAN);
+  if (array->flags & FM_ARRAY_MOVES) return box->block->poison * UINT64_C(0x0101010101010101);
+  if (trial->values->input[k] && fmv_bits(trial->values->input[k], size, position) !=
+                                     fmv_bits(trial->values->expected[k], size, position))
+    return fmv_bits(trial->values->input[k], size, position);
+  return fmv_values_poison(trial->values, &trial->problem, k, position);
+}
+
+static fm_status write_bits(const fmv_trial *trial, const fmv_box *box, int64_t offset,
+                            uint64_t bits) {
+  uint64_t bytes = 0;
+  fmv_set_bits(&bytes, box->locator.size, 0, bits);
+  return fmv_arena_copy(&trial->site->arena, box->locator.base + offset, &bytes, box->locator.size);
+}
+
+/* The last box that the damage fits, if this is the last rank that has one. Collective. */
+static fm_status find_box(fmv_trial *trial, fmv_damage damage, const fmv_box **found) {
+  FM_TRY(fmv_team_agree(trial->team, fmv_trial_locate(trial, true)));
+  *found = NULL;
+  for (const fmv_box *box = trial->boxes; box < trial->boxes + trial->box_count; box++)
+    if (box->locator.count && fits(&trial->problem.array[box->array], damage) &&
+        (damage == FMV_STALE_GHOST ? box->is_face : box->kind == FMV_ELEMENTS))
+      *found = box;
+  double last = fmv_team_max(trial->team, *found ? trial->team->rank : -1, NULL);
+  if (last != trial->team->rank) *found = NULL;
+  FM_REQUIRE(last >= 0, FMV_NOWHERE_TO_PLANT);
+  return FM_OK;
+}
+
+static fm_status plant(const fmv_trial *trial, const fmv_box *box, fmv_damage damage) {
+  const fmv_arena *arena = &trial->site->arena;
+  if (damage == FMV_GUARD_WRITE) {
+    if (!arena->guard) return FM_FAIL(FM_ERROR_UNSUPPORTED, "there are no guard bands");
+    return fmv_arena_copy(arena, box->block->data + box->block->bytes, &(char){0}, 1);
+  }
+  const fmv_locator *l = &box->locator;
+  int64_t offset, position;
+  fmv_locator_block(l, damage == FMV_UNWRITTEN ? l->count - 1 : l->count / 2, 1, &offset,
+                    &position);
+  return write_bits(trial, box, offset, faulty_bits(trial, box, position, damage));
+}
+
+/* Gives a ghost another value of its type's usual size, or with `mends` its own again. */
+static fm_status spoil_ghost(const fmv_trial *trial, const fmv_box *box, bool mends) {
+  const fmv_locator *l = &box->locator;
+  fm_type type = trial->problem.array[box->array].type;
+  int64_t offset, position;
+  fmv_locator_block(l, l->count / 2, 1, &offset, &position);
+  uint64_t right = box->kind == FMV_ZERO_GHOSTS
+                       ? 0
+                       : fmv_bits(trial->values->input[box->array], l->size, position);
+  uint64_t stale = fm_type_is_float(type)
+                       ? fmv_round(type, fmv_float_of(type, right) < 0 ? 0.75 : -0.75)
+                       : ~right;
+  return write_bits(trial, box, offset, mends ? right : stale);
+}
+
+/* A ghost that is given is mended afterwards, so that only the outputs can show the damage. */
+static fm_status run_with_stale_ghost(fmv_trial *trial) {
+  const fmv_box *box;
+  FM_TRY(find_box(trial, FMV_STALE_GHOST, &box));
+  bool is_given = box && trial->problem.array[box->array].flags & FM_ARRAY_GHOSTS_GIVEN;
+  FM_TRY(fmv_team_agree(trial->team, is_given ? spoil_ghost(trial, box, false) : FM_OK));
+  FM_TRY(fmv_trial_run(trial));
+  return fmv_team_agree(trial->team, box ? spoil_ghost(trial, box, is_given) : FM_OK);
+}
+
+fm_status fmv_damage_run(fmv_trial *trial, fmv_damage damage) {
+  if (damage == FMV_IDLE) return FM_OK;
+  if (damage == FMV_STALE_GHOST) return run_with_stale_ghost(trial);
+  trial->run.steps -= damage == FMV_SKIPPED_STEP;
+  fm_status status = fmv_trial_run(trial);
+  trial->run.steps = trial->problem.steps;
+  if (status != FM_OK || damage == FMV_SKIPPED_STEP) return status;
+  const fmv_box *box;
+  FM_TRY(find_box(trial, damage, &box));
+  return fmv_team_agree(trial->team, box ? plant(trial, box, damage) : FM_OK);
+}

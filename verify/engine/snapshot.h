@@ -1,0 +1,34 @@
+/* A copy of what a call is given, kept beside the arrays. Restoring it is far quicker than writing
+ * every element from the host again. */
+#ifndef FMV_SNAPSHOT_H
+#define FMV_SNAPSHOT_H
+
+#include "engine/footprint.h"
+
+typedef struct fmv_saved_span {
+  int64_t bytes;
+  uint64_t layout;
+  fm_space space;
+  uint8_t poison;
+  void *copy; /* NULL unless it is given */
+} fmv_saved_span;
+
+/* It starts zeroed, which is empty. */
+typedef struct fmv_snapshot {
+  fmv_saved_span *at;
+  int count;
+} fmv_snapshot;
+
+/* Replaces the snapshot with one of the memory as it is. If memory is short, it is left empty. */
+fm_status fmv_snapshot_take(fmv_snapshot *snapshot, const fmv_trial *trial,
+                            const fmv_footprint *footprint);
+void fmv_snapshot_clear(fmv_snapshot *snapshot, const fmv_arena *arena);
+
+/* Whether the arrays lie as they did when it was taken, in the same blocks or in new ones. */
+bool fmv_snapshot_fits(const fmv_snapshot *snapshot, const fmv_footprint *footprint);
+
+/* Outputs that share a block with an input become what they were when it was taken. */
+fm_status fmv_snapshot_restore(const fmv_snapshot *snapshot, fmv_arena *arena,
+                               const fmv_footprint *footprint, fmv_outputs outputs);
+
+#endif
