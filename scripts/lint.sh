@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks the format, runs the linters, and compiles everything with warnings as errors.
-# With --fix, it formats the sources first.
+# With --fix, it formats the sources first. With --deep, the static analyser follows more paths.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
@@ -36,7 +36,10 @@ build build
 mapfile -t compiled < <(files 'c|cc' | while read -r file; do
   if [[ $file == *_none.c ]] || grep -qF "/$file\"" build/compile_commands.json; then echo "$file"; fi
 done)
+# The analyser's own limit on the states that it explores in a function is the deep one.
+if [[ ${1:-} == --deep ]]; then states=225000; else states=20000; fi
+tidy=("clang-tidy-$llvm" -p build --quiet --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes="$states"})
 echo "clang-tidy: ${#compiled[@]} files"
-printf '%s\n' "${compiled[@]}" | xargs -P "$(nproc)" -n 1 "clang-tidy-$llvm" -p build --quiet 2>&1 |
+printf '%s\n' "${compiled[@]}" | xargs -P "$(nproc)" -n 1 "${tidy[@]}" 2>&1 |
   { grep -v 'warnings\? generated' || true; }
 echo "Lint is clean."

@@ -17,6 +17,8 @@ export OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
 
 fail() { echo "test-install: $*" >&2 && exit 1; }
 
+c_flags_of() { "$1/kernel/my_kernels" info --json | grep '"c_flags"'; }
+
 # try_examples BUILD_DIR [CMAKE_OPTION...]
 try_examples() {
   local dir=$1 mpirun=(mpirun --oversubscribe --bind-to none -np)
@@ -37,7 +39,7 @@ cpack --config build/CPackConfig.cmake -B "$work" >/dev/null
 prefix="$work/moved here"
 mkdir "$prefix" "$work/source"
 tar -xzf "$work"/fieldmark-*.tar.gz -C "$prefix" --strip-components 1
-cp -r CMakeLists.txt README.md lib kernels verify bench plots scripts docs results "$work/source"
+cp -r CMakeLists.txt README.md CHANGELOG.md lib kernels verify bench plots scripts docs results "$work/source"
 rm -r "$work/_CPack_Packages"
 mv build "$aside"
 cd "$work"
@@ -49,6 +51,7 @@ for needed in $(objdump -p "$prefix"/bin/* "$prefix"/lib*/{,fieldmark/}*.so.*[0-
 done
 cp -r "$prefix/share/doc/fieldmark/docs/examples" .
 try_examples installed "-DCMAKE_PREFIX_PATH=$prefix"
+[[ $(c_flags_of installed) == *-O3* ]] || fail "a project without a build type is not optimised"
 "$prefix/bin/fieldmark" report "$prefix/share/fieldmark/results" installed.json --out report
 grep -q '<svg' report/index.html || fail "the report has no plot"
 
@@ -61,5 +64,11 @@ echo "Through FetchContent"
 git -C source init --quiet --initial-branch main
 git -C source add .
 git -C source -c user.name=test -c user.email= commit --quiet --message "A copy of the tree"
-try_examples fetched "-DFIELDMARK_GIT=file://$work/source" -DFIELDMARK_CUDA=OFF
+cmake -S examples -B fetched --log-level=WARNING "-DFIELDMARK_GIT=file://$work/source" -DFIELDMARK_CUDA=OFF
+for target in fieldmark_static my_kernels; do
+  grep -q '^C_FLAGS.* -O3' "$(find fetched -path "*/$target.dir/flags.make")" ||
+    fail "without a build type, $target is not optimised"
+done
+try_examples fetched -DCMAKE_BUILD_TYPE=Debug
+[[ $(c_flags_of fetched) == *-g* && $(c_flags_of fetched) != *-O3* ]] || fail "a debug build states other flags"
 echo "The examples work."

@@ -11,7 +11,7 @@ if [[ ${1:-} == --sanitize ]]; then
   # It also leaves DLPack out, so that such a build is tested too.
   dir=build/sanitize tests=(--exclude-regex '\.cuda$')
   options=(-DFIELDMARK_SANITIZE=ON -DFIELDMARK_CHECKED=ON -DFIELDMARK_CUDA=OFF -DFIELDMARK_DLPACK=OFF
-    -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 -g1')
+    -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g1')
 fi
 
 set_up 'gnuplot-nox: command -v gnuplot' 'libcmocka-dev: has_header cmocka.h' \
@@ -22,8 +22,9 @@ configure "$dir" -DFIELDMARK_TESTS=ON "${options[@]}" "$@"
 build "$dir"
 [[ $dir != build ]] || advise_on_cuda "$dir"
 
+# Each test has threads or ranks of its own, so a few at a time fill any machine.
 status=0
-ctest --test-dir "$dir" --output-on-failure --no-tests=error "${tests[@]}" || status=$?
+ctest --test-dir "$dir" --parallel "${CTEST_PARALLEL_LEVEL:-3}" --output-on-failure --no-tests=error "${tests[@]}" || status=$?
 awk '/^[0-9]+\/[0-9]+ Test: / { name = $3 } /^Skipped: / { print name, "was skipped:", substr($0, 10) }' \
   "$dir/Testing/Temporary/LastTest.log"
 exit "$status"

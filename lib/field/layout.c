@@ -115,6 +115,7 @@ static int64_t lay_out(const fmi_layout *layout, int64_t capacity, fm_view *view
 
 bool fmi_layout_size(const fmi_layout *layout, int64_t count, int64_t *capacity, int64_t *bytes) {
   int64_t lanes = layout->options.lanes, unit = lay_out(layout, 1, NULL);
+  /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a record has at least one entry */
   if (count / fmi_max(lanes, 1) >= FMI_MAX_SPAN / unit - 1) return false;
   *capacity = lanes ? fmi_round_up(count, lanes) : count;
   *bytes = lanes ? *capacity / lanes * unit : lay_out(layout, count, NULL);

@@ -26,7 +26,8 @@ add_executable(fieldmark_tests ${sources})
 fieldmark_add_kernels(fieldmark_tests ${write_once})
 target_include_directories(fieldmark_tests SYSTEM PRIVATE ${FIELDMARK_CMOCKA_DIR})
 target_link_libraries(fieldmark_tests PRIVATE insides ${FIELDMARK_CMOCKA} ZLIB::ZLIB OpenMP::OpenMP_C)
-target_link_options(fieldmark_tests PRIVATE LINKER:--wrap=calloc,--wrap=realloc)
+target_link_options(fieldmark_tests PRIVATE LINKER:--wrap=calloc,--wrap=realloc
+                    LINKER:--wrap=fsync,--wrap=rename,--wrap=unlink,--wrap=cudaSetDevice)
 target_compile_definitions(fieldmark_tests PRIVATE FMT_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
 if(FIELDMARK_HAVE_CUDA)
   target_link_libraries(fieldmark_tests PRIVATE CUDA::cudart_static)
@@ -36,8 +37,10 @@ if(FIELDMARK_DLPACK_DIR)
   target_compile_definitions(fieldmark_tests PRIVATE FMT_HAVE_DLPACK)
 endif()
 
-add_executable(fieldmark_user_kernels program/user_kernels.c)
-target_link_libraries(fieldmark_user_kernels PRIVATE fieldmark::harness)
+foreach(program user_kernels sly_kernels)
+  add_executable(fieldmark_${program} program/${program}.c)
+  target_link_libraries(fieldmark_${program} PRIVATE fieldmark::harness)
+endforeach()
 
 # The catalogue with one kernel slowed, for measuring and testing the regression gate.
 add_executable(fieldmark_planted program/planted.c)
@@ -45,8 +48,10 @@ target_link_libraries(fieldmark_planted PRIVATE fieldmark::harness)
 
 # intercept_tls_get_addr=0: GCC 12's leak check takes the bytes before a thread-local block for a
 # header if the block starts 16 bytes into a page, and then crashes (google/sanitizers issue 1322).
+# OMP_WAIT_POLICY: tests run side by side, and a thread that spins would take another test's core.
 set(environment
     FIELDMARK_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} PYTHONDONTWRITEBYTECODE=1
+    FIELDMARK_SANITIZED=$<BOOL:${FIELDMARK_SANITIZE}> OMP_WAIT_POLICY=passive
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
     ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0:intercept_tls_get_addr=0
@@ -58,6 +63,9 @@ function(fieldmark_test name backend)
   add_test(NAME ${name}.${backend} COMMAND ${ARGN})
   set_tests_properties(${name}.${backend} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
                        ENVIRONMENT "${environment};FIELDMARK_BACKEND=${backend}")
+  if(backend STREQUAL cuda)
+    set_property(TEST ${name}.${backend} PROPERTY RESOURCE_LOCK gpu)
+  endif()
 endfunction()
 
 function(fieldmark_groups backends)
@@ -68,32 +76,63 @@ function(fieldmark_groups backends)
   endforeach()
 endfunction()
 
-fieldmark_groups(host views decomposition values selection parsers)
+fieldmark_groups(host views decomposition values selection parsers replace clusters)
 fieldmark_groups("host;cuda" copy reduce fields launch npy dlpack)
 fieldmark_groups("host;gpu_plans;cuda" copy_random field_batches)
-fieldmark_groups("gpu_plans;cuda" strategies)
+if(NOT FIELDMARK_SANITIZE)
+  fieldmark_groups("gpu_plans;cuda" strategies)
+endif()
 fieldmark_groups(cuda streams)
 fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows matrix_market
-                 sparse sparse_model allocations threads)
-
-# Under ASan, every start of a rank takes seconds.
-set(rank_counts 2 3 4 8)
-if(FIELDMARK_SANITIZE)
-  set(rank_counts 3)
+                 sparse sparse_model sparse_files allocations threads)
+if(FIELDMARK_HAVE_CUDA)
+  fieldmark_groups("host;cuda" devices)
 endif()
-foreach(backend host cuda)
-  foreach(ranks IN LISTS rank_counts)
-    fieldmark_test(ranks_${ranks} ${backend} ${CMAKE_CURRENT_SOURCE_DIR}/program/ranks.sh ${backend} ${ranks})
+
+# Tests the library or the catalogue, as far as it is distributed, on several ranks. Waiting ranks
+# spin, and beside another test that takes ten times as long, so these run alone.
+set(on_ranks ${CMAKE_CURRENT_SOURCE_DIR}/program/ranks.sh)
+set(file_groups grid_files,sparse_files)
+set(rank_groups grids,exchanges,stencils,ghost_rows,sparse,sparse_model,allocations,${file_groups})
+function(fieldmark_library_test name backend ranks groups)
+  fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} fieldmark_tests ${groups} ${backend})
+  set_property(TEST ${name}.${backend} PROPERTY RUN_SERIAL TRUE)
+endfunction()
+function(fieldmark_catalogue_test name backend ranks)
+  fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} fieldmark verify
+                 grid.* rows.* sparse.* machine.message --set backend=${backend} --strict ${ARGN})
+  set_property(TEST ${name}.${backend} PROPERTY RUN_SERIAL TRUE)
+endfunction()
+
+# Under ASan, every start of a rank takes seconds, and a large case as long.
+set(sizes "")
+if(FIELDMARK_SANITIZE)
+  set(sizes --small)
+  fieldmark_library_test(library_ranks_3 host 3 ${rank_groups})
+  fieldmark_catalogue_test(verify_ranks_2 host 2 --small)
+else()
+  foreach(backend host cuda)
+    foreach(ranks 2 3 4 8)
+      fieldmark_library_test(library_ranks_${ranks} ${backend} ${ranks} ${rank_groups})
+    endforeach()
+    fieldmark_catalogue_test(verify_ranks_2 ${backend} 2)
+    foreach(ranks 3 4 8)
+      fieldmark_catalogue_test(verify_ranks_${ranks} ${backend} ${ranks} --small)
+    endforeach()
+    fieldmark_catalogue_test(self_test_ranks_3 ${backend} 3 --self-test)
   endforeach()
-endforeach()
-if(NOT FIELDMARK_SANITIZE)
-  fieldmark_test(ranks_over_tcp host ${CMAKE_CURRENT_SOURCE_DIR}/program/ranks.sh host 3 --mca pml ob1 --mca btl self,tcp)
+  fieldmark_library_test(library_over_tcp host 3 ${rank_groups})
+  fieldmark_catalogue_test(verify_over_tcp host 3 --small)
+  set_property(TEST library_over_tcp.host verify_over_tcp.host APPEND PROPERTY ENVIRONMENT
+               OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp)
+  fieldmark_library_test(files_through_romio host 3 ${file_groups})
+  set_property(TEST files_through_romio.host APPEND PROPERTY ENVIRONMENT OMPI_MCA_io=^ompio)
 endif()
 
 foreach(backend host cuda)
   set(verify ${CMAKE_CURRENT_SOURCE_DIR}/program/verify.sh ${backend})
-  fieldmark_test(verify ${backend} ${verify})
-  fieldmark_test(self_test ${backend} ${verify} --self-test)
+  fieldmark_test(verify ${backend} ${verify} ${sizes})
+  fieldmark_test(self_test ${backend} ${verify} ${sizes} --self-test)
 endforeach()
 
 function(fieldmark_has_numpy result python)
@@ -120,6 +159,8 @@ foreach(script IN LISTS scripts)
   string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${script})
   fieldmark_test(program_${name} host ${FIELDMARK_PYTHON} ${script})
 endforeach()
+set_property(TEST program_grids.host program_sparse.host PROPERTY RUN_SERIAL TRUE)
+fieldmark_test(program_calls cuda ${FIELDMARK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_calls.py)
 
 # Python cannot load a library that was built with ASan.
 if(FIELDMARK_DLPACK_DIR AND NOT FIELDMARK_SANITIZE)

@@ -11,9 +11,10 @@ enum { EXIT_SKIPPED = 77 };
 // clang-format off
 #define GROUPS(DO)                                                                                 \
   DO(views) DO(copy) DO(copy_random) DO(reduce) DO(fields) DO(field_batches) DO(launch)            \
-  DO(streams) DO(npy) DO(dlpack) DO(values) DO(selection) DO(strategies) DO(decomposition) \
-  DO(grids) DO(exchanges) DO(grid_files) DO(stencils) DO(rows) DO(ghost_rows) DO(matrix_market) \
-  DO(sparse) DO(sparse_model) DO(allocations) DO(threads) DO(parsers)
+  DO(streams) DO(devices) DO(npy) DO(replace) DO(dlpack) DO(values) DO(selection) DO(clusters)     \
+  DO(strategies) DO(decomposition) DO(grids) DO(exchanges) DO(grid_files) DO(stencils) DO(rows)    \
+  DO(ghost_rows) DO(matrix_market) DO(sparse) DO(sparse_model) DO(sparse_files) DO(allocations)    \
+  DO(threads) DO(parsers)
 // clang-format on
 
 #define DECLARE(name) int test_##name(void);

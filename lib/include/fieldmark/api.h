@@ -19,9 +19,12 @@
 #define FM_API FM_EXTERN __attribute__((visibility("default")))
 #define FM_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
-/* Marks a helper that both host and device code may call. */
+/* Marks a helper that both host and device code may call. Under ASan, forced inlining would make
+ * a kernel take ten times as long to compile. */
 #ifdef __CUDACC__
 #define FM_INLINE static __host__ __device__ __forceinline__
+#elif defined(__SANITIZE_ADDRESS__)
+#define FM_INLINE static inline __attribute__((unused))
 #else
 #define FM_INLINE static inline __attribute__((always_inline, unused))
 #endif

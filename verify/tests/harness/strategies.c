@@ -119,7 +119,10 @@ static void verify_all(fmv_site *site, const fmb_selection *selection) {
        item++) {
     fmv_trial *trial;
     OK(fmv_trial_open(site, &lone, item->reference, &item->c, &trial));
-    fmv_outcome outcome = fmv_trial_verify(trial, 1);
+    fmv_outcome outcome;
+    OK(fmv_trial_prepare(trial, 1, FMV_PLAIN));
+    OK(fmv_trial_run(trial));
+    OK(fmv_trial_check(trial, NULL, &outcome));
     fmv_trial_close(trial);
     if (outcome.verdict != FMV_PASS) fail_msg("%s: %s", item->name, outcome.reason);
   }
@@ -139,7 +142,7 @@ TEST(verify_reaches_every_strategy_at_every_width) {
         &(fmb_request){.machine = &machine, .kernel = entry, .line = &line, .covers = true},
         &selection));
 
-  fmv_site site = {.ranks_on_node = 1};
+  fmv_site site = {.ranks_on_node = 1, .ranks_on_gpu = 1};
   OK(fmv_arena_open(&site.arena, fm_context_backend(ctx), 0, true));
   plan_as_chosen(site.arena.ctx);
   fmi_backend watcher = *(real = site.arena.ctx->ops);

@@ -56,6 +56,20 @@ TEST(a_bad_value_is_told_what_the_axis_takes) {
   REFUSED(parse(FM_AXIS_COUNT, "0..8"), "must start above 0");
 }
 
+TEST(thousands_separators_are_told_from_lists) {
+  const fm_axis count = {.name = "n", .kind = FM_AXIS_COUNT},
+                shape = {.name = "shape", .kind = FM_AXIS_SHAPE};
+  const char *const numbers[] = {"1,000,000", "1,024", "65,536",
+                                 "7,250,000", "1.000", "8,1,000..4Ki"},
+                    *const lists[] = {"1,2,4", "64,128,256", "100,200",
+                                      "1,0",   "1.500e3",    "1000,1000000"};
+  for (size_t k = 0; k < sizeof numbers / sizeof *numbers; k++) {
+    REFUSED(fmk_values_refuse_thousands(&count, numbers[k]), "thousands separators");
+    OK(fmk_values_refuse_thousands(&count, lists[k]));
+  }
+  REFUSED(fmk_values_refuse_thousands(&shape, "1,024x1,024"), "shape has '1,024'");
+}
+
 TEST(a_suite_is_read_as_people_type_it) {
   fmb_suite suite = {0};
   OK(fmb_suite_parse("s", "# note\r\n\r\n\tfield.*  n = 1 , 2\tRECORD=\"f32 \" # why\rview.copy",
@@ -71,4 +85,4 @@ TEST(a_suite_is_read_as_people_type_it) {
 }
 
 GROUP(values, CASE(every_value_has_one_spelling), CASE(a_bad_value_is_told_what_the_axis_takes),
-      CASE(a_suite_is_read_as_people_type_it))
+      CASE(thousands_separators_are_told_from_lists), CASE(a_suite_is_read_as_people_type_it))

@@ -1,10 +1,11 @@
+#include "lib/file_steps.h"
 #include "lib/grids.h"
 
 #include "exchange/comm.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *folder;
@@ -110,17 +111,13 @@ TEST(a_save_that_fails_keeps_the_old_file_even_under_a_long_name) {
   make_folder();
   snprintf(path, sizeof path, "%s/%0220d.npy", folder, 0);
   fm_grid *grid = new_grid(plan_of(0, true, 1), SHAPE(64, 64, 64));
-  struct rlimit limit;
-  signal(SIGXFSZ, SIG_IGN);
-  getrlimit(RLIMIT_FSIZE, &limit);
   /* MPI chooses which ranks write, so a limit on one alone may do no harm. */
   for (int limited = 0, saved = 0; limited < 3; limited++) {
     added_to_all = limited;
     write_cells(grid, 0, own_number);
-    if (limited > (fm_comm_rank(comm) > 0))
-      setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 16, limit.rlim_max});
+    if (limited > (fm_comm_rank(comm) > 0)) limit_file_size(1 << 16);
     fm_status status = fm_grid_save(grid, 0, path);
-    setrlimit(RLIMIT_FSIZE, &limit);
+    limit_file_size(RLIM_INFINITY);
     if (limited != 1) assert_int_equal(status, limited ? FM_ERROR_IO : FM_OK);
     added_to_all = saved = status == FM_OK ? limited : saved;
     write_cells(grid, 0, ghosts_alone);
@@ -131,7 +128,28 @@ TEST(a_save_that_fails_keeps_the_old_file_even_under_a_long_name) {
   remove_shared_folder(1);
 }
 
-GROUP(grid_files, CASE(a_save_that_fails_keeps_the_old_file_even_under_a_long_name),
+TEST(a_save_follows_a_link_to_a_path_with_a_colon_and_keeps_its_mode) {
+  make_folder();
+  char target[sizeof path];
+  struct stat link, file;
+  snprintf(target, sizeof target, "%s/at 12:00.npy", folder);
+  fm_grid *grid = new_grid(plan_of(0, true, 1), SHAPE(9, 8));
+  write_cells(grid, 0, ghosts_alone);
+  OK(fm_grid_save(grid, 0, target));
+  if (fm_comm_rank(comm) == 0) assert_true(chmod(target, 0640) == 0 && symlink(target, path) == 0);
+  write_cells(grid, 0, own_number);
+  OK(fm_grid_save(grid, 0, path));
+  write_cells(grid, 0, ghosts_alone);
+  OK(fm_grid_load(grid, 0, target));
+  expect_cells(grid, 0, own_number);
+  assert_true(lstat(path, &link) == 0 && S_ISLNK(link.st_mode));
+  assert_true(stat(target, &file) == 0 && file.st_mode == (S_IFREG | 0640));
+  fm_grid_destroy(grid);
+  remove_shared_folder(2);
+}
+
+GROUP(grid_files, CASE(a_save_follows_a_link_to_a_path_with_a_colon_and_keeps_its_mode),
+      CASE(a_save_that_fails_keeps_the_old_file_even_under_a_long_name),
       CASE(a_grid_saved_on_three_ranks_loads_on_five_and_as_an_array),
       CASE(a_patch_larger_than_a_slab_and_ranks_without_one_are_saved),
       CASE(a_bad_file_fails_on_every_rank))

@@ -10,7 +10,7 @@ static bool fails(void) {
 }
 
 /* The linker's --wrap sends the program's own calls here. */
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
 void *__real_calloc(size_t count, size_t size);
 void *__real_realloc(void *data, size_t size);
 void *__wrap_calloc(size_t count, size_t size) {
@@ -19,7 +19,7 @@ void *__wrap_calloc(size_t count, size_t size) {
 void *__wrap_realloc(void *data, size_t size) {
   return fails() ? NULL : __real_realloc(data, size);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 static void *allocate(void *user, fm_space space, size_t bytes, void *stream) {
   (void)stream;

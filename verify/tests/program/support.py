@@ -1,6 +1,7 @@
 """What the tests of the built programs share. FIELDMARK_BIN names their folder."""
 import ctypes
 import json
+import math
 import os
 import subprocess
 import tempfile
@@ -9,6 +10,8 @@ from pathlib import Path
 
 BIN = Path(os.environ["FIELDMARK_BIN"])
 BACKEND = os.environ.get("FIELDMARK_BACKEND", "host")
+IS_SANITIZED = os.environ.get("FIELDMARK_SANITIZED") == "1"
+slow = unittest.skipIf(IS_SANITIZED, "it takes too long under ASan")
 
 
 def interop():
@@ -17,6 +20,25 @@ def interop():
         print("Skipped: this machine has no GPU, or this build no CUDA back end")
         raise SystemExit(77)
     return library
+
+
+def require_backend():
+    info = subprocess.check_output([BIN / "fieldmark", "info"], text=True)
+    if BACKEND == "cuda" and "cannot use a GPU: " in info:
+        print("Skipped:", info.split("cannot use a GPU: ")[1].splitlines()[0])
+        raise SystemExit(77)
+
+
+def cache_flush_mb():
+    """The buffer that makes the host's caches cold: twice the largest level, over all cores."""
+    info = json.loads(subprocess.check_output([BIN / "fieldmark", "info", "--json"]))
+    levels = [cache["size"] * math.ceil(info["num_cpus"] / max(cache["num_sharing"], 1))
+              for cache in info["caches"]]
+    return 2 * max(levels, default=64 << 20) >> 20
+
+
+def within_little_memory(command):
+    return ["prlimit", f"--data={(cache_flush_mb() + 512) << 20}", *command]
 
 
 def refuse_constant(name):
@@ -29,13 +51,19 @@ class ProgramTest(unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         self.dir = Path(scratch.name)
 
-    def call(self, *words, code=0, program="fieldmark", ranks=0, env=None):
+    def call(self, *words, code=0, program="fieldmark", ranks=0, env=None, on_gpu=False,
+             has_little_memory=False):
+        """With little memory the ceiling has to shrink, which saves many seconds."""
         launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", str(ranks)]
         command = (launcher if ranks else []) + [str(BIN / program), *map(str, words)]
-        env = os.environ | {"CUDA_VISIBLE_DEVICES": ""} | (env or {})
-        # The suppressions need whole stacks, since Open MPI unloads its plug-ins.
-        if any("mpirun" in word for word in command):
-            env["ASAN_OPTIONS"] = env.get("ASAN_OPTIONS", "") + ":fast_unwind_on_malloc=0"
+        env = os.environ | ({} if on_gpu else {"CUDA_VISIBLE_DEVICES": ""}) | (env or {})
+        if has_little_memory and IS_SANITIZED:
+            env["ASAN_OPTIONS"] += f":max_allocation_size_mb={cache_flush_mb() + 2}"
+        elif has_little_memory:
+            command = within_little_memory(command)
+        # Telling Open MPI's leaks from ours is slow, so that is left to ranks.sh.
+        if any("mpirun" in word for word in command) or "PMI_RANK" in env:
+            env["ASAN_OPTIONS"] = env.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
         done = subprocess.run(command, cwd=self.dir, capture_output=True, text=True, timeout=600,
                               env=env, stdin=subprocess.DEVNULL)
         self.assertEqual(done.returncode, code, done.stdout[-3000:] + done.stderr[-3000:])

@@ -1,24 +1,17 @@
 """Timed results, and the report that is drawn from them."""
 import csv
 import json
-import os
 import re
 import shutil
 import statistics
 import unittest
 
-from support import ProgramTest, settings
+from support import ProgramTest, settings, slow
 
 
 class Bench(ProgramTest):
     def bench(self, *words, **options):
-        """Under ASan, which is slow, memory is made short, so that the ceiling has to shrink."""
-        info = json.loads(self.call("info", "--json").stdout)
-        cache = max((c["size"] * -(-info["num_cpus"] // max(c["num_sharing"], 1))
-                     for c in info["caches"]), default=64 << 20)
-        limit = f":max_allocation_size_mb={(2 * cache >> 20) + 2}"
-        env = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + limit}
-        return self.user("bench", *words, "--out", "b.json", env=env, **options)
+        return self.user("bench", *words, "--out", "b.json", has_little_memory=True, **options)
 
     def repetitions(self, part):
         return [row for row in self.load("b.json")["benchmarks"]
@@ -45,6 +38,7 @@ class Bench(ProgramTest):
             self.assertAlmostEqual(row["ceiling_fraction"] * max(speeds) * row["real_time"],
                                    8000e6, delta=1e3)
 
+    @slow
     def test_one_launch_times_several_rank_counts(self):
         self.bench(*settings(ranks="1,2"), "--repetitions", 1, ranks=2)
         self.assertEqual([row["useful_bytes"] for row in self.repetitions("user.")],
@@ -91,6 +85,7 @@ class Report(ProgramTest):
             (self.dir / "b.json").write_text(text)
             self.assertIn(message, self.call("report", "b.json", "--out", "r", code=2).stderr)
 
+    @slow
     def test_results_too_large_for_the_cache_are_right(self):
         self.save("s.suite", """
             view.copy type=u8 shape=2003x3701,370001x19 order=10

@@ -82,7 +82,7 @@ class Ranks(ProgramTest):
 
     def test_planted_faults_are_caught_on_several_ranks(self):
         out = self.user("verify", "user.*", "--self-test", ranks=2).stdout
-        self.assertIn("8 passed, 0 failed", out)
+        self.assertIn("24 passed, 0 failed", out)
 
     def test_a_dump_is_the_same_on_any_number_of_ranks(self):
         self.user("run", "user.spread", "--dump", "one")

@@ -45,11 +45,33 @@ class Compare(ProgramTest):
                 if verdict == "inconclusive":
                     self.assertRegex(self.cases["k"]["note"], "run both sides")
 
-    def test_a_finding_outranks_a_doubt_and_nothing_compared_is_no_pass(self):
+    def test_a_finding_outranks_a_doubt(self):
         self.judge(result({"a": STEADY, "b": STEADY}),
                    result({"a": scaled(1.049), "b": scaled(2)}), code=1)
-        self.judge(result({"a": SKIPPED}), result({"a": SKIPPED}), code=4)
         self.judge(result({"a": STEADY}), result({"a": scaled(1.06)}), "--threshold", "10", code=0)
+
+    def test_nothing_to_compare_is_bad_input(self):
+        for old, new in [({"a": SKIPPED}, {"a": SKIPPED}), ({"a": STEADY}, {"b": STEADY}),
+                         ({"a": FAILED}, {"a": STEADY})]:
+            self.judge(result(old), result(new), "--junit", "v.xml", code=2)
+            self.assertIsNotNone(ElementTree.parse(self.dir / "v.xml").find(".//failure"))
+
+    def test_benchmarks_that_share_a_name_are_never_pooled(self):
+        def namesakes(*times, first=0, program="a.out"):
+            return {"context": {"executable": program},
+                    "benchmarks": [{"name": "a", "family_index": first + k, "real_time": time,
+                                    "time_unit": "us"} for k, time in enumerate(times)]}
+
+        old, new = namesakes(1000, 1, 9), namesakes(1000, 100, 9, first=8)
+        self.assertEqual(self.judge(old, new, code=1),
+                         {"a (1 of 3)": "same", "a (2 of 3)": "slower", "a (3 of 3)": "same"})
+        for first, second, message in [
+                (namesakes(1), namesakes(100, program="b.out"), "from the program b.out"),
+                (result({"a": [1]}), result({"a": {"real_time": 9, "useful_bytes": 7}}),
+                 "stands for two benchmarks")]:
+            self.save("d/1.json", first)
+            self.save("d/2.json", second)
+            self.assertIn(message, self.call("compare", "d", "d", code=2).stderr)
 
     def test_the_statistics_are_scipys(self):
         random = np.random.default_rng(3)

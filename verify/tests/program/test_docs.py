@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from support import BIN, ProgramTest
+from support import BIN, ProgramTest, within_little_memory
 
 ROOT = Path(__file__).parents[3]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,8 +25,9 @@ class Docs(ProgramTest):
         for page in PAGES:
             (self.dir / page.stem).mkdir()
             with self.subTest(page=page.name):
-                done = subprocess.run(["bash", "-ec", "".join(blocks(page, "sh"))], env=env,
-                                      cwd=self.dir / page.stem, capture_output=True, text=True)
+                command = within_little_memory(["bash", "-ec", "".join(blocks(page, "sh"))])
+                done = subprocess.run(command, env=env, cwd=self.dir / page.stem,
+                                      capture_output=True, text=True)
                 self.assertEqual(done.returncode, 0, done.stdout[-1000:] + done.stderr[-1000:])
 
     def test_other_commands_and_the_helps_examples_have_real_options(self):

@@ -3,7 +3,7 @@ import unittest
 from collections import defaultdict
 
 import numpy as np
-from support import ProgramTest, settings
+from support import ProgramTest, settings, slow
 
 
 def six(u):
@@ -44,6 +44,7 @@ class Grids(ProgramTest):
         np.testing.assert_allclose(self.array("out.u"), np.tensordot(windows, weights, 3),
                                    rtol=0, atol=1e-14)
 
+    @slow
     def test_every_decomposition_gives_one_checksum(self):
         (self.dir / "s.suite").write_text("grid.stencil points=27 layout=soa\n"
                                           "grid.heat steps=3\n"
@@ -66,8 +67,15 @@ class Grids(ProgramTest):
         self.assertIn("caught: a ghost of", caught["grid.ghost_get", "stale_ghost"])
         self.assertIn("against single steps", caught["grid.heat", "skipped_step"])
 
+    def test_the_self_test_passes_over_a_case_without_ghosts(self):
+        for boundary, is_planted in [("periodic,fixed", True), ("fixed", False)]:
+            out = self.call("verify", "sparse.ghost_get", "--self-test",
+                            *settings(boundary=boundary, shape="8x8x8", domain="box")).stdout
+            self.assertEqual("stale_ghost" in out, is_planted)
+
+    @slow
     def test_a_sweep_across_ranks_is_one_file_and_one_report(self):
-        self.call("bench", "grid.heat", "--repetitions", 1, "--out", "b.json",
+        self.call("bench", "grid.heat", "--no-ceiling", "--repetitions", 1, "--out", "b.json",
                   *settings(shape="16x16x16", steps=2, ranks="1,2", split="slabs,boxes",
                             scaling="all", cache="warm"), ranks=2)
         rows = [r for r in self.load("b.json")["benchmarks"] if r["name"].startswith("grid")]

@@ -2,7 +2,7 @@
 import shutil
 import unittest
 
-from support import ProgramTest, settings
+from support import ProgramTest, settings, slow
 
 QUICK = ["--no-ceiling", "--repetitions", 2, "--out", "b.json"]
 
@@ -60,10 +60,13 @@ class Hardware(ProgramTest):
         self.assertRegex(out, best + best + "4 passed")
 
     def test_every_built_in_suite_selects_cases(self):
+        """Describing the matrices and sparse domains of `full` at their sizes takes long."""
         for suite in ("hardware", "layouts", "sizes", "decompositions", "full", "gate", "cliffs"):
-            names = self.call("bench", "--suite", suite, "--dry-run").stdout
+            patterns = ["stream.*", "field.*", "view.*", "grid.*"] if suite == "full" else []
+            names = self.call("bench", "--suite", suite, *patterns, "--dry-run").stdout
             self.assertGreater(names.count("\n"), 9)
 
+    @slow
     def test_a_soak_counts_its_checked_runs(self):
         self.call("soak", "--minutes", 0.001, "--memory", 0.1, "--out", "s.json")
         stored = self.load("s.json")

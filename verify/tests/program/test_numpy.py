@@ -3,7 +3,7 @@ import json
 import unittest
 
 import numpy as np
-from support import ProgramTest, settings
+from support import ProgramTest, settings, slow
 
 
 class Arrays(ProgramTest):
@@ -39,6 +39,28 @@ class Arrays(ProgramTest):
             a = self.run_case("view.copy", "--load", "src=x.npy", order="210")
             np.testing.assert_array_equal(a["out.dst"], values.T)
 
+    def test_a_file_without_dimensions_gives_the_shape_too(self):
+        np.save(self.dir / "x.npy", np.float32(1.5))
+        copied = self.run_case("view.copy", "--load", "src=x.npy")["out.dst"]
+        self.assertEqual((copied.shape, copied.dtype, copied), ((), np.float32, 1.5))
+
+    def test_a_type_may_be_spelt_as_numpy_reads_it(self):
+        for spelling in "<d >f b B <h >H i =I l L >q Q float32".split():
+            values = np.array([1, 2, 100], spelling)
+            header = {"descr": spelling, "fortran_order": False, "shape": (3,)}
+            with open(self.dir / "x.npy", "wb") as file:
+                np.lib.format.write_array_header_1_0(file, header)
+                file.write(values.tobytes())
+            copied = self.run_case("view.copy", "--load", "src=x.npy")["out.dst"]
+            self.assertEqual((copied.dtype.name, list(copied)), (values.dtype.name, [1, 2, 100]))
+
+    def test_a_nan_in_a_matrix_gives_a_nan(self):
+        self.save("a.mtx", "%%MatrixMarket matrix coordinate real general\n"
+                           "3 3 3\n1 1 nan\n2 2 1\n3 3 inf\n")
+        y = self.run_case("rows.spmv", matrix="a.mtx")["out.y"].ravel()
+        self.assertTrue(np.isnan(y[0]) and np.isfinite(y[1]) and np.isinf(y[2]))
+
+    @slow
     def test_every_kernel_dumps_its_inputs_and_loads_them_again(self):
         small = {"n": 37, "shape": "5x6x7", "grow": 3, "count": 2, "bytes": 4096, "piece": 64}
         structure = {"in.patches", "in.starts", "in.columns", "in.ghost_rows", "in.coords",

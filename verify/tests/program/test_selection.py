@@ -2,7 +2,7 @@
 import json
 import unittest
 
-from support import ProgramTest, settings
+from support import ProgramTest, settings, slow
 
 
 class Selection(ProgramTest):
@@ -40,6 +40,7 @@ class Selection(ProgramTest):
     def test_bench_alone_runs_the_quick_suite(self):
         self.assertEqual(self.cases(), self.cases("--suite", "quick"))
 
+    @slow
     def test_verify_chooses_the_same_cases_each_time(self):
         first, second = (self.call("verify", "--dry-run", "--seed", s).stdout for s in (1, 2))
         self.assertTrue(first and first == second)

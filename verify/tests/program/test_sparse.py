@@ -3,7 +3,7 @@ import unittest
 from collections import defaultdict
 
 import numpy as np
-from support import ProgramTest, settings
+from support import ProgramTest, settings, slow
 
 
 class Sparse(ProgramTest):
@@ -35,6 +35,7 @@ class Sparse(ProgramTest):
                   "--dump", "d")
         self.assertEqual(len(self.array("out.coords")), 40 * 31 * 50 // 5)
 
+    @slow
     def test_every_decomposition_gives_one_checksum(self):
         self.call("verify", "sparse.stencil", "sparse.gray_scott", "--out", "v.json",
                   *settings(shape="27x18x37", type="f32", domain="porous", boundary="periodic",
@@ -44,11 +45,13 @@ class Sparse(ProgramTest):
             sums[case["name"].split("/")[0]].append(case["checksum"])
         self.assertEqual([(len(s) >= 12, len(set(s))) for s in sums.values()], [(True, 1)] * 2)
 
+    @slow
     def test_the_report_plots_sparse_against_dense_by_fill(self):
         (self.dir / "s.suite").write_text(
             "sparse.stencil shape=48x48x48 domain=porous fill=10,50,100\n"
             "grid.stencil shape=48x48x48 type=f32\n")
-        self.call("bench", "--suite", "s.suite", "--repetitions", "1", "--out", "b.json")
+        self.call("bench", "--suite", "s.suite", "--repetitions", "1", "--out", "b.json",
+                  has_little_memory=True)
         self.call("report", "b.json", "--out", "r")
         page = (self.dir / "r" / "index.html").read_text()
         self.assertIn("fill", page)

@@ -1,0 +1,63 @@
+/* What fieldmark concludes from a cluster's MPI, devices and memory limits. */
+#include "lib/grids.h"
+
+#include "engine/host_memory.h"
+#include "exchange/cuda_aware.h"
+#include "results/file.h"
+#include "results/runs.h"
+
+#include <stdio.h>
+
+static int is_on(void) {
+  return 1;
+}
+
+static int is_off(void) {
+  return 0;
+}
+
+TEST(only_from_version_5_is_open_mpi_taken_at_its_word) {
+  const char *const four = "Open MPI v4.1.6, package: Debian OpenMPI", *const five =
+                                                                           "Open MPI v5.0.3";
+  assert_int_equal(fmi_cuda_awareness_of(1, four, is_off), FMI_CUDA_UNAWARE);
+  assert_int_equal(fmi_cuda_awareness_of(1, four, is_on), FMI_CUDA_PERHAPS_AWARE);
+  assert_int_equal(fmi_cuda_awareness_of(1, five, is_off), FMI_CUDA_AWARE);
+  assert_int_equal(fmi_cuda_awareness_of(0, five, is_on), FMI_CUDA_UNAWARE);
+  assert_int_equal(fmi_cuda_awareness_of(1, "MPICH Version: 4.2.0", is_off), FMI_CUDA_AWARE);
+}
+
+static void put(const char *root, const char *folder, const char *name, const char *text) {
+  char path[256];
+  const int length = snprintf(path, sizeof path, "%s/%s", root, folder);
+  OK(fmb_directory_make(path));
+  snprintf(path + length, sizeof path - (size_t)length, "/%s", name);
+  OK(fmb_file_write(path, fmb_write_text, text));
+}
+
+TEST(the_limit_of_a_job_binds_its_tasks) {
+  const char *root = shared_folder();
+  assert_true(isinf(fmv_cgroup_memory_left(root)));
+  put(root, "proc/self", "cgroup", "0::/job_7/step_0/task_1\n");
+  put(root, "sys/fs/cgroup/job_7/step_0/task_1", "memory.max", "max\n");
+  assert_true(isinf(fmv_cgroup_memory_left(root)));
+  put(root, "sys/fs/cgroup/job_7/step_0", "memory.max", "9000\n");
+  put(root, "sys/fs/cgroup/job_7", "memory.max", "8000\n");
+  put(root, "sys/fs/cgroup/job_7", "memory.stat", "anon 500\nfile 7000\nanon_thp 9\nshmem 20\n");
+  assert_true(fmv_cgroup_memory_left(root) == 7480);
+  fmb_scratch_remove(root);
+}
+
+TEST(so_it_does_in_the_first_version_of_control_groups) {
+  const char *root = shared_folder();
+  put(root, "proc/self", "cgroup", "5:cpuset:/small\n4:memory:/slurm/job_7/step_0\n0::/\n");
+  put(root, "sys/fs/cgroup/memory/small", "memory.limit_in_bytes", "1\n");
+  put(root, "sys/fs/cgroup/memory", "memory.limit_in_bytes", "9223372036854771712\n");
+  put(root, "sys/fs/cgroup/memory/slurm/job_7", "memory.limit_in_bytes", "8000\n");
+  put(root, "sys/fs/cgroup/memory/slurm/job_7", "memory.stat", "rss 1\ntotal_rss 500\n");
+  assert_true(fmv_cgroup_memory_left(root) == 7500);
+  fmb_scratch_remove(root);
+}
+
+GROUP(clusters, CASE(only_from_version_5_is_open_mpi_taken_at_its_word),
+      CASE(the_limit_of_a_job_binds_its_tasks),
+      CASE(so_it_does_in_the_first_version_of_control_groups))
