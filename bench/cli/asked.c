@@ -70,6 +70,15 @@ static void leave_out(fmb_selection *s, const request *r, const char *axis, cons
                                       *axis ? axis : r->pattern, *axis ? "=" : "", value, reason)};
 }
 
+static void leave_out_replaced(fmb_selection *s, const request *r, const fmb_line *line) {
+  for (int k = 0; line && k < line->setting_count; k++) {
+    const fmb_setting *setting = &line->settings[k];
+    if (strcmp(fmb_line_values(line, setting->axis), setting->values) != 0)
+      leave_out(s, r, setting->axis, setting->values,
+                "a later setting of that axis replaces it; join values with commas to get all");
+  }
+}
+
 void fmb_asked_report(const fmb_asked *asked, const char *pattern, const fmb_line *line,
                       const fmb_line *overrides, const char *where, fmb_selection *selection) {
   const request r = {pattern, where, line, overrides};
@@ -80,6 +89,8 @@ void fmb_asked_report(const fmb_asked *asked, const char *pattern, const fmb_lin
               asked->reason ? asked->reason : "the suite has no line for it");
     return;
   }
+  leave_out_replaced(selection, &r, line);
+  leave_out_replaced(selection, &r, overrides);
   json_object_foreach(asked->values, axis, values) {
     json_object_foreach(values, value, fate) {
       if (json_is_string(fate)) leave_out(selection, &r, axis, value, json_string_value(fate));

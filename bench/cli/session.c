@@ -120,8 +120,9 @@ fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const f
     if (fmb_item_ranks(item) > 1) printf("mpirun -np %d ", fmb_item_ranks(item));
     static const char *const commands[] = {
         [FMV_BY_ONE_CALL] = "run", [FMV_BY_VERIFYING] = "verify", [FMV_BY_TIMING] = "bench"};
-    printf("%s %s %s", session->options.program, commands[result->outcome.found_by],
-           item->c.kernel->name);
+    const char *command =
+        session->options.self_test ? "verify --self-test" : commands[result->outcome.found_by];
+    printf("%s %s %s", session->options.program, command, item->c.kernel->name);
     fmk_case_print_settings(&item->c, stdout);
     for (int k = 0; k < session->options.loads.count; k++)
       printf(" --load '%s'", session->options.loads.at[k]);
@@ -148,9 +149,11 @@ fm_status fmb_session_end(fmb_session *session) {
   for (int k = 0; k < session->results.count; k++)
     if (session->results.at[k].outcome.verdict != FMV_SKIP && !session->results.at[k].is_extra)
       return FM_OK;
-  return session->has_finding
-             ? FM_OK
-             : FM_FAIL(FM_ERROR_UNSUPPORTED, "nothing ran: every selected case was skipped");
+  if (session->has_finding) return FM_OK;
+  const bool planted_none = session->options.self_test && !session->results.count;
+  return FM_FAIL(FM_ERROR_UNSUPPORTED, "nothing ran: %s",
+                 planted_none ? "no selected case has a place for a fault"
+                              : "every selected case was skipped");
 }
 
 fm_status fmb_session_dry_run(fmb_session *session) {

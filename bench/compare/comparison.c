@@ -54,7 +54,8 @@ static void judge_pair(fmb_judged *j, const fmb_timing *old, const fmb_timing *n
   const bool by_runs = (old && old->runs.count > 1) || (new &&new->runs.count > 1);
   fmb_sample samples[2] = {{0}};
   for (int k = 0; k < 2; k++) {
-    if (sides[k] && sides[k]->verdict != FMV_FAIL)
+    /* The old runs that were right are a baseline even if another was wrong. */
+    if (sides[k] && (sides[k]->verdict != FMV_FAIL || k == 0))
       samples[k] = by_runs ? fmb_sample_trimmed(sides[k]->medians, sides[k]->runs.count)
                            : sides[k]->repetitions;
     j->seconds[k] = fmb_sample_value(samples[k]);
@@ -82,6 +83,7 @@ static void judge_pair(fmb_judged *j, const fmb_timing *old, const fmb_timing *n
     if (old->useful_bytes != new->useful_bytes && !j->note)
       j->note = fmb_format("its useful bytes were %.0f and are %.0f, so it may be another problem",
                            old->useful_bytes, new->useful_bytes);
+    if (old->verdict == FMV_FAIL && !j->note) j->note = fmb_format("it failed in an old run");
   }
 }
 
@@ -156,9 +158,15 @@ static void describe_sides(fmb_comparison *c, const fmb_side *old, const fmb_sid
                     k ? "new" : "old", (k ? new : old)->varies);
   for (int k = 0; k < 2; k++) {
     const fmb_texts *passed_over = &(k ? new : old)->passed_over;
-    for (int file = 0; file < passed_over->count; file++)
+    for (int file = 0; file < passed_over->count; file++) {
       fmb_texts_add(&c->notes, "%s", passed_over->at[file]);
+      fmb_texts_add(&c->passed_over, "%s", passed_over->at[file]);
+    }
   }
+  c->has_lost_run = new->has_lost_run;
+  if (c->has_lost_run)
+    fmb_texts_add(&c->notes,
+                  "A new run is damaged and may have held a failure, so there is no all-clear.");
   if (old->runs == 1 && new->runs == 1)
     fmb_texts_add(&c->notes, "Each side is one process, whose repetitions vary less than processes "
                              "do. For a gate, compare folders from bench --runs, or use ab.");
@@ -193,6 +201,7 @@ void fmb_comparison_clear(fmb_comparison *comparison) {
   free(comparison->at);
   fmb_texts_clear(&comparison->differences);
   fmb_texts_clear(&comparison->notes);
+  fmb_texts_clear(&comparison->passed_over);
 }
 
 static int worst_first(const void *left, const void *right) {
@@ -229,5 +238,7 @@ int fmb_comparison_exit_code(const fmb_comparison *comparison) {
   if (!has_compared(comparison)) return FM_EXIT_USAGE;
   for (fmb_ruling ruling = 0; ruling <= FMB_SLOWER; ruling++)
     if (fmb_comparison_count(comparison, ruling)) return FM_EXIT_FINDING;
-  return fmb_comparison_count(comparison, FMB_INCONCLUSIVE) ? FM_EXIT_UNDECIDED : FM_EXIT_OK;
+  const bool is_open =
+      comparison->has_lost_run || fmb_comparison_count(comparison, FMB_INCONCLUSIVE);
+  return is_open ? FM_EXIT_UNDECIDED : FM_EXIT_OK;
 }

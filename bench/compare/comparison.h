@@ -36,6 +36,8 @@ typedef struct fmb_judged {
 typedef struct fmb_comparison {
   double threshold; /* a ratio */
   fmb_texts differences, notes;
+  fmb_texts passed_over; /* those of the notes that name a file which is of no use */
+  bool has_lost_run;     /* whether one of them is a damaged new run */
   fmb_judged *at;
   int count;
 } fmb_comparison;

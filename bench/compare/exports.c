@@ -52,8 +52,10 @@ void fmb_write_comparison_junit(FILE *out, const void *user) {
   const bool is_empty = fmb_comparison_exit_code(c) == FM_EXIT_USAGE;
   int findings = is_empty;
   for (int k = 0; k < c->count; k++) findings += c->at[k].ruling <= FMB_SLOWER;
-  fmb_junit_head(out, "compare",
-                 (int[]){c->count + is_empty, findings, fmb_comparison_count(c, FMB_INCONCLUSIVE)});
+  const int files = c->passed_over.count,
+            skipped = files + fmb_comparison_count(c, FMB_INCONCLUSIVE);
+  fmb_junit_head(out, "compare", (int[]){c->count + is_empty + files, findings, skipped});
+  for (int k = 0; k < files; k++) fmb_junit_case(out, "file", FMV_SKIP, c->passed_over.at[k]);
   if (is_empty) fmb_junit_case(out, "compare", FMV_FAIL, "nothing could be compared");
   for (const fmb_judged *j = c->at; j < c->at + c->count; j++) {
     const fmb_cells cells = fmb_judged_cells(j);

@@ -128,6 +128,7 @@ fm_status fmb_side_load(fmb_side *side, const char *path) {
   }
   for (int k = 0; k < sources.passed_over.count; k++)
     fmb_texts_add(&side->passed_over, "%s", sources.passed_over.at[k]);
+  side->has_lost_run = sources.has_damaged;
   fmb_sources_clear(&sources);
   return status;
 }

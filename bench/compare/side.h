@@ -23,6 +23,7 @@ typedef struct fmb_side {
   fmb_timing *cases;
   int count, runs;
   fmb_texts passed_over; /* a sentence for each file of its folder that it lacks */
+  bool has_lost_run;     /* whether one of those is a damaged result of fieldmark's */
 } fmb_side;
 
 /* A side starts zeroed. */

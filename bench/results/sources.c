@@ -88,6 +88,7 @@ fm_status fmb_sources_read(fmb_sources *sources, int k, fmb_stored *stored) {
     source->is_foreign = !stored->is_ours;
     return FM_OK;
   }
+  sources->has_damaged |= stored->is_ours;
   fmb_stored_clear(stored);
   *stored = (fmb_stored){0};
   return fmb_sources_reject(sources, k);

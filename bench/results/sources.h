@@ -17,6 +17,7 @@ typedef struct fmb_sources {
   fmb_source *at;
   int count;
   fmb_texts passed_over; /* a sentence for each */
+  bool has_damaged;      /* whether one of those was once a result of fieldmark's */
 } fmb_sources;
 
 /* Adds files, and the .json files in folders and their folders, in the order of their names. */

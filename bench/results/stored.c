@@ -257,6 +257,7 @@ fm_status fmb_stored_load(const char *path, fmb_stored *stored) {
   *stored = (fmb_stored){0};
   FM_TRY(fmb_file_read(path, FMB_MOST_RESULT_BYTES, &text));
   fm_status status = fmb_stored_parse(path, text, stored);
+  if (!stored->root) stored->is_ours = strstr(text, "\"fieldmark_format\"") != NULL; /* torn */
   free(text);
   return status;
 }

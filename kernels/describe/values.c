@@ -254,9 +254,9 @@ fm_status fmk_values_refuse_thousands(const fm_axis *axis, const char *text) {
     return FM_OK;
   for (const char *at = text, *end; (at = strpbrk(at, DIGITS)); at = end)
     FM_REQUIRE(!has_thousands(at, axis->kind == FM_AXIS_COUNT, &end),
-               "%s has '%.*s', which looks like one number with thousands separators, but a comma "
-               "ends a value. Write it without them, as 1000000, 1e6 or 1Mi; if it is a list, give "
-               "it another order",
+               "%s has '%.*s', which looks like one number with thousands separators. Write it "
+               "without them, as 1000000, 1e6 or 1Mi. Commas separate values; if this is a list, "
+               "give it another order",
                axis->name, (int)(end - at), at);
   return FM_OK;
 }

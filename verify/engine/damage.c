@@ -39,12 +39,13 @@ static uint64_t faulty_bits(const fmv_trial *trial, const fmv_box *box, int64_t 
   int k = box->array, size = box->locator.size;
   const fm_array *array = &trial->problem.array[k];
   if (damage == FMV_CHANGED_INPUT) return fmv_bits(trial->values->input[k], size, position) ^ 1;
-  if (damage == FMV_WRONG_VALUE)
-    return just_wrong(trial, k, position, fmv_bits(trial->values->expected[k], size, position));
+  const uint64_t expected = fmv_bits(trial->values->expected[k], size, position);
+  if (fm_type_is_float(array->type) && isnan(fmv_float_of(array->type, expected)))
+    return 0; /* another NaN might be right */
+  if (damage == FMV_WRONG_VALUE) return just_wrong(trial, k, position, expected);
   if (damage == FMV_NAN) return fmv_round(array->type, NAN);
   if (array->flags & FM_ARRAY_MOVES) return box->block->poison * UINT64_C(0x0101010101010101);
-  if (trial->values->input[k] && fmv_bits(trial->values->input[k], size, position) !=
-                                     fmv_bits(trial->values->expected[k], size, position))
+  if (trial->values->input[k] && fmv_bits(trial->values->input[k], size, position) != expected)
     return fmv_bits(trial->values->input[k], size, position);
   return fmv_values_poison(trial->values, &trial->problem, k, position);
 }

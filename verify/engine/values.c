@@ -33,10 +33,13 @@ static bool has_magnitudes(const fm_array *array) {
   return fmv_has_bound(array) && array->bound.relative > 0;
 }
 
+static bool is_amount(double value) {
+  return isfinite(value) && value >= 0;
+}
+
 static fm_status check_bound(const fm_array *array, const char *member, double value) {
-  FM_REQUIRE(isfinite(value) && value >= 0,
-             "the bound of %s has %s = %g; it must be finite, and not negative", array->name,
-             member, value);
+  FM_REQUIRE(is_amount(value), "the bound of %s has %s = %g; it must be finite, and not negative",
+             array->name, member, value);
   return FM_OK;
 }
 
@@ -49,6 +52,9 @@ fm_status fmv_problem_check(const fm_problem *problem, const char *kernel) {
     FM_TRY(check_bound(array, "absolute", array->bound.absolute));
     FM_TRY(check_bound(array, "relative", array->bound.relative));
   }
+  FM_REQUIRE(is_amount(problem->useful_bytes) && is_amount(problem->flops),
+             "%s counts %g useful bytes and %g flops; both must be finite, and not negative",
+             kernel, problem->useful_bytes, problem->flops);
   FM_REQUIRE(has_output, "%s has no output to check", kernel);
   return FM_OK;
 }

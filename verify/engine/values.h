@@ -23,8 +23,8 @@ int64_t fmv_count_of(const fm_array *array);
 /* Whether an output is of floats that need only meet a bound. */
 bool fmv_has_bound(const fm_array *array);
 
-/* Refuses a problem that no check could fail: one without outputs, or with a bound that is not a
- * finite number. */
+/* Refuses a problem that no check could fail: one without outputs, or with a bound or a
+ * count of work that is not a finite number. */
 fm_status fmv_problem_check(const fm_problem *problem, const char *kernel);
 
 /* The host memory that one set takes. */

@@ -25,6 +25,7 @@ static fm_status describe_copy(const fm_case *c, fm_problem *problem) {
   bound->relative = has_trick(c, "nan_bound") ? NAN : 1e-6;
   bound->absolute = has_trick(c, "infinite_bound") ? INFINITY : 0;
   problem->useful_bytes = 8.0 * (double)n * (has_trick(c, "boast") ? 1e12 : 1);
+  if (has_trick(c, "nan_bytes")) problem->useful_bytes = NAN;
   problem->host_paced = true;
   return FM_OK;
 }
@@ -32,8 +33,9 @@ static fm_status describe_copy(const fm_case *c, fm_problem *problem) {
 static void add_nan_and_infinities(const fm_case *c, int array, uint64_t seed, void *data) {
   (void)array, (void)seed;
   const float odd[] = {NAN, INFINITY, -INFINITY};
-  if (has_trick(c, "odd_inputs") || has_trick(c, "drop_nan"))
-    memcpy((float *)data + 1, odd, sizeof odd);
+  if (!has_trick(c, "odd_inputs") && !has_trick(c, "drop_nan")) return;
+  memcpy((float *)data + 1, odd, sizeof odd);
+  ((float *)data)[fm_case_count(c, "n") / 2] = NAN; /* where the self-test plants its faults */
 }
 
 static void copy_all(const fm_arrays *arrays) {
@@ -149,7 +151,7 @@ static const fm_kernel copy = {
              .awkward = "none",
              .choices = "none,converged,memo,dirty,wrong,idle,input,guard,exit,quick_exit,"
                         "jitter,boast,nan_bound,infinite_bound,nan_magnitude,"
-                        "lazy_reference,odd_inputs,drop_nan,make_nan"},
+                        "lazy_reference,odd_inputs,drop_nan,make_nan,nan_bytes"},
             {.name = "call", .kind = FM_AXIS_COUNT, .default_value = "0", .awkward = "0"},
             {0}},
     .state_bytes = sizeof(memory),

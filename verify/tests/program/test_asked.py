@@ -38,6 +38,12 @@ class Asked(ProgramTest):
         (reason,) = self.skips("stream.copy", *settings(n="1Ki,1Mi"), "--small")
         self.assertIn("n=1048576 yields no case: it is too big for --small", reason)
 
+    def test_so_is_a_setting_that_a_later_one_replaces(self):
+        self.save("s", "stream.copy n=5 n=6\n")
+        for words in (["--suite", "s"], ["stream.copy", *settings(n=5), *settings(n=6)]):
+            (reason,) = self.skips(*words)
+            self.assertIn("n=5 yields no case: a later setting", reason)
+
     def test_a_type_that_a_matrix_overflows_is_reported_with_the_line(self):
         self.save("a.mtx", ONE_ENTRY.format("1e39"))
         (reason,) = self.skips("rows.spmv", *settings(matrix="a.mtx", type="f32,f64"))

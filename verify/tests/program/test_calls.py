@@ -57,10 +57,10 @@ class Calls(ProgramTest):
         self.assertIsNone(warm)
 
     def test_a_check_that_could_not_fail_is_an_error(self):
-        tricks = "nan_bound,infinite_bound,nan_magnitude,lazy_reference"
+        tricks = "nan_bound,infinite_bound,nan_magnitude,lazy_reference,nan_bytes"
         reasons = self.failures("verify", trick=tricks)
-        for reason, message in zip(reasons, ["bound", "bound", "magnitude nan", "wrote nothing"],
-                                   strict=True):
+        messages = ["bound", "bound", "magnitude nan", "wrote nothing", "nan useful bytes"]
+        for reason, message in zip(reasons, messages, strict=True):
             self.assertIn(message, reason)
 
     def test_a_kernel_cannot_end_the_run_with_success(self):
@@ -74,6 +74,10 @@ class Calls(ProgramTest):
         self.assertIsNone(right)
         self.assertRegex(dropped, r"out.y\[1\].*expected nan")
         self.assertRegex(made, r"out.y\[1\].*actual nan")
+
+    def test_the_self_test_plants_real_faults_where_a_nan_is_right(self):
+        self.assertIn(" 0 failed", self.sly("verify", "sly.copy", "--self-test",
+                                            trick="odd_inputs", n=9).stdout)
 
     def test_zero_rows_and_columns_mean_one_in_every_layout(self):
         self.assertIn("4 passed, 0 failed", self.sly("verify", "sly.fill").stdout)

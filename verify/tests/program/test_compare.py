@@ -31,6 +31,13 @@ class Compare(ProgramTest):
         self.cases = {case["name"]: case for case in self.all["cases"]}
         return {name: case["verdict"] for name, case in self.cases.items()}
 
+    def test_one_wrong_old_run_hides_no_slowdown(self):
+        for k, time in enumerate(STEADY):
+            self.save(f"old/{k}.json", result({"k": [time]}))
+            self.save(f"new/{k}.json", result({"k": [2 * time]}))
+        self.save("old/wrong.json", result({"k": FAILED}))
+        self.assertEqual(self.verdicts("old", "new", code=1), {"k": "slower"})
+
     def test_each_verdict_and_its_exit_code(self):
         for old, new, verdict, code in [
                 (STEADY, scaled(1.02), "same", 0), (STEADY, scaled(1.06), "slower", 1),

@@ -58,6 +58,14 @@ class Findings(ProgramTest):
                 self.assertIn(f"d/{name}", text)
             self.call("report", "d/1.json", f"d/{name}", "--out", "r", code=2)
 
+    def test_a_damaged_new_run_forbids_an_all_clear(self):
+        for name in ("old/1", "old/2", "new/1", "new/2"):
+            self.save(f"{name}.json", run_of(1, {"k": [10]}))
+        self.save("new/3.json", json.dumps(run_of(1, {"k": [10]}))[:-9])
+        self.call("compare", "new", "old")
+        self.call("compare", "old", "new", "--junit", "j.xml", code=4)
+        self.assertIn("new/3.json", (self.dir / "j.xml").read_text())
+
 
 if __name__ == "__main__":
     unittest.main()
