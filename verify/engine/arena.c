@@ -13,6 +13,11 @@ fm_status fmv_arena_copy(const fmv_arena *arena, void *dst, const void *src, int
   return fm_context_sync(arena->plain);
 }
 
+bool fmv_arena_device_serves(const fmv_arena *arena, const fmv_block *block) {
+  return block->space == FM_SPACE_DEVICE ||
+         (block->space == FM_SPACE_PINNED && fm_context_backend(arena->plain) == FM_BACKEND_CUDA);
+}
+
 static fm_status fill(const fmv_arena *arena, const fmv_block *block, int64_t offset, int64_t bytes,
                       uint8_t byte) {
   fm_view view;

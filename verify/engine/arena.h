@@ -47,4 +47,8 @@ fm_status fmv_arena_copy(const fmv_arena *arena, void *dst, const void *src, int
 fm_status fmv_arena_poison(const fmv_arena *arena, fmv_block *block);
 fm_status fmv_arena_wipe(const fmv_arena *arena, fmv_block *block, uint8_t byte);
 
+/* Whether the GPU, and not the host, restores and digests a block between timed calls. It does so
+ * for pinned memory too, since transfers are slower while the host's caches hold that. */
+bool fmv_arena_device_serves(const fmv_arena *arena, const fmv_block *block);
+
 #endif

@@ -30,15 +30,39 @@ static bool keeps_its_inputs(const fm_problem *problem) {
   return true;
 }
 
+static bool is_warm(const fmv_trial *trial) {
+  return fm_case_is(trial->run.c, "cache", "warm");
+}
+
+/* A warm probe of the caches measures what the call before left in them, which writing its inputs
+ * again would undo. So its timed calls all have the second set, which verification left in place.
+ */
+static bool probes_the_caches(const fmv_trial *trial) {
+  const fm_problem *problem = &trial->problem;
+  return is_warm(trial) && (problem->trips > 0 || problem->rereads) && keeps_its_inputs(problem);
+}
+
+static fm_status poison_outputs(fmv_calls *calls) {
+  const fmv_footprint *footprint = &calls->footprint;
+  for (const fmv_span *span = footprint->at; span < footprint->at + footprint->count; span++)
+    if (!span->is_given && !span->is_part)
+      FM_TRY(fmv_arena_poison(&calls->trial->site->arena, span->block));
+  return FM_OK;
+}
+
 static fm_status write_inputs(fmv_calls *calls) {
   fmv_trial *trial = calls->trial;
   fmv_snapshot *snapshot = &calls->set->snapshot;
   const fmv_footprint *footprint = &calls->footprint;
   const fmv_outputs outputs = outputs_for(calls->call);
   if (calls->call == FMV_UNCLEARED_CALL && keeps_its_inputs(&trial->problem)) return FM_OK;
+  if (calls->call == FMV_TIMED_CALL && probes_the_caches(trial) && !mixes_outputs_in(footprint))
+    return poison_outputs(calls);
   if (outputs == FMV_OLD && mixes_outputs_in(footprint)) return fmv_trial_write(trial, outputs);
-  if (fmv_snapshot_fits(snapshot, footprint))
-    return fmv_snapshot_restore(snapshot, &trial->site->arena, footprint, outputs);
+  if (fmv_snapshot_fits(snapshot, footprint)) {
+    FM_TRY(fmv_snapshot_restore(snapshot, &trial->site->arena, footprint));
+    return outputs == FMV_POISONED ? poison_outputs(calls) : FM_OK;
+  }
   FM_TRY(fmv_trial_write(trial, outputs));
   const bool is_last_call = calls->call == FMV_LOOKALIKE_CALL && !calls->are_timed;
   return is_last_call ? FM_OK : fmv_snapshot_take(snapshot, trial, footprint);
@@ -56,7 +80,7 @@ static fm_status lay_out(fmv_calls *calls) {
   FM_TRY(fmv_arena_arm(arena));
   arena->armed = !is_timed;
   fmv_digests digests;
-  if (is_new_set || (is_timed && fm_case_is(trial->run.c, "cache", "warm")))
+  if (is_new_set || (is_timed && is_warm(trial)))
     FM_TRY(fmv_footprint_digest(&calls->footprint, arena, &digests));
   if (is_new_set) calls->set->read = digests.read;
   return fm_context_sync(arena->plain);
@@ -210,9 +234,10 @@ void fmv_calls_verify(fmv_calls *calls) {
 /* No two calls in a row have the same inputs, so a kernel gains nothing by keeping its last result.
  */
 bool fmv_calls_before_timed(fmv_calls *calls) {
-  const bool has_both = calls->sets[0].values != calls->sets[1].values;
+  const bool has_both = calls->sets[0].values != calls->sets[1].values,
+             alternates = has_both && !probes_the_caches(calls->trial);
   calls->call = FMV_TIMED_CALL;
-  calls->set = &calls->sets[has_both ? calls->timed_calls % FMV_SETS : 1];
+  calls->set = &calls->sets[alternates ? calls->timed_calls % FMV_SETS : 1];
   calls->timed_calls++;
   return prepare(calls);
 }

@@ -161,7 +161,7 @@ static fm_status add_on_device(const fmv_footprint *footprint, fmv_arena *arena,
   if (!arena->sums) FM_TRY(fm_alloc(arena->plain, FM_SPACE_DEVICE, bytes, &arena->sums));
   FM_TRY(fm_copy_bytes(arena->plain, arena->sums, sums, bytes));
   for (const fmv_span *span = footprint->at; span < footprint->at + footprint->count; span++) {
-    if (!span->is_digested || span->block->space != FM_SPACE_DEVICE) continue;
+    if (!span->is_digested || !fmv_arena_device_serves(arena, span->block)) continue;
     const fmv_digest_job job = job_for(span);
     uint64_t *sum = (uint64_t *)arena->sums + span->is_written;
     FM_TRY(FMK_ON_CUDA(fmv_digest_on_device(&job, sum, fm_context_stream(arena->plain))));
@@ -177,7 +177,7 @@ fm_status fmv_footprint_digest(const fmv_footprint *footprint, fmv_arena *arena,
   for (int k = 0; k < footprint->count; k++) {
     const fmv_span *span = &footprint->at[k];
     const fmv_digest_job job = job_for(span);
-    if (span->block->space == FM_SPACE_DEVICE)
+    if (fmv_arena_device_serves(arena, span->block))
       uses_device = true;
     else if (span->is_digested)
       sums[span->is_written] += fmv_digest_on_host(&job);

@@ -14,18 +14,24 @@ static bool has_room(const fmv_trial *trial, const fmv_footprint *footprint) {
   double on_host = 0, on_device = 0;
   for (int k = 0; k < footprint->count; k++) {
     const fmv_span *span = &footprint->at[k];
-    if (is_saved(span))
-      *(span->block->space == FM_SPACE_DEVICE ? &on_device : &on_host) +=
-          (double)span->block->bytes;
+    if (!is_saved(span)) continue;
+    double *total =
+        fmv_arena_device_serves(&trial->site->arena, span->block) ? &on_device : &on_host;
+    *total += (double)span->block->bytes;
   }
   return fmv_room_is_left(trial, on_host, on_device);
 }
 
 static fm_status save(fmv_arena *arena, const fmv_span *span, fmv_saved_span *saved) {
   const fmv_block *block = span->block;
-  *saved = (fmv_saved_span){block->bytes, span->layout, block->space, block->poison, NULL};
+  *saved = (fmv_saved_span){block->bytes,
+                            span->layout,
+                            block->space,
+                            block->poison,
+                            fmv_arena_device_serves(arena, block),
+                            NULL};
   if (!is_saved(span)) return FM_OK;
-  if (block->space == FM_SPACE_DEVICE) {
+  if (saved->is_copy_on_device) {
     FM_TRY(fm_alloc(arena->plain, FM_SPACE_DEVICE, block->bytes, &saved->copy));
     return fm_copy_bytes(arena->plain, saved->copy, block->data, block->bytes);
   }
@@ -49,7 +55,7 @@ fm_status fmv_snapshot_take(fmv_snapshot *snapshot, const fmv_trial *trial,
 
 void fmv_snapshot_clear(fmv_snapshot *snapshot, const fmv_arena *arena) {
   for (int k = 0; k < snapshot->count; k++) {
-    if (snapshot->at[k].space == FM_SPACE_DEVICE)
+    if (snapshot->at[k].is_copy_on_device)
       fm_free(arena->plain, FM_SPACE_DEVICE, snapshot->at[k].copy);
     else
       free(snapshot->at[k].copy);
@@ -75,19 +81,16 @@ static fm_status restore(fmv_arena *arena, fmv_block *block, const fmv_saved_spa
   block->guarded &= block->poison == saved->poison;
   block->poison = saved->poison;
   block->is_poisoned = true;
-  return block->space == FM_SPACE_DEVICE
+  return saved->is_copy_on_device
              ? fm_copy_bytes(arena->plain, block->data, saved->copy, block->bytes)
              : fmv_image_upload(arena, block, saved->copy);
 }
 
 fm_status fmv_snapshot_restore(const fmv_snapshot *snapshot, fmv_arena *arena,
-                               const fmv_footprint *footprint, fmv_outputs outputs) {
+                               const fmv_footprint *footprint) {
   for (int k = 0; k < snapshot->count; k++) {
     const fmv_span *span = &footprint->at[k];
-    if (is_saved(span))
-      FM_TRY(restore(arena, span->block, &snapshot->at[k]));
-    else if (!span->is_part && outputs == FMV_POISONED)
-      FM_TRY(fmv_arena_poison(arena, span->block));
+    if (is_saved(span)) FM_TRY(restore(arena, span->block, &snapshot->at[k]));
   }
   return FM_OK;
 }

@@ -10,6 +10,7 @@ typedef struct fmv_saved_span {
   uint64_t layout;
   fm_space space;
   uint8_t poison;
+  bool is_copy_on_device;
   void *copy; /* NULL unless it is given */
 } fmv_saved_span;
 
@@ -29,6 +30,6 @@ bool fmv_snapshot_fits(const fmv_snapshot *snapshot, const fmv_footprint *footpr
 
 /* Outputs that share a block with an input become what they were when it was taken. */
 fm_status fmv_snapshot_restore(const fmv_snapshot *snapshot, fmv_arena *arena,
-                               const fmv_footprint *footprint, fmv_outputs outputs);
+                               const fmv_footprint *footprint);
 
 #endif

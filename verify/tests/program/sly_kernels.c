@@ -26,6 +26,7 @@ static fm_status describe_copy(const fm_case *c, fm_problem *problem) {
   bound->absolute = has_trick(c, "infinite_bound") ? INFINITY : 0;
   problem->useful_bytes = 8.0 * (double)n * (has_trick(c, "boast") ? 1e12 : 1);
   if (has_trick(c, "nan_bytes")) problem->useful_bytes = NAN;
+  problem->rereads = fm_case_is(c, "cache", "warm") && !has_trick(c, "boast");
   problem->host_paced = true;
   return FM_OK;
 }

@@ -51,6 +51,11 @@ class Calls(ProgramTest):
         commands = [line.split()[4] for line in out.splitlines() if "to repeat it" in line]
         self.assertEqual(commands, ["run", "verify", "bench"])
 
+    def test_a_warm_probe_of_the_caches_is_checked_on_its_one_set_of_inputs(self):
+        right, *wrong = self.failures("bench", trick="none,wrong,idle,input", call=9, cache="warm")
+        self.assertIsNone(right)
+        self.assertEqual([reason[:16] for reason in wrong], ["in timed call 5,"] * 3)
+
     def test_a_cold_case_that_beats_the_hardware_fails(self):
         cold, warm = self.failures("bench", trick="boast", cache="cold,warm")
         self.assertIn("faster than the hardware can be", cold)
