@@ -67,7 +67,7 @@ function(_fieldmark_write_facts target folder out language)
     if(language STREQUAL CUDA)
       string(APPEND text "\"cuda_architectures\", \"$<JOIN:$<TARGET_PROPERTY:${target},CUDA_ARCHITECTURES>, >\",\n")
     endif()
-    file(GENERATE OUTPUT "${out}/$<CONFIG>/fieldmark_facts_${language}.h" CONTENT "${text}"
+    file(GENERATE OUTPUT "${out}/type-$<CONFIG>/fieldmark_facts_${language}.h" CONTENT "${text}"
          CONDITION "$<AND:$<CONFIG:${type}>,$<COMPILE_LANGUAGE:${language}>>" TARGET ${target})
   endforeach()
 endfunction()
@@ -81,7 +81,7 @@ function(_fieldmark_record_facts target folder languages)
   endforeach()
   file(CONFIGURE OUTPUT ${out}/facts.c CONTENT "extern const char *const fmb_program_facts[];\n@code@0};\n" @ONLY)
   target_sources(${target} PRIVATE ${out}/facts.c)
-  target_include_directories(${target} PRIVATE ${out}/$<CONFIG>)
+  target_include_directories(${target} PRIVATE ${out}/type-$<CONFIG>)
 endfunction()
 
 function(_fieldmark_finish_folder folder)
