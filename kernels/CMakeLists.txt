@@ -1,8 +1,8 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
-set(write_once stream/plain.c field/plain.c field/integrate_plain.c field/update_kernels.c
-    view/plain.c grid/plain.c rows/plain.c sparse/plain.c)
+file(GLOB write_once CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */plain.c */*_kernels.c
+     solvers/*.c)
 list(REMOVE_ITEM sources ${write_once})
 if(FIELDMARK_HAVE_CUDA)
   file(GLOB device_sources CONFIGURE_DEPENDS */*.cu)

@@ -2,20 +2,26 @@
 #ifndef FMK_AXES_H
 #define FMK_AXES_H
 
+#include <fieldmark/axes.h>
 #include <fieldmark/kernel.h>
 
-/* Only `auto` and `staged` work on every machine, so `verify` takes the others when asked. */
-#define FMK_TRANSPORT_AXIS(exchanges)                                                              \
-  {                                                                                                \
-    .name = "transport", .default_value = "auto", .choices = "auto,staged,direct,ipc",             \
-    .awkward = (exchanges) ? "auto,staged" : "auto"                                                \
-  }
+/* The axes of the grid solvers, and of the sparse family. */
+#define FMK_SOLID_AXES(type) FM_GRID_AXES("512x512x512", FM_SOLID_SHAPES, type, "f32,f64", true)
+#define FMK_SPARSE_AXES(exchanges) FM_SPARSE_AXES("512x512x512", "f32", exchanges)
 
 static inline fm_transport fmk_transport_of(const fm_case *c) {
   return fm_case_is(c, "transport", "staged")   ? FM_TRANSPORT_STAGED
          : fm_case_is(c, "transport", "direct") ? FM_TRANSPORT_DIRECT
          : fm_case_is(c, "transport", "ipc")    ? FM_TRANSPORT_IPC
                                                 : FM_TRANSPORT_AUTO;
+}
+
+static inline fm_plan_options fmk_plan_options(const fm_case *c) {
+  fm_plan_options options = FM_PLAN_OPTIONS;
+  options.is_plain = fm_case_is(c, "impl", "plain");
+  options.transport = fmk_transport_of(c);
+  options.forgoes_overlap = fm_case_is(c, "overlap", "off");
+  return options;
 }
 
 /* Any other value of `op` adds. */

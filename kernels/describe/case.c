@@ -1,5 +1,7 @@
 #include "describe/case.h"
 
+#include "describe/impls.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -12,21 +14,13 @@ int fmk_axis_count(const fm_kernel *kernel) {
   return FMK_COMMON_AXES + own + 1;
 }
 
-/* A kernel's first impl is its default. */
-static const char *default_impl(const fm_kernel *kernel) {
-  static const char *const impls[] = {"plain", "vendor"};
-  for (int k = 0; k < 2; k++)
-    if (strncmp(kernel->impls, impls[k], strlen(impls[k])) == 0) return impls[k];
-  return "tuned";
-}
-
 fm_axis fmk_axis_at(const fm_kernel *kernel, int position) {
   if (position == FMK_BACKEND) return (fm_axis){.name = "backend", .choices = "host,cuda"};
   if (position == FMK_IMPL)
     return (fm_axis){.name = "impl",
-                     .default_value = default_impl(kernel),
+                     .default_value = fmk_impls_first(kernel->impls),
                      .awkward = kernel->impls,
-                     .choices = "tuned,plain,vendor"};
+                     .choices = fmk_impls_known()};
   if (position == FMK_RANKS) return (fm_axis){.name = "ranks", .kind = FM_AXIS_COUNT};
   if (position < fmk_axis_count(kernel) - 1) return kernel->axes[position - FMK_COMMON_AXES];
   return (fm_axis){.name = "cache",
@@ -58,6 +52,8 @@ fm_status fmk_kernel_check(const fm_kernel *kernel) {
              "a kernel lacks its name, or its size is not sizeof(fm_kernel)");
   FM_REQUIRE(kernel->impls && kernel->describe && kernel->run,
              "kernel %s needs impls, describe and run", kernel->name);
+  if (fmk_impls_learn(kernel->impls) != FM_OK)
+    return FM_FAIL(FM_ERROR_ARGUMENT, "kernel %s: %s", kernel->name, fm_error_message());
   int count = fmk_axis_count(kernel);
   FM_REQUIRE(count <= FM_MAX_AXES, "kernel %s has %d axes; the limit is %d", kernel->name, count,
              FM_MAX_AXES);
@@ -128,7 +124,7 @@ static double bytes_without_zeros(fm_array array) {
 fm_status fmk_case_describe(const fm_case *c, fm_problem *problem) {
   const fm_kernel *kernel = c->kernel;
   memset(problem, 0, offsetof(fm_problem, array));
-  FM_REQUIRE(strstr(kernel->impls, c->value[FMK_IMPL]), "it has no impl %s, only %s",
+  FM_REQUIRE(fmk_impls_have(kernel->impls, c->value[FMK_IMPL]), "it has no impl %s, only %s",
              c->value[FMK_IMPL], kernel->impls);
   FM_TRY(kernel->describe(c, problem));
   if (problem->array_count >= FM_MAX_ARRAYS)

@@ -1,11 +1,11 @@
 /* The library's reductions and launches over a grid's cells. */
 #include "grid/family.h"
-#include "grid/plain.h"
+#include "grid/mark.h"
 
 #include <stdio.h>
 
 static fm_status setup(fm_run *run) {
-  return fmk_grids_set_up(run, 0, false);
+  return fmk_grids_set_up(run, run->state, 0, false);
 }
 
 static fm_status describe_reduce(const fm_case *c, fm_problem *problem) {

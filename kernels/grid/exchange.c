@@ -48,7 +48,7 @@ static fm_status take_census(const fm_case *c, fmk_domain *domain, fm_record *re
 }
 
 static fm_status exchange(fm_run *run) {
-  return fm_exchange_run(*((fmk_grids *)run->state)->exchange);
+  return fm_exchange_run(((fmk_grids *)run->state)->exchange);
 }
 
 static fm_status describe_get(const fm_case *c, fm_problem *problem) {
@@ -68,8 +68,8 @@ static fm_status describe_get(const fm_case *c, fm_problem *problem) {
 static fm_status set_up_get(fm_run *run) {
   fmk_grids *grids = run->state;
   fm_exchange_options options = fmk_exchange_options(run->c);
-  FM_TRY(fmk_grids_set_up(run, 0, false));
-  return fm_grid_plan_get(*grids->grid, &options, grids->exchange);
+  FM_TRY(fmk_grids_set_up(run, run->state, 0, false));
+  return fm_grid_plan_get(*grids->grid, &options, &grids->exchange);
 }
 
 /* After the entries come their ghosts, with a box for each patch, and then the patches' own boxes.
@@ -111,9 +111,9 @@ static fm_status set_up_put(fm_run *run) {
   fmk_grids *grids = run->state;
   const fm_case *c = run->c;
   fm_exchange_options options = fmk_exchange_options(c);
-  FM_TRY(fmk_grids_set_up(run, 0, false));
+  FM_TRY(fmk_grids_set_up(run, run->state, 0, false));
   run->boxes *= SLABS;
-  return fm_grid_plan_put(*grids->grid, fmk_op_of(c), &options, grids->exchange);
+  return fm_grid_plan_put(*grids->grid, fmk_op_of(c), &options, &grids->exchange);
 }
 
 /* A patch's ghosts are two slabs on each axis, within the slabs of the axes before it. */
@@ -160,9 +160,9 @@ static fm_status describe_remap(const fm_case *c, fm_problem *problem) {
 static fm_status set_up_remap(fm_run *run) {
   fmk_grids *grids = run->state;
   fm_exchange_options options = fmk_exchange_options(run->c);
-  FM_TRY(fmk_grids_set_up(run, 0, false));
-  FM_TRY(fmk_grids_create(run, 1, 0, "to_split", "to_patches", "to_layout"));
-  return fm_grid_plan_remap(grids->grid[1], grids->grid[0], &options, grids->exchange);
+  FM_TRY(fmk_grids_set_up(run, run->state, 0, false));
+  FM_TRY(fmk_grids_create(run, run->state, 1, 0, "to_split", "to_patches", "to_layout"));
+  return fm_grid_plan_remap(grids->grid[1], grids->grid[0], &options, &grids->exchange);
 }
 
 #define REACH_AXIS                                                                                 \
@@ -199,9 +199,9 @@ const fm_kernel fmk_grid_remap = {FMK_GRID_KERNEL,
                                   .summary = "copies a grid to another decomposition and layout",
                                   .impls = "tuned",
                                   .axes = (const fm_axis[]){FMK_GRID_RECORD_AXES(true),
-                                                            FMK_SPLIT_AXIS("to_split", "slabs"),
-                                                            FMK_PATCHES_AXIS("to_patches"),
-                                                            FMK_GRID_LAYOUT_AXIS("to_layout"),
+                                                            FM_SPLIT_AXIS("to_split", "slabs"),
+                                                            FM_PATCHES_AXIS("to_patches"),
+                                                            FM_GRID_LAYOUT_AXIS("to_layout"),
                                                             {0}},
                                   .describe = describe_remap,
                                   .setup = set_up_remap,

@@ -39,9 +39,8 @@ double fmk_grid_add_entries(const fm_case *c, fm_problem *problem, const fmk_dom
   return bytes;
 }
 
-fm_status fmk_grids_create(fm_run *run, int which, int64_t width, const char *split,
+fm_status fmk_grids_create(fm_run *run, fmk_grids *grids, int which, int64_t width, const char *split,
                            const char *patches, const char *layout) {
-  fmk_grids *grids = run->state;
   fmk_domain domain;
   if (!grids->record.count) record_of(run->c, &grids->record);
   grids->layout[which] =
@@ -62,9 +61,8 @@ fm_status fmk_grids_create(fm_run *run, int which, int64_t width, const char *sp
   return status;
 }
 
-fm_status fmk_grids_set_up(fm_run *run, int64_t width, bool twins) {
-  fmk_grids *grids = run->state;
-  FM_TRY(fmk_grids_create(run, 0, width, "split", "patches", "layout"));
+fm_status fmk_grids_set_up(fm_run *run, fmk_grids *grids, int64_t width, bool twins) {
+  FM_TRY(fmk_grids_create(run, grids, 0, width, "split", "patches", "layout"));
   grids->layout[1] = grids->layout[0];
   return twins ? fm_grid_create_like(grids->grid[0], NULL, 0, NULL, &grids->grid[1]) : FM_OK;
 }
@@ -99,14 +97,15 @@ void fmk_grids_place_patch(const fmk_grids *grids, int which, int entry, int pat
 void fmk_grids_place(const fm_run *run, int array, int box, fm_placement *placement) {
   const fmk_grids *grids = run->state;
   const fm_array *placed = &run->problem->array[array];
-  int which = placed->role == FM_ROLE_OUT ? 1 : grids->current;
+  const int which = placed->role == FM_ROLE_OUT;
   fmk_grids_place_patch(grids, which, array % grids->record.count, box, placement);
-  if (placed->flags & FM_ARRAY_GHOSTS_USED)
-    placement->twin = fm_field_data(fm_grid_field(grids->grid[!which]));
+}
+
+void fmk_grids_clear(fmk_grids *grids) {
+  fm_exchange_destroy(grids->exchange);
+  for (int k = 0; k < 2; k++) fm_grid_destroy(grids->grid[k]);
 }
 
 void fmk_grids_destroy(fm_run *run) {
-  fmk_grids *grids = run->state;
-  for (int k = 0; k < 2; k++) fm_exchange_destroy(grids->exchange[k]);
-  for (int k = 0; k < 2; k++) fm_grid_destroy(grids->grid[k]);
+  fmk_grids_clear(run->state);
 }

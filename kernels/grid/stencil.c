@@ -1,6 +1,5 @@
 /* One sweep of a stencil whose ghosts are already valid. */
-#include "grid/plain.h"
-#include "grid/sweep.h"
+#include "grid/family.h"
 
 #include <string.h>
 
@@ -12,10 +11,21 @@ typedef struct pattern {
 } pattern;
 
 static pattern pattern_of(const fm_case *c) {
-#define PICK(points, ndim, radius, is_cube)                                                        \
-  if (fm_case_count(c, "points") == (points)) return (pattern){ndim, radius, is_cube};
-  FMK_STENCILS(PICK)
-  return (pattern){0};
+  switch (fm_case_count(c, "points")) {
+  case 3: return (pattern){1, 1, false};
+  case 5: return (pattern){2, 1, false};
+  case 9: return (pattern){2, 1, true};
+  case 7: return (pattern){3, 1, false};
+  case 27: return (pattern){3, 1, true};
+  default: return (pattern){3, 4, false};
+  }
+}
+
+/* Whether a position in a cube of weights belongs to a star. */
+static bool is_on_an_axis(int64_t position, int ndim, int64_t side) {
+  int off_centre = 0;
+  for (int axis = 0; axis < ndim; axis++, position /= side) off_centre += position % side != side / 2;
+  return off_centre <= 1;
 }
 
 static fm_status describe(const fm_case *c, fm_problem *problem) {
@@ -50,25 +60,36 @@ static void make_star(const fm_case *c, int array, uint64_t seed, void *data) {
   size_t size = (size_t)fm_type_size(fm_case_type(c, "type"));
   int side = 2 * p.radius + 1, count = side * (p.ndim > 1 ? side : 1) * (p.ndim > 2 ? side : 1);
   for (int k = 0; array == WEIGHTS && !p.is_cube && k < count; k++)
-    if (!fmk_is_on_an_axis(k, p.ndim, side)) memset((char *)data + (size_t)k * size, 0, size);
+    if (!is_on_an_axis(k, p.ndim, side)) memset((char *)data + (size_t)k * size, 0, size);
 }
 
 static fm_status setup(fm_run *run) {
-  return fmk_grids_set_up(run, pattern_of(run->c).radius, true);
+  return fmk_grids_set_up(run, run->state, pattern_of(run->c).radius, true);
+}
+
+/* The weights are an input, so each call makes its plan. */
+static fm_status apply(fm_run *run, fm_cells cells) {
+  const fmk_grids *grids = run->state;
+  fm_plan_options options = fmk_plan_options(run->c);
+  options.cells = cells;
+  fm_plan *plan;
+  FM_TRY(fm_stencil_plan(run->ctx, (fm_binding){.grid = grids->grid[1]},
+                         (fm_binding){.grid = grids->grid[0]}, run->array[WEIGHTS], &options, &plan));
+  const fm_status status = fm_plan_launch(plan, NULL, 0);
+  fm_plan_destroy(plan);
+  return status;
 }
 
 static fm_status sweep(fm_run *run) {
-  int64_t points = fm_case_count(run->c, "points");
-  bool overlaps = fm_case_is(run->c, "overlap", "on");
-  if (overlaps) FM_TRY(fmk_stencil_pass(run, run->array[WEIGHTS], points, FM_CELLS_INTERIOR));
-  return fmk_stencil_pass(run, run->array[WEIGHTS], points,
-                          overlaps ? FM_CELLS_RIM : FM_CELLS_OWNED);
+  if (fm_case_is(run->c, "overlap", "off")) return apply(run, FM_CELLS_OWNED);
+  FM_TRY(apply(run, FM_CELLS_INTERIOR));
+  return apply(run, FM_CELLS_RIM);
 }
 
 static const fm_axis axes[] = {
-    FMK_GRID_AXES(FMK_ANY_SHAPE, "f64", "f32,f64", false),
+    FMK_GRID_AXES("f32,f64", false),
     {.name = "points", .default_value = "7", .choices = "7,27,25,5,9,3"},
-    {.name = "layout", .kind = FM_AXIS_LAYOUT, .default_value = "soa", .awkward = "soa,aosoa"},
+    {.name = "layout", .kind = FM_AXIS_LAYOUT, .default_value = "soa", .awkward = "soa,aos,aosoa"},
     {0}};
 
 const fm_kernel fmk_grid_stencil = {
@@ -82,7 +103,7 @@ const fm_kernel fmk_grid_stencil = {
     .setup = setup,
     .place = fmk_grids_place,
     .run = sweep,
-    .examples = "shape=70x35x141,23x37x29 type=f32,f64 points=7,27,25\n"
+    .examples = "shape=70x35x141,23x37x29,19x21x250 type=f32,f64 points=7,27,25\n"
                 "shape=9x53x37 type=f64 points=7,27\n"
                 "shape=8x690x780 type=f64 points=7",
     .large = "shape=1030x1025x1027 type=f32 points=7"};

@@ -55,12 +55,12 @@ static fm_status set_up(fm_run *run) {
   grids->record.entry[0] = (fm_entry){"u", FM_U8, 1, 1, 0};
   FM_TRY(create(run, 0, 0));
   FM_TRY(create(run, 1, (int)fm_case_count(run->c, "partner")));
-  return fm_grid_plan_remap(grids->grid[1], grids->grid[0], &options, grids->exchange);
+  return fm_grid_plan_remap(grids->grid[1], grids->grid[0], &options, &grids->exchange);
 }
 
 static fm_status swap(fm_run *run) {
   for (int64_t left = (int64_t)run->problem->trips; left > 0; left--)
-    FM_TRY(fm_exchange_run(*((fmk_grids *)run->state)->exchange));
+    FM_TRY(fm_exchange_run(((fmk_grids *)run->state)->exchange));
   return FM_OK;
 }
 
@@ -74,7 +74,7 @@ const fm_kernel fmk_machine_message = {
             FMK_COUNT_AXIS("bytes", "4Mi", "1,100003"),
             FMK_COUNT_AXIS("swaps", "8", "2"),
             {.name = "partner", .kind = FM_AXIS_OTHER, .default_value = "1", .awkward = "0"},
-            FMK_TRANSPORT_AXIS(true),
+            FM_TRANSPORT_AXIS(true),
             {0}},
     .examples = "bytes=1001 swaps=2 partner=all transport=auto,staged",
     .describe = describe,

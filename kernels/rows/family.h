@@ -18,7 +18,7 @@ enum { FMK_STARTS, FMK_VALUES };
        .default_value = "band27",                                                                  \
        .choices = FMK_GENERATORS},                                                                 \
       {.name = "n", .kind = FM_AXIS_COUNT, .default_value = "2^22", .awkward = "0,1,2,29,1500"},   \
-      FMK_TRANSPORT_AXIS(exchanges)
+      FM_TRANSPORT_AXIS(exchanges)
 
 /* A table of some of the matrix's rows, and where its scalars lie in an array. */
 typedef struct fmk_table {

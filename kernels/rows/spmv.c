@@ -1,7 +1,7 @@
-/* y = A x across ranks, and the simpler fold of each row's own values. */
+/* y = A x across ranks, and the simpler reduction of each row's own values. */
 #include "baseline/baseline.h"
 #include "rows/family.h"
-#include "rows/fold.h"
+#include "rows/plain.h"
 
 #include <float.h>
 #include <omp.h>
@@ -15,8 +15,9 @@ typedef struct state {
   int64_t first_column;
   fm_ghost_plan *ghost_plan;
   fm_exchange *pull;
-  fmk_fold fold;
-  fmk_fold_plan plan;
+  fm_rows_view indices; /* the columns, where the context computes */
+  fm_view y, own_x, ghost_x;
+  fm_row_plan *plan;
   fmk_vendor_spmv vendor;
 } state;
 
@@ -112,41 +113,38 @@ static fm_status set_up_x(fm_run *run, state *s) {
   FM_TRY(fmk_matrix_of(run->c, &m));
   s->first_column = fmk_share_start(m->columns, run->rank, run->ranks);
   int64_t own = fmk_share_start(m->columns, run->rank + 1, run->ranks) - s->first_column;
+  FM_TRY(fmk_table_create(run, FM_I32, FM_SPACE_HOST, &s->columns));
   write_columns(m, s->columns.first_row, s->columns.view);
   FM_TRY(plan_ghosts(run, s, m->columns, own));
   fm_rows_options vector = {.size = sizeof vector, .storage = FM_STORAGE_FIXED, .width = 1};
-  fm_rows_view x, ghosts, columns;
+  fm_rows_view x, ghosts;
   FM_TRY(fm_rows_create(run->ctx, s->values.view.type, &vector, &s->x));
   FM_TRY(fm_rows_create(run->ctx, s->values.view.type, &vector, &s->ghosts));
   FM_TRY(fm_rows_resize(s->x, own));
   FM_TRY(fm_rows_plan_pull(s->ghost_plan, s->x, s->ghosts, &s->pull));
   FM_TRY(fm_rows_transfer(s->columns.rows, FM_SPACE_DEFAULT));
-  FM_TRY(fm_rows_view_in(s->columns.rows, FM_SPACE_DEFAULT, &columns));
+  FM_TRY(fm_rows_view_in(s->columns.rows, FM_SPACE_DEFAULT, &s->indices));
   FM_TRY(fm_rows_view_in(s->x, FM_SPACE_DEFAULT, &x));
   FM_TRY(fm_rows_view_in(s->ghosts, FM_SPACE_DEFAULT, &ghosts));
-  s->fold.columns = columns.values;
-  s->fold.x = x.values;
-  s->fold.ghosts = ghosts.values;
-  s->fold.own_columns = (uint32_t)own;
-  s->fold.all_columns = (uint32_t)(own + ghosts.count);
-  return FM_OK;
+  FM_TRY(fm_rows_flat(x, &s->own_x));
+  return fm_rows_flat(ghosts, &s->ghost_x);
 }
 
 static fm_status set_up_vendor(fm_context *ctx, state *s) {
-  const fmk_fold *fold = &s->fold;
-  int64_t count = fold->values.count + 1;
+  const fm_rows_view *values = &s->values.view;
+  int64_t count = values->count + 1;
   fm_view narrow, wide;
   s->vendor = (fmk_vendor_spmv){.rows = count - 1,
-                                .columns = fold->own_columns,
-                                .entries = fold->values.scalars,
-                                .type = fold->values.type,
-                                .indices = (void *)fold->columns,
-                                .values = fold->values.values,
-                                .x = (void *)fold->x,
-                                .y = fold->y};
+                                .columns = *s->own_x.extent,
+                                .entries = values->scalars,
+                                .type = values->type,
+                                .indices = s->indices.values,
+                                .values = values->values,
+                                .x = s->own_x.data,
+                                .y = s->y.data};
   FM_TRY(fm_alloc(ctx, FM_SPACE_DEVICE, count * (int64_t)sizeof(int32_t), &s->vendor.starts));
   FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEVICE, s->vendor.starts, FM_I32, 1, &count, NULL, &narrow));
-  FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEVICE, (void *)fold->values.starts, FM_I64, 1, &count, NULL,
+  FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEVICE, (void *)values->starts, FM_I64, 1, &count, NULL,
                       &wide));
   FM_TRY(fm_convert(ctx, narrow, wide));
   return FMK_ON_CUDA(fmk_vendor_spmv_plan(ctx, &s->vendor));
@@ -156,12 +154,12 @@ static fm_status setup(fm_run *run) {
   state *s = run->state;
   fm_type type = fm_case_type(run->c, "type");
   FM_TRY(fmk_table_create(run, type, FM_SPACE_DEFAULT, &s->values));
-  FM_TRY(fmk_table_create(run, FM_I32, FM_SPACE_HOST, &s->columns));
-  s->fold = (fmk_fold){.values = s->values.view, .op = fmk_op_of(run->c)};
-  FM_TRY(fm_alloc(run->ctx, FM_SPACE_DEFAULT, s->values.count * fm_type_size(type), &s->fold.y));
+  void *y;
+  FM_TRY(fm_alloc(run->ctx, FM_SPACE_DEFAULT, s->values.count * fm_type_size(type), &y));
+  FM_TRY(fm_view_wrap(run->ctx, FM_SPACE_DEFAULT, y, type, 1, &s->values.count, NULL, &s->y));
   if (run->problem->array_count > X) FM_TRY(set_up_x(run, s));
   if (fm_case_is(run->c, "impl", "vendor")) return set_up_vendor(run->ctx, s);
-  return fmk_fold_analyse(run->ctx, s->columns.view, &s->fold, &s->plan);
+  return fm_row_plan_create(run->ctx, s->values.view, s->x ? &s->indices : NULL, *s->own_x.extent, *s->ghost_x.extent, &s->plan);
 }
 
 static void teardown(fm_run *run) {
@@ -170,8 +168,8 @@ static void teardown(fm_run *run) {
   fm_free(run->ctx, FM_SPACE_DEFAULT, s->vendor.starts);
   fm_exchange_destroy(s->pull);
   fm_ghost_plan_destroy(s->ghost_plan);
-  fmk_fold_clear(run->ctx, &s->fold, &s->plan);
-  fm_free(run->ctx, FM_SPACE_DEFAULT, s->fold.y);
+  fm_row_plan_destroy(s->plan);
+  fm_free(run->ctx, FM_SPACE_DEFAULT, s->y.data);
   fm_rows_destroy(s->x);
   fm_rows_destroy(s->ghosts);
   fmk_table_destroy(&s->values);
@@ -182,34 +180,31 @@ static void place(const fm_run *run, int array, int box, fm_placement *placement
   (void)box;
   const state *s = run->state;
   if (array == FMK_VALUES) fmk_table_place(&s->values, placement);
-  if (array == Y) fmk_place_range(s->fold.y, s->values.first_row, s->values.count, placement);
-  if (array == X) fmk_place_range(s->fold.x, s->first_column, s->fold.own_columns, placement);
+  if (array == Y) fmk_place_range(s->y.data, s->values.first_row, s->values.count, placement);
+  if (array == X) fmk_place_range(s->own_x.data, s->first_column, *s->own_x.extent, placement);
 }
 
-static fm_status fold_plainly(fm_context *ctx, const state *s) {
-  fm_rows_view tables[2] = {s->values.view};
-  fm_view y;
-  if (s->x) FM_TRY(fm_rows_view_in(s->columns.rows, FM_SPACE_DEFAULT, &tables[1]));
-  FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEFAULT, s->fold.y, tables->type, 1, &tables->count, NULL, &y));
-  return fm_rows_launch(ctx, tables->type == FM_F32 ? &fmk_fold_row_f32 : &fmk_fold_row_f64, tables,
-                        s->x ? 2 : 1, &y, 1, &s->fold, sizeof s->fold);
+static fm_status reduce_plainly(fm_run *run, const state *s) {
+  const fm_rows_view tables[] = {s->values.view, s->indices};
+  const fmk_row_args args = {s->own_x.data, s->ghost_x.data, (int32_t)*s->own_x.extent, fmk_op_of(run->c), s->x != NULL};
+  if (s->pull) FM_TRY(fm_exchange_run(s->pull));
+  return fm_rows_launch(run->ctx, tables->type == FM_F32 ? &fmk_reduce_row_f32 : &fmk_reduce_row_f64,
+                        tables, s->x ? 2 : 1, &s->y, 1, &args, sizeof args);
 }
 
-static fm_status fold_rows(fm_run *run) {
+static fm_status reduce_rows(fm_run *run) {
   const state *s = run->state;
-  bool is_tuned = fm_case_is(run->c, "impl", "tuned");
   if (s->vendor.starts) return FMK_ON_CUDA(fmk_vendor_spmv_run(run->ctx, &s->vendor));
-  if (s->pull) FM_TRY(fm_exchange_begin(s->pull));
-  if (is_tuned) FM_TRY(fmk_fold_run(run->ctx, &s->fold, &s->plan, true));
-  if (s->pull) FM_TRY(fm_exchange_end(s->pull));
-  return is_tuned ? fmk_fold_run(run->ctx, &s->fold, &s->plan, false) : fold_plainly(run->ctx, s);
+  if (fm_case_is(run->c, "impl", "plain")) return reduce_plainly(run, s);
+  return s->x ? fm_rows_multiply(s->plan, s->y, s->own_x, &s->ghost_x, s->pull)
+              : fm_rows_reduce(s->plan, s->y, fmk_op_of(run->c));
 }
 
-#define FOLD_KERNEL                                                                                \
+#define ROW_KERNEL                                                                                \
   .size = sizeof(fm_kernel), .distributed = true, .state_bytes = sizeof(state), .refine = refine,  \
-  .setup = setup, .teardown = teardown, .place = place, .run = fold_rows
+  .setup = setup, .teardown = teardown, .place = place, .run = reduce_rows
 
-const fm_kernel fmk_rows_spmv = {FOLD_KERNEL,
+const fm_kernel fmk_rows_spmv = {ROW_KERNEL,
                                  .name = "rows.spmv",
                                  .summary = "y = A x, with the pull of ghosts overlapped",
                                  .impls = "tuned,plain,vendor",
@@ -219,7 +214,7 @@ const fm_kernel fmk_rows_spmv = {FOLD_KERNEL,
                                  .large = "type=f32 n=80000000"};
 
 const fm_kernel fmk_rows_reduce = {
-    FOLD_KERNEL,
+    ROW_KERNEL,
     .name = "rows.reduce",
     .summary = "the sum, min or max of each row",
     .impls = "tuned,plain",

@@ -25,7 +25,7 @@ static fm_status describe_insert(const fm_case *c, fm_problem *problem) {
 }
 
 static fm_status create(fm_run *run) {
-  return fmk_sparse_create(run, 1);
+  return fmk_sparse_create(run, run->state, 1);
 }
 
 static fm_status insert(fm_run *run) {

@@ -43,23 +43,20 @@ static fm_status upload_region(fm_context *ctx, const fmk_region *r, fmk_region 
   return fm_copy_bytes(ctx, (void *)copy->mask, r->mask, bytes);
 }
 
-fm_status fmk_sparse_create(fm_run *run, int entries) {
-  static const char *const names[] = {"a", "b", "c", "d"};
-  fmk_sparse *s = run->state;
+fm_status fmk_sparse_create(fm_run *run, fmk_sparse *s, int width) {
   const fmk_region *r;
   FM_TRY(fmk_region_of(run->c, &r));
-  if (!s->record.count) FM_TRY(upload_region(run->ctx, r, &s->sowing.region));
+  if (!s->info.ndim) FM_TRY(upload_region(run->ctx, r, &s->sowing.region));
   fm_decomposition_options cut = {.size = sizeof cut,
                                   .patches_per_rank = (int)fm_case_count(run->c, "patches")};
   s->info.ndim = r->ndim;
   for (int axis = 0; axis < r->ndim; axis++) {
     s->info.shape[axis] = r->shape[axis + 3 - r->ndim];
     s->info.periodic[axis] = cut.periodic[axis] = fm_case_is(run->c, "boundary", "periodic");
-    cut.ghost[axis] = 1;
+    cut.ghost[axis] = width;
   }
-  for (s->record.count = 0; s->record.count < entries; s->record.count++)
-    s->record.entry[s->record.count] =
-        (fm_entry){names[s->record.count], fm_case_type(run->c, "type"), 1, 1, 0};
+  if (!s->record.count)
+    s->record.entry[s->record.count++] = (fm_entry){"u", fm_case_type(run->c, "type"), 1, 1, 0};
   s->layout = fm_case_layout(run->c, "layout");
   fm_sparse_destroy(s->grid);
   s->grid = NULL;
@@ -69,29 +66,26 @@ fm_status fmk_sparse_create(fm_run *run, int entries) {
                                .field = &s->layout,
                                .edge = (int)fm_case_count(run->c, "block")};
   return fmk_sparse_note(s, fm_sparse_create(run->ctx, r->ndim, s->info.shape, s->record.entry,
-                                             entries, &options, &s->grid));
+                                             s->record.count, &options, &s->grid));
+}
+
+static fm_status insert(fmk_sparse *s, const fm_sparse_kernel *kernel, const void *args, size_t bytes) {
+  FM_TRY(fm_sparse_clear(s->grid));
+  FM_TRY(fm_sparse_launch(kernel, s->grid, NULL, args, bytes));
+  return fmk_sparse_note(s, fm_sparse_flush(s->grid, NULL));
 }
 
 fm_status fmk_sparse_sow(fmk_sparse *s) {
-  FM_TRY(fm_sparse_clear(s->grid));
-  FM_TRY(fm_sparse_launch(s->record.entry->type == FM_F32 ? &fmk_sow_f32 : &fmk_sow_f64, s->grid,
-                          NULL, &s->sowing, sizeof s->sowing));
-  return fmk_sparse_note(s, fm_sparse_flush(s->grid, NULL));
+  return insert(s, s->record.entry->type == FM_F32 ? &fmk_sow_f32 : &fmk_sow_f64, &s->sowing, sizeof s->sowing);
+}
+
+fm_status fmk_sparse_activate(fmk_sparse *s) {
+  return insert(s, &fmk_activate, &s->sowing.region, sizeof s->sowing.region);
 }
 
 fm_status fmk_sparse_note(fmk_sparse *s, fm_status status) {
   if (s->grid) s->blocks = fm_sparse_blocks(s->grid);
   return status;
-}
-
-fm_exchange_options fmk_sparse_exchange(const fm_case *c, fm_ghost_reach reach, int first,
-                                        int count) {
-  static const int entries[] = {0, 1, 2, 3};
-  return (fm_exchange_options){.size = sizeof(fm_exchange_options),
-                               .entries = entries + first,
-                               .entry_count = count,
-                               .transport = fmk_transport_of(c),
-                               .reach = reach};
 }
 
 void fmk_sparse_place_in(const fmk_sparse *s, int entry, int cells, fm_placement *p) {
@@ -106,10 +100,14 @@ void fmk_sparse_place_in(const fmk_sparse *s, int entry, int cells, fm_placement
   p->cells = cells;
 }
 
-void fmk_sparse_destroy(fm_run *run) {
-  fmk_sparse *s = run->state;
-  for (int k = 0; k < 2; k++) fm_exchange_destroy(s->get[k]);
+void fmk_sparse_clear(fm_context *ctx, fmk_sparse *s) {
+  fm_plan_destroy(s->plan);
+  fm_exchange_destroy(s->get);
   fm_sparse_destroy(s->grid);
   fm_buffer_destroy(s->points);
-  fm_free(run->ctx, FM_SPACE_DEFAULT, (void *)s->sowing.region.mask);
+  fm_free(ctx, FM_SPACE_DEFAULT, (void *)s->sowing.region.mask);
+}
+
+void fmk_sparse_destroy(fm_run *run) {
+  fmk_sparse_clear(run->ctx, run->state);
 }

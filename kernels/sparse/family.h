@@ -4,32 +4,9 @@
 #define FMK_SPARSE_FAMILY_H
 
 #include "catalogue.h"
-#include "sparse/plain.h"
+#include "sparse/sow.h"
 
 enum { FMK_COORDS, FMK_SHAPE, FMK_FIRST_VALUES };
-
-#define FMK_SPARSE_AXES(exchanges)                                                                 \
-  {.name = "shape",                                                                                \
-   .kind = FM_AXIS_SHAPE,                                                                          \
-   .default_value = "512x512x512",                                                                 \
-   .awkward = "27x18x37,3x1x9,45x70,700"},                                                         \
-      {.name = "type", .kind = FM_AXIS_TYPE, .default_value = "f32", .awkward = "f32,f64"},        \
-      {.name = "domain", .kind = FM_AXIS_FILE, .default_value = "box", .choices = FMK_DOMAINS},    \
-      {.name = "inner", .kind = FM_AXIS_COUNT, .default_value = "200", .awkward = "4"},            \
-      {.name = "outer", .kind = FM_AXIS_COUNT, .default_value = "208", .awkward = "14"},           \
-      {.name = "fill", .kind = FM_AXIS_COUNT, .default_value = "30", .awkward = "30"},             \
-      {.name = "block",                                                                            \
-       .kind = FM_AXIS_COUNT,                                                                      \
-       .default_value = "auto",                                                                    \
-       .choices = "auto",                                                                          \
-       .awkward = "auto,2,16"},                                                                    \
-      {.name = "layout",                                                                           \
-       .kind = FM_AXIS_LAYOUT,                                                                     \
-       .default_value = "soa",                                                                     \
-       .awkward = "soa,aos,aosoa"},                                                                \
-      {.name = "patches", .kind = FM_AXIS_COUNT, .default_value = "1", .awkward = "1,6"},          \
-      {.name = "boundary", .default_value = "fixed", .choices = "fixed,periodic"},                 \
-      FMK_TRANSPORT_AXIS(exchanges)
 
 typedef struct fmk_sparse {
   fm_sparse *grid;
@@ -38,8 +15,8 @@ typedef struct fmk_sparse {
   fm_record record;
   fm_field_options layout;
   fmk_sowing sowing;
-  fm_exchange *get[2];
-  int current; /* the entry that holds the first values */
+  fm_exchange *get;
+  fm_plan *plan;
   fm_buffer *points;
 } fmk_sparse;
 
@@ -52,21 +29,20 @@ fm_array *fmk_sparse_add(const fm_case *c, fm_problem *problem, const char *name
 
 void fmk_sparse_refine(const fm_case *c, int array, uint64_t seed, void *data);
 
-/* Makes an empty grid with that many entries, in place of any earlier one. */
-fm_status fmk_sparse_create(fm_run *run, int entries);
+/* Makes an empty grid with ghosts of that width, in place of any earlier one. It has the entries
+ * of `record`, or else one scalar of the case's type. */
+fm_status fmk_sparse_create(fm_run *run, fmk_sparse *s, int width);
 
-/* Empties the grid, inserts the domain and flushes. */
+/* Each empties the grid, inserts the domain and flushes. The first gives the one entry values. */
 fm_status fmk_sparse_sow(fmk_sparse *s);
+fm_status fmk_sparse_activate(fmk_sparse *s);
 
 /* Call it after the blocks may have changed. It passes `status` on. */
 fm_status fmk_sparse_note(fmk_sparse *s, fm_status status);
 
-/* For `count` entries from `first` on. */
-fm_exchange_options fmk_sparse_exchange(const fm_case *c, fm_ghost_reach reach, int first,
-                                        int count);
-
 /* Places an array in an entry, for the cells in another array. */
 void fmk_sparse_place_in(const fmk_sparse *s, int entry, int cells, fm_placement *placement);
+void fmk_sparse_clear(fm_context *ctx, fmk_sparse *s);
 void fmk_sparse_destroy(fm_run *run);
 
 #define FMK_SPARSE_KERNEL                                                                          \

@@ -64,7 +64,7 @@ static fm_status set_shape(fmk_region *r, int ndim, const int64_t *shape, uint8_
 }
 
 /* The last sphere stops at the cell that makes up the share. */
-static void add_spheres(const fmk_region *r, uint8_t *mask, int64_t percent) {
+void fmk_region_add_spheres(const fmk_region *r, uint8_t *mask, int64_t percent) {
   int64_t left = fmk_region_position(r, r->shape[0], 0, 0) * percent / 100;
   for (uint64_t sphere = 0; left > 0; sphere++) {
     int32_t centre[3], low[3], high[3];
@@ -95,7 +95,7 @@ static fm_status read_mask(const char *path, fmk_region *r) {
       &host));
   fm_status status = fm_npy_load(host, path, NULL, &file);
   if (status == FM_ERROR_IO && !strpbrk(path, "./"))
-    fm_error_set("%s; domain is a file, or one of " FMK_DOMAINS, fm_error_message());
+    fm_error_set("%s; domain is a file, or one of " FM_SPARSE_DOMAINS, fm_error_message());
   fm_view view = file ? fm_buffer_view(file) : (fm_view){0};
   if (status == FM_OK) status = set_shape(r, view.ndim, view.extent, &mask);
   for (int64_t k = 0, count = fm_view_count(&view); status == FM_OK && mask && k < count; k++) {
@@ -118,7 +118,7 @@ static fm_status make_region(const fm_case *c, fmk_region *r) {
     if (fill == 100)
       memset(mask, 1, (size_t)fmk_region_position(r, r->shape[0], 0, 0));
     else
-      add_spheres(r, mask, fill);
+      fmk_region_add_spheres(r, mask, fill);
     return FM_OK;
   }
   if (fm_case_is(c, "domain", "box")) return set_shape(r, shape.count, shape.at, NULL);

@@ -1,10 +1,8 @@
-/* The cells that a case's axis `domain` makes active. Axes are z, y and x, as in tiling.h. */
+/* The cells that a case's axis `domain` makes active. Axes are z, y and x. */
 #ifndef FMK_REGION_H
 #define FMK_REGION_H
 
 #include "axes.h"
-
-#define FMK_DOMAINS "box,shell,porous"
 
 typedef struct fmk_region {
   const uint8_t
@@ -25,6 +23,9 @@ FM_INLINE bool fmk_region_has(const fmk_region *r, int32_t z, int32_t y, int32_t
           square = dz * dz + dy * dy + dx * dx;
   return square >= r->inner && square < r->outer;
 }
+
+/* Sets that share of a zeroed mask of the region's shape to 1, in random overlapping spheres. */
+FM_EXTERN void fmk_region_add_spheres(const fmk_region *r, uint8_t *mask, int64_t percent);
 
 /* The latest region is kept, and the result lasts until another is asked for. */
 FM_EXTERN fm_status fmk_region_of(const fm_case *c, const fmk_region **region);

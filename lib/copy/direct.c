@@ -36,27 +36,27 @@ static int choose_loop(const fmi_axis *axis, int ndim, int trips) {
   return longest;
 }
 
-/* Longer rows start their slots on a sector or a cache line, so that warps do not share one. */
+/* Longer rows start their vectors on a sector or a cache line, so that warps do not share one. */
 static void plan_rows(fmi_part *part, const fmi_piece *piece) {
   part->run = fmi_piece_run(piece);
-  part->grain = part->run >= 2048 ? 128 : part->run >= 512 ? 32 : FMI_SLOT;
+  part->grain = part->run >= 2048 ? 128 : part->run >= 512 ? 32 : FMI_VECTOR;
   int64_t dst_bits = 0,
           relative_bits = piece->src ? fmi_address(piece->src) - fmi_address(piece->dst) : 0;
   for (int k = 1; k < piece->ndim; k++) {
     dst_bits |= piece->axis[k].dst;
     relative_bits |= piece->axis[k].src - piece->axis[k].dst;
   }
-  part->load_width = fmi_alignment(relative_bits, FMI_SLOT);
+  part->load_width = fmi_alignment(relative_bits, FMI_VECTOR);
   part->has_gaps = piece->ndim > 1 && piece->axis[1].dst != part->run &&
                    (fmi_address(piece->dst) | dst_bits | part->run) % FMI_SECTOR != 0;
   int alignment = fmi_alignment(dst_bits, part->grain);
   int64_t most_lead = part->grain - alignment + fmi_address(piece->dst) % alignment;
   fmi_axis axis[FMI_MAX_AXES] = {
-      {fmi_round_up(most_lead + part->run, part->grain) / FMI_SLOT, 0, 0}};
+      {fmi_round_up(most_lead + part->run, part->grain) / FMI_VECTOR, 0, 0}};
   for (int k = 1; k < piece->ndim; k++) axis[k] = piece->axis[k];
-  int loop = choose_loop(axis, piece->ndim, FMI_SLOTS_PER_THREAD);
-  set_axes(part, axis, piece->ndim, loop, FMI_SLOTS_PER_THREAD,
-           loop == 0 ? part->grain / FMI_SLOT : 1);
+  int loop = choose_loop(axis, piece->ndim, FMI_VECTORS_PER_THREAD);
+  set_axes(part, axis, piece->ndim, loop, FMI_VECTORS_PER_THREAD,
+           loop == 0 ? part->grain / FMI_VECTOR : 1);
 }
 
 static void plan_units(fmi_part *part, const fmi_piece *piece) {
@@ -89,7 +89,7 @@ fm_status fmi_parts_add_fill(fmi_parts *parts, const fmi_piece *piece) {
 fm_status fmi_parts_add(fmi_parts *parts, const fmi_piece *piece, bool may_use_rows) {
   int64_t run = fmi_piece_run(piece), units = fmi_piece_units(piece);
   bool rows = may_use_rows && run >= (int64_t)FMI_LEAST_ROW * piece->unit.dst_size;
-  if ((rows ? units * piece->unit.dst_size / FMI_SLOT * 2 : units) > MOST_ITEMS ||
+  if ((rows ? units * piece->unit.dst_size / FMI_VECTOR * 2 : units) > MOST_ITEMS ||
       (rows && run > MOST_RUN)) {
     fmi_piece half = *piece;
     while (half.axis[half.ndim - 1].extent == 1) half.ndim--;

@@ -37,7 +37,7 @@ static fm_status fill_pattern(const char *who, fm_context *ctx, const fm_view *v
   return leave(ctx, home, status);
 }
 
-static uint64_t repeat(const void *value, int size) {
+uint64_t fmi_pattern_of(const void *value, int size) {
   uint64_t pattern;
   for (int at = 0; at < 8; at += size) memcpy((char *)&pattern + at, value, (size_t)size);
   return pattern;
@@ -60,7 +60,7 @@ static fm_status broadcast_elements(const char *who, fm_context *ctx, const fm_v
                                     const void *const *elements, int count, int first,
                                     const fm_copy_options *options) {
   int64_t bytes = 0;
-  for (int k = 0; k < count; k++) bytes += fmi_round_up(element_bytes(&views[k], first), FMI_SLOT);
+  for (int k = 0; k < count; k++) bytes += fmi_round_up(element_bytes(&views[k], first), FMI_VECTOR);
   fm_context *home;
   void *constants = NULL;
   FM_TRY(enter(ctx, views, &home));
@@ -76,7 +76,7 @@ static fm_status broadcast_elements(const char *who, fm_context *ctx, const fm_v
     status = fm_view_wrap(home, FM_SPACE_DEFAULT, (char *)constants + at, dst->type,
                           dst->ndim - first, dst->extent + first, NULL, &element);
     if (status == FM_OK) status = fm_view_broadcast(element, dst->ndim, dst->extent, &pairs[k].src);
-    at += fmi_round_up(element_bytes(dst, first), FMI_SLOT);
+    at += fmi_round_up(element_bytes(dst, first), FMI_VECTOR);
   }
   if (status == FM_OK) status = home->ops->put_bytes(home, constants, values, (size_t)bytes);
   if (status == FM_OK) status = fmi_copy(who, home, pairs, count, options);
@@ -89,7 +89,7 @@ static fm_status broadcast_elements(const char *who, fm_context *ctx, const fm_v
 static fm_status fill_scalar(const char *who, fm_context *ctx, const fm_view *dst,
                              const void *value) {
   if (fmi_view_is_aligned(dst))
-    return fill_pattern(who, ctx, dst, 1, repeat(value, fm_type_size(dst->type)));
+    return fill_pattern(who, ctx, dst, 1, fmi_pattern_of(value, fm_type_size(dst->type)));
   return broadcast_elements(who, ctx, dst, &value, 1, dst->ndim, NULL);
 }
 
@@ -101,11 +101,11 @@ fm_status fm_fill(fm_context *ctx, fm_view dst, const void *value) {
 
 fm_status fm_fill_bytes(fm_context *ctx, fm_view dst, uint8_t byte) {
   FM_TRY(check(__func__, ctx, &dst));
-  return fm_view_count(&dst) ? fill_pattern(__func__, ctx, &dst, 1, repeat(&byte, 1)) : FM_OK;
+  return fm_view_count(&dst) ? fill_pattern(__func__, ctx, &dst, 1, fmi_pattern_of(&byte, 1)) : FM_OK;
 }
 
 fm_status fmi_fill_bytes(fm_context *ctx, const fm_view *views, int count, uint8_t byte) {
-  return fill_pattern(NULL, ctx, views, count, repeat(&byte, 1));
+  return fill_pattern(NULL, ctx, views, count, fmi_pattern_of(&byte, 1));
 }
 
 fm_status fmi_fill_elements(const char *who, fm_context *ctx, const fm_view *views,

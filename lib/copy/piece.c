@@ -83,7 +83,7 @@ static fm_status finish(fmi_pieces *pieces, fmi_piece piece) {
     int64_t bits = fmi_address(piece.dst) | fmi_address(piece.src) | fmi_piece_run(&piece);
     for (int k = has_run_axis(&piece); k < piece.ndim; k++)
       bits |= piece.axis[k].dst | piece.axis[k].src;
-    fmi_piece_narrow(&piece, fmi_alignment(bits, FMI_SLOT));
+    fmi_piece_narrow(&piece, fmi_alignment(bits, FMI_VECTOR));
   }
   return FMI_APPEND(pieces, &piece);
 }

@@ -16,7 +16,7 @@ typedef struct fmi_piece {
   char *dst;
   const char *src; /* NULL for a fill with `pattern` */
   uint64_t pattern;
-  fmi_unit unit; /* as wide as the alignment allows, up to a slot */
+  fmi_unit unit; /* as wide as the alignment allows, up to a vector */
   int ndim;
   fmi_axis axis[FMI_MAX_AXES]; /* destination strides are not negative, and grow */
 } fmi_piece;
@@ -26,6 +26,9 @@ typedef FMI_LIST(fmi_piece) fmi_pieces;
 /* Appends the pieces of a pair of one shape. Without `src`, they fill `dst` with `pattern`. */
 fm_status fmi_pieces_add(fmi_pieces *pieces, const fm_view *dst, const fm_view *src,
                          uint64_t pattern);
+
+/* The pattern that repeats a scalar of `size` bytes. */
+uint64_t fmi_pattern_of(const void *value, int size);
 
 /* Re-expresses a raw piece in units of `width` bytes, which must divide its own. */
 void fmi_piece_narrow(fmi_piece *piece, int width);

@@ -11,7 +11,6 @@ enum {
   MOST_COLUMNS = 1536,
   LEAST_CHUNK = FMI_WARP,
   SHORT_CHUNK = 128,
-  HOST_GAP = 64, /* between spans, or those of one size would crowd a few sets of the cache */
   MOST_CHUNK = 4096,
   LEAST_BYTES = 16 << 10,
   WARP_BYTES = 512 /* what a warp moves in one access */
@@ -119,26 +118,26 @@ static void place_columns(planner *p, int first, int last, int32_t image, bool s
   }
 }
 
-/* Cuts a span at slot boundaries, so that all of a block's warps get a share. */
+/* Cuts a span at vector boundaries, so that all of a block's warps get a share. */
 static fm_status add_span(planner *p, fmi_span span, int64_t bytes, int64_t share) {
   if (fmi_is_power_of_two(bytes))
     share = (INT64_C(1) << fmi_log2(share + 1)) / 2; /* equal parts join into one run */
   for (int64_t left = bytes; left > 0; left -= span.bytes) {
     span.base += span.bytes;
     span.image += span.bytes;
-    int64_t cut = share - span.image % FMI_SLOT;
-    span.bytes = (int32_t)(left < cut + FMI_SLOT ? left : cut);
+    int64_t cut = share - span.image % FMI_VECTOR;
+    span.bytes = (int32_t)(left < cut + FMI_VECTOR ? left : cut);
     FM_TRY(FMI_APPEND(&p->spans, &span));
   }
   return FM_OK;
 }
 
-static fm_status plan_side(planner *p, const fmi_limits *limits, bool source) {
+static fm_status plan_side(planner *p, const fmi_tuning *tuning, bool source) {
   list_strands(p, source);
   int64_t total = 0;
   for (int k = 0; k < p->columns; k++) total += p->strands[k].size * p->chunk;
-  int64_t share = limits->lanes > 1
-                      ? fmi_round_up(total / (FMI_THREADS / limits->lanes), WARP_BYTES)
+  int64_t share = tuning->warp_threads
+                      ? fmi_round_up(total / (FMI_THREADS / tuning->warp_threads), WARP_BYTES)
                       : INT32_MAX / 2;
 
   for (int first = 0, last; p->suits && first < p->columns; first = last) {
@@ -161,10 +160,10 @@ static fm_status plan_side(planner *p, const fmi_limits *limits, bool source) {
       p->clear = true;
       bytes = span.step;
     }
-    p->suits &= (span.step | span.jump) % FMI_SLOT == 0 && bytes <= 8 * used;
-    int64_t image = p->image_bytes + fmi_address(lead->begin) % FMI_SLOT;
-    p->image_bytes = fmi_round_up(image + bytes, FMI_SLOT) + (limits->lanes > 1 ? 0 : HOST_GAP);
-    if (!p->suits || p->image_bytes > limits->image_most) return FM_OK;
+    p->suits &= (span.step | span.jump) % FMI_VECTOR == 0 && bytes <= 8 * used;
+    int64_t image = p->image_bytes + fmi_address(lead->begin) % FMI_VECTOR;
+    p->image_bytes = fmi_round_up(image + bytes, FMI_VECTOR) + tuning->image_gap;
+    if (!p->suits || p->image_bytes > tuning->image_most) return FM_OK;
     span.image = (int32_t)image;
     place_columns(p, first, last, span.image, source);
     FM_TRY(add_span(p, span, bytes, share));
@@ -181,21 +180,20 @@ static int64_t head_of(const planner *p) {
 }
 
 /* Short chunks pay more for each column than fewer blocks would cost, so they may pass the goal by
- * far. The host keeps a longer one within its nearest cache. */
-static int64_t most_image(const fmi_limits *limits, int64_t chunk) {
-  const int64_t goal = limits->image_goal;
-  return fmi_min(chunk == LEAST_CHUNK   ? limits->image_most
+ * far. */
+static int64_t most_image(const fmi_tuning *tuning, int64_t chunk) {
+  const int64_t goal = tuning->image_goal;
+  return fmi_min(chunk == LEAST_CHUNK   ? tuning->image_most
                  : chunk <= SHORT_CHUNK ? goal * 11 / 6
-                 : limits->lanes > 1    ? goal * 7 / 5
-                                        : goal / 3,
-                 limits->image_most);
+                                        : tuning->records_goal,
+                 tuning->image_most);
 }
 
 /* Takes the largest chunk whose images fit. */
-static fm_status plan_chunks(planner *p, const fmi_limits *limits, int64_t record_bytes,
+static fm_status plan_chunks(planner *p, const fmi_tuning *tuning, int64_t record_bytes,
                              fmi_step *step) {
   for (p->chunk = MOST_CHUNK; p->chunk >= LEAST_CHUNK; p->chunk /= 2) {
-    const int64_t most = most_image(limits, p->chunk);
+    const int64_t most = most_image(tuning, p->chunk);
     p->head = head_of(p);
     p->chunks = (p->pairs[0].dst.extent[0] - p->head) / p->chunk;
     if (p->chunk * record_bytes > most || p->chunks < 1 || p->chunks > INT32_MAX) continue;
@@ -203,9 +201,9 @@ static fm_status plan_chunks(planner *p, const fmi_limits *limits, int64_t recor
     p->image_bytes = 0;
     p->suits = true;
     p->interleaves = p->clear = false;
-    FM_TRY(plan_side(p, limits, true));
+    FM_TRY(plan_side(p, tuning, true));
     fmi_records records = {.loads = p->spans.count, .dst_image = (int32_t)p->image_bytes};
-    if (p->suits && p->image_bytes <= most) FM_TRY(plan_side(p, limits, false));
+    if (p->suits && p->image_bytes <= most) FM_TRY(plan_side(p, tuning, false));
     if (!p->suits) break;
     if (p->image_bytes <= most) {
       records.chunk = (int32_t)p->chunk;
@@ -220,7 +218,7 @@ static fm_status plan_chunks(planner *p, const fmi_limits *limits, int64_t recor
   return FM_OK;
 }
 
-fm_status fmi_records_plan(const fmi_limits *limits, const fm_copy_pair *pairs, int count,
+fm_status fmi_records_plan(const fmi_tuning *tuning, const fm_copy_pair *pairs, int count,
                            const fm_copy_options *options, fmi_step *step, int64_t *begin,
                            int64_t *end) {
   planner p = {.pairs = pairs, .count = count, .options = options};
@@ -248,7 +246,7 @@ fm_status fmi_records_plan(const fmi_limits *limits, const fm_copy_pair *pairs, 
     for (int64_t left = fm_view_count(&pairs[k].dst) / pairs[k].dst.extent[0]; left > 0; left--)
       p.column[column++].unit = (fmi_unit){to, from, fm_type_size(to), fm_type_size(from)};
   }
-  if (status == FM_OK) status = plan_chunks(&p, limits, record_bytes, step);
+  if (status == FM_OK) status = plan_chunks(&p, tuning, record_bytes, step);
   *begin = p.head;
   *end = p.head + p.chunks * p.chunk;
   free(p.column);

@@ -70,7 +70,7 @@ static int32_t share_of(int count) {
 static bool join_span(fmi_span *run, const fmi_span *next) {
   int64_t pitch = run->count > 1 ? run->pitch : fmi_address(next->base) - fmi_address(run->base);
   int32_t image_pitch = run->count > 1 ? run->image_pitch : next->image - run->image;
-  if (!fmi_spans_move_alike(run, next) || next->bytes != run->bytes || pitch % FMI_SLOT != 0 ||
+  if (!fmi_spans_move_alike(run, next) || next->bytes != run->bytes || pitch % FMI_VECTOR != 0 ||
       fmi_address(next->base) != fmi_address(run->base) + run->count * pitch ||
       next->image != run->image + run->count * image_pitch)
     return false;
@@ -141,7 +141,7 @@ fm_status fmi_records_write(fmi_records records, const fmi_span *spans, fmi_colu
   qsort(columns, (size_t)records.columns, sizeof *columns, by_destination);
   fmi_records *table = step->table =
       fmi_calloc(1, sizeof records + (size_t)(records.loads + records.stores) * sizeof *spans +
-                        (size_t)records.columns * sizeof *columns + FMI_SLOT);
+                        (size_t)records.columns * sizeof *columns + FMI_VECTOR);
   if (!table) return FM_ERROR_MEMORY;
   fmi_span *runs = (fmi_span *)(table + 1);
   *table = records;
@@ -150,6 +150,6 @@ fm_status fmi_records_write(fmi_records records, const fmi_span *spans, fmi_colu
   fmi_column *column_runs = (fmi_column *)(runs + table->loads + table->stores);
   table->columns = join_columns(columns, records.columns, INT32_MAX, column_runs);
   step->table_bytes =
-      fmi_round_up((char *)(column_runs + table->columns) - (char *)table, FMI_SLOT);
+      fmi_round_up((char *)(column_runs + table->columns) - (char *)table, FMI_VECTOR);
   return FM_OK;
 }

@@ -29,7 +29,7 @@ static fm_status add_step(fm_context *ctx, fmi_schedule *schedule, fmi_step step
 static fm_status add_copy_of_step(fm_context *ctx, fmi_schedule *schedule, fmi_step step,
                                   const void *table) {
   size_t bytes = (size_t)step.table_bytes;
-  step.table_bytes = fmi_round_up(step.table_bytes, FMI_SLOT);
+  step.table_bytes = fmi_round_up(step.table_bytes, FMI_VECTOR);
   step.table = fmi_calloc(1, (size_t)step.table_bytes);
   if (step.table) memcpy(step.table, table, bytes);
   return add_step(ctx, schedule, step);
@@ -45,7 +45,7 @@ static fm_status add_parts(fm_context *ctx, fmi_schedule *schedule, fmi_parts *p
       step.blocks += fmi_part_blocks(part);
       step.converts |= fmi_unit_converts(part->unit);
       step.bytes += (int64_t)part->items / part->loop.groups * part->loop.extent *
-                    (part->run ? FMI_SLOT : part->unit.dst_size);
+                    (part->run ? FMI_VECTOR : part->unit.dst_size);
     }
     step.parts = last - first;
     step.table_bytes = step.parts * (int64_t)sizeof(fmi_part);
@@ -58,13 +58,13 @@ fm_status fmi_schedule_pieces(fm_context *ctx, fmi_schedule *schedule, const fmi
   fmi_parts parts = {0};
   fm_status status = FM_OK;
   for (int k = 0; status == FM_OK && k < pieces->count; k++) {
-    fmi_tiles tiles;
+    fmi_bricks bricks;
     fmi_step step;
     const fmi_piece *piece = &pieces->at[k];
-    if (fmi_tiles_plan(&ctx->limits, piece, &tiles, &step))
-      status = add_copy_of_step(ctx, schedule, step, &tiles);
+    if (fmi_bricks_plan(&ctx->tuning, piece, &bricks, &step))
+      status = add_copy_of_step(ctx, schedule, step, &bricks);
     else
-      status = piece->src || ctx->limits.lanes == 1 ? fmi_parts_add(&parts, piece, true)
+      status = piece->src || !ctx->tuning.warp_threads ? fmi_parts_add(&parts, piece, true)
                                                     : fmi_parts_add_fill(&parts, piece);
   }
   if (status == FM_OK) status = add_parts(ctx, schedule, &parts);
@@ -75,7 +75,7 @@ fm_status fmi_schedule_pieces(fm_context *ctx, fmi_schedule *schedule, const fmi
 fm_status fmi_schedule_together(fm_context *ctx, fmi_schedule *schedule, fmi_pieces *pieces) {
   fmi_parts parts = {0};
   fm_status status = FM_OK;
-  if (ctx->limits.lanes > 1) fmi_pieces_interleave(pieces);
+  if (ctx->tuning.has_shared_cache) fmi_pieces_interleave(pieces);
   for (int k = 0; status == FM_OK && k < pieces->count; k++)
     status = fmi_parts_add(&parts, &pieces->at[k], true);
   if (status == FM_OK) status = add_parts(ctx, schedule, &parts);
@@ -114,7 +114,7 @@ static fm_status may_be_records(const fm_copy_pair *pairs, int count, bool *may)
 static bool is_small(const fm_context *ctx, const fm_copy_pair *pairs, int count) {
   int64_t bytes = 0;
   for (int k = 0; k < count && bytes < SMALL_BYTES; k++) bytes += fmi_view_bytes(&pairs[k].dst);
-  return ctx->limits.lanes > 1 && bytes < SMALL_BYTES;
+  return ctx->tuning.has_costly_launches && bytes < SMALL_BYTES;
 }
 
 fm_status fmi_schedule_pairs(fm_context *ctx, fmi_schedule *schedule, const fm_copy_pair *pairs,
@@ -123,7 +123,7 @@ fm_status fmi_schedule_pairs(fm_context *ctx, fmi_schedule *schedule, const fm_c
   int64_t begin = 0, end = 0;
   bool may;
   FM_TRY(may_be_records(pairs, count, &may));
-  if (may) FM_TRY(fmi_records_plan(&ctx->limits, pairs, count, options, &records, &begin, &end));
+  if (may) FM_TRY(fmi_records_plan(&ctx->tuning, pairs, count, options, &records, &begin, &end));
   const bool one_launch = is_small(ctx, pairs, count);
   if (one_launch && records.table && end - begin < *pairs->dst.extent) {
     free(records.table);

@@ -1,23 +1,24 @@
 /* The tables that the planners write and the back ends execute. A step is one launch.
  *
- * All strides are in bytes, and in every list of axes the first varies fastest. A slot is an
+ * All strides are in bytes, and in every list of axes the first varies fastest. A vector is an
  * aligned 16 bytes of memory. An image is a block's copy, in shared memory or cache, of what it
- * reads or writes; a byte's place in an image equals its address modulo 16, so slots move whole. */
+ * reads or writes; a byte's place in an image equals its address modulo 16, so vectors move whole. */
 #ifndef FMI_STEP_H
 #define FMI_STEP_H
 
 #include "core/arithmetic.h"
 
+#include <fieldmark/detail/body.h>
 #include <fieldmark/reduce.h>
 #include <fieldmark/scalar.h>
 
 enum {
   FMI_MAX_AXES = FM_MAX_DIMS + 3, /* a tile on either side, and the bytes of a scalar */
-  FMI_SLOT = 16,
-  FMI_WARP = 32,
-  FMI_THREADS = 256,
+  FMI_VECTOR = FM_VECTOR_BYTES,
+  FMI_WARP = FM_WARP_THREADS,
+  FMI_THREADS = FM_BLOCK_THREADS,
   FMI_MANY_RUNS = 7, /* from this many runs of spans or columns on, a warp takes whole ones */
-  FMI_SLOTS_PER_THREAD = 4,
+  FMI_VECTORS_PER_THREAD = 4,
   FMI_TRIPS = 8,           /* units that a thread moves for each index that it decodes */
   FMI_SECTOR = 32,         /* memory writes less than this by reading it first */
   FMI_INLINE_TABLE = 4032, /* a larger table does not fit in a kernel's parameters */
@@ -44,8 +45,8 @@ typedef struct fmi_loop {
   uint32_t extent, groups;
 } fmi_loop;
 
-/* Memory to memory, with no image. In rows, axis 0 counts the slots of a row of `run` bytes, from
- * its destination rounded down to `grain`, and an item moves up to FMI_SLOTS_PER_THREAD of them.
+/* Memory to memory, with no image. In rows, axis 0 counts the vectors of a row of `run` bytes, from
+ * its destination rounded down to `grain`, and an item moves up to FMI_VECTORS_PER_THREAD of them.
  * Otherwise `run` is 0 and an item moves up to FMI_TRIPS units. */
 typedef struct fmi_part {
   char *dst;
@@ -56,7 +57,7 @@ typedef struct fmi_part {
   int64_t run;
   fmi_loop loop;
   fmi_unit unit;
-  int32_t grain, load_width; /* rows: source slots are aligned to `load_width` */
+  int32_t grain, load_width; /* rows: source vectors are aligned to `load_width` */
   int32_t has_gaps;          /* rows: whether they share sectors with bytes that are not written */
   uint32_t items, first_block;
   int32_t ndim;
@@ -77,48 +78,48 @@ typedef struct fmi_sweep {
   } axis[FMI_MAX_AXES + 1];
 } fmi_sweep;
 
-/* One side of a tile: runs of contiguous memory. Axis 0 of the sweep counts the slots of a run,
- * from its start rounded down; a back end without lanes takes a run as one large slot. */
-typedef struct fmi_tile_side {
-  int32_t start, run, slot_bytes;
-  int32_t slot_step; /* how far into its run an item moves with each trip */
-  int32_t whole;     /* whether every slot is full */
-  int64_t reach;     /* from the tile's lowest address to past its highest */
+/* One side of a brick: runs of contiguous memory. Axis 0 of the sweep counts the vectors of a run,
+ * from its start rounded down; a back end without lanes takes a run as one large vector. */
+typedef struct fmi_brick_side {
+  int32_t start, run, vector_bytes;
+  int32_t vector_step; /* how far into its run an item moves with each trip */
+  int32_t whole;     /* whether every vector is full */
+  int64_t reach;     /* from the brick's lowest address to past its highest */
   fmi_sweep sweep;
-} fmi_tile_side;
+} fmi_brick_side;
 
 /* What a shuffle takes at a time: a unit, the narrow units of a word of the source, or 4x4 bytes.
  */
 typedef enum fmi_shuffle_kind { FMI_UNITS, FMI_WORDS, FMI_QUADS } fmi_shuffle_kind;
 
-/* A block loads a tile's source image, shuffles it into the destination image, and stores that.
- * The last tile of an axis moves back to end at the edge, so that every tile is whole. */
-typedef struct fmi_tiles {
-  char *dst; /* the lowest address of the first tile, on either side */
+/* A block loads a brick's source image, shuffles it into the destination image, and stores that.
+ * The last brick of an axis moves back to end at the edge, so that every brick is whole. */
+typedef struct fmi_bricks {
+  char *dst; /* the lowest address of the first brick, on either side */
   const char *src;
   const char *src_begin, *src_end;
   fmi_unit unit;
-  fmi_tile_side in, out;
-  /* Whether tiles overlap by a sector along grid axis 0. Each then leaves the sectors that its runs
+  fmi_brick_side in, out;
+  /* Whether bricks overlap by a sector along grid axis 0. Each then leaves the sectors that its runs
    * only touch to its neighbour, because writing part of a sector is slow. */
   int32_t trims;
   int32_t has_gaps; /* whether the destination shares sectors with bytes that are not written */
   fmi_sweep
-      ends; /* of the destination's runs, whose slots may be partial; axis 0 is first or last */
+      ends; /* of the destination's runs, whose vectors may be partial; axis 0 is first or last */
 
   int32_t grid_ndim;
   struct {
     int64_t edge, last, dst, src;
-    fm_divisor tiles;
+    fm_divisor bricks;
   } grid[FMI_MAX_AXES];
-  fm_divisor band, bands; /* blocks take `band` tiles of axis 0, then axis 1, and so on */
+  fm_divisor band, bands; /* blocks take `band` bricks of axis 0, then axis 1, and so on */
 
   fmi_sweep shuffle;
   int32_t src_origin;
   fmi_shuffle_kind moves;
   int32_t dst_steps[4]; /* words: 1 to 4 times the shuffle's step, which a store can add for free */
   int32_t quad_dst, quad_src; /* the pitches of a quad's rows */
-} fmi_tiles;
+} fmi_bricks;
 
 /* Contiguous memory that a chunk of records reads or writes. With c = first + the chunk's number,
  * it starts at base + c * step + (c >> shift) * jump. It stands for `count` like it, each a pitch
@@ -158,7 +159,7 @@ typedef struct __attribute__((aligned(8))) fmi_records {
   int32_t stretch; /* elements within which steps of 32 are the same in every column */
 } fmi_records;
 
-typedef enum fmi_strategy { FMI_DIRECT, FMI_TILES, FMI_RECORDS, FMI_DMA } fmi_strategy;
+typedef enum fmi_strategy { FMI_DIRECT, FMI_BRICKS, FMI_RECORDS, FMI_DMA } fmi_strategy;
 
 typedef struct fmi_step {
   fmi_strategy strategy;
@@ -228,31 +229,31 @@ typedef struct fmi_trim {
   int32_t head, tail;
 } fmi_trim;
 
-typedef struct fmi_tile_place {
+typedef struct fmi_brick_place {
   fmi_offsets origin;
   fmi_trim trim;
   bool exists; /* the last band may reach past the edge */
-} fmi_tile_place;
+} fmi_brick_place;
 
-FM_INLINE fmi_tile_place fmi_tile_place_of(const fmi_tiles *tiles, uint32_t block) {
-  fmi_tile_place at = {{0, 0}, {0, 0}, true};
-  if (!tiles->grid_ndim) return at;
-  uint32_t first = fm_divide(&block, tiles->band);
+FM_INLINE fmi_brick_place fmi_brick_place_of(const fmi_bricks *bricks, uint32_t block) {
+  fmi_brick_place at = {{0, 0}, {0, 0}, true};
+  if (!bricks->grid_ndim) return at;
+  uint32_t first = fm_divide(&block, bricks->band);
   FMI_UNROLL
   for (int k = 1; k < FMI_MAX_AXES; k++) {
-    if (k >= tiles->grid_ndim) break;
-    int64_t start = fm_divide(&block, tiles->grid[k].tiles) * tiles->grid[k].edge;
-    start = fmi_min(start, tiles->grid[k].last);
-    at.origin.dst += start * tiles->grid[k].dst;
-    at.origin.src += start * tiles->grid[k].src;
-    if (k == 1) first += fm_divide(&block, tiles->bands) * tiles->band.value;
+    if (k >= bricks->grid_ndim) break;
+    int64_t start = fm_divide(&block, bricks->grid[k].bricks) * bricks->grid[k].edge;
+    start = fmi_min(start, bricks->grid[k].last);
+    at.origin.dst += start * bricks->grid[k].dst;
+    at.origin.src += start * bricks->grid[k].src;
+    if (k == 1) first += fm_divide(&block, bricks->bands) * bricks->band.value;
   }
-  const int64_t start = fmi_min(first * tiles->grid[0].edge, tiles->grid[0].last);
-  at.origin.dst += start * tiles->grid[0].dst;
-  at.origin.src += start * tiles->grid[0].src;
-  at.exists = first < tiles->grid[0].tiles.value;
-  if (tiles->trims && first > 0) at.trim.head = FMI_SECTOR - 1;
-  if (tiles->trims && first + 1 < tiles->grid[0].tiles.value) at.trim.tail = FMI_SECTOR - 1;
+  const int64_t start = fmi_min(first * bricks->grid[0].edge, bricks->grid[0].last);
+  at.origin.dst += start * bricks->grid[0].dst;
+  at.origin.src += start * bricks->grid[0].src;
+  at.exists = first < bricks->grid[0].bricks.value;
+  if (bricks->trims && first > 0) at.trim.head = FMI_SECTOR - 1;
+  if (bricks->trims && first + 1 < bricks->grid[0].bricks.value) at.trim.tail = FMI_SECTOR - 1;
   return at;
 }
 

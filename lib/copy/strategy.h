@@ -2,13 +2,13 @@
 #ifndef FMI_STRATEGY_H
 #define FMI_STRATEGY_H
 
-#include "backend/backend.h"
+#include "core/tuning.h"
 #include "copy/piece.h"
 
 /* A run this long uses memory well enough without an image. */
 enum { FMI_LONG_RUN = 256 };
 
-/* From this many units on, a direct run moves as a row of slots. */
+/* From this many units on, a direct run moves as a row of vectors. */
 enum { FMI_LEAST_ROW = 32 };
 
 typedef FMI_LIST(fmi_part) fmi_parts;
@@ -28,7 +28,7 @@ uint32_t fmi_part_blocks(const fmi_part *part);
 
 /* Shares a box out among a block's threads. Each axis's `dst` and `src` become `far` and `near`.
  * The first `kept` indices of the box stay on neighbouring threads. Returns the loop's groups. */
-int64_t fmi_sweep_plan(const fmi_limits *limits, const fmi_axis *axis, int ndim, int kept,
+int64_t fmi_sweep_plan(const fmi_tuning *tuning, const fmi_axis *axis, int ndim, int kept,
                        fmi_sweep *sweep);
 
 /* The same, where an item's trips are neighbours on the last axis: a multiple of `granule` of them,
@@ -36,12 +36,12 @@ int64_t fmi_sweep_plan(const fmi_limits *limits, const fmi_axis *axis, int ndim,
 void fmi_sweep_plan_in_stretches(const fmi_axis *axis, int ndim, int granule, fmi_sweep *sweep);
 
 /* Says whether going through images would pay for this piece, and if so writes the table. */
-bool fmi_tiles_plan(const fmi_limits *limits, const fmi_piece *piece, fmi_tiles *tiles,
+bool fmi_bricks_plan(const fmi_tuning *tuning, const fmi_piece *piece, fmi_bricks *bricks,
                     fmi_step *step);
 
 /* If the pairs are entries of interleaved records, plans the elements [*begin, *end) of all of them
  * as one step, with a table that the caller frees. Otherwise it leaves step->table NULL. */
-fm_status fmi_records_plan(const fmi_limits *limits, const fm_copy_pair *pairs, int count,
+fm_status fmi_records_plan(const fmi_tuning *tuning, const fm_copy_pair *pairs, int count,
                            const fm_copy_options *options, fmi_step *step, int64_t *begin,
                            int64_t *end);
 

@@ -26,9 +26,9 @@ static void add_step(char *text, const fmi_step *step) {
   size_t launch = strlen(text);
   if (step->strategy == FMI_DMA) {
     add_word(text, launch, "dma", 0);
-  } else if (step->strategy == FMI_TILES) {
-    const fmi_tiles *tiles = step->table;
-    add_unit(text, launch, tiles->moves == FMI_QUADS ? "quads" : "tiles", tiles->unit);
+  } else if (step->strategy == FMI_BRICKS) {
+    const fmi_bricks *bricks = step->table;
+    add_unit(text, launch, bricks->moves == FMI_QUADS ? "quads" : "tiles", bricks->unit);
   } else if (step->strategy == FMI_RECORDS) {
     const fmi_records *records = step->table;
     for (int k = 0; k < records->columns; k++)

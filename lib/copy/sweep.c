@@ -9,21 +9,21 @@ typedef struct choice {
 } choice;
 
 /* Weighs the instructions of all warps together against the time of the busiest thread. */
-static int64_t cost_of(int64_t items, int64_t trips, int lanes) {
-  int64_t warps = fmi_ceil_div(items, lanes), rounds = fmi_ceil_div(items, FMI_THREADS);
-  return (warps + rounds * (FMI_THREADS / lanes)) * (DECODE_COST + trips);
+static int64_t cost_of(int64_t items, int64_t trips, int warp_threads) {
+  int64_t warps = fmi_ceil_div(items, warp_threads), rounds = fmi_ceil_div(items, FMI_THREADS);
+  return (warps + rounds * (FMI_THREADS / warp_threads)) * (DECODE_COST + trips);
 }
 
-static choice choose_for_warps(const fmi_axis *axis, int ndim, int kept, int lanes) {
+static choice choose_for_warps(const fmi_axis *axis, int ndim, int kept, int warp_threads) {
   int64_t volume = 1, inside = 1;
   for (int k = 0; k < ndim; k++) volume *= axis[k].extent;
-  choice best = {0, axis[0].extent, cost_of(volume, 1, lanes)};
+  choice best = {0, axis[0].extent, cost_of(volume, 1, warp_threads)};
   for (int k = 0; k < ndim; inside *= axis[k++].extent) {
     int64_t extent = axis[k].extent, others = volume / extent, granule = fmi_ceil_div(kept, inside);
     for (int64_t rounds = 0; rounds <= MOST_ROUNDS; rounds++) {
       int64_t groups =
           fmi_min(fmi_max(rounds * FMI_THREADS / others / granule, 1) * granule, extent);
-      int64_t cost = cost_of(others * groups, fmi_ceil_div(extent, groups), lanes);
+      int64_t cost = cost_of(others * groups, fmi_ceil_div(extent, groups), warp_threads);
       if (cost <= best.cost) best = (choice){k, groups, cost};
     }
   }
@@ -56,9 +56,9 @@ static void write_sweep(const fmi_axis *axis, int ndim, choice loop, fmi_sweep *
   }
 }
 
-int64_t fmi_sweep_plan(const fmi_limits *limits, const fmi_axis *axis, int ndim, int kept,
+int64_t fmi_sweep_plan(const fmi_tuning *tuning, const fmi_axis *axis, int ndim, int kept,
                        fmi_sweep *sweep) {
-  choice loop = limits->lanes > 1 ? choose_for_warps(axis, ndim, kept, limits->lanes)
+  choice loop = tuning->warp_threads ? choose_for_warps(axis, ndim, kept, tuning->warp_threads)
                                   : choose_for_one(axis, ndim);
   write_sweep(axis, ndim, loop, sweep);
   return loop.groups;

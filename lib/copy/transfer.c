@@ -41,7 +41,7 @@ static int64_t bytes_of(const fm_view *src) {
 }
 
 static int64_t room_for(const fm_view *src) {
-  return fmi_round_up(bytes_of(src), FMI_SLOT);
+  return fmi_round_up(bytes_of(src), FMI_VECTOR);
 }
 
 /* Packs a load's sources into `buffer`, or unpacks its destinations from there. */
@@ -79,10 +79,10 @@ static void *as_packed(const load *l, bool source) {
 }
 
 /* Moves a load between one end's memory and its buffer of the ring, and marks the stream. */
-static fm_status carry(pipeline *p, end *e, int slot, bool sends) {
-  const load *l = &p->load[slot];
+static fm_status carry(pipeline *p, end *e, int vector, bool sends) {
+  const load *l = &p->load[vector];
   fm_context *ctx = e->ctx;
-  char *pinned = p->ring + slot * p->room;
+  char *pinned = p->ring + vector * p->room;
   if (ctx->backend == FM_BACKEND_HOST) return repack(ctx, l, pinned, sends);
   void *direct = as_packed(l, sends);
   if (!direct && !e->buffer) FM_TRY(fm_alloc(ctx, FM_SPACE_DEVICE, p->room, &e->buffer));
@@ -90,25 +90,25 @@ static fm_status carry(pipeline *p, end *e, int slot, bool sends) {
   size_t bytes = (size_t)(direct ? bytes_of(&l->pairs.at->src) : l->bytes);
   if (sends && !direct) FM_TRY(repack(ctx, l, device, true));
   FM_TRY(ctx->ops->copy_bytes(ctx, sends ? pinned : device, sends ? device : pinned, bytes));
-  FM_TRY(ctx->ops->mark(ctx, slot));
+  FM_TRY(ctx->ops->mark(ctx, vector));
   return sends || direct ? FM_OK : repack(ctx, l, device, false);
 }
 
 static fm_status receive(pipeline *p) {
-  int slot = (int)(p->received++ % RING);
-  FM_TRY(p->sender.ctx->ops->wait(p->sender.ctx, slot));
-  FM_TRY(carry(p, &p->receiver, slot, false));
-  p->load[slot].pairs.count = 0;
-  p->load[slot].bytes = 0;
+  int vector = (int)(p->received++ % RING);
+  FM_TRY(p->sender.ctx->ops->wait(p->sender.ctx, vector));
+  FM_TRY(carry(p, &p->receiver, vector, false));
+  p->load[vector].pairs.count = 0;
+  p->load[vector].bytes = 0;
   return FM_OK;
 }
 
 /* Sends the open load. A device keeps one load ahead of the receiver, so that neither waits. */
 static fm_status send(pipeline *p) {
-  int slot = (int)(p->sent % RING);
-  if (p->load[slot].pairs.count == 0) return FM_OK;
-  FM_TRY(p->receiver.ctx->ops->wait(p->receiver.ctx, slot));
-  FM_TRY(carry(p, &p->sender, slot, true));
+  int vector = (int)(p->sent % RING);
+  if (p->load[vector].pairs.count == 0) return FM_OK;
+  FM_TRY(p->receiver.ctx->ops->wait(p->receiver.ctx, vector));
+  FM_TRY(carry(p, &p->sender, vector, true));
   p->sent++;
   return p->sent - p->received > (p->sender.ctx->backend != FM_BACKEND_HOST) ? receive(p) : FM_OK;
 }
@@ -165,7 +165,7 @@ static int64_t elements_in_a_load(const pipeline *p, const fm_copy_pair *pairs, 
     fm_view one = fmi_view_slice(pairs[k].src, 0, 0, 1);
     record += bytes_of(&one);
   }
-  return count > 1 ? fmi_max(p->room - (int64_t)count * FMI_SLOT, 0) / record / 256 * 256 : 0;
+  return count > 1 ? fmi_max(p->room - (int64_t)count * FMI_VECTOR, 0) / record / 256 * 256 : 0;
 }
 
 static fm_status flow(pipeline *p, const fm_copy_pair *pairs, int count) {

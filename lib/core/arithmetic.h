@@ -2,7 +2,7 @@
 #ifndef FMI_ARITHMETIC_H
 #define FMI_ARITHMETIC_H
 
-#include <fieldmark/divisor.h>
+#include <fieldmark/detail/divisor.h>
 
 /* No view spans more bytes or holds more scalars, so that sums of a few spans cannot overflow. */
 #define FMI_MAX_SPAN (INT64_C(1) << 58)

@@ -1,11 +1,11 @@
 #include "core/context.h"
 
+#include "core/fault.h"
 #include "core/list.h"
 #include "core/options.h"
 
 #include <fieldmark/memory.h>
 
-#include <inttypes.h>
 #include <stdio.h>
 
 struct fmi_helper {
@@ -94,32 +94,11 @@ fm_status fmi_context_fail(fm_context *ctx) {
   return FM_ERROR_DEVICE;
 }
 
-static void describe_fault(const fm_fault *fault) {
-  static const char *const what[] = {[FM_FAULT_SLOT] = "slot",
-                                     [FM_FAULT_INDEX] = "element",
-                                     [FM_FAULT_ROW] = "row",
-                                     [FM_FAULT_COLUMN] = "column"};
-  char place[24] = "a table";
-  if (fault->slot != FM_FAULT_IN_TABLE) snprintf(place, sizeof place, "slot %d", fault->slot);
-  if (fault->kind == FM_FAULT_LIST)
-    fm_error_set("an index list holds %" PRId64 ", outside [0, %" PRId64 ")", fault->value,
-                 fault->limit);
-  else if (fault->kind == FM_FAULT_READ_ONLY)
-    fm_error_set("a kernel wrote to %s, which is read-only", place);
-  else if (fault->kind == FM_FAULT_SIZE)
-    fm_error_set("a kernel accessed %" PRId64 "-byte scalars in %s, which holds %" PRId64
-                 "-byte ones",
-                 fault->value, place, fault->limit);
-  else
-    fm_error_set("a kernel accessed %s %" PRId64 " in %s, outside [0, %" PRId64 ")",
-                 what[fault->kind], fault->value, place, fault->limit);
-}
-
 fm_status fmi_context_ready(const char *who, fm_context *ctx) {
   FM_REQUIRE(ctx, "%s: ctx is NULL", who);
-  if (!ctx->failed && ((volatile fm_fault *)ctx->fault)->kind) {
+  if (!ctx->failed && ((volatile fm_fault *)ctx->faults.fault)->kind) {
     ctx->ops->sync(ctx); /* the rest of the record may still be on its way */
-    describe_fault(ctx->fault);
+    fmi_fault_describe(ctx->faults.fault);
     fmi_context_fail(ctx);
   }
   return ctx->failed ? FM_FAIL(FM_ERROR_DEVICE, "%s: %s", who, ctx->failure) : FM_OK;

@@ -2,7 +2,9 @@
 #ifndef FMI_CONTEXT_H
 #define FMI_CONTEXT_H
 
-#include "backend/backend.h"
+#include "core/arithmetic.h"
+#include "core/backend.h"
+#include "core/tuning.h"
 
 struct fm_context {
   const fmi_backend *ops;
@@ -10,11 +12,10 @@ struct fm_context {
   int device;
   void *stream;
   fm_allocator allocator; /* zero for the back end's own */
-  fmi_limits limits;
+  fmi_tuning tuning;
   void *state; /* the back end's */
 
-  fm_fault *fault;
-  int32_t *fault_claim;
+  fm_fault_line faults;
   bool failed;
   char failure[256];
 

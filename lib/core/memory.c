@@ -42,7 +42,7 @@ fm_status fm_alloc(fm_context *ctx, fm_space space, int64_t bytes, void **data) 
 }
 
 fm_status fmi_upload(fm_context *ctx, const void *table, int64_t bytes, void **copy) {
-  FM_TRY(fm_alloc(ctx, FM_SPACE_DEFAULT, fmi_round_up(bytes, FMI_SLOT), copy));
+  FM_TRY(fm_alloc(ctx, FM_SPACE_DEFAULT, fmi_round_up(bytes, FM_VECTOR_BYTES), copy));
   return bytes ? ctx->ops->put_bytes(ctx, *copy, table, (size_t)bytes) : FM_OK;
 }
 

@@ -8,7 +8,7 @@ const char *fm_version(void) {
 }
 
 const char *fm_type_name(fm_type type) {
-  static const char *const names[] = {"f32", "f64", "i8",  "i16", "i32",
-                                      "i64", "u8",  "u16", "u32", "u64"};
-  return fm_type_is_valid(type) ? names[type - FM_F32] : "invalid";
+#define NAME(constant, name, T, kind) [constant] = #name,
+  static const char *const names[] = {FM_EACH_TYPE(NAME)};
+  return fm_type_is_valid(type) ? names[type] : "invalid";
 }

@@ -45,7 +45,7 @@ struct fm_exchange {
   MPI_Comm mpi;      /* its own, so that runs of several exchanges may interleave */
   MPI_Datatype unit; /* FM_ALIGNMENT bytes, which a message past 2 GiB is counted in */
   MPI_Request *requests;
-  void *lane;
+  void *copier;
 
   /* The inboxes that neighbours map. */
   char *shared;

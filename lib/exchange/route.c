@@ -134,7 +134,7 @@ static fm_status open_ends(fm_exchange *e, offer **offers) {
   FM_TRY(fmi_mpi("make a datatype", MPI_Type_contiguous(FM_ALIGNMENT, MPI_BYTE, &e->unit)));
   FM_TRY(fmi_mpi("make a datatype", MPI_Type_commit(&e->unit)));
   const fmi_transit *transit = e->ctx->ops->transit;
-  return transit->open_lane && e->links.count ? transit->open_lane(e->ctx, &e->lane) : FM_OK;
+  return transit->open_copier && e->links.count ? transit->open_copier(e->ctx, &e->copier) : FM_OK;
 }
 
 /* Only a user who asks for it takes the risk of a crash. */
@@ -216,7 +216,7 @@ void fm_exchange_destroy(fm_exchange *exchange) {
     MPI_Comm_free(&e->mpi);
   }
   if (e->unit != MPI_DATATYPE_NULL) MPI_Type_free(&e->unit);
-  if (e->lane) transit->close_lane(e->ctx, e->lane);
+  if (e->copier) transit->close_copier(e->ctx, e->copier);
   if (e->shared) transit->unshare(e->ctx, e->shared, (size_t)e->shared_bytes, &e->handle);
   if (e->boxes && e->boxes_are_shared)
     transit->unshare(e->ctx, e->boxes, (size_t)(e->out_bytes + e->in_bytes), NULL);

@@ -2,14 +2,9 @@
  * the last run's unpacking known to be, so that its inboxes may be filled again. */
 #include "exchange/exchange.h"
 
-#include <limits.h>
-#include <time.h>
+#include "core/clock.h"
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
+#include <limits.h>
 
 static fm_status in_mpi(const fm_exchange *e, int code) {
   return fmi_mpi("exchange messages", code) == FM_OK ? FM_OK : fmi_context_fail(e->ctx);
@@ -49,20 +44,20 @@ static fm_status wait_for_all(fm_exchange *e) {
 /* Sets the messages on their way, as far as that does not block. */
 static fm_status dispatch(fm_exchange *e) {
   if (!e->links.count) return FM_OK;
-  if (!e->lane) return post(e, true);
-  return e->ctx->ops->transit->copy_after(e->ctx, e->lane, e->pinned, e->boxes,
+  if (!e->copier) return post(e, true);
+  return e->ctx->ops->transit->copy_after(e->ctx, e->copier, e->pinned, e->boxes,
                                           e->stages ? (size_t)e->out_bytes : 0);
 }
 
 static fm_status collect(fm_exchange *e) {
   const fmi_transit *transit = e->ctx->ops->transit;
   if (!e->links.count) return FM_OK;
-  if (e->lane) {
-    FM_TRY(transit->drain(e->ctx, e->lane));
+  if (e->copier) {
+    FM_TRY(transit->drain(e->ctx, e->copier));
     FM_TRY(post(e, true));
   }
   FM_TRY(wait_for_all(e));
-  return e->stages ? transit->copy_before(e->ctx, e->lane, e->boxes + e->out_bytes,
+  return e->stages ? transit->copy_before(e->ctx, e->copier, e->boxes + e->out_bytes,
                                           e->pinned + e->out_bytes, (size_t)e->in_bytes)
                    : FM_OK;
 }
@@ -70,14 +65,14 @@ static fm_status collect(fm_exchange *e) {
 /* Waits for the context, and adds the time since `*start` to `*total`. */
 static fm_status lap(const fm_exchange *e, double *start, double *total) {
   FM_TRY(fm_context_sync(e->ctx));
-  double end = now();
+  double end = fmi_seconds();
   if (total) *total += end - *start;
   *start = end;
   return FM_OK;
 }
 
 fm_status fmi_exchange_probe(fm_exchange *exchange, double *seconds) {
-  double start = now();
+  double start = fmi_seconds();
   FM_TRY(dispatch(exchange));
   FM_TRY(collect(exchange));
   return lap(exchange, &start, seconds);

@@ -112,12 +112,9 @@ fm_status fm_field_entry(const fm_field *field, const char *name, fm_view *view)
              !field ? "field"
              : name ? "view"
                     : "name");
-  for (int k = 0; k < field->layout.count; k++)
-    if (strcmp(field->layout.entry[k].name, name) == 0) return fm_field_entry_at(field, k, view);
-  fm_error_set("fm_field_entry: no entry '%s'; the field has", name);
-  for (int k = 0; k < field->layout.count; k++)
-    fm_error_set("%s%s '%s'", fm_error_message(), k ? "," : "", field->layout.entry[k].name);
-  return FM_ERROR_ARGUMENT;
+  int index;
+  FM_TRY(fmi_layout_find(__func__, &field->layout, name, &index));
+  return fm_field_entry_at(field, index, view);
 }
 
 fm_status fm_field_swap(fm_field *a, fm_field *b) {
@@ -127,17 +124,4 @@ fm_status fm_field_swap(fm_field *a, fm_field *b) {
   *a = *b;
   *b = kept;
   return FM_OK;
-}
-
-fm_status fm_field_launch(const fm_element_kernel *kernel, fm_field *field, const void *args,
-                          size_t args_bytes) {
-  FM_REQUIRE(field, "fm_field_launch: field is NULL");
-  FM_REQUIRE(field->layout.count <= FM_MAX_SLOTS,
-             "fm_field_launch: the field has %d entries and a launch takes %d; pass the ones it "
-             "needs to fm_launch",
-             field->layout.count, FM_MAX_SLOTS);
-  fm_view views[FM_MAX_SLOTS];
-  for (int k = 0; k < field->layout.count; k++)
-    views[k] = fmi_field_range(field, k, 0, field->count);
-  return fm_launch(field->ctx, kernel, field->count, views, field->layout.count, args, args_bytes);
 }

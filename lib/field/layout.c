@@ -82,6 +82,23 @@ void fmi_layout_clear(fmi_layout *layout) {
   free(layout->entry);
 }
 
+const fm_field_options *fmi_grid_layout(const fm_field_options *given) {
+  static const fm_field_options soa = {.size = sizeof soa, .layout = FM_LAYOUT_SOA};
+  return given ? given : &soa;
+}
+
+fm_status fmi_layout_find(const char *who, const fmi_layout *layout, const char *name, int *index) {
+  for (*index = 0; *index < layout->count; ++*index)
+    if (name ? strcmp(layout->entry[*index].name, name) == 0 : layout->count == 1) return FM_OK;
+  if (name)
+    fm_error_set("%s: no entry '%s'; the field has", who, name);
+  else
+    fm_error_set("%s: the entry needs a name, since the field has", who);
+  for (int k = 0; k < layout->count; k++)
+    fm_error_set("%s%s '%s'", fm_error_message(), k ? "," : "", layout->entry[k].name);
+  return FM_ERROR_ARGUMENT;
+}
+
 int64_t fmi_layout_lanes(const fmi_layout *layout) {
   return layout->options.lanes;
 }
@@ -149,6 +166,14 @@ uint64_t fmi_layout_hash(uint64_t hash, const fmi_layout *layout) {
     hash = fmi_hash(hash, facts, sizeof facts);
   }
   return hash;
+}
+
+fm_status fmi_entries_check_alike(const char *who, const fm_entry *x, const fm_entry *y) {
+  FM_REQUIRE(x->type == y->type && x->rows == y->rows && x->columns == y->columns,
+             "%s: the entries differ: '%s' is %dx%d %s, and '%s' is %dx%d %s", who, x->name,
+             x->rows, x->columns, fm_type_name(x->type), y->name, y->rows, y->columns,
+             fm_type_name(y->type));
+  return FM_OK;
 }
 
 fm_status fmi_layout_check_same_entries(const char *who, const fmi_layout *a, const fmi_layout *b) {

@@ -15,6 +15,12 @@ fm_status fmi_layout_init(const char *who, const fm_context *ctx, const fm_entry
                           int count, const fm_field_options *options, fmi_layout *layout);
 void fmi_layout_clear(fmi_layout *layout);
 
+/* A caller's options for a dense or sparse grid's field, which is SoA by default. */
+const fm_field_options *fmi_grid_layout(const fm_field_options *given);
+
+/* The position of an entry. Without a name, there must be only one. */
+fm_status fmi_layout_find(const char *who, const fmi_layout *layout, const char *name, int *index);
+
 /* Elements in one tile: a record of AoS is a tile of one. 0 for SoA. */
 int64_t fmi_layout_lanes(const fmi_layout *layout);
 
@@ -28,6 +34,9 @@ void fmi_layout_views(const fmi_layout *layout, const fm_view *buffer, int64_t c
 
 /* Adds all that ranks must agree on to a hash. */
 uint64_t fmi_layout_hash(uint64_t hash, const fmi_layout *layout);
+
+/* Refuses two entries that differ in shape or type. */
+fm_status fmi_entries_check_alike(const char *who, const fm_entry *x, const fm_entry *y);
 
 /* Refuses two layouts whose entries differ in number, shape or type. */
 fm_status fmi_layout_check_same_entries(const char *who, const fmi_layout *a, const fmi_layout *b);

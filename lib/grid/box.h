@@ -32,6 +32,14 @@ FM_INLINE fm_box fmi_box_move(fm_box box, const int64_t *by, int sign) {
   return box;
 }
 
+FM_INLINE fm_box fmi_box_grow(fm_box box, const int64_t *by) {
+  FMI_EACH_AXIS(axis) {
+    box.begin[axis] -= by[axis];
+    box.end[axis] += by[axis];
+  }
+  return box;
+}
+
 /* A caller's box, with its unused axes set. */
 FM_INLINE fm_box fmi_box_of(fm_box box, int ndim) {
   FMI_EACH_AXIS(axis) {

@@ -1,18 +1,21 @@
 /* The exchanges that only copy, ghost get and remap, as schedules of the copy engine. */
+#include "grid/faces.h"
 #include "grid/moves.h"
 #include "view/view.h"
 
 typedef struct copies {
   fm_context *ctx;
   fmi_schedule pack[FMI_SIDES], keep, unpack[FMI_SIDES];
+  fmi_faces faces;
+  bool has_links;
 } copies;
 
 /* Whether a move can take AoS records whole: all their entries, with nothing between them. */
-static bool takes_records(const fmi_moves *m) {
+static bool takes_records(const fmi_moves *m, const fmi_move *move) {
   const fm_field *dst = m->dst->field;
   return fmi_layout_lanes(&dst->layout) == 1 &&
          fmi_layout_same_tiles(&dst->layout, &m->src->field->layout) &&
-         m->before[m->entry_count] == dst->views->stride[0];
+         fmi_move_cell_bytes(m, move) == dst->views->stride[0];
 }
 
 static fm_view cells_of(const fmi_moves *m, const fmi_move *move, bool is_dst, int k, bool whole) {
@@ -38,20 +41,40 @@ static fm_view in_message(fm_view view, char *data, int grid_dims, bool by_compo
 
 typedef enum stage { PACK, KEEP, UNPACK } stage;
 
+/* One move on its way into pieces. */
+typedef struct mover {
+  stage at;
+  char *message; /* where the next view's cells lie, unless they are kept */
+  int grid_dims;
+  bool by_component;
+  fmi_pieces *pieces;
+} mover;
+
+/* `source` is only for cells that are kept. */
+static fm_status add_view(mover *w, fm_view own, fm_view source) {
+  if (w->at == KEEP) return fmi_pieces_add(w->pieces, &own, &source, 0);
+  const fm_view sent = in_message(own, w->message, w->grid_dims, w->by_component);
+  w->message += fmi_view_bytes(&own);
+  return fmi_pieces_add(w->pieces, w->at == PACK ? &sent : &own, w->at == PACK ? &own : &sent, 0);
+}
+
 static fm_status add_move(const fmi_moves *m, const fm_exchange *e, const fmi_move *move, stage at,
                           int side, bool by_component, fmi_pieces *pieces) {
-  bool whole = !by_component && takes_records(m);
+  const bool whole = !by_component && takes_records(m, move);
+  mover w = {at, NULL, m->dst->geometry->info.ndim, by_component, pieces};
+  if (at != KEEP) {
+    const fmi_link *link = fmi_links_find(&e->links, move->rank);
+    w.message = (at == PACK ? link->outbox : link->inbox)[side] + move->offset;
+  }
   for (int k = 0; k < (whole ? 1 : m->entry_count); k++) {
-    fm_view own = cells_of(m, move, at != PACK, k, whole), other;
-    if (at == KEEP) {
-      other = cells_of(m, move, false, k, whole);
-    } else {
-      const fmi_link *link = fmi_links_find(&e->links, move->rank);
-      char *data = (at == PACK ? link->outbox : link->inbox)[side] + move->offset +
-                   fmi_box_cells(move->to_box) * m->before[k];
-      other = in_message(own, data, m->dst->geometry->info.ndim, by_component);
-    }
-    FM_TRY(fmi_pieces_add(pieces, at == PACK ? &other : &own, at == PACK ? &own : &other, 0));
+    const fm_view own = cells_of(m, move, at != PACK, k, whole);
+    const fm_view source = at == KEEP ? cells_of(m, move, false, k, whole) : own;
+    const fm_entry *entry = &m->dst->field->layout.entry[m->entry[k]];
+    const bool is_pulled = !whole && m->needs && m->needs->pulls[m->entry[k]];
+    if (!is_pulled) FM_TRY(add_view(&w, own, source));
+    for (int c = 0; is_pulled && c < entry->rows * entry->columns; c++)
+      if (fmi_move_carries(m, move, k, c))
+        FM_TRY(add_view(&w, fmi_view_component(own, c), fmi_view_component(source, c)));
   }
   return FM_OK;
 }
@@ -84,12 +107,15 @@ static fm_status pack(void *load, int side) {
 
 static fm_status keep(void *load) {
   const copies *c = load;
-  return fmi_schedule_run(c->ctx, &c->keep);
+  FM_TRY(fmi_schedule_run(c->ctx, &c->keep));
+  return fmi_faces_run(c->ctx, &c->faces);
 }
 
+/* A mirror may show ghosts that have only now arrived. */
 static fm_status unpack(void *load, int side) {
   const copies *c = load;
-  return fmi_schedule_run(c->ctx, &c->unpack[side]);
+  FM_TRY(fmi_schedule_run(c->ctx, &c->unpack[side]));
+  return c->has_links && c->faces.has_mirror ? fmi_faces_run(c->ctx, &c->faces) : FM_OK;
 }
 
 static void destroy(void *load) {
@@ -99,15 +125,27 @@ static void destroy(void *load) {
     fmi_schedule_clear(c->ctx, &c->unpack[side]);
   }
   fmi_schedule_clear(c->ctx, &c->keep);
+  fmi_faces_clear(c->ctx, &c->faces);
   free(c);
 }
 
-static fm_status load_copies(const fmi_moves *m, fm_exchange *e) {
+static fm_status plan_faces(const char *who, const fmi_moves *m, fmi_faces *faces) {
+  for (int k = 0; k < m->entry_count; k++) {
+    const fmi_grid_entry own = {m->dst, m->entry[k]};
+    const fm_boundaries *given = m->needs ? m->needs->boundaries[own.entry] : m->options.boundaries;
+    if (given) FM_TRY(fmi_faces_add(who, faces, own, given, NULL));
+  }
+  return fmi_faces_schedule(m->dst->geometry->ctx, faces);
+}
+
+static fm_status load_copies(const char *who, const fmi_moves *m, fm_exchange *e) {
   static const fmi_cargo cargo = {pack, keep, unpack, destroy};
   copies *c = e->load = fmi_calloc(1, sizeof *c);
   if (!c) return FM_ERROR_MEMORY;
   c->ctx = e->ctx;
+  c->has_links = e->links.count > 0;
   e->cargo = &cargo;
+  FM_TRY(plan_faces(who, m, &c->faces));
   bool by_component = fmi_layout_lanes(&m->dst->field->layout) != 1;
   for (int side = 0; side < e->sides; side++) {
     FM_TRY(plan_stage(m, e, PACK, side, by_component, &c->pack[side]));
@@ -116,23 +154,29 @@ static fm_status load_copies(const fmi_moves *m, fm_exchange *e) {
   return plan_stage(m, e, KEEP, 0, by_component, &c->keep);
 }
 
-static fm_status plan(const char *who, fm_grid *dst, const fm_grid *src, fmi_errand errand,
+static fm_status plan(const char *who, fmi_moves moves, fmi_errand errand,
                       const fm_exchange_options *options, fm_status status,
                       fm_exchange **exchange) {
-  fmi_moves moves = {.dst = dst, .src = src};
+  const fm_comm *comm = moves.dst->geometry->comm;
   fm_exchange *made;
   if (!exchange) status = FM_FAIL(FM_ERROR_ARGUMENT, "%s: exchange is NULL", who);
   status = fmi_moves_plan(who, &moves, errand, options, status, &made);
   if (status == FM_OK)
-    status = fmi_exchange_finish(dst->geometry->comm, load_copies(&moves, made), made, exchange);
+    status = fmi_exchange_finish(comm, load_copies(who, &moves, made), made, exchange);
   fmi_moves_clear(&moves);
   return status;
+}
+
+fm_status fmi_grid_plan_get(const char *who, fm_grid *grid, const fm_exchange_options *options,
+                            const fmi_ghost_needs *needs, fm_exchange **exchange) {
+  const fmi_moves moves = {.dst = grid, .src = grid, .needs = needs};
+  return plan(who, moves, FMI_GET, options, FM_OK, exchange);
 }
 
 fm_status fm_grid_plan_get(fm_grid *grid, const fm_exchange_options *options,
                            fm_exchange **exchange) {
   FM_REQUIRE(grid, "fm_grid_plan_get: grid is NULL");
-  return plan(__func__, grid, grid, FMI_GET, options, FM_OK, exchange);
+  return fmi_grid_plan_get(__func__, grid, options, NULL, exchange);
 }
 
 static fm_status check_remap(const fm_grid *dst, const fm_grid *src) {
@@ -152,5 +196,5 @@ static fm_status check_remap(const fm_grid *dst, const fm_grid *src) {
 fm_status fm_grid_plan_remap(fm_grid *dst, const fm_grid *src, const fm_exchange_options *options,
                              fm_exchange **exchange) {
   FM_REQUIRE(dst && src, "fm_grid_plan_remap: %s is NULL", dst ? "src" : "dst");
-  return plan(__func__, dst, src, FMI_REMAP, options, check_remap(dst, src), exchange);
+  return plan(__func__, (fmi_moves){.dst = dst, .src = src}, FMI_REMAP, options, check_remap(dst, src), exchange);
 }

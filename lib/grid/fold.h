@@ -3,7 +3,7 @@
 #ifndef FMI_FOLD_H
 #define FMI_FOLD_H
 
-#include <fieldmark/divisor.h>
+#include <fieldmark/detail/divisor.h>
 #include <fieldmark/element.h>
 #include <fieldmark/grid.h>
 

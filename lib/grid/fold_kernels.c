@@ -1,6 +1,6 @@
 #include "grid/fold.h"
 
-#include "backend/combine.h"
+#include "core/combine.h"
 
 FM_INLINE int64_t number_in(const fmi_fold_place *place, const uint32_t *index) {
   return place->first + index[0] * place->pitch[0] + index[1] * place->pitch[1] +

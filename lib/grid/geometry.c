@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Indices within a patch, and those of a tile that passes it, fit in 32 bits. */
+/* Indices within a patch, and those of a brick that passes it, fit in 32 bits. */
 enum {
   DEFAULT_ROW_ALIGNMENT = 8,
   MOST_ROW_ALIGNMENT = 1 << 20,
@@ -136,7 +136,7 @@ fm_status fmi_geometry_create(const char *who, fm_context *ctx, int ndim, const 
 void fmi_geometry_release(fmi_geometry *g) {
   if (!g || --g->users > 0) return;
   for (int k = 0; k < g->kept_count; k++)
-    fm_free(g->ctx, FM_SPACE_DEFAULT, (void *)g->kept[k].tiling.boxes);
+    fm_free(g->ctx, FM_SPACE_DEFAULT, (void *)g->kept[k].bricks.boxes);
   fm_decomposition_destroy(g->decomposition);
   free(g->patches.at);
   free(g->places);

@@ -13,18 +13,22 @@ typedef struct fmi_patch_place {
   fm_box interior;
 } fmi_patch_place;
 
-typedef struct fmi_tiling_key {
+/* Which cells a launch takes, and how to cut them. It has no padding. */
+typedef struct fmi_cut {
   fm_box box;
-  int32_t cells, tile[3];
+  int32_t cells;     /* an fm_cells */
+  int32_t extent[3]; /* of a brick, along z, y and x */
+  /* Unless it is 0, wide boxes are cut into bands along y, so that a layer of each has one to two
+   * times this many bricks. */
   int64_t band;
-} fmi_tiling_key;
+} fmi_cut;
 
-typedef struct fmi_kept_tiling {
-  fmi_tiling_key key;
-  fm_tiling tiling;
-} fmi_kept_tiling;
+typedef struct fmi_kept_bricks {
+  fmi_cut cut;
+  fm_bricks bricks;
+} fmi_kept_bricks;
 
-enum { FMI_KEPT_TILINGS = 16 };
+enum { FMI_KEPT_CUTS = 16 };
 
 typedef struct fmi_geometry {
   fm_context *ctx;
@@ -35,7 +39,7 @@ typedef struct fmi_geometry {
   int64_t row_alignment, elements;
   FMI_LIST(fm_patch) patches;
   fmi_patch_place *places;
-  fmi_kept_tiling kept[FMI_KEPT_TILINGS]; /* the latest first */
+  fmi_kept_bricks kept[FMI_KEPT_CUTS]; /* the latest first */
   int kept_count;
 } fmi_geometry;
 
@@ -54,14 +58,8 @@ int fmi_geometry_find(const fmi_geometry *g, int64_t number);
 /* The element of a box's first cell. */
 int64_t fmi_geometry_element(const fmi_geometry *g, int patch, fm_box box);
 
-/* Reads a caller's options, and cuts the cells that they choose into tiles of that z, y and x.
- * Unless `band` is 0, wide boxes are cut along y, so that a layer of each fills one to two times
- * that many tiles. The latest tilings are kept, so that a time loop plans each once. */
-fm_status fmi_geometry_tile(const char *who, fmi_geometry *g, const fm_cell_options *options,
-                            const int32_t *tile, int band, fm_tiling *tiling);
-
-/* The tile that the host back end takes. */
-#define FMI_HOST_TILE                                                                              \
-  { 8, 16, 4096 }
+/* Cuts this rank's cells into bricks. The latest cuts are kept, so that a time loop plans each
+ * once. */
+fm_status fmi_geometry_cut(const char *who, fmi_geometry *g, const fmi_cut *cut, fm_bricks *bricks);
 
 #endif

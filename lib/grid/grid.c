@@ -37,7 +37,7 @@ fm_status fm_grid_create(fm_context *ctx, int ndim, const int64_t *shape, const 
   fm_grid_options chosen;
   fm_grid *made = NULL;
   FM_TRY(fmi_options_read(__func__, options, &chosen, sizeof chosen));
-  fm_status status = create_field(__func__, ctx, entries, entry_count, chosen.field, &made);
+  fm_status status = create_field(__func__, ctx, entries, entry_count, fmi_grid_layout(chosen.field), &made);
   if (status == FM_OK)
     status = fmi_geometry_create(__func__, ctx, ndim, shape, &chosen,
                                  fmi_layout_lanes(&made->field->layout), &made->geometry);
@@ -110,12 +110,8 @@ fm_status fmi_grid_check_pair(const char *who, const fm_grid *a, int a_entry, co
   FM_TRY(fmi_grid_check_entry(who, a, a_entry));
   FM_TRY(fmi_grid_check_entry(who, b, b_entry));
   FM_TRY(fmi_grid_check_alike(who, a, b));
-  const fm_entry *x = &a->field->layout.entry[a_entry], *y = &b->field->layout.entry[b_entry];
-  FM_REQUIRE(x->type == y->type && x->rows == y->rows && x->columns == y->columns,
-             "%s: the entries differ: '%s' is %dx%d %s, and '%s' is %dx%d %s", who, x->name,
-             x->rows, x->columns, fm_type_name(x->type), y->name, y->rows, y->columns,
-             fm_type_name(y->type));
-  return FM_OK;
+  return fmi_entries_check_alike(who, &a->field->layout.entry[a_entry],
+                                 &b->field->layout.entry[b_entry]);
 }
 
 fm_view fmi_grid_view(const fm_grid *grid, int patch, const fm_view *elements, fm_box box) {

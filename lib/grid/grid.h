@@ -10,6 +10,11 @@ struct fm_grid {
   fm_field *field;
 };
 
+typedef struct fmi_grid_entry {
+  const fm_grid *grid;
+  int entry;
+} fmi_grid_entry;
+
 /* Refuses a NULL grid, or an entry that it lacks. */
 fm_status fmi_grid_check_entry(const char *who, const fm_grid *grid, int entry);
 

@@ -21,14 +21,21 @@ static fm_status add_move(const walk *w, const fm_patch *to, fm_box to_box, cons
                    from->number,
                    to_box,
                    from_box,
+                   to->owned,
                    0};
   return FMI_APPEND(list, &move);
 }
 
 static fm_status add_region(void *user, const fm_ghost_region *r) {
   const walk *w = user;
-  return w->errand == FMI_GET ? add_move(w, &r->to, r->ghosts, &r->from, r->source)
-                              : add_move(w, &r->from, r->source, &r->to, r->ghosts);
+  if (w->errand == FMI_PUT) return add_move(w, &r->from, r->source, &r->to, r->ghosts);
+  const fmi_ghost_needs *needs = w->moves->needs;
+  const fm_box ghosts =
+      needs ? fmi_box_meet(r->ghosts, fmi_box_grow(r->to.owned, needs->depth)) : r->ghosts;
+  if (fmi_box_is_empty(ghosts)) return FM_OK;
+  int64_t shift[FM_MAX_GRID_DIMS];
+  FMI_EACH_AXIS(axis) shift[axis] = r->source.begin[axis] - r->ghosts.begin[axis];
+  return add_move(w, &r->to, ghosts, &r->from, fmi_box_move(ghosts, shift, 1));
 }
 
 static fm_status add_common_cells(void *user, const fm_patch *other) {
@@ -66,6 +73,29 @@ bool fmi_move_is_local(const fmi_moves *moves, const fmi_move *move) {
   return move->rank == fm_comm_rank(moves->dst->geometry->comm);
 }
 
+/* A pulled component is needed where the patch's cells, moved by its offset, meet the ghosts. Along
+ * an axis without a depth, the frame wraps the offset. */
+bool fmi_move_carries(const fmi_moves *moves, const fmi_move *move, int k, int component) {
+  const int(*pulls)[3] = moves->needs ? moves->needs->pulls[moves->entry[k]] : NULL;
+  if (!pulls) return true;
+  const int ndim = moves->dst->geometry->info.ndim;
+  int64_t offset[FM_MAX_GRID_DIMS] = {0};
+  for (int axis = 0; axis < ndim; axis++)
+    if (moves->needs->depth[axis] > 0) offset[axis] = pulls[component][axis + 3 - ndim];
+  return !fmi_box_is_empty(fmi_box_meet(move->to_box, fmi_box_move(move->to_owned, offset, 1)));
+}
+
+int64_t fmi_move_cell_bytes(const fmi_moves *moves, const fmi_move *move) {
+  int64_t bytes = 0;
+  for (int k = 0; k < moves->entry_count; k++) {
+    const fm_entry *entry = &moves->dst->field->layout.entry[moves->entry[k]];
+    bytes += fmi_entry_bytes(entry);
+    for (int c = 0; moves->needs && c < entry->rows * entry->columns; c++)
+      if (!fmi_move_carries(moves, move, k, c)) bytes -= fm_type_size(entry->type);
+  }
+  return bytes;
+}
+
 /* Merges the two lists by rank. */
 static fm_status list_links(fmi_moves *m, fmi_links *links) {
   for (int sent = 0, received = 0; sent < m->sent.count || received < m->received.count;) {
@@ -78,7 +108,7 @@ static fm_status list_links(fmi_moves *m, fmi_links *links) {
     fmi_link *link = &links->at[links->count - 1];
     int64_t *bytes = sends ? &link->send_bytes : &link->receive_bytes;
     move->offset = fmi_round_up(*bytes, FMI_SECTOR);
-    *bytes = move->offset + fmi_box_cells(move->to_box) * m->before[m->entry_count];
+    *bytes = move->offset + fmi_box_cells(move->to_box) * fmi_move_cell_bytes(m, move);
   }
   return FM_OK;
 }
@@ -88,8 +118,7 @@ static fm_status prepare(const char *who, fmi_moves *m, fmi_errand errand,
   FM_TRY(fmi_context_ready(who, m->dst->geometry->ctx));
   const fmi_layout *layout = &m->dst->field->layout;
   FM_TRY(fmi_exchange_options_read(who, options, layout, &m->options, m->entry, &m->entry_count));
-  for (int k = 0; k < m->entry_count; k++)
-    m->before[k + 1] = m->before[k] + fmi_entry_bytes(&layout->entry[m->entry[k]]);
+  FM_REQUIRE(errand == FMI_GET || !m->options.boundaries, "%s: only a ghost get takes boundaries", who);
   for (int own_is_dst = 0; m->entry_count && own_is_dst < 2; own_is_dst++)
     FM_TRY(list_moves(m, errand, own_is_dst));
   return list_links(m, links);

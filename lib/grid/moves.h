@@ -15,19 +15,26 @@ typedef struct fmi_move {
   int rank; /* of the other end, which may be this one */
   int serial;
   int64_t to, from; /* the patches' numbers */
-  fm_box to_box, from_box;
+  fm_box to_box, from_box, to_owned;
   int64_t offset; /* in the message */
 } fmi_move;
 
 typedef FMI_LIST(fmi_move) fmi_move_list;
 
+/* What a kernel reads of a grid's ghosts, where that is less than all. The lists are by entry. */
+typedef struct fmi_ghost_needs {
+  int64_t depth[FM_MAX_GRID_DIMS];
+  const int (*pulls[FM_MAX_ENTRIES])[3];
+  const fm_boundaries *boundaries[FM_MAX_ENTRIES];
+} fmi_ghost_needs;
+
 typedef struct fmi_moves {
   fm_grid *dst;
   const fm_grid *src;
-  fm_op op; /* of a put */
+  fm_op op;                     /* of a put */
+  const fmi_ghost_needs *needs; /* of a get, or NULL */
   fm_exchange_options options;
   int entry_count, entry[FM_MAX_ENTRIES];
-  int64_t before[FM_MAX_ENTRIES + 1]; /* the bytes of a cell's earlier entries */
   fmi_move_list sent, received;       /* moves within the rank are among the received */
 } fmi_moves;
 
@@ -41,6 +48,16 @@ fm_status fmi_moves_plan(const char *who, fmi_moves *moves, fmi_errand errand,
 void fmi_moves_clear(fmi_moves *moves);
 
 bool fmi_move_is_local(const fmi_moves *moves, const fmi_move *move);
+
+/* Whether a move takes a component of the k-th entry. */
+bool fmi_move_carries(const fmi_moves *moves, const fmi_move *move, int k, int component);
+
+/* The bytes that a move takes of each cell, in all entries. */
+int64_t fmi_move_cell_bytes(const fmi_moves *moves, const fmi_move *move);
+
+/* fm_grid_plan_get for no more than `needs`, if that is given. */
+fm_status fmi_grid_plan_get(const char *who, fm_grid *grid, const fm_exchange_options *options,
+                            const fmi_ghost_needs *needs, fm_exchange **exchange);
 
 /* Plans the launch that packs all outboxes of one side. A move's entry is packed one component
  * after another, in C order. */

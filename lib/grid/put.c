@@ -1,7 +1,7 @@
 /* Plans a ghost put. */
 #include "grid/fold.h"
 #include "grid/moves.h"
-#include "view/launch.h"
+#include "view/view.h"
 
 #include <fieldmark/memory.h>
 

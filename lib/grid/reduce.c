@@ -10,13 +10,8 @@
 
 #include <string.h>
 
-typedef struct operand {
-  const fm_grid *grid;
-  int entry;
-} operand;
-
 typedef struct reduction {
-  operand a, b;
+  fmi_grid_entry a, b;
   fm_box box;
   fm_op op;
   int64_t results;
@@ -24,12 +19,9 @@ typedef struct reduction {
   fm_scalar *totals; /* this rank's, then all ranks', then the overall ones */
 } reduction;
 
-static fm_view view_of(operand o, const fm_grid_cursor *at, int64_t component) {
+static fm_view view_of(fmi_grid_entry o, const fm_grid_cursor *at, int64_t component) {
   fm_view view = fmi_grid_view(o.grid, at->patch, &o.grid->field->views[o.entry], at->cells);
-  if (component < 0) return view;
-  int64_t columns = view.extent[view.ndim - 1];
-  view = fmi_view_index(view, view.ndim - 1, component % columns);
-  return fmi_view_index(view, view.ndim - 1, component / columns);
+  return component < 0 ? view : fmi_view_component(view, component);
 }
 
 /* Makes one view of each run of like views at one distance, which saves a launch for each. */

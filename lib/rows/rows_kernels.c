@@ -1,6 +1,6 @@
 #include "rows/kernels.h"
 
-#include "backend/combine.h"
+#include "core/combine.h"
 
 FM_ELEMENT_KERNEL(fmi_list_widths, fmi_row_query, it, query) {
   query->numbers[it.index] =

@@ -5,7 +5,6 @@
 #include "rows/table.h"
 
 #include <fieldmark/memory.h>
-#include <fieldmark/row_kernel.h>
 
 #include <string.h>
 
@@ -118,35 +117,4 @@ fm_status fm_rows_flat(fm_rows_view rows, fm_view *view) {
   view->stride[0] = rows.pitch * size;
   view->stride[1] = size;
   return FM_OK;
-}
-
-fm_status fm_rows_launch(fm_context *ctx, const fm_row_kernel *kernel, const fm_rows_view *tables,
-                         int table_count, const fm_view *views, int view_count, const void *args,
-                         size_t args_bytes) {
-  struct {
-    fm_rows_view table[FM_MAX_TABLES];
-    char given[FM_MAX_ROW_ARGS_BYTES];
-  } both = {0};
-  _Static_assert(sizeof both.table % 16 == 0 && sizeof both <= FM_MAX_ARGS_BYTES,
-                 "any arguments follow the tables directly");
-  FM_TRY(fmi_context_ready(__func__, ctx));
-  FM_REQUIRE(kernel && args && tables, "fm_rows_launch: %s is NULL",
-             !kernel ? "kernel"
-             : args  ? "tables"
-                     : "args");
-  FM_REQUIRE(args_bytes == kernel->args_bytes && kernel->element->args_bytes <= sizeof both,
-             "fm_rows_launch: args_bytes is %zu; the kernel takes %zu, and the limit is %d",
-             args_bytes, kernel->args_bytes, FM_MAX_ROW_ARGS_BYTES);
-  FM_REQUIRE(table_count >= 1 && table_count <= FM_MAX_TABLES,
-             "fm_rows_launch: %d tables; a launch takes 1 to %d", table_count, FM_MAX_TABLES);
-  for (int k = 0; k < table_count; k++) {
-    FM_TRY(fmi_rows_view_check(__func__, &tables[k]));
-    FM_TRY(fmi_context_require_reach(
-        __func__, "a table", ctx,
-        &(fm_view){.space = tables[k].space, .device = tables[k].device}));
-    both.table[k] = tables[k];
-  }
-  memcpy(both.given, args, args_bytes);
-  return fm_launch(ctx, kernel->element, tables->count, views, view_count, &both,
-                   kernel->element->args_bytes);
 }

@@ -119,13 +119,13 @@ static fm_status cut_anew(const fm_sparse *g, const fmi_points *blocks, fm_statu
 }
 
 /* A block travels as the id of its first cell, its mask, and each entry's values. */
-static int64_t move_block(const fm_sparse *g, const fmi_mirror *m, int64_t slot, char *item,
+static int64_t move_block(const fm_sparse *g, const fmi_mirror *m, int64_t block, char *item,
                           bool reads) {
   int64_t at = sizeof(int64_t);
   for (int k = -1; k < fmi_sparse_entries(g); k++) {
     int64_t bytes = k < 0 ? g->store.view.words * (int64_t)sizeof(uint32_t)
                           : fmi_entry_bytes(&g->store.field->layout.entry[k]) << g->store.view.bits;
-    char *kept = item ? (k < 0 ? (char *)m->view.own : m->values[k]) + slot * bytes : NULL;
+    char *kept = item ? (k < 0 ? (char *)m->view.own : m->values[k]) + block * bytes : NULL;
     if (item) memcpy(reads ? item + at : kept, reads ? kept : item + at, (size_t)bytes);
     at += fmi_round_up(bytes, sizeof(int64_t));
   }
@@ -138,13 +138,13 @@ static fm_status list_blocks(const fm_sparse *g, fmi_points *blocks) {
   FM_REQUIRE(!g->buffer.batches.count,
              "fm_sparse_rebalance: inserts are buffered; call fm_sparse_flush first");
   fm_status status = fmi_mirror_read(g, true, &m);
-  for (int64_t slot = 1; status == FM_OK && slot < m.view.slots; slot++) {
+  for (int64_t block = 1; status == FM_OK && block < m.view.slots; block++) {
     uint32_t any = 0;
-    for (int word = 0; word < m.view.words; word++) any |= m.view.own[slot * m.view.words + word];
+    for (int word = 0; word < m.view.words; word++) any |= m.view.own[block * m.view.words + word];
     int64_t *item = any ? fmi_points_add(blocks, NULL) : NULL;
     if (any && !item) status = FM_ERROR_MEMORY;
-    if (item) *item = m.view.keys[slot] << m.view.bits;
-    if (item) move_block(g, &m, slot, (char *)item, true);
+    if (item) *item = m.view.keys[block] << m.view.bits;
+    if (item) move_block(g, &m, block, (char *)item, true);
   }
   fmi_mirror_clear(&m);
   return status;
@@ -156,14 +156,14 @@ static fm_status store_blocks(const fm_sparse *g, fmi_points *blocks, fmi_store 
   fm_status status = fmi_points_sort(blocks);
   if (status == FM_OK) status = fmi_store_create(g, blocks->count + 1, store);
   if (status == FM_OK) status = fmi_mirror_create(g, blocks->count + 1, true, &m);
-  for (int64_t slot = 0; status == FM_OK && slot <= blocks->count; slot++) {
-    ((int64_t *)m.view.keys)[slot] = slot ? *fmi_point(blocks, slot - 1) >> m.view.bits : -1;
-    if (slot) move_block(g, &m, slot, (char *)fmi_point(blocks, slot - 1), false);
-    memcpy((uint32_t *)m.view.present + slot * m.view.words, m.view.own + slot * m.view.words,
+  for (int64_t block = 0; status == FM_OK && block <= blocks->count; block++) {
+    ((int64_t *)m.view.keys)[block] = block ? *fmi_point(blocks, block - 1) >> m.view.bits : -1;
+    if (block) move_block(g, &m, block, (char *)fmi_point(blocks, block - 1), false);
+    memcpy((uint32_t *)m.view.present + block * m.view.words, m.view.own + block * m.view.words,
            (size_t)m.view.words * sizeof(uint32_t));
     for (int k = 0; k < fmi_sparse_entries(g); k++) {
       int64_t bytes = fmi_entry_bytes(&g->store.field->layout.entry[k]);
-      for (int64_t element = slot << m.view.bits; element < (slot + 1) << m.view.bits; element++)
+      for (int64_t element = block << m.view.bits; element < (block + 1) << m.view.bits; element++)
         if (!fm_sparse_mask_has(&m.view, m.view.own, element))
           memcpy(m.values[k] + element * bytes, g->background + g->entry_offset[k], (size_t)bytes);
     }

@@ -1,7 +1,7 @@
 /* The kernels that work on the cells of blocks that exist. */
 #include "sparse/kernels.h"
 
-#include "backend/combine.h"
+#include "core/combine.h"
 
 /* Runs for each scalar of a cell, in C order of each entry, with `entry`, `component` and `size`
  * set. */
@@ -18,8 +18,8 @@ FM_INLINE void *scalar_of(const fm_slot *entry, int64_t element, int64_t compone
 
 /* The element of an id, or -1 if its block is absent. */
 FM_INLINE int64_t element_of(const fm_sparse_view *view, int64_t id) {
-  int64_t slot = fm_sparse_slot_before(view, id >> view->bits);
-  return view->keys[slot] == id >> view->bits ? slot << view->bits | (id & ((1 << view->bits) - 1))
+  int64_t block = fm_sparse_block_before(view, id >> view->bits);
+  return view->keys[block] == id >> view->bits ? block << view->bits | (id & ((1 << view->bits) - 1))
                                               : -1;
 }
 
@@ -51,10 +51,10 @@ FM_ELEMENT_KERNEL(fmi_doom_point, fmi_point_job, it, job) {
   if (element >= 0) set_bit(&job->view, job->doomed, element);
 }
 
-/* The active cells of one word of a slot that lie in the box. */
-FM_INLINE uint32_t word_in_box(const fm_sparse_frame *f, int64_t slot, int32_t word) {
-  const int32_t *origin = f->view.table + slot * FM_TABLE_ROW + FM_TABLE_ORIGIN;
-  uint32_t cells = f->view.own[slot * f->view.words + word];
+/* The active cells of one word of a block that lie in the box. */
+FM_INLINE uint32_t word_in_box(const fm_sparse_job *f, int64_t block, int32_t word) {
+  const int32_t *origin = f->view.table + block * FM_TABLE_ROW + FM_TABLE_ORIGIN;
+  uint32_t cells = f->view.own[block * f->view.words + word];
   for (int axis = 0; axis < 3; axis++) {
     int32_t begin = f->begin[axis] - origin[axis], end = f->end[axis] - origin[axis],
             edge = 1 << f->view.shift[axis];
@@ -68,12 +68,12 @@ FM_INLINE uint32_t word_in_box(const fm_sparse_frame *f, int64_t slot, int32_t w
 }
 
 FM_ELEMENT_KERNEL(fmi_doom_box, fmi_box_job, it, job) {
-  job->doomed[it.index] = word_in_box(&job->frame, it.index / job->frame.view.words,
-                                      (int32_t)(it.index % job->frame.view.words));
+  job->doomed[it.index] = word_in_box(&job->box, it.index / job->box.view.words,
+                                      (int32_t)(it.index % job->box.view.words));
 }
 
 FM_ELEMENT_KERNEL(fmi_erase_cells, fmi_box_job, it, job) {
-  const fm_sparse_view *view = &job->frame.view;
+  const fm_sparse_view *view = &job->box.view;
   const uint32_t doomed = job->doomed[it.index] & view->present[it.index];
   if (!doomed) return;
   ((uint32_t *)view->own)[it.index] &= ~doomed;
@@ -90,8 +90,8 @@ FM_ELEMENT_KERNEL(fmi_erase_cells, fmi_box_job, it, job) {
 
 FM_ELEMENT_KERNEL(fmi_count_cells, fmi_box_job, it, job) {
   int64_t cells = 0;
-  for (int32_t word = 0; word < job->frame.view.words; word++)
-    for (uint32_t bits = word_in_box(&job->frame, it.index, word); bits; bits &= bits - 1) cells++;
+  for (int32_t word = 0; word < job->box.view.words; word++)
+    for (uint32_t bits = word_in_box(&job->box, it.index, word); bits; bits &= bits - 1) cells++;
   if (!cells) return;
   fm_atomic_add_i64(&job->counts[0], cells);
   fm_atomic_add_i64(&job->counts[1], 1);
@@ -111,7 +111,7 @@ FM_ELEMENT_KERNEL(fmi_look_up, fm_sparse_view, it, view) {
 }
 
 FM_SPARSE_KERNEL(fmi_tag_cell, fmi_tag_job, it, job) {
-  const int ndim = it.frame->view.ndim;
+  const int ndim = it.launch->sparse.view.ndim;
   fm_scalar lacks;
   lacks.u = 0;
   for (int i = -(ndim > 2); i <= (ndim > 2); i++)

@@ -9,7 +9,7 @@ static int64_t words_of(const fm_sparse *g) {
 }
 
 fm_status fmi_sparse_erase(fm_sparse *g, const uint32_t *doomed) {
-  fmi_box_job job = {.frame.view = g->store.view, .doomed = (uint32_t *)doomed};
+  fmi_box_job job = {.box.view = g->store.view, .doomed = (uint32_t *)doomed};
   g->version++;
   return fmi_sparse_run(g, &fmi_erase_cells, words_of(g), &job, sizeof job);
 }
@@ -17,7 +17,7 @@ fm_status fmi_sparse_erase(fm_sparse *g, const uint32_t *doomed) {
 fm_status fm_sparse_remove_box(fm_sparse *grid, fm_box box) {
   FM_TRY(fmi_sparse_ready(__func__, grid));
   fmi_box_job job = {0};
-  if (!fmi_sparse_frame(grid, &box, &job.frame)) return FM_OK;
+  if (!fmi_sparse_job(grid, &box, &job.box)) return FM_OK;
   FM_TRY(fm_alloc(grid->ctx, FM_SPACE_DEFAULT, words_of(grid) * (int64_t)sizeof *job.doomed,
                   (void **)&job.doomed));
   fm_status status = fmi_sparse_run(grid, &fmi_doom_box, words_of(grid), &job, sizeof job);
@@ -58,7 +58,7 @@ fm_status fm_sparse_remove(fm_sparse *grid, fm_view points) {
 
 static fm_status count_own(const fm_sparse *g, const fm_box *box, int64_t *counts) {
   fmi_box_job job = {0};
-  if (!fmi_sparse_frame(g, box, &job.frame)) return FM_OK;
+  if (!fmi_sparse_job(g, box, &job.box)) return FM_OK;
   fm_status status = fmi_upload(g->ctx, counts, 2 * sizeof *counts, (void **)&job.counts);
   if (status == FM_OK)
     status = fmi_sparse_run(g, &fmi_count_cells, g->store.view.slots, &job, sizeof job);

@@ -25,7 +25,7 @@ static const fmi_batch *front_blocks(const fmi_insert_buffer *b) {
 }
 
 /* Does all that can run out of memory, and changes nothing. */
-static fm_status prepare(fm_sparse *g, const fm_op *ops, int32_t **slots, fmi_store *next) {
+static fm_status prepare(fm_sparse *g, const fm_op *ops, int32_t **numbers, fmi_store *next) {
   const fmi_insert_buffer *b = &g->buffer;
   FM_TRY(fmi_sparse_ready("fm_sparse_flush", g));
   for (int k = 0; ops && k < fmi_sparse_entries(g); k++) {
@@ -36,29 +36,29 @@ static fm_status prepare(fm_sparse *g, const fm_op *ops, int32_t **slots, fmi_st
                fm_type_name(entry->type));
   }
   if (!b->batches.count) return FM_OK;
-  FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT, b->count * (int64_t)sizeof **slots, (void **)slots));
+  FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT, b->count * (int64_t)sizeof **numbers, (void **)numbers));
   return fmi_store_with_blocks(g, b->keys, b->count, b->point_keys, b->point_key_count,
                                front_blocks(b), ops, next);
 }
 
-static fm_status commit(fm_sparse *g, const fm_op *ops, int32_t *slots, fmi_store *next) {
+static fm_status commit(fm_sparse *g, const fm_op *ops, int32_t *numbers, fmi_store *next) {
   const fmi_insert_buffer *b = &g->buffer;
   const fmi_batch *batch = b->batches.at + (next->field && front_blocks(b));
   if (next->field) FM_TRY(fmi_store_adopt(g, next));
   g->version++;
   for (; batch < b->batches.at + b->batches.count; batch++)
-    FM_TRY(batch->points.ids ? merge_points(g, batch, ops) : fmi_store_merge(g, batch, slots, ops));
+    FM_TRY(batch->points.ids ? merge_points(g, batch, ops) : fmi_store_merge(g, batch, numbers, ops));
   fmi_buffer_empty(g);
   return FM_OK;
 }
 
 fm_status fm_sparse_flush(fm_sparse *grid, const fm_op *ops) {
   FM_REQUIRE(grid, "fm_sparse_flush: grid is NULL");
-  int32_t *slots = NULL;
+  int32_t *numbers = NULL;
   fmi_store next = {0};
-  fm_status status = fmi_comm_agree(grid->comm, prepare(grid, ops, &slots, &next));
-  if (status == FM_OK && grid->buffer.batches.count) status = commit(grid, ops, slots, &next);
+  fm_status status = fmi_comm_agree(grid->comm, prepare(grid, ops, &numbers, &next));
+  if (status == FM_OK && grid->buffer.batches.count) status = commit(grid, ops, numbers, &next);
   fmi_store_clear(grid, &next);
-  fm_free(grid->ctx, FM_SPACE_DEFAULT, slots);
+  fm_free(grid->ctx, FM_SPACE_DEFAULT, numbers);
   return status;
 }

@@ -19,8 +19,8 @@ static loan *loan_at(const survey *s, int64_t k) {
   return (loan *)fmi_point(&s->loans, k);
 }
 
-static fm_status lend_block(survey *s, const fm_ghost_region *region, const fm_sparse_frame *f,
-                            int64_t slot) {
+static fm_status lend_block(survey *s, const fm_ghost_region *region, const fm_sparse_job *f,
+                            int64_t block) {
   const fm_sparse_view *v = &s->mirror.view;
   int64_t origin[3] = {0, 0, 0};
   int32_t begin[3], end[3];
@@ -28,7 +28,7 @@ static fm_status lend_block(survey *s, const fm_ghost_region *region, const fm_s
   if (!l) return FM_ERROR_MEMORY;
   l->rank = region->to.rank;
   l->lender = region->from.rank;
-  l->key = v->keys[slot];
+  l->key = v->keys[block];
   FMI_EACH_AXIS(axis) l->shift[axis] = region->ghosts.begin[axis] - region->source.begin[axis];
   fmi_sparse_index(v, l->key << v->bits, origin + 3 - v->ndim);
   for (int at = 0; at < 3; at++) {
@@ -38,7 +38,7 @@ static fm_status lend_block(survey *s, const fm_ghost_region *region, const fm_s
   for (int32_t z = begin[0]; z < end[0]; z++)
     for (int32_t y = begin[1]; y < end[1]; y++)
       for (int32_t x = begin[2], c = fm_sparse_cell_in_block(v, z, y, x); x < end[2]; x++, c++)
-        l->mask[c / 32] |= v->own[slot * v->words + c / 32] & 1U << (c & 31);
+        l->mask[c / 32] |= v->own[block * v->words + c / 32] & 1U << (c & 31);
   return FM_OK;
 }
 
@@ -46,17 +46,17 @@ static fm_status lend_block(survey *s, const fm_ghost_region *region, const fm_s
 static fm_status lend_region(void *user, const fm_ghost_region *region) {
   survey *s = user;
   const fm_sparse_view *v = &s->mirror.view;
-  fm_sparse_frame f;
+  fm_sparse_job f;
   if ((region->to.rank == region->from.rank &&
        !memcmp(&region->ghosts, &region->source, sizeof(fm_box))) ||
-      !fmi_sparse_frame(s->grid, &region->source, &f))
+      !fmi_sparse_job(s->grid, &region->source, &f))
     return FM_OK;
   const int64_t low = fm_sparse_key(v, f.begin[0], f.begin[1], f.begin[2]),
                 high = fm_sparse_key(v, f.end[0] - 1, f.end[1] - 1, f.end[2] - 1),
                 plane = v->key_pitch[0], row = v->key_pitch[1];
-  for (int64_t slot = fm_sparse_slot_before(v, low - 1) + 1;
-       slot < v->slots && v->keys[slot] <= high;) {
-    int64_t key = v->keys[slot], y = key % plane / row, x = key % row, next = key;
+  for (int64_t block = fm_sparse_block_before(v, low - 1) + 1;
+       block < v->slots && v->keys[block] <= high;) {
+    int64_t key = v->keys[block], y = key % plane / row, x = key % row, next = key;
     if (y < low % plane / row)
       next = key - key % plane + low % plane;
     else if (y > high % plane / row)
@@ -66,9 +66,9 @@ static fm_status lend_region(void *user, const fm_ghost_region *region) {
     else if (x > high % row)
       next = key - x + row + low % row;
     if (next == key)
-      FM_TRY(lend_block(s, region, &f, slot++));
+      FM_TRY(lend_block(s, region, &f, block++));
     else
-      slot = fm_sparse_slot_before(v, next - 1) + 1;
+      block = fm_sparse_block_before(v, next - 1) + 1;
   }
   return FM_OK;
 }
@@ -131,7 +131,7 @@ static fm_status add_blocks(fm_sparse *g, survey *s, const fmi_points *ids) {
   fmi_store next = {0};
   for (int64_t k = 0, latest = -1, key; status == FM_OK && k < ids->count; k++, latest = key)
     if ((key = *fmi_point(ids, k) >> v->bits) != latest &&
-        v->keys[fm_sparse_slot_before(v, key)] != key && !fmi_points_add(&keys, &key))
+        v->keys[fm_sparse_block_before(v, key)] != key && !fmi_points_add(&keys, &key))
       status = FM_ERROR_MEMORY;
   if (status == FM_OK)
     status = fmi_store_with_blocks(g, NULL, 0, (int64_t *)keys.at, keys.count, NULL, NULL, &next);
@@ -144,10 +144,10 @@ static fm_status add_blocks(fm_sparse *g, survey *s, const fmi_points *ids) {
 }
 
 static void ids_to_elements(const fm_sparse_view *v, const fmi_points *ids) {
-  for (int64_t k = 0, slot = 0, *id; k < ids->count; k++) {
-    if (v->keys[slot] != *(id = fmi_point(ids, k)) >> v->bits)
-      slot = fm_sparse_slot_before(v, *id >> v->bits);
-    *id = slot << v->bits | (*id & ((1 << v->bits) - 1));
+  for (int64_t k = 0, block = 0, *id; k < ids->count; k++) {
+    if (v->keys[block] != *(id = fmi_point(ids, k)) >> v->bits)
+      block = fm_sparse_block_before(v, *id >> v->bits);
+    *id = block << v->bits | (*id & ((1 << v->bits) - 1));
   }
 }
 

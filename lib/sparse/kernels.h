@@ -19,19 +19,19 @@ FM_DECLARE_ELEMENT_KERNEL(fmi_sieve_repeats);
 FM_DECLARE_ELEMENT_KERNEL(fmi_sieve_empty);
 FM_DECLARE_ELEMENT_KERNEL(fmi_sieve_write);
 
-/* slots[k] gets the slot of keys[k] in the view, or 0; or with `inverts`, that slot's place gets k.
+/* numbers[k] gets the block of keys[k] in the view, or 0; or with `inverts`, that block's place gets k.
  */
-typedef struct fmi_slot_search {
+typedef struct fmi_block_search {
   fm_sparse_view view;
   const int64_t *keys;
-  int32_t *slots, inverts;
-} fmi_slot_search;
-FM_DECLARE_ELEMENT_KERNEL(fmi_find_slot);
+  int32_t *numbers, inverts;
+} fmi_block_search;
+FM_DECLARE_ELEMENT_KERNEL(fmi_find_block);
 
-/* For each slot and each of its nine rows of neighbours. It takes the view. */
+/* For each block and each of its nine rows of neighbours. It takes the view. */
 FM_DECLARE_ELEMENT_KERNEL(fmi_link_blocks);
 
-/* Block b of the launch makes slot to[b] from slot old[b] and the buffer's block first + added[b],
+/* Block b of the launch makes block to[b] from block old[b] and the buffer's block first + added[b],
  * if that is not negative. A list that is NULL stands for b, except that `old` stands for to[b]. */
 typedef struct fmi_merge {
   fm_sparse_view dst, src;
@@ -40,7 +40,7 @@ typedef struct fmi_merge {
   int32_t first, has_added;
   fm_op op;
 } fmi_merge;
-/* For each lane of each block. The slots are one entry of the new store, the old, and the buffer.
+/* For each sharer of each block. The slots are one entry of the new store, the old, and the buffer.
  */
 FM_DECLARE_ELEMENT_KERNEL(fmi_merge_cells);
 /* For each word of each block. */
@@ -48,14 +48,14 @@ FM_DECLARE_ELEMENT_KERNEL(fmi_merge_masks);
 enum { FMI_MASK_WORDS = 4 }; /* that an item of it takes */
 
 /* For each distinct id, the points [first[k], first[k + 1]). */
-typedef struct fmi_point_fold {
+typedef struct fmi_point_groups {
   const int64_t *ids, *first;
   const char *points;
-} fmi_point_fold;
+} fmi_point_groups;
 
 typedef struct fmi_point_job {
   fm_sparse_view view;
-  fmi_point_fold list;
+  fmi_point_groups list;
   uint32_t *doomed;
   int32_t point_bytes, entry_offset[FM_MAX_SLOTS];
   fm_op op[FM_MAX_SLOTS];
@@ -63,16 +63,29 @@ typedef struct fmi_point_job {
 FM_DECLARE_ELEMENT_KERNEL(fmi_merge_point);
 FM_DECLARE_ELEMENT_KERNEL(fmi_doom_point);
 
-/* For each word of the masks. The first sets `doomed` to the cells in the frame's box. */
+/* For each word of the masks. The first sets `doomed` to the cells in the box. */
 typedef struct fmi_box_job {
-  fm_sparse_frame frame;
+  fm_sparse_job box;
   uint32_t *doomed;
   int64_t *counts; /* cells and blocks */
 } fmi_box_job;
 FM_DECLARE_ELEMENT_KERNEL(fmi_doom_box);
 FM_DECLARE_ELEMENT_KERNEL(fmi_erase_cells);
-/* For each slot. */
+/* For each block. */
 FM_DECLARE_ELEMENT_KERNEL(fmi_count_cells);
+
+/* For each block but the background. The first kernel adds to the hash, and sets `has_ghosts`. The
+ * second sets `places`, as for a sieve, for the blocks at or beside those. Once that is scanned, the
+ * third lists them before the others. */
+typedef struct fmi_census_job {
+  fm_sparse_view view;
+  uint64_t *hash;
+  int64_t *places;
+  int32_t *has_ghosts, *blocks;
+} fmi_census_job;
+FM_DECLARE_ELEMENT_KERNEL(fmi_hash_block);
+FM_DECLARE_ELEMENT_KERNEL(fmi_sieve_rim);
+FM_DECLARE_ELEMENT_KERNEL(fmi_list_rim_first);
 
 /* The slots are the entry, the points, the values, and any flags. */
 FM_DECLARE_ELEMENT_KERNEL(fmi_look_up);

@@ -1,10 +1,10 @@
 /* The kernels that merge buffered blocks with a store's, into that store or a new one. */
 #include "sparse/kernels.h"
 
-#include "backend/combine.h"
+#include "core/combine.h"
 #include "copy/step.h"
 
-enum { BATCH = 8, SLOTS = 4 };
+enum { BATCH = 8, VECTORS = 4 };
 
 typedef struct sources {
   int64_t to, old, added;
@@ -19,61 +19,61 @@ FM_INLINE sources sources_of(const fmi_merge *m, int64_t b) {
 
 /* Loads a few cells before it stores them. A cell that was active keeps its value for now. */
 #define MOVE_BATCHES(T, batch)                                                                     \
-  for (int32_t first = 0; first + lane < cells; first += (batch)*FM_SPARSE_LANES) {                \
-    const int64_t to = (s.to << bits) + first + lane, old = (s.old << bits) + first + lane,        \
-                  given = s.added * cells + first + lane;                                          \
+  for (int32_t first = 0; first + sharer < cells; first += (batch)*FM_BLOCK_SHARERS) {                \
+    const int64_t to = (s.to << bits) + first + sharer, old = (s.old << bits) + first + sharer,        \
+                  given = s.added * cells + first + sharer;                                          \
     T value[batch];                                                                                \
     FMI_UNROLL for (int64_t k = 0; k < (batch); k++) {                                             \
-      const int64_t step = k * FM_SPARSE_LANES, word = (first >> 5) + (step >> 5);                 \
-      const uint32_t bit = 1U << ((first + lane + step) & 31), adds = added[word] & may_add & bit, \
+      const int64_t step = k * FM_BLOCK_SHARERS, word = (first >> 5) + (step >> 5);                 \
+      const uint32_t bit = 1U << ((first + sharer + step) & 31), adds = added[word] & may_add & bit, \
                      was = own[word];                                                              \
       clashes |= adds & was;                                                                       \
       value[k] = adds & ~was ? FM_IN2(T, it, 2, given + step, row, column)                         \
                              : FM_IN2(T, it, 1, old + step, row, column);                          \
     }                                                                                              \
     FMI_UNROLL for (int64_t k = 0; k < (batch); k++)                                               \
-        FM_OUT2(T, it, 0, to + k * FM_SPARSE_LANES, row, column) = value[k];                       \
+        FM_OUT2(T, it, 0, to + k * FM_BLOCK_SHARERS, row, column) = value[k];                       \
   }
 #define MOVE_CELLS(T)                                                                              \
-  if (cells >= BATCH * FM_SPARSE_LANES) MOVE_BATCHES(T, BATCH) else MOVE_BATCHES(T, 1)
+  if (cells >= BATCH * FM_BLOCK_SHARERS) MOVE_BATCHES(T, BATCH) else MOVE_BATCHES(T, 1)
 
-typedef union __attribute__((aligned(FMI_SLOT), may_alias)) slot_bits {
+typedef union __attribute__((aligned(FMI_VECTOR), may_alias)) vector_bits {
   uint32_t word[4];
-} slot_bits;
+} vector_bits;
 
 /* The same for cells of 4 or 8 bytes that lie side by side, 16 bytes at a time. It says whether any
  * clash. */
-FM_INLINE uint32_t move_slots(slot_bits *to, const slot_bits *old, const slot_bits *given,
+FM_INLINE uint32_t move_vectors(vector_bits *to, const vector_bits *old, const vector_bits *given,
                               const uint32_t *own, const uint32_t *added, uint32_t may_add,
-                              int32_t lane, int32_t count, int32_t cells_in_slot) {
-  const uint32_t all = (1U << cells_in_slot) - 1;
+                              int32_t sharer, int32_t count, int32_t cells_in_vector) {
+  const uint32_t all = (1U << cells_in_vector) - 1;
   uint32_t clashes = 0;
-  for (int32_t first = lane; first < count; first += SLOTS * FM_SPARSE_LANES) {
-    slot_bits values[SLOTS];
-    uint32_t fresh[SLOTS];
-    FMI_UNROLL for (int k = 0; k < SLOTS; k++) {
-      const int32_t c = (first + k * FM_SPARSE_LANES) * cells_in_slot;
+  for (int32_t first = sharer; first < count; first += VECTORS * FM_BLOCK_SHARERS) {
+    vector_bits values[VECTORS];
+    uint32_t fresh[VECTORS];
+    FMI_UNROLL for (int k = 0; k < VECTORS; k++) {
+      const int32_t c = (first + k * FM_BLOCK_SHARERS) * cells_in_vector;
       const uint32_t adds = (added[c / 32] & may_add) >> (c & 31) & all,
                      was = own[c / 32] >> (c & 31);
       clashes |= adds & was;
       fresh[k] = adds & ~was;
     }
-    FMI_UNROLL for (int k = 0; k < SLOTS; k++) values[k] =
-        (fresh[k] ? given : old)[first + k * FM_SPARSE_LANES];
-    FMI_UNROLL for (int k = 0; k < SLOTS; k++) {
+    FMI_UNROLL for (int k = 0; k < VECTORS; k++) values[k] =
+        (fresh[k] ? given : old)[first + k * FM_BLOCK_SHARERS];
+    FMI_UNROLL for (int k = 0; k < VECTORS; k++) {
       FMI_UNROLL for (int w = 0; w < 4;
-                      w++) if (fresh[k] && !(fresh[k] >> w * cells_in_slot / 4 & 1)) values[k]
-          .word[w] = old[first + k * FM_SPARSE_LANES].word[w];
-      to[first + k * FM_SPARSE_LANES] = values[k];
+                      w++) if (fresh[k] && !(fresh[k] >> w * cells_in_vector / 4 & 1)) values[k]
+          .word[w] = old[first + k * FM_BLOCK_SHARERS].word[w];
+      to[first + k * FM_BLOCK_SHARERS] = values[k];
     }
   }
   return clashes;
 }
 
 FM_ELEMENT_KERNEL(fmi_merge_cells, fmi_merge, it, m) {
-  const int32_t lane = (int32_t)it.index & (FM_SPARSE_LANES - 1), bits = m->src.bits,
+  const int32_t sharer = (int32_t)it.index & (FM_BLOCK_SHARERS - 1), bits = m->src.bits,
                 cells = 1 << bits;
-  const sources s = sources_of(m, it.index / FM_SPARSE_LANES);
+  const sources s = sources_of(m, it.index / FM_BLOCK_SHARERS);
   const uint32_t may_add = s.added < 0 ? 0 : UINT32_MAX;
   const uint32_t *own = m->src.own + s.old * m->src.words,
                  *added = s.added < 0 ? own : m->added_masks + s.added * m->src.words;
@@ -84,25 +84,25 @@ FM_ELEMENT_KERNEL(fmi_merge_cells, fmi_merge, it, m) {
              (size_t)size)
   for (int32_t row = 0; row < entry->rows; row++)
     for (int32_t column = 0; column < entry->columns; column++) {
-      slot_bits *starts[] = {(slot_bits *)CELL(0, s.to, 0), (slot_bits *)CELL(1, s.old, 0),
-                             (slot_bits *)CELL(2, fmi_max(s.added, 0), 0)};
+      vector_bits *starts[] = {(vector_bits *)CELL(0, s.to, 0), (vector_bits *)CELL(1, s.old, 0),
+                             (vector_bits *)CELL(2, fmi_max(s.added, 0), 0)};
       const bool is_wide =
           it.addressing == FM_ADDRESS_DENSE && size >= 4 &&
-          cells * size >= SLOTS * FMI_SLOT * FM_SPARSE_LANES &&
-          ((uintptr_t)starts[0] | (uintptr_t)starts[1] | (uintptr_t)starts[2]) % FMI_SLOT == 0;
+          cells * size >= VECTORS * FMI_VECTOR * FM_BLOCK_SHARERS &&
+          ((uintptr_t)starts[0] | (uintptr_t)starts[1] | (uintptr_t)starts[2]) % FMI_VECTOR == 0;
       const int32_t together = !is_wide ? 1 : size == 4 ? 4 : 2;
       uint32_t clashes = 0;
-      switch (is_wide ? FMI_SLOT : size) {
+      switch (is_wide ? FMI_VECTOR : size) {
       case 1: MOVE_CELLS(uint8_t) break;
       case 2: MOVE_CELLS(uint16_t) break;
       case 4: MOVE_CELLS(uint32_t) break;
       case 8: MOVE_CELLS(uint64_t) break;
       default:
-        clashes = move_slots(starts[0], starts[1], starts[2], own, added, may_add, lane,
-                             cells * size / FMI_SLOT, together);
+        clashes = move_vectors(starts[0], starts[1], starts[2], own, added, may_add, sharer,
+                             cells * size / FMI_VECTOR, together);
       }
-      for (int32_t first = lane * together; clashes && first < cells;
-           first += FM_SPARSE_LANES * together)
+      for (int32_t first = sharer * together; clashes && first < cells;
+           first += FM_BLOCK_SHARERS * together)
         for (int32_t c = first; c < first + together; c++)
           if ((added[c / 32] & own[c / 32]) >> (c & 31) & 1)
             fmi_combine_into(m->op, entry->type, CELL(0, s.to, c), CELL(2, s.added, c));

@@ -1,18 +1,18 @@
 /* Copies of a store on the host. */
 #include "sparse/sparse.h"
 
-fm_status fmi_mirror_create(const fm_sparse *g, int64_t slots, bool values, fmi_mirror *mirror) {
+fm_status fmi_mirror_create(const fm_sparse *g, int64_t numbers, bool values, fmi_mirror *mirror) {
   fm_sparse_view *v = &mirror->view;
   *mirror = (fmi_mirror){.view = g->store.view};
-  v->slots = (int32_t)slots;
+  v->slots = (int32_t)numbers;
   v->table = NULL;
-  v->keys = fmi_calloc((size_t)slots, sizeof *v->keys + 2 * (size_t)v->words * sizeof *v->own);
+  v->keys = fmi_calloc((size_t)numbers, sizeof *v->keys + 2 * (size_t)v->words * sizeof *v->own);
   if (!v->keys) return FM_ERROR_MEMORY;
-  v->own = (const uint32_t *)(v->keys + slots);
-  v->present = v->own + slots * v->words;
+  v->own = (const uint32_t *)(v->keys + numbers);
+  v->present = v->own + numbers * v->words;
   for (int k = 0; values && k < fmi_sparse_entries(g); k++)
     if (!(mirror->values[k] = fmi_calloc(
-              (size_t)slots << v->bits, (size_t)fmi_entry_bytes(&g->store.field->layout.entry[k]))))
+              (size_t)numbers << v->bits, (size_t)fmi_entry_bytes(&g->store.field->layout.entry[k]))))
       return FM_ERROR_MEMORY;
   return FM_OK;
 }

@@ -122,7 +122,7 @@ static fm_status describe_points(fm_sparse *g, const void *const *background) {
 
 static fm_status init(fm_sparse *g, int ndim, const int64_t *shape, const fm_entry *entries,
                       int entry_count, const fm_sparse_options *options) {
-  FM_TRY(fm_field_create(g->ctx, entries, entry_count, options->field, &g->store.field));
+  FM_TRY(fm_field_create(g->ctx, entries, entry_count, fmi_grid_layout(options->field), &g->store.field));
   FM_REQUIRE(g->store.field->buffer.space == fm_context_space(g->ctx),
              WHO ": a grid must be in the space that its context computes on");
   FM_REQUIRE(options->insert_blocks >= 0 && options->insert_blocks < INT32_MAX,
@@ -162,6 +162,7 @@ void fm_sparse_destroy(fm_sparse *grid) {
   fmi_buffer_empty(grid);
   fm_field_destroy(grid->buffer.field);
   fm_free(grid->ctx, FM_SPACE_DEFAULT, grid->buffer.keys);
+  fm_free(grid->ctx, FM_SPACE_DEFAULT, grid->census.blocks);
   free(grid->buffer.batches.at);
   fmi_store_clear(grid, &grid->store);
   fm_decomposition_destroy(grid->decomposition);
@@ -184,15 +185,15 @@ fm_status fmi_sparse_ready(const char *who, const fm_sparse *g) {
   return fmi_context_ready(who, g->ctx);
 }
 
-bool fmi_sparse_frame(const fm_sparse *g, const fm_box *box, fm_sparse_frame *frame) {
+bool fmi_sparse_job(const fm_sparse *g, const fm_box *box, fm_sparse_job *job) {
   const int ndim = g->store.view.ndim;
   const fm_box cells =
       box ? fmi_box_meet(fmi_box_of(*box, ndim), g->decomposition->whole) : g->decomposition->whole;
-  *frame = (fm_sparse_frame){.view = g->store.view};
+  *job = (fm_sparse_job){.view = g->store.view};
   if (fmi_box_is_empty(cells)) return false;
   for (int at = 0; at < 3; at++) {
-    frame->begin[at] = at + ndim < 3 ? 0 : (int32_t)cells.begin[at + ndim - 3];
-    frame->end[at] = at + ndim < 3 ? 1 : (int32_t)cells.end[at + ndim - 3];
+    job->begin[at] = at + ndim < 3 ? 0 : (int32_t)cells.begin[at + ndim - 3];
+    job->end[at] = at + ndim < 3 ? 1 : (int32_t)cells.end[at + ndim - 3];
   }
   return true;
 }

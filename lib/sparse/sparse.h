@@ -24,7 +24,7 @@ typedef struct fmi_store {
  * or points. */
 typedef struct fmi_batch {
   int32_t first, count;
-  fmi_point_fold points; /* `ids` is their one allocation, or NULL */
+  fmi_point_groups points; /* `ids` is their one allocation, or NULL */
   int64_t point_count;
 } fmi_batch;
 
@@ -38,6 +38,13 @@ typedef struct fmi_insert_buffer {
   int64_t *point_keys, point_key_count; /* on the host */
 } fmi_insert_buffer;
 
+/* What launches need to know of a grid's cells, as of one version. */
+typedef struct fmi_census {
+  uint64_t version, hash; /* of the keys and the masks */
+  int32_t *blocks;        /* in the context's space: those of the rim, and then the interior */
+  int64_t rim;
+} fmi_census;
+
 struct fm_sparse {
   fm_context *ctx;
   const fm_comm *comm;
@@ -46,14 +53,16 @@ struct fm_sparse {
   fmi_insert_buffer buffer;
   int key_bits;
   uint64_t version; /* changes with the cells, the ghosts and their addresses */
+  fmi_census census;
 
   /* A point, on the host, is its id and then its entries, each in C order. */
   int32_t entry_offset[FM_MAX_SLOTS], point_bytes;
   char *background; /* as a point */
 };
 
-FM_INLINE int32_t fmi_sparse_lanes(const fm_sparse *g) {
-  return g->ctx->backend == FM_BACKEND_CUDA ? FMI_WARP : 1;
+/* FM_BLOCK_SHARERS, on the grid's back end. */
+FM_INLINE int32_t fmi_sparse_sharers(const fm_sparse *g) {
+  return g->ctx->backend == FM_BACKEND_CUDA ? FM_WARP_THREADS : 1;
 }
 FM_INLINE int fmi_sparse_entries(const fm_sparse *g) {
   return g->store.field->layout.count;
@@ -62,8 +71,11 @@ FM_INLINE int fmi_sparse_entries(const fm_sparse *g) {
 /* Fails if the grid is NULL, or its context has a fault. */
 fm_status fmi_sparse_ready(const char *who, const fm_sparse *g);
 
-/* A caller's box, or the whole grid, cut down to it, as a frame. False if that is empty. */
-bool fmi_sparse_frame(const fm_sparse *g, const fm_box *box, fm_sparse_frame *frame);
+/* A caller's box, or the whole grid, cut down to it, as a job. False if that is empty. */
+bool fmi_sparse_job(const fm_sparse *g, const fm_box *box, fm_sparse_job *job);
+
+/* Brings the census up to date. It blocks if the cells have changed. */
+fm_status fmi_sparse_take_census(fm_sparse *g);
 
 /* Between an index in the grid's own axes, and an id. */
 int64_t fmi_sparse_id(const fm_sparse_view *view, const int64_t *index);
@@ -77,8 +89,11 @@ fm_status fmi_sparse_run(const fm_sparse *g, const fm_element_kernel *kernel, in
                          const void *args, size_t args_bytes);
 
 /* Makes a store of undefined contents. Clear it even if this fails. */
-fm_status fmi_store_create(const fm_sparse *g, int64_t slots, fmi_store *store);
+fm_status fmi_store_create(const fm_sparse *g, int64_t numbers, fmi_store *store);
 void fmi_store_clear(const fm_sparse *g, fmi_store *store);
+
+/* Sets all cells to the background. */
+fm_status fmi_store_fill(const fm_sparse *g, const fmi_store *store);
 
 /* Builds the store's table from its keys, and makes it the grid's. It is left with the old one. */
 fm_status fmi_store_adopt(fm_sparse *g, fmi_store *store);
@@ -90,8 +105,8 @@ fm_status fmi_store_with_blocks(const fm_sparse *g, const int64_t *keys, int64_t
                                 const int64_t *host_keys, int64_t host_count,
                                 const fmi_batch *first, const fm_op *ops, fmi_store *next);
 
-/* Merges a batch of blocks, all of which the grid has. `slots` is work space for one each. */
-fm_status fmi_store_merge(fm_sparse *g, const fmi_batch *batch, int32_t *slots, const fm_op *ops);
+/* Merges a batch of blocks, all of which the grid has. `numbers` is work space for one each. */
+fm_status fmi_store_merge(fm_sparse *g, const fmi_batch *batch, int32_t *numbers, const fm_op *ops);
 
 /* Drops the cells and ghosts in a mask like the grid's, which is in the context's space. */
 fm_status fmi_sparse_erase(fm_sparse *g, const uint32_t *doomed);
@@ -106,7 +121,7 @@ typedef struct fmi_mirror {
   char *values[FM_MAX_SLOTS];
 } fmi_mirror;
 
-fm_status fmi_mirror_create(const fm_sparse *g, int64_t slots, bool values, fmi_mirror *mirror);
+fm_status fmi_mirror_create(const fm_sparse *g, int64_t numbers, bool values, fmi_mirror *mirror);
 fm_status fmi_mirror_read(const fm_sparse *g, bool values, fmi_mirror *mirror);
 fm_status fmi_mirror_write(const fm_sparse *g, const fmi_mirror *mirror, const fmi_store *store);
 void fmi_mirror_clear(fmi_mirror *mirror);

@@ -12,22 +12,22 @@ fm_status fmi_sparse_field(const fm_sparse *g, int64_t blocks, fm_field **field)
   return FM_OK;
 }
 
-fm_status fmi_store_create(const fm_sparse *g, int64_t slots, fmi_store *store) {
+fm_status fmi_store_create(const fm_sparse *g, int64_t numbers, fmi_store *store) {
   fm_sparse_view *v = &store->view;
   *store = (fmi_store){.view = g->store.view};
   v->keys = NULL;
-  if (slots > INT32_MAX)
+  if (numbers > INT32_MAX)
     return FM_FAIL(FM_ERROR_MEMORY, "a rank would have more than 2^31 - 2 blocks");
-  int64_t keys = fmi_round_up(slots, FM_ALIGNMENT / sizeof *v->keys);
+  int64_t keys = fmi_round_up(numbers, FM_ALIGNMENT / sizeof *v->keys);
   FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT,
                   keys * (int64_t)sizeof *v->keys +
-                      slots * (FM_TABLE_ROW + 2 * v->words) * (int64_t)sizeof *v->own,
+                      numbers * (FM_TABLE_ROW + 2 * v->words) * (int64_t)sizeof *v->own,
                   (void **)&v->keys));
-  v->slots = (int32_t)slots;
+  v->slots = (int32_t)numbers;
   v->table = (const int32_t *)(v->keys + keys);
-  v->own = (const uint32_t *)v->table + slots * FM_TABLE_ROW;
-  v->present = v->own + slots * v->words;
-  return fmi_sparse_field(g, slots, &store->field);
+  v->own = (const uint32_t *)v->table + numbers * FM_TABLE_ROW;
+  v->present = v->own + numbers * v->words;
+  return fmi_sparse_field(g, numbers, &store->field);
 }
 
 void fmi_store_clear(const fm_sparse *g, fmi_store *store) {
@@ -45,8 +45,8 @@ fm_status fmi_store_adopt(fm_sparse *g, fmi_store *store) {
   return FM_OK;
 }
 
-static fm_status find_slots(const fm_sparse *g, fmi_slot_search search, int64_t count) {
-  return fm_launch(g->ctx, &fmi_find_slot, count, NULL, 0, &search, sizeof search);
+static fm_status find_blocks(const fm_sparse *g, fmi_block_search search, int64_t count) {
+  return fm_launch(g->ctx, &fmi_find_block, count, NULL, 0, &search, sizeof search);
 }
 
 static fm_status merge(const fm_sparse *g, const fmi_store *to, fmi_merge job, int64_t blocks,
@@ -58,37 +58,37 @@ static fm_status merge(const fm_sparse *g, const fmi_store *to, fmi_merge job, i
     fm_view views[] = {to->field->views[k], g->store.field->views[k],
                        (job.has_added ? g->buffer.field : to->field)->views[k]};
     job.op = ops ? ops[k] : FM_OP_REPLACE;
-    FM_TRY(fm_launch(g->ctx, &fmi_merge_cells, blocks * fmi_sparse_lanes(g), views, 3, &job,
+    FM_TRY(fm_launch(g->ctx, &fmi_merge_cells, blocks * fmi_sparse_sharers(g), views, 3, &job,
                      sizeof job));
   }
   return fm_launch(g->ctx, &fmi_merge_masks, blocks * fmi_ceil_div(job.src.words, FMI_MASK_WORDS),
                    NULL, 0, &job, sizeof job);
 }
 
-fm_status fmi_store_merge(fm_sparse *g, const fmi_batch *batch, int32_t *slots, const fm_op *ops) {
-  FM_TRY(find_slots(g,
-                    (fmi_slot_search){g->store.view, g->buffer.keys + batch->first, slots, false},
+fm_status fmi_store_merge(fm_sparse *g, const fmi_batch *batch, int32_t *numbers, const fm_op *ops) {
+  FM_TRY(find_blocks(g,
+                    (fmi_block_search){g->store.view, g->buffer.keys + batch->first, numbers, false},
                     batch->count));
-  return merge(g, &g->store, (fmi_merge){.to = slots, .first = batch->first, .has_added = true},
+  return merge(g, &g->store, (fmi_merge){.to = numbers, .first = batch->first, .has_added = true},
                batch->count, ops);
 }
 
-/* `slots` has two numbers for each new slot. */
-static fm_status move_into(const fm_sparse *g, fmi_store *store, int32_t *slots,
+/* `numbers` has two numbers for each new block. */
+static fm_status move_into(const fm_sparse *g, fmi_store *store, int32_t *numbers,
                            const fmi_batch *batch, const fm_op *ops) {
   int64_t count = store->view.slots;
   fm_view added;
-  FM_TRY(find_slots(g, (fmi_slot_search){g->store.view, store->view.keys, slots, false}, count));
+  FM_TRY(find_blocks(g, (fmi_block_search){g->store.view, store->view.keys, numbers, false}, count));
   if (batch) {
-    FM_TRY(fm_view_wrap(g->ctx, FM_SPACE_DEFAULT, slots + count, FM_I32, 1, &count, NULL, &added));
+    FM_TRY(fm_view_wrap(g->ctx, FM_SPACE_DEFAULT, numbers + count, FM_I32, 1, &count, NULL, &added));
     FM_TRY(fm_fill_bytes(g->ctx, added, UINT8_MAX));
-    FM_TRY(find_slots(
-        g, (fmi_slot_search){store->view, g->buffer.keys + batch->first, slots + count, true},
+    FM_TRY(find_blocks(
+        g, (fmi_block_search){store->view, g->buffer.keys + batch->first, numbers + count, true},
         batch->count));
   }
   return merge(g, store,
-               (fmi_merge){.old = slots,
-                           .added = slots + count,
+               (fmi_merge){.old = numbers,
+                           .added = numbers + count,
                            .first = batch ? batch->first : 0,
                            .has_added = batch != NULL},
                count, ops);
@@ -103,14 +103,14 @@ static fm_status keep_keys(const fm_sparse *g, const fm_element_kernel *sift, fm
   FM_TRY(g->ctx->ops->scan(g->ctx, sieve.places, count + 1));
   FM_TRY(fmi_copy_now(g->ctx, &kept, sieve.places + count, sizeof kept));
   if (kept + 1 == g->store.view.slots) return FM_OK;
-  int32_t *slots = NULL;
+  int32_t *numbers = NULL;
   FM_TRY(fmi_store_create(g, kept + 1, next));
   sieve.kept = (int64_t *)next->view.keys;
   FM_TRY(fm_launch(g->ctx, &fmi_sieve_write, count, NULL, 0, &sieve, sizeof sieve));
   FM_TRY(
-      fm_alloc(g->ctx, FM_SPACE_DEFAULT, 2 * (kept + 1) * (int64_t)sizeof *slots, (void **)&slots));
-  fm_status status = move_into(g, next, slots, batch, ops);
-  fm_free(g->ctx, FM_SPACE_DEFAULT, slots);
+      fm_alloc(g->ctx, FM_SPACE_DEFAULT, 2 * (kept + 1) * (int64_t)sizeof *numbers, (void **)&numbers));
+  fm_status status = move_into(g, next, numbers, batch, ops);
+  fm_free(g->ctx, FM_SPACE_DEFAULT, numbers);
   return status;
 }
 
@@ -148,16 +148,20 @@ fm_status fm_sparse_reclaim(fm_sparse *grid) {
   return status;
 }
 
-static fm_status fill_background(const fm_sparse *g, const fmi_store *store) {
+fm_status fmi_store_fill(const fm_sparse *g, const fmi_store *store) {
   const void *values[FM_MAX_SLOTS];
+  for (int k = 0; k < fmi_sparse_entries(g); k++) values[k] = g->background + g->entry_offset[k];
+  return fm_field_fill(store->field, values);
+}
+
+static fm_status fill_background(const fm_sparse *g, const fmi_store *store) {
   int64_t words = 2 * (int64_t)store->view.words, key[2] = {-1};
   fm_view masks;
-  for (int k = 0; k < fmi_sparse_entries(g); k++) values[k] = g->background + g->entry_offset[k];
   FM_TRY(fm_view_wrap(g->ctx, FM_SPACE_DEFAULT, (void *)store->view.own, FM_U32, 1, &words, NULL,
                       &masks));
   FM_TRY(fm_fill_bytes(g->ctx, masks, 0));
   FM_TRY(g->ctx->ops->put_bytes(g->ctx, (void *)store->view.keys, key, sizeof key));
-  return fm_field_fill(store->field, values);
+  return fmi_store_fill(g, store);
 }
 
 fm_status fm_sparse_clear(fm_sparse *grid) {

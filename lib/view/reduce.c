@@ -6,17 +6,10 @@
 #include "core/context.h"
 #include "view/view.h"
 
+#include <fieldmark/detail/access.h>
 #include <fieldmark/memory.h>
 
-#include <math.h>
-
 enum { BLOCKS_FOR_A_PARTIAL = 2 };
-
-static fm_scalar identity_of(fm_op op, fm_type type) {
-  double value = op == FM_OP_SUM ? 0 : op == FM_OP_MIN ? INFINITY : -INFINITY;
-  return fm_type_is_float(type) ? (fm_scalar){.f = value}
-                                : (fm_scalar){.u = fm_scalar_saturate(type, value)};
-}
 
 /* The parts read `a` as their destination and `b`, if given, as their source. */
 static fm_status add_parts(fmi_parts *parts, const fm_view *a, const fm_view *b) {
@@ -28,7 +21,7 @@ static fm_status add_parts(fmi_parts *parts, const fm_view *a, const fm_view *b)
     int64_t skew = b ? fmi_address(piece->src) - fmi_address(piece->dst) : 0;
     for (int axis = 0; axis < piece->ndim; axis++)
       skew |= piece->axis[axis].src - piece->axis[axis].dst;
-    status = fmi_parts_add(parts, piece, skew % FMI_SLOT == 0);
+    status = fmi_parts_add(parts, piece, skew % FMI_VECTOR == 0);
   }
   free(pieces.at);
   return status;
@@ -36,7 +29,7 @@ static fm_status add_parts(fmi_parts *parts, const fm_view *a, const fm_view *b)
 
 static uint32_t partials_of(const fm_context *ctx, const fmi_part *part) {
   return (uint32_t)fmi_min(fmi_ceil_div(fmi_part_blocks(part), BLOCKS_FOR_A_PARTIAL),
-                           ctx->limits.reduce_blocks);
+                           ctx->tuning.reduce_blocks);
 }
 
 /* `scratch` has room for the partial results, and after them for the total. */
@@ -88,7 +81,7 @@ fm_status fmi_reduce(fm_context *ctx, const fm_view *result, fm_type type, const
   for (int k = 0; k < parts.count; k++) count += partials_of(ctx, &parts.at[k]);
   if (status == FM_OK)
     status = fm_alloc(ctx, FM_SPACE_DEFAULT, count * (int64_t)sizeof(fm_scalar), &scratch);
-  fmi_reduction job = {.op = op, .type = type, .identity = identity_of(op, type)};
+  fmi_reduction job = {.op = op, .type = type, .identity = fm_scalar_identity(op, type)};
   if (status == FM_OK) status = run(ctx, job, &parts, scratch, result);
   fm_free(ctx, FM_SPACE_DEFAULT, scratch);
   free(parts.at);

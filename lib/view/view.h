@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.h"
 
+#include <fieldmark/detail/slot.h>
 #include <fieldmark/view.h>
 
 #include <inttypes.h>
@@ -41,11 +42,21 @@ fm_view fmi_view_simplify(fm_view view);
 fm_view fmi_view_slice(fm_view view, int axis, int64_t begin, int64_t end);
 fm_view fmi_view_index(fm_view view, int axis, int64_t index);
 
+/* One component, in C order, of a view whose last two axes are an entry's rows and columns. */
+static inline fm_view fmi_view_component(fm_view view, int64_t component) {
+  const int64_t columns = view.extent[view.ndim - 1];
+  view = fmi_view_index(view, view.ndim - 1, component % columns);
+  return fmi_view_index(view, view.ndim - 1, component / columns);
+}
+
 /* Drops trailing axes of extent 1, but keeps the first `least`. */
 FM_INLINE fm_view fmi_view_squeeze(fm_view view, int least) {
   while (view.ndim > least && view.extent[view.ndim - 1] == 1) view.ndim--;
   return view;
 }
+
+/* The view has up to three dimensions, and is tiled on none but the first. */
+fm_slot fmi_slot_of(fm_view view);
 
 /* Sets the strides of a view whose extents and type are set, so that it is packed in C order. */
 void fmi_view_pack(fm_view *view);

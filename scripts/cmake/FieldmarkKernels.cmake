@@ -1,9 +1,8 @@
 # fieldmark_add_kernels(TARGET FILE...)
 #
-# Adds files of kernels to a target: .c files of write-once kernels, and hand-written .cu files. If
-# fieldmark has its CUDA back end and nvcc is found, it enables CUDA, defines FM_KERNELS_HAVE_CUDA,
-# and compiles the first kind once more as CUDA. Otherwise it leaves the second kind out. Call it
-# outside any function.
+# Adds files of kernels to a target: C, C++ or CUDA. If fieldmark has its CUDA back end and nvcc is
+# found, it enables CUDA, defines FM_KERNELS_HAVE_CUDA, and compiles each C or C++ file once more as
+# CUDA. Otherwise it leaves .cu files out. Call it outside any function.
 macro(fieldmark_add_kernels target)
   if(FIELDMARK_HAVE_CUDA AND NOT CMAKE_CUDA_COMPILER_LOADED)
     if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
@@ -22,6 +21,20 @@ macro(fieldmark_add_kernels target)
   _fieldmark_add_kernels(${target} ${ARGN})
 endmacro()
 
+# nvcc fuses products into sums as it sees fit, which differs between the frames of one body. Only
+# a flag for the whole file stops that. A file without declarations keeps its bits and its speed.
+function(_fieldmark_round_as_written target source compiled)
+  if(NOT EXISTS ${source})
+    return()
+  endif()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(STRINGS ${source} declarations REGEX "FM_(WRITES|UPDATES|REDUCES)" LIMIT_COUNT 1)
+  if(declarations)
+    set_property(SOURCE ${compiled} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
+                 -fmad=false -DFM_ROUNDS_AS_WRITTEN)
+  endif()
+endfunction()
+
 function(_fieldmark_add_kernels target)
   set_target_properties(${target} PROPERTIES FIELDMARK_HAS_KERNELS TRUE)
   set(once ${ARGN})
@@ -37,12 +50,17 @@ function(_fieldmark_add_kernels target)
   endif()
   target_compile_definitions(${target} PRIVATE FM_KERNELS_HAVE_CUDA)
   target_compile_features(${target} PRIVATE cuda_std_17)
-  foreach(file IN LISTS once)
+  foreach(file IN LISTS ARGN)
     file(REAL_PATH ${file} source)
+    if(file MATCHES "\\.cu$")
+      _fieldmark_round_as_written(${target} ${source} ${source})
+      continue()
+    endif()
     file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${source})
     string(MAKE_C_IDENTIFIER ${name} name)
     set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${target}_cuda/${name}.cu)
-    file(CONFIGURE OUTPUT ${wrapper} CONTENT "#include \"@source@\"\n" @ONLY)
+    file(CONFIGURE OUTPUT ${wrapper} CONTENT "#define FM_DEVICE_CODE_ONLY\n#include \"@source@\"\n" @ONLY)
     target_sources(${target} PRIVATE ${wrapper})
+    _fieldmark_round_as_written(${target} ${source} ${wrapper})
   endforeach()
 endfunction()

@@ -67,7 +67,7 @@ static fm_status add_span(const placed *box, fmv_span wanted, int64_t offset) {
   span->layout = hash_layout(span->layout, box, offset);
   span->is_sparse |= box->p.sparse != NULL;
   span->is_given |= array->role & FM_ROLE_IN || array->flags & FMV_GHOST_FLAGS || box->p.sparse;
-  span->is_written |= array->role & FM_ROLE_OUT || moves;
+  span->is_written |= array->role & FM_ROLE_OUT || moves || array->flags & FM_ARRAY_GHOSTS_USED;
   span->is_output |= array->role == FM_ROLE_OUT && !moves;
   span->stays |= !moves;
   return FM_OK;

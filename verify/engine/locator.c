@@ -145,11 +145,12 @@ fm_status fmv_locate(const fm_array *array, const fm_placement *p, fmv_locator *
 
 void fmv_locate_listed(const fm_array *array, const fm_placement *p, int64_t *listed, int64_t count,
                        fmv_locator *l) {
+  const int64_t rows = array->ndim > 1 ? array->shape[1] : 1, columns = array->ndim > 1 ? array->shape[2] : 1;
   *l = (fmv_locator){.base = p->base,
-                     .ndim = 1,
+                     .ndim = 3,
                      .size = fm_type_size(array->type),
-                     .count = count,
-                     .extent = {p->capacity},
+                     .count = count * rows * columns,
+                     .extent = {p->capacity, rows, columns},
                      .listed = listed};
   locate_in_field(p, l);
 }
@@ -173,6 +174,22 @@ static void block_of_rows(const fmv_locator *l, int64_t from, int count, int64_t
   }
 }
 
+static void block_of_listed(const fmv_locator *l, int64_t from, int count, int64_t *offset,
+                            int64_t *global) {
+  const int64_t rows = l->extent[1], columns = l->extent[2];
+  const int64_t *cell = l->listed + 2 * (from / (rows * columns));
+  int64_t row = from / columns % rows, column = from % columns;
+  for (int i = 0; i < count; i++) {
+    offset[i] = l->start + along(l, 0, cell[0]) + row * l->pitch[1] + column * l->pitch[2];
+    global[i] = (cell[1] * rows + row) * columns + column;
+    if (++column < columns) continue;
+    column = 0;
+    if (++row < rows) continue;
+    row = 0;
+    cell += 2;
+  }
+}
+
 void fmv_locator_bounds(const fmv_locator *l, int64_t *begin, int64_t *end) {
   if (l->starts) {
     block_of_rows(l, l->count - 1, 1, end, begin);
@@ -192,11 +209,10 @@ void fmv_locator_bounds(const fmv_locator *l, int64_t *begin, int64_t *end) {
 void fmv_locator_block(const fmv_locator *locator, int64_t from, int count, int64_t *offset,
                        int64_t *global) {
   const fmv_locator l = *locator;
-  for (int i = 0; l.listed && i < count; i++) {
-    offset[i] = l.start + along(&l, 0, l.listed[2 * (from + i)]);
-    global[i] = l.listed[2 * (from + i) + 1];
+  if (l.listed) {
+    block_of_listed(&l, from, count, offset, global);
+    return;
   }
-  if (l.listed) return;
   if (l.starts) {
     block_of_rows(&l, from, count, offset, global);
     return;

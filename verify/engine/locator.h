@@ -28,7 +28,7 @@ fm_placement fmv_placement_of(const fm_array *array);
 /* The caller has checked that the box lies in the array, if its global positions matter. */
 fm_status fmv_locate(const fm_array *array, const fm_placement *placement, fmv_locator *locator);
 
-/* A list of `count` scalar elements of a field, which it takes. */
+/* A list of `count` elements of a field, which it takes. */
 void fmv_locate_listed(const fm_array *array, const fm_placement *placement, int64_t *listed,
                        int64_t count, fmv_locator *locator);
 

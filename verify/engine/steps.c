@@ -20,6 +20,10 @@ static size_t bytes_of(const fmv_trial *trial, int k) {
   return (size_t)fm_array_bytes(&trial->problem.array[k]);
 }
 
+static bool is_in_place(const fmv_trial *trial, int k) {
+  return trial->problem.array[k].role == FM_ROLE_IN_PLACE;
+}
+
 static void swap(void **a, void **b) {
   void *was = *a;
   *a = *b;
@@ -27,15 +31,17 @@ static void swap(void **a, void **b) {
 }
 
 static fm_status allocate(fmv_trial *trial, kept *room) {
+  bool has_state = false;
   for (int k = 0; k < trial->problem.array_count; k++) {
     if (!trial->values->expected[k]) continue;
-    FM_REQUIRE(trial->values->input[k], "%s takes steps, so its output %s must be in place",
-               trial->run.c->kernel->name, trial->problem.array[k].name);
-    FM_TRY(fmv_host_alloc((int64_t)bytes_of(trial, k), &room->input[k]));
     FM_TRY(fmv_host_alloc((int64_t)bytes_of(trial, k), &trial->actual[k]));
-    memcpy(room->input[k], trial->values->input[k], bytes_of(trial, k));
     memset(trial->actual[k], 0, bytes_of(trial, k));
+    if (!trial->values->input[k]) continue;
+    FM_TRY(fmv_host_alloc((int64_t)bytes_of(trial, k), &room->input[k]));
+    memcpy(room->input[k], trial->values->input[k], bytes_of(trial, k));
+    has_state = true;
   }
+  FM_REQUIRE(has_state, "%s takes steps, so an output must be in place", trial->run.c->kernel->name);
   return FM_OK;
 }
 
@@ -65,7 +71,7 @@ static int64_t count_not_finite(const fmv_trial *trial, void *const *excuses) {
   for (int k = 0; k < trial->problem.array_count; k++) {
     const fm_type type = trial->problem.array[k].type;
     const int size = fm_type_size(type);
-    const int64_t count = trial->actual[k] && fm_type_is_float(type) ? trial->count[k] : 0;
+    const int64_t count = is_in_place(trial, k) && fm_type_is_float(type) ? trial->count[k] : 0;
 #pragma omp parallel for reduction(+ : found) if (count > FMV_PARALLEL)
     for (int64_t i = 0; i < count; i++)
       found += !isfinite(fmv_float_of(type, fmv_bits(trial->actual[k], size, i))) &&
@@ -81,7 +87,7 @@ static fm_status check_not_finite(fmv_trial *trial, int64_t steps) {
   if (fmv_team_max(trial->team, (double)count_not_finite(trial, NULL), NULL) == 0) return FM_OK;
   for (int64_t step = 2; step <= steps; step++) {
     for (int k = 0; k < trial->problem.array_count; k++)
-      if (trial->actual[k]) swap(&values->input[k], &values->expected[k]);
+      if (is_in_place(trial, k)) swap(&values->input[k], &values->expected[k]);
     FM_TRY(fmv_trial_refer(trial));
   }
   const double unexcused =
@@ -103,7 +109,7 @@ static fm_status take_steps(fmv_trial *trial) {
       fmv_team_merge(trial->team, trial->actual[k], bytes_of(trial, k));
   if (steps > 2) FM_TRY(check_not_finite(trial, steps - 1));
   for (int k = 0; k < trial->problem.array_count; k++)
-    if (trial->actual[k]) swap(&trial->values->input[k], &trial->actual[k]);
+    if (is_in_place(trial, k)) swap(&trial->values->input[k], &trial->actual[k]);
   return check_step(trial, steps);
 }
 

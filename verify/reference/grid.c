@@ -68,56 +68,6 @@ void fmv_grid_stencil(const fm_arrays *arrays) {
   }
 }
 
-typedef struct neighbours {
-  long double centre, sum, magnitude;
-} neighbours;
-
-FM_INLINE neighbours neighbours_of(const fm_arrays *arrays, int k, const shape *s, int64_t z,
-                                   int64_t y, int64_t x) {
-  neighbours all = {.centre = fmv_input(arrays, k, position_of(s, z, y, x))};
-  for (int axis = 0; axis < 3; axis++)
-    for (int64_t side = -1; side <= 1; side += 2) {
-      long double value = fmv_input(
-          arrays, k,
-          position_of(s, z + side * (axis == 0), y + side * (axis == 1), x + side * (axis == 2)));
-      all.sum += value;
-      all.magnitude += fabsl(value);
-    }
-  return all;
-}
-
-void fmv_grid_heat(const fm_arrays *arrays) {
-  const shape s = shape_of(arrays);
-  EACH_CELL(s) {
-    neighbours u = neighbours_of(arrays, 0, &s, z, y, x);
-    fmv_store(arrays, 0, position_of(&s, z, y, x), 0.4L * u.centre + 0.1L * u.sum,
-              0.4L * fabsl(u.centre) + 0.1L * u.magnitude);
-  }
-}
-
-void fmv_gray_scott_cell(const fm_arrays *arrays, int first, int64_t position, fmv_diffusion u,
-                         fmv_diffusion v) {
-  const long double h = 2.5L / 128, du = 2e-5L / (h * h), dv = 1e-5L / (h * h), feed = 0.014L,
-                    kill = 0.053L, reaction = u.centre * v.centre * v.centre;
-  fmv_store(arrays, first, position, u.centre + du * u.change - reaction + feed * (1 - u.centre),
-            fabsl(u.centre) + du * u.magnitude + fabsl(reaction) + feed * (1 + fabsl(u.centre)));
-  fmv_store(arrays, first + 1, position,
-            v.centre + dv * v.change + reaction - (feed + kill) * v.centre,
-            fabsl(v.centre) + dv * v.magnitude + fabsl(reaction) + (feed + kill) * fabsl(v.centre));
-}
-
-void fmv_grid_gray_scott(const fm_arrays *arrays) {
-  const shape s = shape_of(arrays);
-  EACH_CELL(s) {
-    fmv_diffusion each[2];
-    for (int k = 0; k < 2; k++) {
-      neighbours n = neighbours_of(arrays, k, &s, z, y, x);
-      each[k] = (fmv_diffusion){n.centre, n.sum - 6 * n.centre, n.magnitude + 6 * fabsl(n.centre)};
-    }
-    fmv_gray_scott_cell(arrays, 0, position_of(&s, z, y, x), each[0], each[1]);
-  }
-}
-
 void fmv_grid_unchanged(const fm_arrays *arrays) {
   for (int k = 0; k < arrays->problem->array_count; k++)
     if (arrays->out[k] && arrays->count[k])

@@ -28,8 +28,6 @@ void fmv_view_fill(const fm_arrays *arrays);
 void fmv_view_reduce(const fm_arrays *arrays);
 
 void fmv_grid_stencil(const fm_arrays *arrays);
-void fmv_grid_heat(const fm_arrays *arrays);
-void fmv_grid_gray_scott(const fm_arrays *arrays);
 void fmv_grid_unchanged(const fm_arrays *arrays);
 void fmv_grid_ghost_put(const fm_arrays *arrays);
 void fmv_grid_reduce(const fm_arrays *arrays);
@@ -45,20 +43,18 @@ void fmv_sparse_insert(const fm_arrays *arrays);
 void fmv_sparse_remove(const fm_arrays *arrays);
 void fmv_sparse_lookup(const fm_arrays *arrays);
 void fmv_sparse_stencil(const fm_arrays *arrays);
-void fmv_sparse_gray_scott(const fm_arrays *arrays);
+
+void fmv_heat(const fm_arrays *arrays);
+void fmv_gray_scott(const fm_arrays *arrays);
+void fmv_wave(const fm_arrays *arrays);
+void fmv_diffusion(const fm_arrays *arrays);
+void fmv_jacobi(const fm_arrays *arrays);
+void fmv_lbm(const fm_arrays *arrays);
 
 void fmv_machine_bandwidth(const fm_arrays *arrays);
 void fmv_machine_latency(const fm_arrays *arrays);
 void fmv_machine_flops(const fm_arrays *arrays);
 void fmv_machine_launch(const fm_arrays *arrays);
-
-/* One Gray-Scott step of a cell, from each entry's value, the sum of its differences from its
- * neighbours, and the sum of those terms' magnitudes. It writes the arrays `first` and the next. */
-typedef struct fmv_diffusion {
-  long double centre, change, magnitude;
-} fmv_diffusion;
-void fmv_gray_scott_cell(const fm_arrays *arrays, int first, int64_t position, fmv_diffusion u,
-                         fmv_diffusion v);
 
 /* Rounds a float output, and notes what its bound is relative to. */
 FM_INLINE void fmv_store(const fm_arrays *arrays, int k, int64_t position, long double value,

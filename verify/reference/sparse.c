@@ -49,24 +49,6 @@ void fmv_sparse_stencil(const fm_arrays *arrays) {
   }
 }
 
-/* A side without a neighbour adds nothing, but the kernel's sum of six has the cell itself there.
- */
-void fmv_sparse_gray_scott(const fm_arrays *arrays) {
-  const list l = list_of(arrays);
-  EACH_CELL(l, i) {
-    fmv_diffusion each[2] = {{fmv_input(arrays, U, i), 0, 0}, {fmv_input(arrays, U + 1, i), 0, 0}};
-    for (int side = 0; side < 2 * FM_MAX_GRID_DIMS; side++) {
-      int64_t other = side < 2 * l.ndim ? neighbour(&l, i, side, &guesses[side]) : -1;
-      for (int k = 0; k < 2; k++) {
-        long double value = fmv_input(arrays, U + k, other < 0 ? i : other);
-        each[k].change += value - each[k].centre;
-        each[k].magnitude += fabsl(value) + fabsl(each[k].centre);
-      }
-    }
-    fmv_gray_scott_cell(arrays, U, i, each[0], each[1]);
-  }
-}
-
 void fmv_sparse_insert(const fm_arrays *arrays) {
   enum { SALT = SHAPE + 1, NEW_COORDS, NEW_U };
   const list l = list_of(arrays);

@@ -12,7 +12,7 @@ enum { EXIT_SKIPPED = 77 };
 #define GROUPS(DO)                                                                                 \
   DO(views) DO(copy) DO(copy_random) DO(reduce) DO(fields) DO(field_batches) DO(launch)            \
   DO(streams) DO(devices) DO(npy) DO(replace) DO(dlpack) DO(values) DO(selection) DO(clusters)     \
-  DO(strategies) DO(decomposition) DO(grids) DO(exchanges) DO(grid_files) DO(stencils) DO(rows)    \
+  DO(strategies) DO(decomposition) DO(grids) DO(exchanges) DO(grid_files) DO(stencils) DO(stepping) DO(declared) DO(lattice_boltzmann) DO(row_plans) DO(rows)    \
   DO(ghost_rows) DO(matrix_market) DO(sparse) DO(sparse_model) DO(sparse_files) DO(allocations)    \
   DO(threads) DO(parsers)
 // clang-format on
@@ -40,12 +40,9 @@ void stop_test(const char *file, int line, const char *what) {
 }
 
 void plan_as_chosen(fm_context *context) {
-  if (gpu_plans)
-    context->limits = (fmi_limits){.image_goal = 40 << 10,
-                                   .image_most = 110 << 10,
-                                   .lanes = 32,
-                                   .search_bytes = 96 << 10,
-                                   .reduce_blocks = 4224};
+  if (!gpu_plans) return;
+  context->tuning = fmi_gpu_tuning(9, 132, 227 << 10);
+  context->tuning.search_bytes = 96 << 10;
 }
 
 fm_context *new_context(const fm_allocator *allocator) {

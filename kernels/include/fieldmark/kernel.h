@@ -63,7 +63,7 @@ typedef struct fm_problem {
   double trips; /* operations that each wait for the last: the time of one is shown as a latency */
   double extra_bytes; /* memory beyond the arrays themselves */
   /* If not 0, a run takes this many steps of its in-place arrays. The reference and the bounds are
-   * then those of one step. */
+   * then those of one step, and any other outputs are the last step's. */
   int64_t steps;
   bool sums;       /* also check it exactly, on small integers */
   bool is_fused;   /* whether several steps share a pass over memory, and so may pass the ceiling */
@@ -105,8 +105,8 @@ typedef struct fm_placement {
   int patch, first_axis, row_alignment;
   void *twin;
 
-  /* Or with a sparse grid: the array has a scalar for each active cell, and `cells` is the array
-   * that lists all ranks' in C order. Absent cells are zero. `grid` gives the shape and the
+  /* Or with a sparse grid: the array has an axis for the active cells, and then any rows and
+   * columns. `cells` is the array that lists all ranks' in C order. Absent cells are zero. `grid` gives the shape and the
    * boundaries. `twin_entry`, unless it is `entry`, is one whose active cells the kernel is free to
    * write. */
   const fm_sparse_view *sparse;
@@ -126,11 +126,13 @@ typedef struct fm_run {
   int boxes;            /* of each placed array on this rank; 1 unless `setup` changes it */
 } fm_run;
 
+typedef struct fm_solver fm_solver;
+
 struct fm_kernel {
   size_t size;
   const char *name;
   const char *summary;
-  const char *impls;    /* such as "tuned,plain"; the first is the default */
+  const char *impls;    /* any names, such as "tuned,plain"; the first is the default */
   const fm_axis *axes;  /* ends with a zeroed one */
   const char *examples; /* more cases for `verify`: lines of AXIS=V,V settings */
   const char *large;    /* likewise, for `verify --large` */
@@ -155,6 +157,8 @@ struct fm_kernel {
 
   /* Undoes a run's changes of structure, before each run. The harness then writes the inputs. */
   fm_status (*reset)(fm_run *run);
+
+  const fm_solver *solver; /* for the calls of solver.h */
 };
 
 /* Adds an array and returns it, for its other members to be set. Floats get inputs in [-1, 1) if

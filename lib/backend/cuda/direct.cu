@@ -1,9 +1,9 @@
 // Copies and fills that need no image, for any number of parts in one launch.
 //
-// Rows move in slots that are aligned on the destination, so that every store but a row's first and
+// Rows move in vectors that are aligned on the destination, so that every store but a row's first and
 // last is 16 bytes wide however the source is aligned. Memory bandwidth is the limit.
 #include "backend/cuda/launch.cuh"
-#include "backend/cuda/slots.cuh"
+#include "backend/cuda/vectors.cuh"
 #include "backend/cuda/units.cuh"
 
 // The 16 bytes at `src`, which is aligned to `width`; below 4 that takes five aligned words.
@@ -12,21 +12,21 @@ template <int width> struct unaligned_load {
   int shift;
 
   __device__ __forceinline__ void start(fm_loader loader, const fmi_part &part,
-                                        const row_slot &slot) {
-    const char *src = part.src + slot.src;
+                                        const row_vector &vector) {
+    const char *src = part.src + vector.src;
     constexpr int slack = width < 4 ? 4 : 0;
     shift = 0;
     uint4 value;
-    if (src - slack < part.src_begin || src + FMI_SLOT + slack > part.src_end) {
-      value = load_part_of_slot(src, slot.begin, slot.end);
-    } else if (width == FMI_SLOT) {
+    if (src - slack < part.src_begin || src + FMI_VECTOR + slack > part.src_end) {
+      value = load_part_of_vector(src, vector.begin, vector.end);
+    } else if (width == FMI_VECTOR) {
       value = loader.read(reinterpret_cast<const uint4 *>(src));
     } else if (width == 8) {
       uint2 low = loader.read(reinterpret_cast<const uint2 *>(src)),
             high = loader.read(reinterpret_cast<const uint2 *>(src) + 1);
       value = {low.x, low.y, high.x, high.y};
     } else {
-      if (width < 4) shift = slot_phase(src) % 4;
+      if (width < 4) shift = vector_phase(src) % 4;
       const uint32_t *words = reinterpret_cast<const uint32_t *>(src - shift);
       value = {loader.read(words), loader.read(words + 1), loader.read(words + 2),
                loader.read(words + 3)};
@@ -43,41 +43,41 @@ template <int width> struct unaligned_load {
   }
 };
 
-__device__ __forceinline__ uint4 pattern_slot(uint64_t pattern) {
+__device__ __forceinline__ uint4 pattern_vector(uint64_t pattern) {
   return {uint32_t(pattern), uint32_t(pattern >> 32), uint32_t(pattern), uint32_t(pattern >> 32)};
 }
 
 template <int width>
 __device__ __forceinline__ void copy_rows(fm_loader loader, const fmi_part &part,
                                           const row_item &item) {
-  row_slot slot[FMI_SLOTS_PER_THREAD];
-  unaligned_load<width> load[FMI_SLOTS_PER_THREAD];
+  row_vector vector[FMI_VECTORS_PER_THREAD];
+  unaligned_load<width> load[FMI_VECTORS_PER_THREAD];
 #pragma unroll
-  for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++) {
-    slot[k] = item[k];
-    if (!slot[k].is_used()) continue;
-    load[k].start(loader, part, slot[k]);
-    if (part.has_gaps) prefetch_if_ragged(part.dst + slot[k].dst, slot[k].begin, slot[k].end);
+  for (int k = 0; k < FMI_VECTORS_PER_THREAD; k++) {
+    vector[k] = item[k];
+    if (!vector[k].is_used()) continue;
+    load[k].start(loader, part, vector[k]);
+    if (part.has_gaps) prefetch_if_ragged(part.dst + vector[k].dst, vector[k].begin, vector[k].end);
   }
 #pragma unroll
-  for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++)
-    if (slot[k].is_used())
-      store_slot(part.dst + slot[k].dst, load[k].value(), slot[k].begin, slot[k].end);
+  for (int k = 0; k < FMI_VECTORS_PER_THREAD; k++)
+    if (vector[k].is_used())
+      store_vector(part.dst + vector[k].dst, load[k].value(), vector[k].begin, vector[k].end);
 }
 
 __device__ __forceinline__ void run_rows(fm_loader loader, const fmi_part &part, uint32_t number) {
   const row_item item(part, number);
   if (!part.src) {
 #pragma unroll
-    for (int k = 0; k < FMI_SLOTS_PER_THREAD; k++) {
-      row_slot slot = item[k];
-      if (part.has_gaps && slot.is_used())
-        prefetch_if_ragged(part.dst + slot.dst, slot.begin, slot.end);
-      if (slot.is_used())
-        store_slot(part.dst + slot.dst, pattern_slot(part.pattern), slot.begin, slot.end);
+    for (int k = 0; k < FMI_VECTORS_PER_THREAD; k++) {
+      row_vector vector = item[k];
+      if (part.has_gaps && vector.is_used())
+        prefetch_if_ragged(part.dst + vector.dst, vector.begin, vector.end);
+      if (vector.is_used())
+        store_vector(part.dst + vector.dst, pattern_vector(part.pattern), vector.begin, vector.end);
     }
-  } else if (part.load_width == FMI_SLOT) {
-    copy_rows<FMI_SLOT>(loader, part, item);
+  } else if (part.load_width == FMI_VECTOR) {
+    copy_rows<FMI_VECTOR>(loader, part, item);
   } else if (part.load_width == 8) {
     copy_rows<8>(loader, part, item);
   } else if (part.load_width == 4) {
@@ -99,7 +99,7 @@ __device__ __forceinline__ void run_units(const fmi_part &part, uint32_t item) {
       return first + k * loop.src;
     });
   } else {
-    const uint4 pattern = pattern_slot(part.pattern);
+    const uint4 pattern = pattern_vector(part.pattern);
     move_units<FMI_TRIPS, false>(part.unit, live, dst, [&](int) { return &pattern; });
   }
 }
@@ -132,12 +132,12 @@ __global__ void __launch_bounds__(FMI_THREADS, 4)
   run_part<may_convert>(*part, blockIdx.x - part->first_block, is_large);
 }
 
-// One aligned range needs no index arithmetic, and runs fastest with one slot for each thread. This
+// One aligned range needs no index arithmetic, and runs fastest with one vector for each thread. This
 // is the kernel that sets the ceiling.
 static __global__ void __launch_bounds__(FMI_THREADS)
     contiguous(uint4 *dst, const uint4 *src, uint64_t pattern, uint32_t count, bool is_large) {
   uint32_t i = blockIdx.x * FMI_THREADS + threadIdx.x;
-  if (i < count) dst[i] = src ? fm_loader(is_large).read(src + i) : pattern_slot(pattern);
+  if (i < count) dst[i] = src ? fm_loader(is_large).read(src + i) : pattern_vector(pattern);
 }
 
 template <class Table> static cudaError_t launch_many(const fmi_step *step, cudaStream_t stream) {
@@ -150,26 +150,26 @@ cudaError_t fmi_cuda_direct(const fmi_step *step, cudaStream_t stream) {
     return step->device_table ? launch_many<device_table>(step, stream)
                               : launch_many<inline_table<FMI_INLINE_TABLE>>(step, stream);
   const fmi_part &part = *static_cast<const fmi_part *>(step->table);
-  if (!part.run || part.ndim > 1 || part.unit.dst_size < FMI_SLOT ||
+  if (!part.run || part.ndim > 1 || part.unit.dst_size < FMI_VECTOR ||
       fmi_address(part.dst) % part.grain != 0)
     return launch(step->converts ? one_part<true> : one_part<false>, step->blocks, 0, stream,
                   is_large(step), part);
-  uint32_t count = uint32_t(part.run / FMI_SLOT);
+  uint32_t count = uint32_t(part.run / FMI_VECTOR);
   return launch(contiguous, unsigned(fmi_ceil_div(count, FMI_THREADS)), 0, stream,
                 reinterpret_cast<uint4 *>(part.dst), reinterpret_cast<const uint4 *>(part.src),
                 part.pattern, count, is_large(step));
 }
 
 template <size_t bytes>
-__global__ void put(uint4 *dst, const __grid_constant__ inline_table<bytes> table, int slots) {
-  if (int(threadIdx.x) < slots) dst[threadIdx.x] = table.template as<uint4>()[threadIdx.x];
+__global__ void put(uint4 *dst, const __grid_constant__ inline_table<bytes> table, int vectors) {
+  if (int(threadIdx.x) < vectors) dst[threadIdx.x] = table.template as<uint4>()[threadIdx.x];
 }
 
 cudaError_t fmi_cuda_put(void *dst, const void *src, size_t bytes, cudaStream_t stream) {
-  static_assert(FMI_INLINE_TABLE <= FMI_THREADS * FMI_SLOT, "one block writes it all");
+  static_assert(FMI_INLINE_TABLE <= FMI_THREADS * FMI_VECTOR, "one block writes it all");
   fmi_step step = {};
   step.table = const_cast<void *>(src);
   step.table_bytes = int64_t(bytes);
   return launch(put<FMI_INLINE_TABLE>, 1, 0, stream, static_cast<uint4 *>(dst),
-                inline_table<FMI_INLINE_TABLE>(&step), int(fmi_ceil_div(bytes, FMI_SLOT)));
+                inline_table<FMI_INLINE_TABLE>(&step), int(fmi_ceil_div(bytes, FMI_VECTOR)));
 }

@@ -18,8 +18,7 @@ struct batch {
 
 template <class T>
 __global__ void __launch_bounds__(FMI_THREADS)
-    move_indexed(const __grid_constant__ fmi_indexed job, batch some, fm_fault *fault,
-                 int32_t *claim) {
+    move_indexed(const __grid_constant__ fmi_indexed job, batch some, fm_fault_line faults) {
   int64_t element[trips], index[trips];
   uint32_t unit[trips];
   const uint32_t first = blockIdx.x * (FMI_THREADS * trips) + threadIdx.x;
@@ -40,7 +39,7 @@ __global__ void __launch_bounds__(FMI_THREADS)
     dst[k] = nullptr;
     if (first + k * FMI_THREADS >= some.items) continue;
     if (index[k] < 0 || index[k] >= job.picked.extent[0]) {
-      fm_fault_raise(fault, claim, FM_FAULT_LIST, 0, index[k], job.picked.extent[0]);
+      fm_fault_raise(faults, FM_FAULT_LIST, 0, index[k], job.picked.extent[0]);
       continue;
     }
     char *listed = fmi_element_at(&job.listed, element[k]),
@@ -54,7 +53,7 @@ __global__ void __launch_bounds__(FMI_THREADS)
     if (dst[k]) *dst[k] = value[k];
 }
 
-cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault *fault, int32_t *claim,
+cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault_line faults,
                             cudaStream_t stream) {
   auto kernel = with_width(job->width, [](auto word) { return &move_indexed<decltype(word)>; });
   const int64_t elements = job->listed.extent[0], most = INT32_MAX / job->units;
@@ -64,7 +63,7 @@ cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault *fault, int32_t *cl
     batch some = {first, uint32_t(count * job->units),
                   fmi_divisor_of(job->inner_first ? job->units : count)};
     error = launch(kernel, unsigned(fmi_ceil_div(some.items, FMI_THREADS * trips)), 0, stream, *job,
-                   some, fault, claim);
+                   some, faults);
   }
   return error;
 }

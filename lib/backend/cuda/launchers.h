@@ -3,20 +3,19 @@
 #define FMI_LAUNCHERS_H
 
 #include "copy/step.h"
-#include "grid/stencil.h"
+#include "rows/spans.h"
 
 #include <fieldmark/rows_view.h>
 
 #include <cuda_runtime_api.h>
 
 FM_EXTERN cudaError_t fmi_cuda_direct(const fmi_step *step, cudaStream_t stream);
-FM_EXTERN cudaError_t fmi_cuda_tiles(const fmi_step *step, cudaStream_t stream);
+FM_EXTERN cudaError_t fmi_cuda_bricks(const fmi_step *step, cudaStream_t stream);
 FM_EXTERN cudaError_t fmi_cuda_records(const fmi_step *step, cudaStream_t stream);
 FM_EXTERN cudaError_t fmi_cuda_reduce(const fmi_reduction *job, cudaStream_t stream);
-FM_EXTERN cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault *fault, int32_t *claim,
+FM_EXTERN cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault_line faults,
                                       cudaStream_t stream);
-FM_EXTERN cudaError_t fmi_cuda_stencil(const fmi_stencil *job, const fmi_taps *taps,
-                                       cudaStream_t stream);
+FM_EXTERN cudaError_t fmi_cuda_reduce_rows(const fmi_span_job *job, cudaStream_t stream);
 FM_EXTERN cudaError_t fmi_cuda_copy_rows(const fm_rows_view *dst, const fm_rows_view *src,
                                          cudaStream_t stream);
 

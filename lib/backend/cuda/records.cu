@@ -1,15 +1,15 @@
 // Changes the layout of records in one pass, from a description that is known only at run time.
 //
 // A block loads the spans of a chunk of records into shared memory, moves each column into the
-// destination's image, and stores that image's spans. Memory sees only whole 16-byte slots of long
+// destination's image, and stores that image's spans. Memory sees only whole 16-byte vectors of long
 // runs on both sides, so its bandwidth is the limit.
 #include "backend/cuda/launch.cuh"
-#include "backend/cuda/slots.cuh"
+#include "backend/cuda/vectors.cuh"
 #include "backend/cuda/units.cuh"
 
-constexpr int lanes = FMI_WARP, warps = FMI_THREADS / lanes;
+constexpr int warp_threads = FMI_WARP, warps = FMI_THREADS / warp_threads;
 
-// Trades slots within each 128 bytes, so that a stride that is a large power of two meets all
+// Trades vectors within each 128 bytes, so that a stride that is a large power of two meets all
 // banks.
 struct swizzle {
   int shift, mask;
@@ -19,10 +19,10 @@ struct swizzle {
   }
 };
 
-// Through the shuffle the compiler knows it to be the same in all lanes, and reads tables once for
+// Through the shuffle the compiler knows it to be the same in all threads, and reads tables once for
 // the warp.
 __device__ __forceinline__ int warp_number() {
-  return __shfl_sync(~0U, threadIdx.x / lanes, 0);
+  return __shfl_sync(~0U, threadIdx.x / warp_threads, 0);
 }
 
 // Shares out a list of runs, each of tasks_of(run) tasks. A few runs are each shared by all warps;
@@ -39,23 +39,23 @@ __device__ __forceinline__ void share_runs(int runs, Tasks tasks_of, F f) {
   }
 }
 
-// Calls f(slot, place in the image, begin, end, span).
+// Calls f(vector, place in the image, begin, end, span).
 template <class F>
-__device__ __forceinline__ void each_slot(const fmi_span *spans, int count, uint32_t chunk, F f) {
-  const int lane_offset = threadIdx.x % lanes * FMI_SLOT;
+__device__ __forceinline__ void each_vector(const fmi_span *spans, int count, uint32_t chunk, F f) {
+  const int own_offset = threadIdx.x % warp_threads * FMI_VECTOR;
   share_runs(
       count, [&](int run) { return spans[run].count; },
       [&](int run, int k, int step) {
         const fmi_span span = spans[run];
-        const int first = lane_offset - (span.image & (FMI_SLOT - 1));
+        const int first = own_offset - (span.image & (FMI_VECTOR - 1));
         char *start = fmi_span_at(&span, chunk) + first;
 #pragma unroll 1
         for (; k < span.count; k += step) {
-          char *slot = start + k * span.pitch;
+          char *vector = start + k * span.pitch;
           const int image = span.image + k * span.image_pitch;
 #pragma unroll 1
-          for (int at = first; at < span.bytes; at += lanes * FMI_SLOT, slot += lanes * FMI_SLOT)
-            f(slot, image + at, -at, span.bytes - at, span);
+          for (int at = first; at < span.bytes; at += warp_threads * FMI_VECTOR, vector += warp_threads * FMI_VECTOR)
+            f(vector, image + at, -at, span.bytes - at, span);
         }
       });
 }
@@ -65,7 +65,7 @@ template <bool may_convert>
 __device__ __forceinline__ void shuffle(const fmi_records &records, char *image, swizzle to,
                                         swizzle from) {
   const int stretch = records.stretch, shift = __ffs(records.chunk) - __ffs(stretch),
-            lane = threadIdx.x % lanes;
+            in_warp = threadIdx.x % warp_threads;
   const fmi_column *columns = fmi_records_columns(&records);
   share_runs(
       records.columns, [&](int run) { return columns[run].count << shift; },
@@ -75,11 +75,11 @@ __device__ __forceinline__ void shuffle(const fmi_records &records, char *image,
         with_mover<may_convert>(column.unit, [&](auto move) {
 #pragma unroll 1
           for (; task < column.count << shift; task += step) {
-            const int k = task >> shift, first = (task - (k << shift)) * units + lane;
+            const int k = task >> shift, first = (task - (k << shift)) * units + in_warp;
             move(image + to(fmi_column_at(column.dst, first) + k * column.dst.pitch),
                  column.dst.step,
                  image + from(fmi_column_at(column.src, first) + k * column.src.pitch),
-                 column.src.step, units / lanes);
+                 column.src.step, units / warp_threads);
           }
         });
       });
@@ -97,14 +97,14 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
 
   // Between the first chunk and the last, the bytes beside a span are the source's too.
   const bool inside = first > 0 && last < records.chunks;
-  each_slot(spans, records.loads, first,
-            [&](const char *slot, int at, int begin, int end, const fmi_span &span) {
-              start_load(fm_loader(is_large), image + from(at), slot,
-                         (inside && span.step) || (begin <= 0 && end >= FMI_SLOT), begin, end);
+  each_vector(spans, records.loads, first,
+            [&](const char *vector, int at, int begin, int end, const fmi_span &span) {
+              start_load(fm_loader(is_large), image + from(at), vector,
+                         (inside && span.step) || (begin <= 0 && end >= FMI_VECTOR), begin, end);
             });
   if (records.clear)
-    for (int at = records.dst_image + threadIdx.x * FMI_SLOT; at < records.image_bytes;
-         at += FMI_THREADS * FMI_SLOT)
+    for (int at = records.dst_image + threadIdx.x * FMI_VECTOR; at < records.image_bytes;
+         at += FMI_THREADS * FMI_VECTOR)
       *reinterpret_cast<uint4 *>(image + at) = {};
   finish_loads();
 
@@ -112,9 +112,9 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
   __syncthreads();
 
   for (uint32_t chunk = first; chunk < last; chunk++)
-    each_slot(spans + records.loads, records.stores, chunk,
-              [&](char *slot, int at, int begin, int end, const fmi_span &) {
-                store_slot(slot, *reinterpret_cast<const uint4 *>(image + to(at)), begin, end);
+    each_vector(spans + records.loads, records.stores, chunk,
+              [&](char *vector, int at, int begin, int end, const fmi_span &) {
+                store_vector(vector, *reinterpret_cast<const uint4 *>(image + to(at)), begin, end);
               });
 }
 

@@ -1,10 +1,10 @@
 // Reduces a part to one result for each block, in an order that the launch's shape fixes.
 //
-// Rows are read in aligned 16-byte slots, four at a time for each thread, so that memory bandwidth
+// Rows are read in aligned 16-byte vectors, four at a time for each thread, so that memory bandwidth
 // is the limit.
-#include "backend/combine.h"
+#include "core/combine.h"
 #include "backend/cuda/launch.cuh"
-#include "backend/cuda/slots.cuh"
+#include "backend/cuda/vectors.cuh"
 #include "backend/cuda/units.cuh"
 
 template <fm_type type, fm_op op, bool multiplies> struct reducer {
@@ -12,14 +12,14 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
   fm_scalar total;
 
   __device__ __forceinline__ void add(fm_scalar term) {
-    total = fmi_combine(op, type, total, term);
+    total = fm_scalar_combine(op, type, total, term);
   }
 
-  // Reading the scalars as the bytes they are keeps a slot in registers.
-  __device__ __forceinline__ void add_slot(uint4 a, uint4 b, int begin, int end) {
+  // Reading the scalars as the bytes they are keeps a vector in registers.
+  __device__ __forceinline__ void add_vector(uint4 a, uint4 b, int begin, int end) {
     const int size = fm_type_size(type);
 #pragma unroll
-    for (int at = 0; at < FMI_SLOT; at += size) {
+    for (int at = 0; at < FMI_VECTOR; at += size) {
       union {
         char bytes[8];
         double f64;
@@ -34,32 +34,32 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
     }
   }
 
-  __device__ __forceinline__ uint4 load(const char *slot, const char *lowest, const char *end,
-                                        const row_slot &row) {
-    return slot >= lowest && slot + FMI_SLOT <= end ? __ldg(reinterpret_cast<const uint4 *>(slot))
-                                                    : load_part_of_slot(slot, row.begin, row.end);
+  __device__ __forceinline__ uint4 load(const char *vector, const char *lowest, const char *end,
+                                        const row_vector &row) {
+    return vector >= lowest && vector + FMI_VECTOR <= end ? __ldg(reinterpret_cast<const uint4 *>(vector))
+                                                    : load_part_of_vector(vector, row.begin, row.end);
   }
 
   __device__ __forceinline__ void add_rows() {
-    constexpr int slots = FMI_SLOTS_PER_THREAD;
+    constexpr int vectors = FMI_VECTORS_PER_THREAD;
     for (uint32_t number = blockIdx.x * FMI_THREADS + threadIdx.x; number < part.items;
          number += gridDim.x * FMI_THREADS) {
       const row_item item(part, number);
-      row_slot slot[slots];
-      uint4 a[slots], b[slots] = {};
+      row_vector vector[vectors];
+      uint4 a[vectors], b[vectors] = {};
 #pragma unroll
-      for (int k = 0; k < slots; k++) {
-        slot[k] = item[k];
-        if (!slot[k].is_used()) continue;
-        a[k] = load(part.dst + slot[k].dst, part.dst, part.dst_end, slot[k]);
-        if (multiplies) b[k] = load(part.src + slot[k].src, part.src_begin, part.src_end, slot[k]);
+      for (int k = 0; k < vectors; k++) {
+        vector[k] = item[k];
+        if (!vector[k].is_used()) continue;
+        a[k] = load(part.dst + vector[k].dst, part.dst, part.dst_end, vector[k]);
+        if (multiplies) b[k] = load(part.src + vector[k].src, part.src_begin, part.src_end, vector[k]);
       }
 #pragma unroll
-      for (int k = 0; k < slots; k++) {
-        if (slot[k].is_full())
-          add_slot(a[k], b[k], 0, FMI_SLOT);
-        else if (slot[k].is_used())
-          add_slot(a[k], b[k], slot[k].begin, slot[k].end);
+      for (int k = 0; k < vectors; k++) {
+        if (vector[k].is_full())
+          add_vector(a[k], b[k], 0, FMI_VECTOR);
+        else if (vector[k].is_used())
+          add_vector(a[k], b[k], vector[k].begin, vector[k].end);
       }
     }
   }

@@ -25,15 +25,12 @@ static fm_status count_devices(int *count) {
                  driver % 1000 / 10, cudaGetErrorString(error));
 }
 
-static cudaError_t read_limits(fm_context *ctx) {
-  int shared, processors;
+static cudaError_t read_tuning(fm_context *ctx) {
+  int major, shared, processors;
+  CUDA_TRY(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ctx->device));
   CUDA_TRY(cudaDeviceGetAttribute(&shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, ctx->device));
   CUDA_TRY(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, ctx->device));
-  ctx->limits = (fmi_limits){.image_goal = 40 << 10,
-                             .image_most = (int32_t)fmi_min(shared, 110 << 10),
-                             .lanes = 32,
-                             .search_bytes = 32 << 20,
-                             .reduce_blocks = 32 * processors};
+  ctx->tuning = fmi_gpu_tuning(major, processors, shared);
   return cudaSuccess;
 }
 
@@ -50,7 +47,7 @@ static cudaError_t create_pool(const fm_context *ctx, state *own) {
 }
 
 static cudaError_t create_resources(fm_context *ctx, state *own) {
-  CUDA_TRY(read_limits(ctx));
+  CUDA_TRY(read_tuning(ctx));
   if (!ctx->stream) {
     cudaStream_t stream;
     CUDA_TRY(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -60,10 +57,10 @@ static cudaError_t create_resources(fm_context *ctx, state *own) {
   for (int k = 0; k < FMI_MARKS; k++)
     CUDA_TRY(cudaEventCreateWithFlags(&own->marks[k], cudaEventDisableTiming));
   CUDA_TRY(create_pool(ctx, own));
-  CUDA_TRY(cudaHostAlloc((void **)&ctx->fault, sizeof *ctx->fault, cudaHostAllocMapped));
-  memset(ctx->fault, 0, sizeof *ctx->fault);
-  CUDA_TRY(cudaMalloc((void **)&ctx->fault_claim, sizeof *ctx->fault_claim));
-  return cudaMemsetAsync(ctx->fault_claim, 0, sizeof *ctx->fault_claim, ctx->stream);
+  CUDA_TRY(cudaHostAlloc((void **)&ctx->faults.fault, sizeof *ctx->faults.fault, cudaHostAllocMapped));
+  memset(ctx->faults.fault, 0, sizeof *ctx->faults.fault);
+  CUDA_TRY(cudaMalloc((void **)&ctx->faults.claim, sizeof *ctx->faults.claim));
+  return cudaMemsetAsync(ctx->faults.claim, 0, sizeof *ctx->faults.claim, ctx->stream);
 }
 
 static fm_status open_context(fm_context *ctx) {
@@ -80,8 +77,8 @@ static void close_context(fm_context *ctx) {
   if (!own) return;
   int previous = enter(ctx);
   if (ctx->stream) cudaStreamSynchronize(ctx->stream);
-  if (ctx->fault_claim) cudaFree(ctx->fault_claim);
-  if (ctx->fault) cudaFreeHost(ctx->fault);
+  if (ctx->faults.claim) cudaFree(ctx->faults.claim);
+  if (ctx->faults.fault) cudaFreeHost(ctx->faults.fault);
   if (own->pool) cudaMemPoolDestroy(own->pool);
   for (int k = 0; k < FMI_MARKS && own->marks[k]; k++) cudaEventDestroy(own->marks[k]);
   if (own->owns_stream) cudaStreamDestroy(ctx->stream);
@@ -161,14 +158,14 @@ static fm_status copy(fm_context *ctx, const fmi_step *step) {
   int previous = enter(ctx);
   return leave(ctx, previous, "launch a copy",
                step->strategy == FMI_DIRECT  ? fmi_cuda_direct(step, ctx->stream)
-               : step->strategy == FMI_TILES ? fmi_cuda_tiles(step, ctx->stream)
+               : step->strategy == FMI_BRICKS ? fmi_cuda_bricks(step, ctx->stream)
                                              : fmi_cuda_records(step, ctx->stream));
 }
 
 static fm_status gather(fm_context *ctx, const fmi_indexed *job) {
   int previous = enter(ctx);
   return leave(ctx, previous, "launch a gather",
-               fmi_cuda_gather(job, ctx->fault, ctx->fault_claim, ctx->stream));
+               fmi_cuda_gather(job, ctx->faults, ctx->stream));
 }
 
 static fm_status reduce(fm_context *ctx, const fmi_reduction *job) {
@@ -176,21 +173,22 @@ static fm_status reduce(fm_context *ctx, const fmi_reduction *job) {
   return leave(ctx, previous, "launch a reduction", fmi_cuda_reduce(job, ctx->stream));
 }
 
-static fm_status launch(fm_context *ctx, const fm_element_kernel *kernel,
-                        const fm_element_launch *all, const void *args) {
+static fm_status launch(fm_context *ctx, const fmi_call *call) {
   int previous = enter(ctx);
-  return leave(ctx, previous, "launch a kernel", (cudaError_t)kernel->cuda(all, args, ctx->stream));
+  const fm_cuda_body *body = call->variant->cuda();
+  const int error = body->launch(call->frame, &call->shape, call->job, call->args, ctx->stream);
+  return leave(ctx, previous, "launch a kernel", (cudaError_t)error);
 }
 
-static fm_status launch_cells(fm_context *ctx, const fm_cell_kernel *kernel,
-                              const fm_cell_launch *all, const void *args) {
+static fm_status count_spills(fm_context *ctx, const fm_cuda_body *body, const fm_cuda_frame *frame,
+                              int *bytes) {
   int previous = enter(ctx);
-  return leave(ctx, previous, "launch a kernel", (cudaError_t)kernel->cuda(all, args, ctx->stream));
+  return leave(ctx, previous, "load a kernel", (cudaError_t)body->count_spills(frame, bytes));
 }
 
-static fm_status stencil(fm_context *ctx, const fmi_stencil *job, const fmi_taps *taps) {
+static fm_status reduce_rows(fm_context *ctx, const fmi_span_job *job) {
   int previous = enter(ctx);
-  return leave(ctx, previous, "launch a stencil", fmi_cuda_stencil(job, taps, ctx->stream));
+  return leave(ctx, previous, "launch a reduction of rows", fmi_cuda_reduce_rows(job, ctx->stream));
 }
 
 /* CUB is called once to measure its work space, and then with it. Without `sorted`, it scans. */
@@ -235,8 +233,8 @@ const fmi_backend fmi_cuda_backend = {
     .gather = gather,
     .reduce = reduce,
     .launch = launch,
-    .launch_cells = launch_cells,
-    .stencil = stencil,
+    .reduce_rows = reduce_rows,
+    .count_spills = count_spills,
     .sort = sort,
     .scan = scan,
     .copy_rows = copy_rows,

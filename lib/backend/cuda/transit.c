@@ -9,10 +9,10 @@ enum { EXPORTED_PAGE = 2 << 20 };
 
 _Static_assert(sizeof(cudaIpcMemHandle_t) <= sizeof(fmi_handle), "a handle must fit");
 
-typedef struct lane {
+typedef struct copier {
   cudaStream_t stream;
   cudaEvent_t event;
-} lane;
+} copier;
 
 static void *unless_refused(fm_context *ctx, int previous, const char *what, cudaError_t error,
                             void *data) {
@@ -57,20 +57,20 @@ static void unmap(fm_context *ctx, void *data, size_t bytes) {
   leave(ctx, previous, "unmap another rank's memory", cudaIpcCloseMemHandle(data));
 }
 
-static cudaError_t create(lane *own) {
+static cudaError_t create(copier *own) {
   CUDA_TRY(cudaStreamCreateWithFlags(&own->stream, cudaStreamNonBlocking));
   return cudaEventCreateWithFlags(&own->event, cudaEventDisableTiming);
 }
 
-static fm_status open_lane(fm_context *ctx, void **made) {
-  *made = fmi_calloc(1, sizeof(lane));
+static fm_status open_copier(fm_context *ctx, void **made) {
+  *made = fmi_calloc(1, sizeof(copier));
   if (!*made) return FM_ERROR_MEMORY;
   int previous = enter(ctx);
   return leave(ctx, previous, "create a stream", create(*made));
 }
 
-static void close_lane(fm_context *ctx, void *opened) {
-  lane *own = opened;
+static void close_copier(fm_context *ctx, void *opened) {
+  copier *own = opened;
   int previous = enter(ctx);
   if (own->event) cudaEventDestroy(own->event);
   if (own->stream) cudaStreamDestroy(own->stream);
@@ -83,13 +83,13 @@ static cudaError_t follow(cudaStream_t later, cudaStream_t earlier, cudaEvent_t 
   return cudaStreamWaitEvent(later, event, 0);
 }
 
-static cudaError_t copy(const lane *own, void *dst, const void *src, size_t bytes) {
+static cudaError_t copy(const copier *own, void *dst, const void *src, size_t bytes) {
   return bytes ? cudaMemcpyAsync(dst, src, bytes, cudaMemcpyDefault, own->stream) : cudaSuccess;
 }
 
 static fm_status copy_after(fm_context *ctx, void *opened, void *dst, const void *src,
                             size_t bytes) {
-  const lane *own = opened;
+  const copier *own = opened;
   int previous = enter(ctx);
   cudaError_t error = follow(own->stream, ctx->stream, own->event);
   return leave(ctx, previous, "stage messages", error ? error : copy(own, dst, src, bytes));
@@ -97,17 +97,17 @@ static fm_status copy_after(fm_context *ctx, void *opened, void *dst, const void
 
 static fm_status drain(fm_context *ctx, void *opened) {
   int previous = enter(ctx);
-  return leave(ctx, previous, "pack messages", cudaStreamSynchronize(((lane *)opened)->stream));
+  return leave(ctx, previous, "pack messages", cudaStreamSynchronize(((copier *)opened)->stream));
 }
 
 static fm_status copy_before(fm_context *ctx, void *opened, void *dst, const void *src,
                              size_t bytes) {
-  const lane *own = opened;
+  const copier *own = opened;
   int previous = enter(ctx);
   cudaError_t error = copy(own, dst, src, bytes);
   return leave(ctx, previous, "stage messages",
                error ? error : follow(ctx->stream, own->stream, own->event));
 }
 
-const fmi_transit fmi_cuda_transit = {share,      unshare,    map,   unmap,      open_lane,
-                                      close_lane, copy_after, drain, copy_before};
+const fmi_transit fmi_cuda_transit = {share,      unshare,    map,   unmap,      open_copier,
+                                      close_copier, copy_after, drain, copy_before};

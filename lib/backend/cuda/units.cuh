@@ -8,18 +8,12 @@ template <fm_type type> struct type_constant { static constexpr fm_type value = 
 
 #pragma nv_exec_check_disable
 template <class F> __host__ __device__ __forceinline__ auto with_type(fm_type type, F f) {
+#define CASE(constant, name, T, kind)                                                              \
+  case constant: return f(type_constant<constant>());
   switch (type) {
-  case FM_F32: return f(type_constant<FM_F32>());
-  case FM_F64: return f(type_constant<FM_F64>());
-  case FM_I8: return f(type_constant<FM_I8>());
-  case FM_I16: return f(type_constant<FM_I16>());
-  case FM_I32: return f(type_constant<FM_I32>());
-  case FM_I64: return f(type_constant<FM_I64>());
-  case FM_U8: return f(type_constant<FM_U8>());
-  case FM_U16: return f(type_constant<FM_U16>());
-  case FM_U32: return f(type_constant<FM_U32>());
-  default: return f(type_constant<FM_U64>());
+  default: FM_EACH_TYPE(CASE)
   }
+#undef CASE
 }
 
 // Calls f with a value of an unsigned type of `width` bytes.

@@ -31,7 +31,7 @@ fm_status fmi_host_gather(fm_context *ctx, const fmi_indexed *job) {
     if (in_range(job, j))
       move_element(job, fmi_element_at(&job->listed, i), fmi_element_at(&job->picked, j));
     else
-      fm_fault_raise(ctx->fault, ctx->fault_claim, FM_FAULT_LIST, 0, j, job->picked.extent[0]);
+      fm_fault_raise(ctx->faults, FM_FAULT_LIST, 0, j, job->picked.extent[0]);
   }
   return FM_OK;
 }

@@ -2,7 +2,8 @@
 #ifndef FMI_HOST_H
 #define FMI_HOST_H
 
-#include "backend/backend.h"
+#include "copy/step.h"
+#include "core/backend.h"
 
 #include <string.h>
 
@@ -57,13 +58,13 @@ FM_INLINE void fmi_host_load_next(fmi_loads *loads) {
 void fmi_host_write_and_fetch(char *dst, const char *src, int64_t bytes, const char *ahead);
 void fmi_host_write_and_load(char *dst, const char *src, int64_t bytes, fmi_loads *loads);
 
-/* Moves a tile from its source's image to its destination's. */
-void fmi_host_shuffle_tile(const fmi_tiles *tiles, char *dst_image, const char *src_image);
+/* Moves a brick from its source's image to its destination's. */
+void fmi_host_shuffle_brick(const fmi_bricks *bricks, char *dst_image, const char *src_image);
 
 /* Calls `work` on each thread, with a range of the blocks and zeroed space that starts on a line.
- */
+ * `bytes` is what all of them move. */
 typedef void fmi_host_work(const void *job, char *space, uint32_t begin, uint32_t end);
-fm_status fmi_host_share(const fmi_step *step, uint32_t blocks, int64_t space_bytes,
+fm_status fmi_host_share(int64_t bytes, uint32_t blocks, int64_t space_bytes,
                          fmi_host_work *work, const void *job);
 
 /* A part as rows along its axis 0, cut into segments that threads can share. */
@@ -79,11 +80,12 @@ fmi_segments fmi_host_segments(const fmi_part *part, int64_t most);
 int64_t fmi_host_segment(const fmi_segments *all, int64_t k, fmi_offsets *at);
 
 void fmi_host_direct(const fmi_step *step);
-fm_status fmi_host_tiles(const fmi_step *step);
+fm_status fmi_host_bricks(const fmi_step *step);
 fm_status fmi_host_records(const fmi_step *step);
 fm_status fmi_host_gather(fm_context *ctx, const fmi_indexed *job);
 fm_status fmi_host_reduce(fm_context *ctx, const fmi_reduction *job);
-fm_status fmi_host_stencil(fm_context *ctx, const fmi_stencil *job, const fmi_taps *taps);
+fm_status fmi_host_launch(fm_context *ctx, const fmi_call *call);
+fm_status fmi_host_reduce_rows(fm_context *ctx, const struct fmi_span_job *job);
 
 extern const fmi_transit fmi_host_transit;
 

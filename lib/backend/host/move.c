@@ -10,10 +10,6 @@
 /* The hardware stops prefetching at every page, so a streamed source is prefetched by hand. */
 enum { BATCH = 128, PREFETCH_BYTES = 4096 };
 
-#define EACH_TYPE(DO)                                                                              \
-  DO(FM_F32)                                                                                       \
-  DO(FM_F64) DO(FM_I8) DO(FM_I16) DO(FM_I32) DO(FM_I64) DO(FM_U8) DO(FM_U16) DO(FM_U32) DO(FM_U64)
-
 FM_INLINE void store_all(fm_type type, char *dst, int64_t stride, fm_type from,
                          const fm_scalar *values, int64_t count) {
   if (fm_type_is_float(from))
@@ -28,17 +24,17 @@ FM_INLINE void store_all(fm_type type, char *dst, int64_t stride, fm_type from,
 static void convert_batch(fmi_unit unit, char *dst, int64_t dst_stride, const char *src,
                           int64_t src_stride, int64_t count) {
   fm_scalar values[BATCH];
-#define LOAD(type)                                                                                 \
+#define LOAD(type, ...)                                                                                 \
   case type:                                                                                       \
     for (int64_t i = 0; i < count; i++) values[i] = fm_scalar_load(type, src + i * src_stride);    \
     break;
-#define STORE(type)                                                                                \
+#define STORE(type, ...)                                                                                \
   case type: store_all(type, dst, dst_stride, unit.src_type, values, count); break;
   switch (unit.src_type) {
-    EACH_TYPE(LOAD)
+    FM_EACH_TYPE(LOAD)
   default: return;
   }
-  switch (unit.dst_type) { EACH_TYPE(STORE) }
+  switch (unit.dst_type) { FM_EACH_TYPE(STORE) }
 }
 
 FM_INLINE void move_raw(size_t width, char *dst, int64_t dst_stride, const char *src,
@@ -73,7 +69,7 @@ void fmi_host_move(fmi_unit unit, char *dst, int64_t dst_stride, const char *src
     case 2: move_raw(2, dst, dst_stride, src, src_stride, count); break;
     case 4: move_raw(4, dst, dst_stride, src, src_stride, count); break;
     case 8: move_raw(8, dst, dst_stride, src, src_stride, count); break;
-    default: move_raw(FMI_SLOT, dst, dst_stride, src, src_stride, count); break;
+    default: move_raw(FMI_VECTOR, dst, dst_stride, src, src_stride, count); break;
     }
   }
 }
@@ -83,9 +79,9 @@ typedef void line_writer(void *dst, const void *src);
 
 static inline void narrow_line(void *dst, const void *src) {
 #ifdef __x86_64__
-  __m128i line[FMI_LINE / FMI_SLOT];
+  __m128i line[FMI_LINE / FMI_VECTOR];
   memcpy(line, src, FMI_LINE);
-  for (int k = 0; k < FMI_LINE / FMI_SLOT; k++) _mm_stream_si128((__m128i *)dst + k, line[k]);
+  for (int k = 0; k < FMI_LINE / FMI_VECTOR; k++) _mm_stream_si128((__m128i *)dst + k, line[k]);
 #else
   memcpy(dst, src, FMI_LINE);
 #endif

@@ -85,17 +85,17 @@ static bool transpose_strip(const column_run *run, char *dst, const char *src, i
              width, (fmi_matrix){dst, src, c->dst.stride, run->span.pitch, c->count, elements});
 }
 
-/* Between SoA and AoSoA, a call for each column would cost more than its few slots. */
+/* Between SoA and AoSoA, a call for each column would cost more than its few vectors. */
 static bool copy_strip(const column_run *run, char *dst, const char *src, int64_t units) {
   const fmi_column c = run->column;
   const int64_t width = c.unit.dst_size, bytes = units * width, pitch = run->span.pitch;
   if (fmi_unit_converts(c.unit) || c.dst.stride != width || c.src.stride != width ||
-      bytes % FMI_SLOT != 0)
+      bytes % FMI_VECTOR != 0)
     return false;
   for (int64_t k = 0; k < c.count; k++)
 #pragma GCC unroll 4
-    for (int64_t at = 0; at < bytes; at += FMI_SLOT)
-      memcpy(dst + k * c.dst.pitch + at, src + k * pitch + at, FMI_SLOT);
+    for (int64_t at = 0; at < bytes; at += FMI_VECTOR)
+      memcpy(dst + k * c.dst.pitch + at, src + k * pitch + at, FMI_VECTOR);
   return true;
 }
 
@@ -161,7 +161,7 @@ fm_status fmi_host_records(const fmi_step *step) {
   job j = {.records = step->table, .streams = step->bytes > FMI_STREAM_BYTES};
   FM_TRY(list_runs(&j));
   const fm_status status =
-      fmi_host_share(step, j.records->chunks, step->image_bytes, run_chunks, &j);
+      fmi_host_share(step->bytes, j.records->chunks, step->image_bytes, run_chunks, &j);
   free(j.runs);
   return status;
 }

@@ -1,5 +1,5 @@
 /* Each partial result covers a fixed range of segments, whichever thread computes it. */
-#include "backend/combine.h"
+#include "core/combine.h"
 #include "backend/host/host.h"
 
 enum { SEGMENT_UNITS = 1024, CHAINS = 8 };
@@ -10,47 +10,38 @@ typedef struct row {
 } row;
 
 /* Independent chains hide the latency of the operation. */
-FM_INLINE void fold_row(fm_op op, fm_type type, bool multiplies, row r, fm_scalar *chains) {
+FM_INLINE void accumulate_row(fm_op op, fm_type type, bool multiplies, row r, fm_scalar *chains) {
   fm_scalar chain[CHAINS];
   for (int k = 0; k < CHAINS; k++) chain[k] = chains[k];
   int64_t i = 0;
   for (; i + CHAINS <= r.count; i += CHAINS) {
 #pragma GCC unroll 8
     for (int k = 0; k < CHAINS; k++)
-      chain[k] = fmi_combine(
+      chain[k] = fm_scalar_combine(
           op, type, chain[k],
           fmi_term(type, multiplies, r.a + (i + k) * r.a_stride, r.b + (i + k) * r.b_stride));
   }
   for (; i < r.count; i++)
-    chain[0] = fmi_combine(op, type, chain[0],
+    chain[0] = fm_scalar_combine(op, type, chain[0],
                            fmi_term(type, multiplies, r.a + i * r.a_stride, r.b + i * r.b_stride));
   for (int k = 0; k < CHAINS; k++) chains[k] = chain[k];
 }
 
-FM_INLINE void fold_by_op(const fmi_reduction *job, fm_type type, row r, fm_scalar *chains) {
+FM_INLINE void accumulate_by_op(const fmi_reduction *job, fm_type type, row r, fm_scalar *chains) {
   if (job->part.src)
-    fold_row(FM_OP_SUM, type, true, r, chains);
+    accumulate_row(FM_OP_SUM, type, true, r, chains);
   else if (job->op == FM_OP_SUM)
-    fold_row(FM_OP_SUM, type, false, r, chains);
+    accumulate_row(FM_OP_SUM, type, false, r, chains);
   else if (job->op == FM_OP_MIN)
-    fold_row(FM_OP_MIN, type, false, r, chains);
+    accumulate_row(FM_OP_MIN, type, false, r, chains);
   else
-    fold_row(FM_OP_MAX, type, false, r, chains);
+    accumulate_row(FM_OP_MAX, type, false, r, chains);
 }
 
-static void fold(const fmi_reduction *job, row r, fm_scalar *chains) {
-  switch (job->type) {
-  case FM_F32: fold_by_op(job, FM_F32, r, chains); break;
-  case FM_F64: fold_by_op(job, FM_F64, r, chains); break;
-  case FM_I8: fold_by_op(job, FM_I8, r, chains); break;
-  case FM_I16: fold_by_op(job, FM_I16, r, chains); break;
-  case FM_I32: fold_by_op(job, FM_I32, r, chains); break;
-  case FM_I64: fold_by_op(job, FM_I64, r, chains); break;
-  case FM_U8: fold_by_op(job, FM_U8, r, chains); break;
-  case FM_U16: fold_by_op(job, FM_U16, r, chains); break;
-  case FM_U32: fold_by_op(job, FM_U32, r, chains); break;
-  case FM_U64: fold_by_op(job, FM_U64, r, chains); break;
-  }
+static void accumulate(const fmi_reduction *job, row r, fm_scalar *chains) {
+#define CASE(type, ...)                                                                            \
+  case type: accumulate_by_op(job, type, r, chains); break;
+  switch (job->type) { FM_EACH_TYPE(CASE) }
 }
 
 fm_status fmi_host_reduce(fm_context *ctx, const fmi_reduction *job) {
@@ -66,13 +57,13 @@ fm_status fmi_host_reduce(fm_context *ctx, const fmi_reduction *job) {
       fmi_offsets at;
       int64_t count = fmi_host_segment(&all, k, &at);
       const char *a = part->dst + at.dst;
-      fold(
+      accumulate(
           job,
           (row){a, part->src ? part->src + at.src : a, part->axis[0].dst, part->axis[0].src, count},
           chains);
     }
     for (int k = 1; k < CHAINS; k++)
-      chains[0] = fmi_combine(job->op, job->type, chains[0], chains[k]);
+      chains[0] = fm_scalar_combine(job->op, job->type, chains[0], chains[k]);
     fm_scalar_store(job->result_type, job->results + block * (int64_t)sizeof(fm_scalar), job->type,
                     chains[0]);
   }

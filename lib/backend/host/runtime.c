@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20, ELEMENTS_FOR_A_THREAD = 4096 };
+enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct state {
   fm_fault fault;
@@ -17,13 +17,8 @@ typedef struct state {
 static fm_status open_context(fm_context *ctx) {
   state *own = ctx->state = fmi_calloc(1, sizeof *own);
   if (!own) return FM_ERROR_MEMORY;
-  ctx->fault = &own->fault;
-  ctx->fault_claim = &own->claim;
-  ctx->limits = (fmi_limits){.image_goal = 128 << 10, /* in L2, for longer runs */
-                             .image_most = 280 << 10,
-                             .lanes = 1,
-                             .search_bytes = INT64_MAX,
-                             .reduce_blocks = 512};
+  ctx->faults = (fm_fault_line){&own->fault, &own->claim};
+  ctx->tuning = fmi_host_tuning;
   return FM_OK;
 }
 
@@ -66,24 +61,9 @@ static fm_status copy_bytes(fm_context *ctx, void *dst, const void *src, size_t 
 }
 
 static fm_status copy(fm_context *ctx, const fmi_step *step) {
-  if (step->strategy == FMI_TILES) return fmi_host_tiles(step);
+  if (step->strategy == FMI_BRICKS) return fmi_host_bricks(step);
   if (step->strategy == FMI_RECORDS) return fmi_host_records(step);
   fmi_host_direct(step);
-  return nothing_queued(ctx);
-}
-
-static fm_status launch(fm_context *ctx, const fm_element_kernel *kernel,
-                        const fm_element_launch *all, const void *args) {
-#pragma omp parallel for schedule(static) if (all->count > ELEMENTS_FOR_A_THREAD)
-  for (int64_t begin = 0; begin < all->count; begin += ELEMENTS_FOR_A_THREAD)
-    kernel->host(all, args, begin, fmi_min(begin + ELEMENTS_FOR_A_THREAD, all->count));
-  return nothing_queued(ctx);
-}
-
-static fm_status launch_cells(fm_context *ctx, const fm_cell_kernel *kernel,
-                              const fm_cell_launch *all, const void *args) {
-#pragma omp parallel for schedule(static) if (all->tiling.cells > ELEMENTS_FOR_A_THREAD)
-  for (uint32_t tile = 0; tile < all->tiling.tiles; tile++) kernel->host(all, args, tile);
   return nothing_queued(ctx);
 }
 
@@ -129,9 +109,8 @@ const fmi_backend fmi_host_backend = {
     .copy = copy,
     .gather = fmi_host_gather,
     .reduce = fmi_host_reduce,
-    .launch = launch,
-    .launch_cells = launch_cells,
-    .stencil = fmi_host_stencil,
+    .launch = fmi_host_launch,
+    .reduce_rows = fmi_host_reduce_rows,
     .sort = sort,
     .scan = scan,
     .copy_rows = copy_rows,

@@ -1,13 +1,13 @@
-/* Shares a step's blocks out among threads, each with work space of its own. */
+/* Shares blocks of work out among threads, each with work space of its own. */
 #include "backend/host/host.h"
 
 #include "core/list.h"
 
 #include <omp.h>
 
-fm_status fmi_host_share(const fmi_step *step, uint32_t blocks, int64_t space_bytes,
+fm_status fmi_host_share(int64_t bytes, uint32_t blocks, int64_t space_bytes,
                          fmi_host_work *work, const void *job) {
-  const int threads = step->bytes > FMI_PARALLEL_BYTES ? omp_get_max_threads() : 1;
+  const int threads = bytes > FMI_PARALLEL_BYTES ? omp_get_max_threads() : 1;
   const int64_t pitch = fmi_round_up(space_bytes, FMI_LINE) + FMI_LINE;
   char *spaces = fmi_calloc((size_t)threads, (size_t)pitch);
   if (!spaces) return FM_ERROR_MEMORY;

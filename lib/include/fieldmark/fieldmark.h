@@ -17,8 +17,10 @@
 #include <fieldmark/matrix_market.h>
 #include <fieldmark/memory.h>
 #include <fieldmark/npy.h>
+#include <fieldmark/plan.h>
 #include <fieldmark/reduce.h>
 #include <fieldmark/row_kernel.h>
+#include <fieldmark/row_plan.h>
 #include <fieldmark/rows_exchange.h>
 #include <fieldmark/scalar.h>
 #include <fieldmark/sparse_kernel.h>

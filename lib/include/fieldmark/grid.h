@@ -18,7 +18,7 @@ typedef struct fm_grid_options {
   /* The split, the ghost widths and the boundaries. On an axis that is not periodic, ghosts beyond
    * the edge keep what the caller puts there. */
   const fm_decomposition_options *decomposition;
-  const fm_field_options *field; /* the layout, in memory that the context computes on */
+  const fm_field_options *field; /* the layout, SoA by default, where the context computes */
   /* The physical domain. Where the two are equal, the spacing is 1. */
   double low[FM_MAX_GRID_DIMS], high[FM_MAX_GRID_DIMS];
   int row_alignment; /* in cells: a power of two up to 2^20; 8 by default, and at least the lanes */

@@ -48,21 +48,23 @@ public:
     return value;
   }
 
-#define FM_START_COPY(how)                                                                         \
-  asm volatile("cp.async." how " [%0], [%1], 16, %2;" ::"r"(whole(shared)), "l"(from), "l"(policy) \
+#define FM_START_COPY(how, bytes)                                                                  \
+  asm volatile("cp.async." how " [%0], [%1], %3, %2;" ::"r"(whole(shared)), "l"(from),             \
+               "l"(policy), "n"(bytes)                                                             \
                : "memory")
 
   // These start copying 16 aligned bytes to an address in shared memory, as
   // __pipeline_memcpy_async does: past the L1 cache, through it, or with the rest of their line
-  // fetched into L2.
+  // fetched into L2. The second also takes 4 or 8 bytes.
   __device__ __forceinline__ void start(uint32_t shared, const void *from) const {
-    FM_START_COPY("cg.shared.global.L2::cache_hint");
+    FM_START_COPY("cg.shared.global.L2::cache_hint", 16);
   }
+  template <int bytes = 16>
   __device__ __forceinline__ void start_through_l1(uint32_t shared, const void *from) const {
-    FM_START_COPY("ca.shared.global.L2::cache_hint");
+    FM_START_COPY("ca.shared.global.L2::cache_hint", bytes);
   }
   __device__ __forceinline__ void start_with_line(uint32_t shared, const void *from) const {
-    FM_START_COPY("cg.shared.global.L2::cache_hint.L2::128B");
+    FM_START_COPY("cg.shared.global.L2::cache_hint.L2::128B", 16);
   }
 
 #undef FM_START_COPY

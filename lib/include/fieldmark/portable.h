@@ -42,6 +42,22 @@ template <> struct fm_math_type<float> { using type = float; };
 #define fm_fmin(x, y) FM_MATH2(fmin, x, y)
 #define fm_fmax(x, y) FM_MATH2(fmax, x, y)
 
+/* The float or double `a` if the condition holds, and otherwise `b`. Unlike ?:, it evaluates both, so that loads need
+ * not wait for the condition. */
+#ifdef __cplusplus
+template <class T> FM_INLINE T fm_select(bool condition, T a, T b) {
+  return condition ? a : b;
+}
+#else
+FM_INLINE float fm_choosef(bool condition, float a, float b) {
+  return condition ? a : b;
+}
+FM_INLINE double fm_choose(bool condition, double a, double b) {
+  return condition ? a : b;
+}
+#define fm_select(condition, a, b) FM_MATH_PICK(fm_choose, a)(condition, a, b)
+#endif
+
 /* fm_atomic_add_T, fm_atomic_min_T and fm_atomic_max_T, for T in f32, f64, i32, i64, u32 and u64,
  * update `*target` atomically, order nothing else, and return the old value. So does
  * fm_atomic_or_u32. */

@@ -3,7 +3,7 @@
 #ifndef FIELDMARK_ROWS_VIEW_H
 #define FIELDMARK_ROWS_VIEW_H
 
-#include <fieldmark/accessor.h>
+#include <fieldmark/detail/slot.h>
 #include <fieldmark/view.h>
 
 /* Row i starts at values[starts[i]], or without starts at values[i * pitch]. Its width is
@@ -19,7 +19,7 @@ typedef struct fm_rows_view {
   fm_type type;
   fm_space space;
   int32_t device, read_only, reserved;
-  const fm_element_launch *launch; /* within a checked kernel, where its faults go */
+  const fm_fault_line *faults; /* for the library, within a checked kernel */
 } fm_rows_view;
 
 FM_INLINE int64_t fm_row_start(fm_rows_view rows, int64_t i) {
@@ -53,9 +53,8 @@ FM_INLINE fm_rows_view fm_rows_of_width(fm_rows_view rows, int32_t width) {
 FM_INLINE void *fm_row_at(fm_rows_view rows, int64_t i, int64_t j, size_t size, bool writes) {
 #ifdef FM_CHECKED
 #define FM_REFUSE(bad, kind, value, limit)                                                         \
-  if (rows.launch && (bad))                                                                        \
-  return fm_fault_raise(rows.launch->fault, rows.launch->fault_claim, kind, FM_FAULT_IN_TABLE,     \
-                        value, limit)
+  if (rows.faults && (bad))                                                                        \
+  return fm_fault_raise(*rows.faults, kind, FM_FAULT_IN_TABLE, value, limit)
   FM_REFUSE(i < 0 || i >= rows.count, FM_FAULT_ROW, i, rows.count);
   FM_REFUSE(j < 0 || j >= fm_row_width(rows, i), FM_FAULT_COLUMN, j, fm_row_width(rows, i));
   FM_REFUSE((int)size != fm_type_size(rows.type), FM_FAULT_SIZE, (int)size,

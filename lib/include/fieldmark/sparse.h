@@ -16,7 +16,7 @@ typedef struct fm_sparse_options {
   /* Patches are cut between blocks; so must the caller's own boxes be. No ghost is wider than a
    * block. */
   const fm_decomposition_options *decomposition;
-  const fm_field_options *field; /* the layout, in memory that the context computes on */
+  const fm_field_options *field; /* the layout, SoA by default, where the context computes */
   const void *const *background; /* as for fm_field_fill; zero by default */
   /* The most blocks that launches may insert between two flushes. By default the buffer grows. */
   int64_t insert_blocks;
@@ -32,6 +32,13 @@ typedef struct fm_sparse_options {
 FM_API fm_status fm_sparse_create(fm_context *ctx, int ndim, const int64_t *shape,
                                   const fm_entry *entries, int entry_count,
                                   const fm_sparse_options *options, fm_sparse **grid);
+
+/* Collective. A grid with the model's shape, patches and active cells, which can share launches
+ * with it. All its cells start as its background. Without `entries` it has the model's, and then by
+ * default the model's background too. Without `field` it has the model's layout. */
+FM_API fm_status fm_sparse_create_like(const fm_sparse *model, const fm_entry *entries,
+                                       int entry_count, const fm_field_options *field,
+                                       const void *const *background, fm_sparse **grid);
 
 /* Frees as fm_free does. NULL is allowed. */
 FM_API void fm_sparse_destroy(fm_sparse *grid);

@@ -1,26 +1,27 @@
 /* A view of the blocks that a sparse grid has on one rank. Pass it by value to code that runs where
  * the grid's context computes. It lasts until the set of blocks changes.
  *
- * Axes are z, y and x, as in tiling.h. Blocks are aligned to the grid's origin, and lie in slots in
- * C order of their places. Cell c of a block, in C order, is element slot * 2^bits + c of the
- * grid's storage, and bit c % 32 of word c / 32 in each of the slot's masks. Slot 0 is no block.
- * It, and every absent cell of a block, holds the background. */
+ * Axes are z, y and x: the grid's last axis is x, and those it lacks come first. Blocks are aligned
+ * to the grid's origin, and numbered from 1 in C order of their places. Cell c of block b, in C
+ * order, is element b * 2^bits + c of the grid's storage, and bit c % 32 of word c / 32 in each of
+ * the block's masks. Block 0 stands for all absent blocks. It, and every absent cell of a block,
+ * holds the background. */
 #ifndef FIELDMARK_SPARSE_VIEW_H
 #define FIELDMARK_SPARSE_VIEW_H
 
 #include <fieldmark/api.h>
 
-/* A slot's row of the table has the slots of the 3x3x3 blocks around it in C order, with 0 for
+/* A block's row of the table has the numbers of the 3x3x3 blocks around it in C order, with 0 for
  * none, and then the index of its first cell. */
 enum { FM_TABLE_SELF = 13, FM_TABLE_ORIGIN = 27, FM_TABLE_ROW = 32 };
 
 typedef struct fm_sparse_view {
-  const int64_t *keys; /* by slot, ascending */
+  const int64_t *keys; /* by block, ascending */
   const int32_t *table;
   const uint32_t *own;             /* the active cells of this rank */
   const uint32_t *present;         /* those, and its ghosts */
   int64_t key_pitch[2], first_key; /* of z and y, and of the block at the origin */
-  int32_t slots, ndim;
+  int32_t slots, ndim; /* the first counts the blocks, with block 0 */
   int32_t shift[3], bits,
       words; /* log2 of a block's edges and of its cells; and the words of a mask */
   int32_t shape[3], reserved[2];
@@ -47,12 +48,12 @@ FM_INLINE int32_t fm_sparse_place(const fm_sparse_view *view, int32_t c, int axi
                      : c & ((1 << s[2]) - 1);
 }
 
-/* The last slot whose key is at most `key`. */
-FM_INLINE int32_t fm_sparse_slot_before(const fm_sparse_view *view, int64_t key) {
-  int32_t slot = 0;
+/* The last block whose key is at most `key`. */
+FM_INLINE int32_t fm_sparse_block_before(const fm_sparse_view *view, int64_t key) {
+  int32_t block = 0;
   for (int32_t left = view->slots; left > 1; left -= left / 2)
-    if (view->keys[slot + left / 2] <= key) slot += left / 2;
-  return slot;
+    if (view->keys[block + left / 2] <= key) block += left / 2;
+  return block;
 }
 
 FM_INLINE bool fm_sparse_mask_has(const fm_sparse_view *view, const uint32_t *mask,
@@ -71,9 +72,9 @@ FM_INLINE int64_t fm_sparse_find(const fm_sparse_view *view, const int64_t *inde
     if (i < -edge || i >= view->shape[axis] + edge) return 0;
     at[axis] = (int32_t)i;
   }
-  int64_t key = fm_sparse_key(view, at[0], at[1], at[2]), slot = fm_sparse_slot_before(view, key);
-  int64_t element = slot << view->bits | fm_sparse_cell_in_block(view, at[0], at[1], at[2]);
-  return view->keys[slot] == key && fm_sparse_mask_has(view, view->present, element) ? element : 0;
+  int64_t key = fm_sparse_key(view, at[0], at[1], at[2]), block = fm_sparse_block_before(view, key);
+  int64_t element = block << view->bits | fm_sparse_cell_in_block(view, at[0], at[1], at[2]);
+  return view->keys[block] == key && fm_sparse_mask_has(view, view->present, element) ? element : 0;
 }
 
 #endif

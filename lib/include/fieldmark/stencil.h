@@ -1,8 +1,8 @@
-/* A tuned stencil with constant weights. */
+/* A stencil with constant weights, on dense and sparse grids. */
 #ifndef FIELDMARK_STENCIL_H
 #define FIELDMARK_STENCIL_H
 
-#include <fieldmark/cell.h>
+#include <fieldmark/plan.h>
 
 #define FM_MAX_STENCIL_POINTS 256
 
@@ -18,5 +18,11 @@
  * in ghosts. */
 FM_API fm_status fm_grid_stencil(fm_grid *dst, int dst_entry, const fm_grid *src, int src_entry,
                                  fm_view weights, const fm_cell_options *options);
+
+/* The same stencil as a plan, on dense or sparse grids. fm_plan_launch applies it once. With
+ * fm_plan_step, `dst` becomes `src` after each step, and steps are fused where that pays. Both take
+ * NULL and 0 as their arguments. */
+FM_API fm_status fm_stencil_plan(fm_context *ctx, fm_binding dst, fm_binding src, fm_view weights,
+                                 const fm_plan_options *options, fm_plan **plan);
 
 #endif

@@ -17,21 +17,42 @@ typedef enum fm_type {
   FM_U64 = 10
 } fm_type;
 
+/* The table of traits: each type's constant, name, C type and kind. The kind is NumPy's letter for
+ * a float, a signed or an unsigned integer. */
+#define FM_EACH_TYPE(DO)                                                                           \
+  DO(FM_F32, f32, float, 'f')                                                                      \
+  DO(FM_F64, f64, double, 'f')                                                                     \
+  DO(FM_I8, i8, int8_t, 'i')                                                                       \
+  DO(FM_I16, i16, int16_t, 'i')                                                                    \
+  DO(FM_I32, i32, int32_t, 'i')                                                                    \
+  DO(FM_I64, i64, int64_t, 'i')                                                                    \
+  DO(FM_U8, u8, uint8_t, 'u')                                                                      \
+  DO(FM_U16, u16, uint16_t, 'u')                                                                   \
+  DO(FM_U32, u32, uint32_t, 'u')                                                                   \
+  DO(FM_U64, u64, uint64_t, 'u')
+
+/* Sets of types, with one bit for each, let device code look a trait up without a branch. */
+#define FM_TYPE_IF(condition, type) | ((condition) ? 1U << (type) : 0U)
+#define FM_TYPE_IF_FLOAT(type, name, T, kind) FM_TYPE_IF((kind) == 'f', type)
+#define FM_TYPE_IF_UNSIGNED(type, name, T, kind) FM_TYPE_IF((kind) == 'u', type)
+#define FM_TYPE_ALWAYS(type, name, T, kind) FM_TYPE_IF(true, type)
+#define FM_TYPE_SIZE_DIGIT(type, name, T, kind) | (uint64_t)sizeof(T) << 4 * (type)
+
 FM_INLINE bool fm_type_is_valid(fm_type type) {
-  return type >= FM_F32 && type <= FM_U64;
+  return (unsigned)type < 32 && (0U FM_EACH_TYPE(FM_TYPE_ALWAYS)) >> type & 1;
 }
 
 /* Bytes in one scalar of a valid type. */
 FM_INLINE int fm_type_size(fm_type type) {
-  return type == FM_F32 ? 4 : type == FM_F64 ? 8 : 1 << (((unsigned)type - FM_I8) & 3);
+  return (int)((UINT64_C(0) FM_EACH_TYPE(FM_TYPE_SIZE_DIGIT)) >> 4 * ((unsigned)type & 15) & 15);
 }
 
 FM_INLINE bool fm_type_is_float(fm_type type) {
-  return type == FM_F32 || type == FM_F64;
+  return (0U FM_EACH_TYPE(FM_TYPE_IF_FLOAT)) >> ((unsigned)type & 31) & 1;
 }
 
 FM_INLINE bool fm_type_is_unsigned(fm_type type) {
-  return type >= FM_U8;
+  return (0U FM_EACH_TYPE(FM_TYPE_IF_UNSIGNED)) >> ((unsigned)type & 31) & 1;
 }
 
 /* "f32", "u8" and so on; "invalid" if `type` is not a type. */

@@ -2,7 +2,7 @@
 #ifndef FIELDMARK_REFERENCE_H
 #define FIELDMARK_REFERENCE_H
 
-#include <fieldmark/kernel.h>
+#include <fieldmark/solver.h>
 
 /* A case's arrays, by position, each whole and packed in C order. An in-place array has both an
  * input and an output. */
@@ -19,6 +19,46 @@ typedef struct fm_arrays {
 
 /* The obvious loop, in higher precision where it rounds, sharing no code with the kernel. */
 typedef void (*fm_reference)(const fm_arrays *arrays);
+
+/* Defines the fm_reference `name` of a solver. The block that follows takes one step for one cell,
+ * and may run on several threads:
+ *
+ *   FM_CELL_REFERENCE(smooth_reference, cell) {
+ *     const long double a = fm_ref_in(cell, U, 0, 0, -1), b = fm_ref_in(cell, U, 0, 0, 1);
+ *     fm_ref_out(cell, NEXT, (a + b) / 2, (fabsl(a) + fabsl(b)) / 2);
+ *   }
+ *
+ * It names the body's slots. What it does not write keeps its value, as in the body. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `cell` is being declared. */
+#define FM_CELL_REFERENCE(name, cell)                                                              \
+  static void name##_of_cell(fm_ref_cell *cell);                                                   \
+  FM_EXTERN void name(const fm_arrays *arrays);                                                    \
+  void name(const fm_arrays *arrays) {                                                             \
+    fm_refer_to_cells(arrays, name##_of_cell);                                                     \
+  }                                                                                                \
+  static void name##_of_cell(fm_ref_cell *cell)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+typedef struct fm_ref_cell {
+  const fm_case *c;
+  int64_t global[FM_MAX_GRID_DIMS]; /* as `it.global` */
+} fm_ref_cell;
+
+FM_API void fm_refer_to_cells(const fm_arrays *arrays, void (*step)(fm_ref_cell *cell));
+
+/* An input at an offset, as for fm_near3: a grid of two axes has y and x. Components count in C
+ * order. It is 0 beyond a fixed edge and in an absent cell, and NaN for what is no input. */
+FM_API long double fm_ref_in1(fm_ref_cell *cell, int slot, int z, int y, int x, int component);
+#define fm_ref_in(cell, slot, z, y, x) fm_ref_in1(cell, slot, z, y, x, 0)
+
+/* As fm_sparse_has. */
+FM_API bool fm_ref_has(fm_ref_cell *cell, int z, int y, int x);
+
+/* `magnitude` is what the slot's `roundings` are relative to: the sum of the terms' magnitudes. */
+FM_API void fm_ref_out1(fm_ref_cell *cell, int slot, int component, long double value,
+                        long double magnitude);
+#define fm_ref_out(cell, slot, value, magnitude) fm_ref_out1(cell, slot, 0, value, magnitude)
+FM_API void fm_ref_reduce(fm_ref_cell *cell, int slot, long double term, long double magnitude);
 
 typedef struct fm_checked_kernel {
   const fm_kernel *kernel;

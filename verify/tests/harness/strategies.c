@@ -1,6 +1,8 @@
 /* Runs the cases that `verify` chooses, and watches what reaches the back end. */
 #include "fixture.h"
 
+#include "copy/step.h"
+
 #include "cli/expand.h"
 #include "core/context.h"
 
@@ -9,20 +11,20 @@ typedef enum path {
   ROWS,
   STRIDED,
   STRIDED_FILL,
-  TILES,
+  BRICKS,
   RECORDS,
   INDEXED, /* each at every width */
   ROWS_FILL,
   STRIDED_CONVERT,
-  TILES_CONVERT,
+  BRICKS_CONVERT,
   RECORDS_CONVERT,
   MANY_PARTS,
   QUADS,
   BYTES_BY_WORDS,
   PAIRS_BY_WORDS,
   BANDS,
-  TRIMMED_TILES,
-  WHOLE_TILES,
+  TRIMMED_BRICKS,
+  WHOLE_BRICKS,
   SWIZZLED,
   PADDED,
   MERGED,
@@ -68,26 +70,26 @@ static void see_records(const fmi_step *step) {
 
 /* The host would forgive a word that is not aligned. */
 static void require_aligned_quads(const fmi_step *step) {
-  const fmi_tiles *tiles = step->table;
+  const fmi_bricks *bricks = step->table;
   for (uint32_t block = 0; block < step->blocks; block++) {
-    const fmi_offsets at = fmi_tile_place_of(tiles, block).origin;
-    assert_int_equal((fmi_address(tiles->dst + at.dst) | fmi_address(tiles->src + at.src)) % 4, 0);
+    const fmi_offsets at = fmi_brick_place_of(bricks, block).origin;
+    assert_int_equal((fmi_address(bricks->dst + at.dst) | fmi_address(bricks->src + at.src)) % 4, 0);
   }
 }
 
 static fm_status watch_copy(fm_context *context, const fmi_step *step) {
-  const fmi_tiles *tiles = step->table;
+  const fmi_bricks *bricks = step->table;
   if (step->strategy == FMI_RECORDS) see_records(step);
-  if (step->strategy == FMI_TILES) {
-    seen[tiles->moves == FMI_QUADS ? QUADS
-         : step->converts          ? TILES_CONVERT
-                                   : TILES] |= tiles->unit.dst_size;
-    if (tiles->moves == FMI_WORDS)
-      seen[tiles->unit.dst_size == 1 ? BYTES_BY_WORDS : PAIRS_BY_WORDS] = 1;
-    if (tiles->moves == FMI_QUADS) require_aligned_quads(step);
-    seen[BANDS] |= tiles->bands.value > 1;
-    seen[TRIMMED_TILES] |= tiles->trims;
-    seen[WHOLE_TILES] |= tiles->in.whole && tiles->out.whole;
+  if (step->strategy == FMI_BRICKS) {
+    seen[bricks->moves == FMI_QUADS ? QUADS
+         : step->converts          ? BRICKS_CONVERT
+                                   : BRICKS] |= bricks->unit.dst_size;
+    if (bricks->moves == FMI_WORDS)
+      seen[bricks->unit.dst_size == 1 ? BYTES_BY_WORDS : PAIRS_BY_WORDS] = 1;
+    if (bricks->moves == FMI_QUADS) require_aligned_quads(step);
+    seen[BANDS] |= bricks->bands.value > 1;
+    seen[TRIMMED_BRICKS] |= bricks->trims;
+    seen[WHOLE_BRICKS] |= bricks->in.whole && bricks->out.whole;
   }
   for (int k = 0; step->strategy == FMI_DIRECT && k < step->parts; k++)
     see_part((const fmi_part *)step->table + k);

@@ -1,6 +1,7 @@
 #include "lib/cell_kernels.h"
 #include "lib/grids.h"
 
+#include "copy/step.h"
 #include "exchange/exchange.h"
 
 static fm_exchange_options over(fm_transport transport) {
@@ -104,9 +105,8 @@ static int launches, allocations;
 static fm_status count_copy(fm_context *on, const fmi_step *step) {
   return launches++, real->copy(on, step);
 }
-static fm_status count_launch(fm_context *on, const fm_element_kernel *kernel,
-                              const fm_element_launch *all, const void *args) {
-  return launches++, real->launch(on, kernel, all, args);
+static fm_status count_launch(fm_context *on, const fmi_call *call) {
+  return launches++, real->launch(on, call);
 }
 static void *count_allocation(fm_context *on, fm_space space, size_t bytes) {
   return allocations++, real->allocate(on, space, bytes);

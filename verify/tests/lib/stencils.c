@@ -1,7 +1,5 @@
 #include "lib/grids.h"
 
-#include "core/context.h"
-
 enum { MOST_SIDE = 11 };
 
 static double weights[MOST_SIDE * MOST_SIDE * MOST_SIDE];
@@ -122,46 +120,55 @@ TEST(each_component_is_swept_and_mistakes_are_refused) {
   fm_grid_destroy(dst);
 }
 
-static fmi_pattern planned;
-
-static fm_status note_plan(fm_context *context, const fmi_stencil *job, const fmi_taps *taps) {
-  (void)context, (void)taps;
-  planned = job->pattern;
-  return FM_OK;
-}
-
-/* How a GPU would sweep a 7-point star over the first of two entries, or over a lone one. */
-static fmi_pattern pattern_for(fm_layout layout, int entries) {
+/* Whether the frame for a 7-point star over the first of some entries takes whole vectors. */
+static bool takes_vectors(fm_layout layout, int entries) {
   grid_plan plan = plan_of(1, true, 1);
   plan.field.layout = layout;
   plan.entries = (fm_entry[]){{.name = "u", .type = FM_F32}, {.name = "v", .type = FM_F32}};
   plan.entry_count = entries;
   fm_grid *from = new_grid(plan, SHAPE(16, 16, 64)), *to;
-  OK(fm_grid_create_like(from, plan.entries, entries, &plan.field, &to));
+  OK(fm_grid_create_like(from, NULL, 0, NULL, &to));
   is_star = true;
   choose_weights(3, 1, false);
-  const fm_context real = *ctx;
-  fmi_backend watched = *ctx->ops;
-  watched.stencil = note_plan;
-  ctx->ops = &watched;
-  ctx->limits.lanes = 32;
-  const fm_status status =
-      fm_grid_stencil(to, 0, from, 0, host_view(weights, FM_F64, 3, side), NULL);
-  ctx->ops = real.ops;
-  ctx->limits = real.limits;
-  OK(status);
+  fm_plan *stencil;
+  OK(fm_stencil_plan(ctx, (fm_binding){to, .entry = "u"}, (fm_binding){from, .entry = "u"},
+                     host_view(weights, FM_F64, 3, side), NULL, &stencil));
+  const bool is_staged = strstr(fm_plan_summary(stencil), "staged") || strstr(fm_plan_summary(stencil), "scalar");
+  fm_plan_destroy(stencil);
   fm_grid_destroy(to);
   fm_grid_destroy(from);
-  return planned;
+  return !is_staged;
 }
 
 TEST(a_lone_scalar_takes_the_tuned_path_in_aos_too) {
-  assert_int_equal(pattern_for(FM_LAYOUT_SOA, 1), FMI_STAR);
-  assert_int_equal(pattern_for(FM_LAYOUT_AOS, 1), FMI_STAR);
-  assert_int_equal(pattern_for(FM_LAYOUT_AOS, 2), FMI_SCATTERED);
+  assert_true(takes_vectors(FM_LAYOUT_SOA, 1));
+  assert_true(takes_vectors(FM_LAYOUT_AOS, 1));
+  assert_false(takes_vectors(FM_LAYOUT_AOS, 2));
+}
+
+static double six_cells_on(const fm_geometry *info, const fm_patch *patch, const int64_t *index) {
+  return box_holds(&patch->owned, index) ? number_of(info, patch, LIST(index[0], index[1] + 6, 0)) : NAN;
+}
+
+TEST(a_plan_takes_fused_steps_of_every_component) {
+  grid_plan plan = plan_of(4, true, 1);
+  plan.entries = &(fm_entry){"m", FM_F64, 2, 1, 0};
+  fm_grid *src = new_grid(plan, SHAPE(37, 140)), *dst;
+  OK(fm_grid_create_like(src, NULL, 0, NULL, &dst));
+  write_cells(src, 0, own_number);
+  int32_t shift[3][3] = {{0}, {0, 0, 1}};
+  fm_plan *steps;
+  OK(fm_stencil_plan(ctx, (fm_binding){.grid = dst}, (fm_binding){.grid = src}, host_view(shift, FM_I32, SHAPE(3, 3)),
+                     &(fm_plan_options){sizeof(fm_plan_options), .fuse = 2}, &steps));
+  OK(fm_plan_step(steps, 6, NULL, 0, NULL));
+  assert_non_null(strstr(fm_plan_summary(steps), "up to 2 steps fused"));
+  expect_cells(src, 0, six_cells_on);
+  fm_plan_destroy(steps);
+  fm_grid_destroy(src);
+  fm_grid_destroy(dst);
 }
 
 GROUP(stencils, CASE(a_lone_scalar_takes_the_tuned_path_in_aos_too),
       CASE(every_pattern_layout_and_box_gives_the_bits_of_the_plain_sum),
-      CASE(a_large_result_has_the_same_bits),
+      CASE(a_plan_takes_fused_steps_of_every_component), CASE(a_large_result_has_the_same_bits),
       CASE(each_component_is_swept_and_mistakes_are_refused))

@@ -1,0 +1,32 @@
+/* What a solver's declarations mean for one case. */
+#ifndef FMK_SLOTS_H
+#define FMK_SLOTS_H
+
+#include <fieldmark/solver.h>
+
+typedef struct fmk_slots {
+  const fm_solver *solver;
+  bool is_sparse;
+  int count;
+  fm_slot_info info[FM_MAX_SLOTS];
+  int partner[FM_MAX_SLOTS]; /* that it changes places with, or itself */
+  int array[FM_MAX_SLOTS];   /* its position in the problem; -1 for a successor or an unused slot */
+  int reach;                 /* the furthest on any axis */
+  int least_ndim;            /* that has all the axes on which it reaches */
+  bool has_corners, has_state, can_fuse;
+} fmk_slots;
+
+fm_status fmk_slots_of(const fm_case *c, fmk_slots *slots);
+
+/* Whether the slot is an entry of a grid. */
+static inline bool fmk_slot_is_entry(const fm_slot_info *info) {
+  return info->is_read || info->is_written;
+}
+
+/* The most steps in a pass that the case asks for. */
+int64_t fmk_slots_fused(const fm_case *c, const fmk_slots *slots);
+
+/* Of the ghosts. */
+int64_t fmk_slots_width(const fm_case *c, const fmk_slots *slots);
+
+#endif

@@ -1,0 +1,138 @@
+// A warp loads a span's scalars side by side, whatever its rows, and leaves the terms in shared
+// memory. Then each thread reduces a narrow row, and all threads together a wider one. Memory bandwidth
+// is the limit, or for scattered columns the cache's rate of sectors.
+#include "backend/cuda/launchers.h"
+
+namespace {
+
+constexpr int warp_threads = 32, warps = 4, trips = FMI_SPAN_SCALARS / warp_threads, widest_for_a_thread = 32;
+
+enum reads { VALUES_ALONE, OWN_X, ANY_X };
+
+template <fm_op op, class T> __device__ __forceinline__ T reduce_warp(T value) {
+#pragma unroll
+  for (int distance = warp_threads / 2; distance; distance /= 2) {
+    const T other = __shfl_xor_sync(~0U, value, distance);
+    value = FMI_SPAN_STEP(op, value, other);
+  }
+  return value;
+}
+
+// Spreads rows whose width is a power of two over the banks.
+__device__ __forceinline__ int skewed(int j) {
+  return j + j / 16;
+}
+
+__device__ __forceinline__ int lead_of(fmi_row_span span) {
+  return int(span.first) & (FMI_SPAN_GRAIN - 1);
+}
+
+// The padding between rows is loaded too, so a column may be anything.
+template <class T, fm_op op, reads how>
+__device__ __forceinline__ void load_terms(const fmi_span_job &job, fmi_row_span span, int thread,
+                                           T (&term)[trips]) {
+  uint32_t column[trips] = {};
+#pragma unroll
+  for (int k = 0; k < trips; k++) {
+    const int j = k * warp_threads + thread - lead_of(span);
+    const bool is_live = uint32_t(j) < uint32_t(span.scalars);
+    const int64_t at = span.first + j;
+    if (how != VALUES_ALONE) column[k] = is_live ? uint32_t(__ldcs(job.columns + at)) : ~0U;
+    term[k] =
+        is_live ? __ldcs(static_cast<const T *>(job.values.values) + at) : FMI_SPAN_START(T, op);
+  }
+#pragma unroll
+  for (int k = 0; how != VALUES_ALONE && k < trips; k++)
+    term[k] *= column[k] >= (how == OWN_X ? job.own_columns : job.all_columns)
+                   ? 0
+                   : __ldg(how == OWN_X ? static_cast<const T *>(job.x) + column[k]
+                                        : FMI_SPAN_X(T, &job, column[k]));
+}
+
+template <class T, fm_op op, reads how>
+__global__ void __launch_bounds__(warps *warp_threads)
+    reduce_spans(const __grid_constant__ fmi_span_job job) {
+  __shared__ T all_terms[warps][FMI_SPAN_SCALARS + FMI_SPAN_SCALARS / 16];
+  const int thread = threadIdx.x % warp_threads, warp = threadIdx.x / warp_threads,
+            number = blockIdx.x * warps + warp;
+  if (number >= job.span_count) return;
+  const fmi_row_span span = job.spans[number];
+  auto range_of = [&](int r) {
+    return r < span.rows
+               ? int2{int(fm_row_start(job.values, span.row + r) - span.first) + lead_of(span),
+                      fm_row_width(job.values, span.row + r)}
+               : int2{0, 0};
+  };
+  int2 range = range_of(thread);
+  T term[trips], *terms = all_terms[warp];
+  load_terms<T, op, how>(job, span, thread, term);
+  if (span.rows == 0) {
+#pragma unroll
+    for (int k = 1; k < trips; k++) term[0] = FMI_SPAN_STEP(op, term[0], term[k]);
+    const T result = reduce_warp<op>(term[0]);
+    if (thread == 0) static_cast<T *>(job.pieces)[span.row] = result;
+    return;
+  }
+#pragma unroll
+  for (int k = 0; k < trips; k++) terms[skewed(k * warp_threads + thread)] = term[k];
+  __syncwarp();
+
+  for (int r = thread; r - thread < span.rows; r += warp_threads) {
+    const int2 next = range_of(r + warp_threads);
+    T result = FMI_SPAN_START(T, op);
+    for (int j = 0; j < (range.y <= widest_for_a_thread ? range.y : 0); j++)
+      result = FMI_SPAN_STEP(op, result, terms[skewed(range.x + j)]);
+    for (unsigned wide = __ballot_sync(~0U, range.y > widest_for_a_thread); wide; wide &= wide - 1) {
+      const int owner = __ffs(wide) - 1, begin = __shfl_sync(~0U, range.x, owner),
+                width = __shfl_sync(~0U, range.y, owner);
+      T part = FMI_SPAN_START(T, op);
+      for (int j = thread; j < width; j += warp_threads)
+        part = FMI_SPAN_STEP(op, part, terms[skewed(begin + j)]);
+      part = reduce_warp<op>(part);
+      if (thread == owner) result = part;
+    }
+    if (r < span.rows) static_cast<T *>(job.y)[span.row + r] = result;
+    range = next;
+  }
+}
+
+template <class T, fm_op op>
+__global__ void __launch_bounds__(warps *warp_threads)
+    reduce_pieces(const __grid_constant__ fmi_span_job job) {
+  const int thread = threadIdx.x % warp_threads, number = blockIdx.x * warps + threadIdx.x / warp_threads;
+  if (number >= job.wide_count) return;
+  const fmi_wide_row wide = job.wide[number];
+  T result = FMI_SPAN_START(T, op);
+  for (int k = thread; k < wide.pieces; k += warp_threads)
+    result = FMI_SPAN_STEP(op, result, static_cast<const T *>(job.pieces)[wide.first_piece + k]);
+  result = reduce_warp<op>(result);
+  if (thread == 0) static_cast<T *>(job.y)[wide.row] = result;
+}
+
+cudaError_t launch_warps(void (*kernel)(fmi_span_job), int count, fmi_span_job job,
+                         cudaStream_t stream) {
+  if (count == 0) return cudaSuccess;
+  void *parameters[] = {&job};
+  return cudaLaunchKernel(reinterpret_cast<void *>(kernel), (count - 1) / warps + 1, warps * warp_threads,
+                          parameters, 0, stream);
+}
+
+template <class T, fm_op op> cudaError_t launch_all(const fmi_span_job &job, cudaStream_t stream) {
+  auto kernel = reduce_spans<T, op, VALUES_ALONE>;
+  if (job.columns)
+    kernel = job.reads_ghosts ? reduce_spans<T, FM_OP_SUM, ANY_X> : reduce_spans<T, FM_OP_SUM, OWN_X>;
+  const cudaError_t error = launch_warps(kernel, job.span_count, job, stream);
+  return error ? error : launch_warps(reduce_pieces<T, op>, job.wide_count, job, stream);
+}
+
+template <class T> auto launcher(fm_op op) {
+  return op == FM_OP_SUM   ? launch_all<T, FM_OP_SUM>
+         : op == FM_OP_MIN ? launch_all<T, FM_OP_MIN>
+                           : launch_all<T, FM_OP_MAX>;
+}
+
+} // namespace
+
+cudaError_t fmi_cuda_reduce_rows(const fmi_span_job *job, cudaStream_t stream) {
+  return (job->values.type == FM_F32 ? launcher<float> : launcher<double>)(job->op)(*job, stream);
+}

@@ -1,0 +1,101 @@
+/* What a back end does. The front end has checked every argument and planned every address. */
+#ifndef FMI_BACKEND_H
+#define FMI_BACKEND_H
+
+#include <fieldmark/context.h>
+#include <fieldmark/detail/body.h>
+
+/* The planners' tables, which copy/step.h and rows/spans.h define. */
+struct fmi_step;
+struct fmi_indexed;
+struct fmi_reduction;
+struct fmi_span_job;
+
+/* One launch of a kernel. */
+typedef struct fmi_call {
+  const fm_body_variant *variant;
+  const fm_declarations *declared; /* NULL if it declares nothing */
+  fm_domain domain;
+  const fm_job *job;
+  const void *args;
+  const fm_cuda_frame *frame; /* on a GPU */
+  fm_cuda_shape shape;        /* on the host, only `blocks` is set: it counts the tasks */
+} fmi_call;
+
+/* What one task of the host takes: elements or rows, or the cells of whole sparse blocks. */
+enum { FMI_TASK_ITEMS = 4096 };
+
+/* Names shared memory to another process of the node. */
+typedef struct fmi_handle {
+  char bytes[64];
+} fmi_handle;
+
+/* What an exchange needs of a back end. */
+typedef struct fmi_transit {
+  /* Memory in the context's space that other processes can map. NULL is no fault of the context. */
+  void *(*share)(fm_context *ctx, size_t bytes, fmi_handle *handle);
+  void (*unshare)(fm_context *ctx, void *data, size_t bytes, const fmi_handle *handle);
+  void *(*map)(fm_context *ctx, const fmi_handle *handle, size_t bytes);
+  void (*unmap)(fm_context *ctx, void *data, size_t bytes);
+
+  /* A copier copies beside the context's stream. The host back end has none. */
+  fm_status (*open_copier)(fm_context *ctx, void **copier);
+  void (*close_copier)(fm_context *ctx, void *copier);
+  /* Queues a copy after all that is queued on the context; `drain` blocks until it is done. */
+  fm_status (*copy_after)(fm_context *ctx, void *copier, void *dst, const void *src, size_t bytes);
+  fm_status (*drain)(fm_context *ctx, void *copier);
+  /* Starts a copy that all later work on the context waits for. */
+  fm_status (*copy_before)(fm_context *ctx, void *copier, void *dst, const void *src, size_t bytes);
+} fmi_transit;
+
+typedef struct fmi_backend {
+  fm_status (*count_devices)(int *count);
+
+  /* `open` sets the context's tuning, fault record and stream. `close` follows a failed one too. */
+  fm_status (*open)(fm_context *ctx);
+  void (*close)(fm_context *ctx);
+  fm_status (*sync)(fm_context *ctx);
+  fm_status (*trim)(fm_context *ctx);
+
+  void *(*allocate)(fm_context *ctx, fm_space space, size_t bytes);
+  void (*release)(fm_context *ctx, fm_space space, void *data);
+  fm_status (*copy_bytes)(fm_context *ctx, void *dst, const void *src, size_t bytes);
+
+  /* Queues a write of a few host bytes, which it reads before returning. It may write on to
+   * the next multiple of 16. */
+  fm_status (*put_bytes)(fm_context *ctx, void *dst, const void *src, size_t bytes);
+
+  /* Numbered marks in the stream, below FMI_MARKS, that the host can wait for. */
+  fm_status (*mark)(fm_context *ctx, int mark);
+  fm_status (*wait)(fm_context *ctx, int mark);
+
+  fm_status (*copy)(fm_context *ctx, const struct fmi_step *step);
+  fm_status (*gather)(fm_context *ctx, const struct fmi_indexed *job);
+  fm_status (*reduce)(fm_context *ctx, const struct fmi_reduction *job);
+  fm_status (*launch)(fm_context *ctx, const fmi_call *call);
+  fm_status (*reduce_rows)(fm_context *ctx, const struct fmi_span_job *job);
+
+  /* The bytes of a thread's values that a frame of a GPU keeps in memory, for lack of registers. */
+  fm_status (*count_spills)(fm_context *ctx, const fm_cuda_body *body, const fm_cuda_frame *frame,
+                            int *bytes);
+
+  /* Writes numbers from 0 to below 2^bits in ascending order. */
+  fm_status (*sort)(fm_context *ctx, int64_t *sorted, const int64_t *numbers, int64_t count,
+                    int bits);
+
+  /* Replaces each number by the sum of those up to it. */
+  fm_status (*scan)(fm_context *ctx, int64_t *numbers, int64_t count);
+
+  /* Gives each row of `dst` the start of the same row of `src`, and zeros beyond it. `dst` does not
+   * have both starts and widths. */
+  fm_status (*copy_rows)(fm_context *ctx, const fm_rows_view *dst, const fm_rows_view *src);
+
+  const fmi_transit *transit;
+} fmi_backend;
+
+enum { FMI_MARKS = 4 };
+
+FM_EXTERN const fmi_backend fmi_host_backend;
+FM_EXTERN const fmi_backend fmi_cuda_backend;
+
+#endif

@@ -1,0 +1,54 @@
+#include "core/tuning.h"
+
+#include "core/arithmetic.h"
+
+const fmi_tuning fmi_host_tuning = {
+    .image_goal = 128 << 10, /* in L2, for longer runs */
+    .image_most = 280 << 10,
+    .records_goal = (128 << 10) / 3, /* in L1 */
+    .image_gap = 64,
+    .long_read_from = 32 << 20,
+    .search_bytes = INT64_MAX,
+    .reduce_blocks = 512,
+    .least_bricks = 64,
+    .wide_march = 64,
+    .fused_march = 128,
+    .large_bytes = 6 << 20,
+};
+
+/* What differs between generations of GPUs. */
+typedef struct generation {
+  int first_major; /* of the compute capability */
+  int32_t cached_bricks, thin_march, wide_march, fused_march;
+} generation;
+
+/* The newest first. Hopper's figures are tuned on an H200. Ampere's are not measured: they are
+ * Hopper's, with a band that fits the smallest of its caches. */
+static const generation generations[] = {
+    {.first_major = 9, .cached_bricks = 256, .thin_march = 6, .wide_march = 128, .fused_march = 64},
+    {.first_major = 0, .cached_bricks = 64, .thin_march = 6, .wide_march = 128, .fused_march = 64},
+};
+
+fmi_tuning fmi_gpu_tuning(int major, int processors, int shared_bytes) {
+  const generation *own = generations;
+  while (own->first_major > major) own++;
+  return (fmi_tuning){.warp_threads = 32,
+                      .reads_partial_sectors = true,
+                      .has_costly_launches = true,
+                      .has_shared_cache = true,
+                      .image_goal = 40 << 10,
+                      .image_most = (int32_t)fmi_min(shared_bytes, 110 << 10),
+                      .records_goal = 56 << 10,
+                      .long_read_from = INT64_MAX,
+                      .search_bytes = 32 << 20,
+                      .reduce_blocks = 32 * processors,
+                      .shared_most = shared_bytes,
+                      .least_bricks = 2 * processors,
+                      .cached_bricks = own->cached_bricks,
+ .direct_width = 64,
+ .direct_planes = 6,
+                      .thin_march = own->thin_march,
+                      .wide_march = own->wide_march,
+                      .fused_march = own->fused_march,
+                      .large_bytes = 128 << 20};
+}

@@ -1,0 +1,42 @@
+/* What the planners know of the hardware: one table for the host, and one for each generation of
+ * GPUs. A planner asks for the property that it cares about, never for the kind of machine. */
+#ifndef FMI_TUNING_H
+#define FMI_TUNING_H
+
+#include <fieldmark/api.h>
+
+typedef struct fmi_tuning {
+  /* Threads that step together. Their accesses should coalesce, and avoid bank conflicts. The host
+   * has none, and gives each thread long runs. */
+  int32_t warp_threads;
+  bool reads_partial_sectors; /* writing part of a sector first reads it */
+  bool has_costly_launches;   /* small work is better done in one launch than in the best way */
+  bool has_shared_cache;      /* blocks that run together should work near each other */
+
+  /* The copy engine. */
+  int32_t image_goal;     /* bytes of fast memory that a block should stage its two images in */
+  int32_t image_most;     /* and the most that it may use */
+  int32_t records_goal;   /* for the images of a long chunk of records */
+  int32_t image_gap;      /* between images, so that they fall into different cache sets */
+  int64_t long_read_from; /* a copy this large reads in long runs, whatever else that costs */
+  int64_t search_bytes;   /* a copy this large repays the 20 us of a search for the best brick */
+  int32_t reduce_blocks;  /* how many partial results a large reduction is cut into */
+
+  /* Launches. */
+  int32_t shared_most;    /* bytes of shared memory that a block can have */
+  int32_t least_bricks;   /* that keep all processors busy */
+  int32_t cached_bricks;  /* whose planes stay in the cache until the next layer wants them */
+  int32_t direct_width;   /* threads along x in a block that reads other rows */
+  int32_t direct_planes;  /* that such a block takes in turn, so that it finds neighbours cached */
+  int32_t thin_march;     /* planes in a brick, for a reach of 1 */
+  int32_t wide_march;     /* for a longer reach */
+  int32_t fused_march;    /* for several steps */
+  int64_t large_bytes;    /* a launch that reads this much gains nothing from keeping its data cached */
+} fmi_tuning;
+
+extern const fmi_tuning fmi_host_tuning;
+
+/* For a GPU of that compute capability, with its count of processors and its shared memory. */
+fmi_tuning fmi_gpu_tuning(int major, int processors, int shared_bytes);
+
+#endif

@@ -1,0 +1,199 @@
+// The `it` of a declared kernel on a GPU. Its outputs are registers, which the frame stores after
+// the body. Its inputs come from the frame's Reader, which has
+//
+//   S::scalar load(S, fm_offset to, int component)   for the traits S of any input
+//   S::scalar old(S, int component)                  what an output holds so far
+//   bool has(fm_offset to)                           whether a neighbour is present
+#pragma once
+
+#include <fieldmark/detail/traits.cuh>
+
+namespace fm_detail {
+
+template <class S> struct own_values {
+  typename S::scalar at[S::is_output ? S::components : 1];
+  bool is_set[S::is_output ? S::components : 1];
+  fm_scalar total; // of a reduction
+};
+
+template <class K> using outputs = by_slot<K, own_values>;
+
+struct element_members {};
+struct row_members {
+  fm_rows_view table[FM_MAX_TABLES];
+};
+struct cell_members {
+  FM_CELL_MEMBERS;
+};
+
+template <class K, class Members, class Reader> struct declared_it : Members {
+  int64_t index;
+  const fm_job *launch;
+  Reader reader;
+  outputs<K> &own;
+};
+
+// An output gets its old value only once the body touches it, or has ended. So the compiler drops
+// that load on each path that overwrites it.
+template <class K, class S, class Reader>
+FM_DEVICE typename S::scalar &own_scalar(outputs<K> &own, const Reader &reader, S s, int c) {
+  if (!own[s].is_set[c]) {
+    if constexpr (S::is_successor)
+      own[s].at[c] = reader.load(slot_traits<K, S::becomes>{}, fm_offset{0, 0, 0}, c);
+    else
+      own[s].at[c] = reader.old(s, c);
+  }
+  own[s].is_set[c] = true;
+  return own[s].at[c];
+}
+
+// Calls f(s, component) for each scalar of the outputs.
+template <class K, class F> FM_DEVICE void each_output(F f) {
+  each_slot<K>([&](auto s) FM_LAMBDA {
+    if constexpr (decltype(s)::is_output) {
+#pragma unroll
+      for (int c = 0; c < decltype(s)::components; c++) f(s, c);
+    }
+  });
+}
+
+// Calls f with the traits of a use's slot and its offset, unless the use is a fault.
+template <class K, int known_slot, class F>
+FM_DEVICE void with_sound_use(const fm_job *job, int64_t own, const fm_use &use, F f) {
+  const fm_offset to = fm_offset_unpack(use.i - own);
+  int fault = FM_FAULT_UNDECLARED;
+  const auto attempt = [&](auto s) FM_LAMBDA {
+    constexpr fm_declaration declared = decltype(s)::declared;
+    if (known_slot < 0 && use.slot != s.number) return;
+    fault = fm_fault_in_use(&declared, use, to);
+    if (!fault) f(s, to, int(use.row) * s.columns + int(use.column));
+  };
+  if constexpr (known_slot < 0)
+    each_slot<K>(attempt);
+  else if constexpr (known_slot < kernel_traits<K>::slots)
+    attempt(slot_traits<K, known_slot>{});
+  if (fault) fm_raise_for_use(job, fault, use, own);
+}
+
+template <class T, int known_slot, class K, class Members, class Reader>
+FM_DEVICE T input(const declared_it<K, Members, Reader> &it, int slot, int64_t i, int64_t row,
+                  int64_t column) {
+  const fm_use use = {slot, i, row, column, FM_TYPE_OF(T), sizeof(T), false};
+  std::remove_const_t<T> value = 0;
+  with_sound_use<K, known_slot>(it.launch, it.index, use, [&](auto s, fm_offset to, int c) FM_LAMBDA {
+    using S = decltype(s);
+    if constexpr (S::type != FM_TYPE_OF(T))
+      return;
+    else if constexpr (S::is_anywhere)
+      value = *static_cast<const T *>(fm_address_in_memory(it.launch, FM_ADDRESS_TILED, use));
+    else if constexpr (S::is_output)
+      value = own_scalar<K>(it.own, it.reader, s, c);
+    else if constexpr (S::is_input)
+      value = it.reader.load(s, to, c);
+  });
+  return value;
+}
+
+template <class T, int known_slot, class K, class Members, class Reader>
+FM_DEVICE T &output(const declared_it<K, Members, Reader> &it, int slot, int64_t i, int64_t row,
+                    int64_t column) {
+  const fm_use use = {slot, i, row, column, FM_TYPE_OF(T), sizeof(T), true};
+  void *address = &it.launch->faults.fault->sink;
+  with_sound_use<K, known_slot>(it.launch, it.index, use, [&](auto s, fm_offset, int c) FM_LAMBDA {
+    if constexpr (decltype(s)::is_output) address = &own_scalar<K>(it.own, it.reader, s, c);
+  });
+  return *static_cast<T *>(address);
+}
+
+template <class T, class K, class Members, class Reader>
+FM_DEVICE void reduce(const declared_it<K, Members, Reader> &it, int slot, T term) {
+  bool is_declared = false;
+  each_slot<K>([&](auto s) FM_LAMBDA {
+    using S = decltype(s);
+    if constexpr (S::is_reduction) {
+      if (slot != S::number) return;
+      is_declared = true;
+      fm_scalar &total = it.own[s].total;
+      if constexpr (S::type == FM_TYPE_OF(T))
+        total = fm_scalar_combine(S::op, S::type, total, fm_scalar_load(S::type, &term));
+      else
+        fm_fault_raise(it.launch->faults, FM_FAULT_TYPE, slot, 0, FM_TYPE_OF(T));
+    }
+  });
+  if (!is_declared) fm_fault_raise(it.launch->faults, FM_FAULT_UNDECLARED, slot, 0, 0);
+}
+
+template <class K, class Reader>
+FM_DEVICE int64_t fm_neighbour(const declared_it<K, cell_members, Reader> &it, int i, int j, int k) {
+  return it.index + fm_offset_pack(i, j, k);
+}
+
+template <class K, class Reader>
+FM_DEVICE bool fm_is_present(const declared_it<K, cell_members, Reader> &it, int64_t neighbour) {
+  using T = kernel_traits<K>;
+  return fm_may_ask(it.launch, fm_offset{T::rz, T::ry, T::rx}, neighbour - it.index) &&
+         it.reader.has(fm_offset_unpack(neighbour - it.index));
+}
+
+template <class K, class Members, class Reader>
+FM_DEVICE void run_body(const fm_job &job, const typename K::fm_args &args, const Members &members,
+                        int64_t index, const Reader &reader, outputs<K> &own) {
+  each_slot<K>([&](auto s) FM_LAMBDA {
+    using S = decltype(s);
+    if constexpr (S::is_reduction) {
+      own[s].total = fm_scalar_identity(S::op, S::type);
+      if (S::op == FM_OP_SUM && fm_type_is_float(S::type)) own[s].total.f = -0.0; // adds nothing
+    }
+  });
+  each_output<K>([&](auto s, int c) FM_LAMBDA {
+    own[s].is_set[c] = false;
+    if constexpr (decltype(s)::is_loaded) own_scalar<K>(own, reader, s, c);
+  });
+  K::run(declared_it<K, Members, Reader>{members, index, &job, reader, own}, &args);
+  each_output<K>([&](auto s, int c) FM_LAMBDA { own_scalar<K>(own, reader, s, c); });
+}
+
+// A thread's share of the reductions.
+template <class K> struct totals {
+  outputs<K> all;
+
+  FM_DEVICE totals() {
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      using S = decltype(s);
+      if constexpr (S::is_reduction) all[s].total = fm_scalar_identity(S::op, S::type);
+    });
+  }
+
+  FM_DEVICE void add(const outputs<K> &cell, bool counts) {
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      using S = decltype(s);
+      if constexpr (S::is_reduction)
+        if (counts) all[s].total = fm_scalar_combine(S::op, S::type, all[s].total, cell[s].total);
+    });
+  }
+
+  // All threads of the block call this. They combine in a fixed order, so every run gives the same.
+  FM_DEVICE void store(const fm_job &job) {
+    const int thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+    const int warps = blockDim.x * blockDim.y * blockDim.z / FM_WARP_THREADS;
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      using S = decltype(s);
+      if constexpr (S::is_reduction) {
+        __shared__ fm_scalar of_warp[FM_WARP_THREADS];
+        fm_scalar total = all[s].total, other;
+        for (int distance = FM_WARP_THREADS / 2; distance > 0; distance /= 2) {
+          other.u = __shfl_down_sync(~0U, static_cast<unsigned long long>(total.u), distance);
+          total = fm_scalar_combine(S::op, S::type, total, other);
+        }
+        if (thread % FM_WARP_THREADS == 0) of_warp[thread / FM_WARP_THREADS] = total;
+        __syncthreads();
+        if (thread != 0) return;
+        for (int warp = 1; warp < warps; warp++)
+          total = fm_scalar_combine(S::op, S::type, total, of_warp[warp]);
+        reinterpret_cast<fm_scalar *>(job.slot[S::number].data)[blockIdx.x] = total;
+      }
+    });
+  }
+};
+
+} // namespace fm_detail

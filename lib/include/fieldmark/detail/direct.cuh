@@ -1,0 +1,237 @@
+// The direct frames. A thread loads a window around its grip straight from memory, in vectors, and
+// runs the body for each element. The compiler drops the loads that the body has no use for, and
+// neighbouring threads find each other's in the L1 cache. Memory bandwidth is the limit, or for a
+// wide reach that of the caches.
+//
+// With a grip of one element, the frame takes any layout and stages records. It has no window of
+// neighbours, but loads each where the body asks for it.
+#pragma once
+
+#include <fieldmark/detail/rows.cuh>
+#include <fieldmark/detail/staging.cuh>
+
+namespace fm_detail {
+
+template <class Shape, class S> struct grip_window {
+  static constexpr bool is_wide = Shape::cells > 1;
+  static constexpr int rz = is_wide ? S::declared.reach_z : 0, ry = is_wide ? S::declared.reach_y : 0;
+  static constexpr int rx = is_wide ? S::declared.reach_x : 0;
+  static constexpr bool has_corners = S::declared.has_corners;
+
+  typename S::scalar at[S::is_loaded ? S::components : 1][Shape::planes + 2 * rz]
+                       [Shape::rows + 2 * ry][Shape::width + 2 * rx];
+};
+
+template <class K, class Shape, class Grip> struct direct_frame {
+  static constexpr int width = Shape::width;
+  static constexpr bool is_scalar = Shape::cells == 1;
+  template <class S, bool stores>
+  static constexpr bool is_staged = is_scalar && staging<K>::template has<S, stores>;
+
+  const fm_job &job;
+  const Grip &grip;
+  const fm_loader loader;
+  const staging<K> records;
+  template <class S> using window_of = grip_window<Shape, S>;
+  by_slot<K, window_of> windows;
+
+  // For each row of a wide grip and around it, a bit for each present cell, from `margin` before.
+  using T = kernel_traits<K>;
+  static constexpr int rz = is_scalar ? 0 : T::rz, ry = is_scalar ? 0 : T::ry;
+  static constexpr int margin = is_scalar ? 0 : (T::rx + width - 1) / width * width;
+  uint32_t present[Shape::planes + 2 * rz][Shape::rows + 2 * ry];
+
+  outputs<K> results[Shape::cells];
+
+  template <class S> FM_DEVICE char *address(S s, int component, int64_t element) const {
+    const fm_slot &slot = job.slot[S::number];
+    if constexpr (!is_scalar) return component_of(job, s, component) + bytes_to(job, s, element);
+    const int64_t j = K::domain >= FM_OVER_CELLS ? element : slot.first + element * slot.step;
+    return component_of(job, s, component) + j * slot.stride + (j >> slot.tile_shift) * slot.tile_jump;
+  }
+
+  // Some scalars of a row, from an offset from the grip's first element on.
+  template <int count, class S> FM_DEVICE auto fetch(S s, int c, int z, int y, int x) const {
+    return load_vector<vector<typename S::scalar, count>>(loader, address(s, c, grip.element(z, y, x)));
+  }
+
+  template <class S> FM_DEVICE typename S::scalar load(S s, int c, int z, int y, int x) const {
+    using W = window_of<S>;
+    if constexpr (S::is_loaded && (!is_scalar || is_staged<S, false>))
+      return windows[s].at[c][z + W::rz][y + W::ry][x + W::rx];
+    else
+      return *fetch<1>(s, c, z, y, x).at;
+  }
+
+  // A lone neighbour along x costs less than its vector.
+  template <class S> FM_DEVICE void load_row(S s, int c, int z, int y, bool has_sides) {
+    using W = window_of<S>;
+    auto *row = windows[s].at[c][z + W::rz][y + W::ry] + W::rx;
+    constexpr int beside = W::rx == 1 ? 0 : (W::rx + width - 1) / width * width;
+    if (W::rx == 1 && has_sides) {
+      row[-W::rx] = *fetch<1>(s, c, z, y, -1).at;
+      row[width - 1 + W::rx] = *fetch<1>(s, c, z, y, width).at;
+    }
+#pragma unroll
+    for (int first = -beside; first <= beside; first += width) {
+      if (first != 0 && !has_sides) continue;
+      const auto values = fetch<width>(s, c, z, y, first);
+#pragma unroll
+      for (int x = first; x < first + width; x++)
+        if (x >= -W::rx && x < width + W::rx) row[x] = values.at[x - first];
+    }
+  }
+
+  template <class S> FM_DEVICE void load_window(S s) {
+    using W = window_of<S>;
+#pragma unroll
+    for (int z = -W::rz; z < Shape::planes + W::rz; z++)
+#pragma unroll
+      for (int y = -W::ry; y < Shape::rows + W::ry; y++) {
+        const int outside = (z < 0 || z >= Shape::planes) + (y < 0 || y >= Shape::rows);
+#pragma unroll
+        for (int c = 0; c < S::components; c++)
+          if (W::has_corners || outside < 2) load_row(s, c, z, y, W::has_corners || outside == 0);
+      }
+  }
+
+  FM_DEVICE void load_windows() {
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      if constexpr (decltype(s)::is_loaded) load_window(s);
+    });
+    if constexpr (Grip::is_sparse) {
+#pragma unroll
+      for (int z = -rz; z < Shape::planes + rz; z++)
+#pragma unroll
+        for (int y = -ry; y < Shape::rows + ry; y++) {
+          present[z + rz][y + ry] = 0;
+#pragma unroll
+          for (int x = -margin; x <= margin; x += width)
+            present[z + rz][y + ry] |= grip.present(z, y, x) << (x + margin);
+        }
+    }
+  }
+
+  FM_DEVICE bool has(int z, int y, int x) const {
+    if constexpr (!Grip::is_sparse)
+      return true;
+    else if constexpr (is_scalar)
+      return grip.present(z, y, x);
+    else
+      return present[z + rz][y + ry] >> (x + margin) & 1;
+  }
+
+  struct reader {
+    const direct_frame &frame;
+    int z, y, x;
+
+    template <class S> FM_DEVICE typename S::scalar load(S s, fm_offset to, int component) const {
+      return frame.load(s, component, z + to.z, y + to.y, x + to.x);
+    }
+    template <class S> FM_DEVICE typename S::scalar old(S s, int component) const {
+      const bool exists = is_scalar || frame.grip.live >> ((z * Shape::rows + y) * width + x) & 1;
+      return S::is_loaded || exists ? frame.load(s, component, z, y, x) : 0;
+    }
+    FM_DEVICE bool has(fm_offset to) const {
+      return frame.has(z + to.z, y + to.y, x + to.x);
+    }
+  };
+
+  FM_DEVICE void load_records() {
+    const int64_t element = grip.element(0, 0, 0);
+    if (job.stages_reads) records.template move<false>(job, element, grip.live);
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      using S = decltype(s);
+      if constexpr (is_staged<S, false>) {
+#pragma unroll
+        for (int c = 0; c < S::components; c++) {
+          if (job.stages_reads)
+            ***windows[s].at[c] = records.template own<false>(s, c);
+          else
+            ***windows[s].at[c] = grip.live ? *fetch<1>(s, c, 0, 0, 0).at : 0;
+        }
+      }
+    });
+  }
+
+  template <class Members>
+  FM_DEVICE void compute(const typename K::fm_args &args, Members members, totals<K> &sums) {
+    if constexpr (!is_scalar) load_windows();
+#pragma unroll
+    for (int cell = 0; cell < Shape::cells; cell++) {
+      const int z = cell / width / Shape::rows, y = cell / width % Shape::rows, x = cell % width;
+      run_body<K>(job, args, members(z, y, x), grip.index(x), reader{*this, z, y, x}, results[cell]);
+      sums.add(results[cell], grip.live >> cell & 1);
+    }
+  }
+
+  FM_DEVICE void fill_with_background() {
+    each_output<K>([&](auto s, int c) FM_LAMBDA {
+      const auto background = *reinterpret_cast<typename decltype(s)::scalar *>(address(s, c, 0));
+#pragma unroll
+      for (int cell = 0; cell < Shape::cells; cell++)
+        if (!(grip.live >> cell & 1)) results[cell][s].at[c] = background;
+    });
+  }
+
+  FM_DEVICE void store() {
+    if (Grip::is_sparse && grip.stored & ~grip.live) fill_with_background();
+    each_output<K>([&](auto s, int c) FM_LAMBDA {
+#pragma unroll
+      for (int cell = 0; cell < Shape::cells; cell++) settle(results[cell][s].at[c]);
+    });
+    const bool stages = is_scalar && job.stages_writes;
+    if (stages) {
+      __syncwarp();
+      each_output<K>([&](auto s, int c) FM_LAMBDA {
+        if constexpr (is_staged<decltype(s), true>)
+          records.template own<true>(s, c) = (*results)[s].at[c];
+      });
+      records.template move<true>(job, grip.element(0, 0, 0), grip.stored);
+    }
+    each_output<K>([&](auto s, int c) FM_LAMBDA {
+      using S = decltype(s);
+      if (is_staged<S, true> && stages) return;
+#pragma unroll
+      for (int row = 0; row < Shape::planes * Shape::rows; row++) {
+        vector<typename S::scalar, width> value;
+#pragma unroll
+        for (int x = 0; x < width; x++) value.at[x] = results[row * width + x][s].at[c];
+        const int64_t element = grip.element(row / Shape::rows, row % Shape::rows, 0);
+        store_some(address(s, c, element), value, grip.stored >> row * width);
+      }
+    });
+  }
+};
+
+template <class K, class Shape>
+constexpr int direct_warp_bytes =
+    Shape::cells > 1 ? 0
+                     : staging<K>::warp_bytes +
+                           (K::domain == FM_OVER_ROWS ? row_staging<K>::warp_bytes : 0);
+
+template <class K, class Shape, template <class, class> class GripOf, int threads, int blocks>
+__global__ void __launch_bounds__(threads, blocks) direct(FM_FRAME_PARAMETERS(K)) {
+  extern __shared__ __align__(16) char shared[];
+  using Grip = GripOf<K, Shape>;
+  Grip grip(job);
+  totals<K> sums;
+  do {
+    direct_frame<K, Shape, Grip> frame{job, grip, fm_loader(job.is_large), staging<K>(shared)};
+    if constexpr (Shape::cells == 1) frame.load_records();
+    // Waiting for the mask would delay the loads, so a full sparse grid does not.
+    const bool runs = Grip::is_sparse && Shape::cells > 1 && !job.sparse.has_gaps ? true : grip.live;
+    if constexpr (K::domain == FM_OVER_ROWS) {
+      char *images = shared + blockDim.x / FM_WARP_THREADS * staging<K>::warp_bytes;
+      const row_members tables = row_staging<K>::members(job, images, grip.first);
+      if (runs) frame.compute(args, [&](int, int, int) FM_LAMBDA { return tables; }, sums);
+    } else if (runs) {
+      const auto members = [&](int z, int y, int x) FM_LAMBDA { return grip.members(z, y, x); };
+      frame.compute(args, members, sums);
+    }
+    frame.store();
+  } while (grip.advance());
+  sums.store(job);
+}
+
+} // namespace fm_detail

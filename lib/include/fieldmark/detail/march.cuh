@@ -1,0 +1,379 @@
+// The march: 2.5-D blocking, with temporal blocking on top. A block streams the planes of its brick
+// through shared memory. A warp has a few rows of them, and a thread one vector of each row, with a
+// window of the values around its cells in registers. With one step, memory bandwidth is the limit.
+//
+// With several, each step's results enter the window of the next, one plane behind. Rows then pass
+// between warps through shared memory, and columns between threads by shuffles. Bricks overlap, and
+// repeat each other's work along their rims. The rate of instructions is the limit.
+#pragma once
+
+#include <fieldmark/detail/grips.cuh>
+#include <fieldmark/detail/rings.cuh>
+
+namespace fm_detail {
+
+template <class K, int rows_, int warps_, int ahead_, int steps_, bool reads_late_, int unroll_,
+          int blocks_>
+struct march_shape {
+  using kernel = K;
+  using T = kernel_traits<K>;
+  static constexpr int rz = T::rz, ry = T::ry, rx = T::rx;
+  static constexpr bool has_corners = T::has_corners;
+  static constexpr int rows = rows_, width = FM_VECTOR_BYTES / T::all.widest; // of a thread
+  static constexpr int warps = warps_, threads = warps * FM_WARP_THREADS, height = warps * rows;
+  static constexpr int ahead = ahead_, steps = steps_, unroll = unroll_, blocks = blocks_;
+
+  // A star needs only a thread's own cells of the planes before and after. It can read the rest of
+  // a plane once that is its centre, which saves registers and costs shared memory.
+  static constexpr bool is_star = !has_corners && rz > 0;
+  static constexpr bool reads_late = is_star && reads_late_;
+
+  // The cells on each side whose last step is another brick's to take.
+  static constexpr int rim_y = (steps - 1) * ry;
+  static constexpr int rim_x = ((steps - 1) * rx + width - 1) / width * width;
+};
+
+// What follows the rings in shared memory: each warp's first and last row, for each step after the
+// first. Two copies take turns.
+template <class M> struct march_memory {
+  static constexpr int ring_bytes = ring_layout<M>::bytes_before(M::T::slots);
+  static constexpr int edge_cells = 2 * M::warps * FM_WARP_THREADS * M::width;
+  static constexpr int step_bytes = edge_cells * M::T::all.successor_bytes;
+  static constexpr int bytes = ring_bytes + 2 * (M::steps - 1) * step_bytes;
+
+  static __host__ __device__ constexpr int edge_bytes_before(int slot) {
+    int sum = 0;
+    for (int k = 0; k < slot; k++) {
+      const fm_declaration d = M::kernel::declarations().at[k];
+      if (ring_layout<M>::is_replaced(k))
+        sum += edge_cells * scalar_bytes(d.type) * fm_declared_components(&d);
+    }
+    return sum;
+  }
+};
+
+// A thread's values of one slot before one step. The compiler keeps only those that the body reads.
+template <class M, class S> struct window {
+  using R = ring<M, S>;
+  using packet = typename R::packet;
+  static constexpr int rz = R::has_halo ? M::rz : 0, ry = R::has_halo ? M::ry : 0;
+  static constexpr int rx = R::has_halo ? M::rx : 0, newest = 2 * rz, width = M::width;
+  static constexpr int components = S::is_loaded ? S::components : 1;
+
+  typename S::scalar at[newest + 1][components][M::rows + 2 * ry][width + 2 * rx];
+
+  // Calls f(component, y, x) for a thread's own cells, and with `is_whole` for their halo.
+  template <bool is_whole, class F> static FM_DEVICE void each_cell(F f) {
+    constexpr int y_halo = is_whole ? ry : 0, x_halo = is_whole ? rx : 0;
+#pragma unroll
+    for (int c = 0; c < components; c++)
+#pragma unroll
+      for (int y = -y_halo; y < M::rows + y_halo; y++)
+#pragma unroll
+        for (int x = -x_halo; x < width + x_halo; x++) {
+          const bool is_corner = (y < 0 || y >= M::rows) && (x < 0 || x >= width);
+          if (M::has_corners || !is_corner) f(c, y, x);
+        }
+  }
+
+  FM_DEVICE auto &cell(int plane, int c, int y, int x) {
+    return at[plane][c][y + ry][x + rx];
+  }
+
+  template <bool is_whole> FM_DEVICE void clear() {
+#pragma unroll
+    for (int plane = 1; plane <= newest; plane++)
+      each_cell<is_whole>([&](int c, int y, int x) FM_LAMBDA { cell(plane, c, y, x) = 0; });
+  }
+
+  template <bool is_whole> FM_DEVICE void shift() {
+#pragma unroll
+    for (int plane = 0; plane < newest; plane++)
+      each_cell<is_whole>([&](int c, int y, int x) FM_LAMBDA {
+        cell(plane, c, y, x) = cell(plane + 1, c, y, x);
+      });
+  }
+
+  // Reads a plane's own cells, or their halo, from the ring.
+  template <bool is_halo> FM_DEVICE void read(int plane, const char *shared, int round) {
+    const int own = threadIdx.x / FM_WARP_THREADS * M::rows * R::pitch + threadIdx.x % FM_WARP_THREADS;
+    each_cell<is_halo>([&](int c, int y, int x) FM_LAMBDA {
+      const bool is_beside = x < 0 || x >= width;
+      if (is_halo != (is_beside || y < 0 || y >= M::rows)) return;
+      const int within = x & (width - 1);
+      const packet *from = reinterpret_cast<const packet *>(shared + R::plane_at(round, c)) +
+                           R::origin + own + y * R::pitch + (x - within) / width;
+      using bits = typename bits_of<sizeof(packet)>::is;
+      cell(plane, c, y, x) = rx == 1 && is_beside
+                                 ? from->at[within]
+                                 : same_bits<packet>(*reinterpret_cast<const bits *>(from)).at[within];
+    });
+  }
+
+  FM_DEVICE packet *edge(char *edges, int c, int number) const {
+    constexpr int first_byte = march_memory<M>::edge_bytes_before(S::number);
+    const int row = c * 2 * M::warps + number;
+    return reinterpret_cast<packet *>(edges + first_byte) + row * FM_WARP_THREADS +
+           threadIdx.x % FM_WARP_THREADS;
+  }
+
+  FM_DEVICE void lend_edges(char *edges) {
+#pragma unroll
+    for (int k = 0; k < 2 * components; k++) {
+      packet row;
+#pragma unroll
+      for (int x = 0; x < width; x++) row.at[x] = cell(newest, k / 2, k % 2 * (M::rows - 1), x);
+      *edge(edges, k / 2, threadIdx.x / FM_WARP_THREADS * 2 + k % 2) = row;
+    }
+  }
+
+  // The block's outermost cells get wrong neighbours, but no result that is stored depends on them.
+  FM_DEVICE void borrow_halo(int plane, char *edges) {
+    const int first = threadIdx.x / FM_WARP_THREADS * 2;
+#pragma unroll
+    for (int c = 0; c < components; c++) {
+      const packet above = *edge(edges, c, max(first - 1, 0));
+      const packet below = *edge(edges, c, min(first + 2, 2 * M::warps - 1));
+#pragma unroll
+      for (int x = 0; x < width; x++) {
+        cell(plane, c, -1, x) = above.at[x];
+        cell(plane, c, M::rows, x) = below.at[x];
+      }
+#pragma unroll
+      for (int y = -M::has_corners; y < M::rows + M::has_corners; y++) {
+        cell(plane, c, y, -1) = __shfl_up_sync(~0U, cell(plane, c, y, width - 1), 1);
+        cell(plane, c, y, width) = __shfl_down_sync(~0U, cell(plane, c, y, 0), 1);
+      }
+    }
+  }
+};
+
+template <class M> struct marcher {
+  using K = typename M::kernel;
+  using rows_of_cells = grip_shape<1, M::rows, M::width>;
+  template <class S> using window_of = window<M, S>;
+  using windows = by_slot<K, window_of>;
+  static constexpr int cells = M::rows * M::width;
+
+  const fm_job &job;
+  const typename K::fm_args &args;
+  const fm_cell_box &box; // the brick's cells
+  char *const shared;
+  const int y, x;         // this thread's first cell
+  uint32_t live = 0;      // a bit for each of its cells that it stores
+  uint32_t inside = ~0U;  // likewise, for those that do not lie beyond a fixed edge
+  bool meets_edge = false; // whether any thread of the warp has cells that do
+  windows before[M::steps];
+  outputs<K> results[cells];
+  totals<K> sums;
+
+  struct reader {
+    marcher &m;
+    windows &all;
+    int z, y, x;
+
+    template <class S> FM_DEVICE typename S::scalar load(S s, fm_offset to, int component) const {
+      return all[s].cell(window_of<S>::rz + to.z, component, y + to.y, x + to.x);
+    }
+    template <class S> FM_DEVICE typename S::scalar old(S s, int component) const {
+      using T = typename S::scalar;
+      if constexpr (S::is_loaded) return load(s, fm_offset{0, 0, 0}, component);
+      const bool is_live = m.live >> (y * M::width + x) & 1;
+      return is_live ? reinterpret_cast<T *>(m.address(s, component, z, y))[x] : T(0);
+    }
+    FM_DEVICE bool has(fm_offset) const {
+      return true;
+    }
+  };
+
+  // Calls f(s, window, is_passed_on) for each window of a step. The last argument's type says
+  // whether the step before fills the window, and not a ring.
+  template <int step, class F> FM_DEVICE void each_window(F f) {
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      using S = decltype(s);
+      if constexpr (S::is_loaded)
+        f(s, before[step][s], std::bool_constant<(step > 0 && ring<M, S>::is_replaced)>{});
+    });
+  }
+
+  template <bool is_passed_on>
+  static constexpr bool keeps_halo = is_passed_on ? !M::is_star : !M::reads_late;
+
+  FM_DEVICE int fixed_begin(int axis) const {
+    return job.dense.is_periodic[axis] ? INT32_MIN / 2 : -box.origin[axis];
+  }
+  FM_DEVICE int fixed_end(int axis) const {
+    return job.dense.is_periodic[axis] ? INT32_MAX - (1 << 12) : job.dense.shape[axis] - box.origin[axis];
+  }
+
+  template <int step = 0> FM_DEVICE void start() {
+    each_window<step>([&](auto, auto &w, auto is_passed_on) FM_LAMBDA {
+      w.template clear<keeps_halo<decltype(is_passed_on)::value>>();
+    });
+    if constexpr (step + 1 < M::steps) return start<step + 1>();
+    live = cells_within<rows_of_cells>(box.begin[0], y, x, box.begin, box.end);
+    if (M::steps == 1) return;
+    const int32_t begin[] = {0, fixed_begin(1), fixed_begin(2)};
+    const int32_t end[] = {1, fixed_end(1), fixed_end(2)};
+    inside = cells_within<rows_of_cells>(0, y, x, begin, end);
+    meets_edge = __any_sync(~0U, inside != ~0U >> (32 - cells));
+  }
+
+  // The place of a cell whose result may be dropped is one that the body could really be run for.
+  FM_DEVICE int sound_index(int axis, int index) const {
+    if (M::steps == 1) return min(max(index, box.begin[axis]), box.end[axis] - 1);
+    const int extent = job.dense.shape[axis], global = box.origin[axis] + index;
+    const int image = global < 0 ? global + extent : global >= extent ? global - extent : global;
+    return min(max(image, 0), extent - 1) - box.origin[axis];
+  }
+
+  FM_DEVICE char *edges_of(int step, int round) const {
+    using memory = march_memory<M>;
+    return shared + memory::ring_bytes + (2 * (step - 1) + (round & 1)) * memory::step_bytes;
+  }
+
+  template <class S> FM_DEVICE char *address(S s, int c, int z, int row) const {
+    const int offset = (y + row) * int(box.row) + x;
+    return component_of(job, s, c) + bytes_to(job, s, box.first + z * box.plane) +
+           bytes_to(job, s, offset);
+  }
+
+  template <int step> FM_DEVICE void fill_windows(int round) {
+    if constexpr (step > 0 && !M::is_star) __syncthreads();
+    each_window<step>([&](auto s, auto &w, auto is_passed_on) FM_LAMBDA {
+      using W = window_of<decltype(s)>;
+      const int newest = round - step * M::rz;
+      if constexpr (decltype(is_passed_on)::value) {
+        w.borrow_halo(M::is_star ? W::rz : W::newest, edges_of(step, round - M::is_star));
+      } else {
+        w.template shift<!M::reads_late>();
+        w.template read<false>(W::newest, shared, newest);
+        if (M::reads_late)
+          w.template read<true>(W::rz, shared, newest - W::rz);
+        else
+          w.template read<true>(W::newest, shared, newest);
+      }
+    });
+  }
+
+  template <int step> FM_DEVICE void compute(int z) {
+#pragma unroll
+    for (int cell = 0; cell < cells; cell++) {
+      const reader from = {*this, before[step], z, cell / M::width, cell % M::width};
+      const int at_z = sound_index(0, z), at_y = sound_index(1, y + from.y);
+      const int at_x = sound_index(2, x + from.x);
+      const cell_members members = {FM_DENSE_CELL(job.dense.ndim, &box, at_z, at_y, at_x), false};
+      run_body<K>(job, args, members, 0, from, results[cell]);
+    }
+  }
+
+  // Cells beyond a fixed edge keep their values. So do all in the steps that a short pass leaves out.
+  template <int step> FM_DEVICE void pass_on(int round, int z) {
+    const bool is_taken = step >= M::steps - job.dense.steps && z >= fixed_begin(0) && z < fixed_end(0);
+    if (!is_taken || meets_edge) {
+      const uint32_t changed = is_taken ? inside : 0;
+      each_output<K>([&](auto s, int c) FM_LAMBDA {
+        auto &w = before[step][slot_traits<K, decltype(s)::becomes>{}];
+#pragma unroll
+        for (int cell = 0; cell < cells; cell++)
+          if (!(changed >> cell & 1))
+            results[cell][s].at[c] = w.cell(w.rz, c, cell / M::width, cell % M::width);
+      });
+    }
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      if constexpr (decltype(s)::is_output) {
+        auto &w = before[step + 1][slot_traits<K, decltype(s)::becomes>{}];
+        w.template shift<!M::is_star>();
+        w.template each_cell<false>([&](int c, int row, int column) FM_LAMBDA {
+          w.cell(w.newest, c, row, column) = results[row * M::width + column][s].at[c];
+        });
+        w.lend_edges(edges_of(step + 1, round));
+      }
+    });
+  }
+
+  FM_DEVICE void store(int z) {
+    const bool is_whole = live == ~0U >> (32 - cells);
+    each_output<K>([&](auto s, int c) FM_LAMBDA {
+      vector<typename decltype(s)::scalar, M::width> value[M::rows];
+#pragma unroll
+      for (int cell = 0; cell < cells; cell++)
+        value[cell / M::width].at[cell % M::width] = results[cell][s].at[c];
+      if (is_whole) {
+#pragma unroll
+        for (int row = 0; row < M::rows; row++) store_vector(address(s, c, z, row), value[row]);
+      } else if (live) {
+#pragma unroll
+        for (int row = 0; row < M::rows; row++)
+          store_some(address(s, c, z, row), value[row], live >> row * M::width);
+      }
+    });
+#pragma unroll
+    for (int cell = 0; cell < cells; cell++) sums.add(results[cell], live >> cell & 1);
+  }
+
+  // A write to part of a 32-byte sector waits for the rest to be read, unless that is under way.
+  FM_DEVICE void fetch_ragged_end(int z) const {
+    each_output<K>([&](auto s, int c) FM_LAMBDA {
+#pragma unroll
+      for (int row = 0; row < M::rows; row++)
+        if (live >> row * M::width & rows_of_cells::row_bits)
+          asm volatile("prefetch.global.L2 [%0];" ::"l"(address(s, c, z, row)));
+    });
+  }
+
+  template <int step = 0> FM_DEVICE void take_steps(int round) {
+    const int z = box.begin[0] + round - (M::steps + step + 1) * M::rz;
+    fill_windows<step>(round);
+    if constexpr (step + 1 < M::steps) {
+      compute<step>(z);
+      pass_on<step>(round, z);
+      take_steps<step + 1>(round);
+    } else if (z >= box.begin[0] && live) {
+      compute<step>(z);
+      store(z);
+    }
+  }
+};
+
+template <class M>
+__global__ void __launch_bounds__(M::threads, M::blocks) march(FM_FRAME_PARAMETERS(M::kernel)) {
+  extern __shared__ __align__(128) char march_shared[];
+  // The shuffle keeps the address in a register; otherwise every access reads a slow special one.
+  const uint32_t memory = __shfl_sync(~0U, uint32_t(__cvta_generic_to_shared(march_shared)), 0);
+  char *shared = static_cast<char *>(__cvta_shared_to_generic(memory));
+  const fm_brick brick = fm_brick_at(&job.dense.bricks, blockIdx.x);
+  const fm_cell_box box = fm_brick_cells(&job.dense.bricks, brick);
+  const int y = brick.start[1] - M::rim_y, x = brick.start[2] - M::rim_x;
+  const int rounds = box.end[0] - box.begin[0] + 2 * M::steps * M::rz;
+
+  // A body must not see what an earlier block left where nothing is loaded.
+  const bool is_partial = box.end[1] - box.begin[1] < M::height ||
+                          box.end[2] - box.begin[2] < FM_WARP_THREADS * M::width;
+  if (M::steps > 1 || is_partial) {
+    for (int k = threadIdx.x; k < march_memory<M>::bytes / FM_VECTOR_BYTES; k += M::threads)
+      reinterpret_cast<uint4 *>(shared)[k] = uint4{0, 0, 0, 0};
+    __syncthreads();
+  }
+
+  const ring_loader<M> rings(job, box, memory, y, x);
+#pragma unroll
+  for (int round = 0; round < (M::rz ? M::ahead : 1); round++) rings.start(round);
+
+  marcher<M> m = {job, args, box, shared, y + int(threadIdx.x) / FM_WARP_THREADS * M::rows,
+                  x + int(threadIdx.x) % FM_WARP_THREADS * M::width};
+  m.start();
+  const bool is_ragged = box.end[2] - m.x <= M::width && box.end[2] % (2 * M::width) != 0;
+#pragma unroll(M::unroll)
+  for (int round = 0; round < (M::rz ? rounds : 1); round++) {
+    __pipeline_wait_prior(M::rz ? M::ahead - 1 : 0);
+    __syncthreads();
+    if (M::rz) rings.start(round + M::ahead);
+    const int soon = box.begin[0] + round - 2 * (M::steps - 1) * M::rz;
+    if (M::rz && is_ragged && soon >= box.begin[0] && soon < box.end[0]) m.fetch_ragged_end(soon);
+    m.take_steps(round);
+  }
+  m.sums.store(job);
+}
+
+} // namespace fm_detail

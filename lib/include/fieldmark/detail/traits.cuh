@@ -1,0 +1,115 @@
+// A kernel's declarations as compile-time constants. K is the struct that FM_CUDA_PART defines.
+#pragma once
+
+#include <fieldmark/detail/plain.cuh>
+
+#include <type_traits>
+#include <utility>
+
+#define FM_LAMBDA __attribute__((always_inline))
+
+namespace fm_detail {
+
+template <fm_type type> struct scalar_of {
+  using is = uint8_t;
+};
+#define FM_SCALAR_OF_CASE(type, name, T, kind)                                                     \
+  template <> struct scalar_of<type> {                                                             \
+    using is = T;                                                                                  \
+  };
+FM_EACH_TYPE(FM_SCALAR_OF_CASE)
+#undef FM_SCALAR_OF_CASE
+
+template <class K, int slot> struct slot_traits {
+  static constexpr fm_declaration declared = K::declarations().at[slot];
+  using scalar = typename scalar_of<declared.type>::is;
+  static constexpr int number = slot, size = sizeof(scalar);
+  static constexpr int columns = fm_declared_columns(&declared);
+  static constexpr int components = fm_declared_components(&declared);
+  static constexpr fm_access access = declared.access;
+  static constexpr fm_type type = declared.type;
+  static constexpr fm_op op = declared.op;
+  static constexpr bool is_input = access == FM_ACCESS_READ && !declared.is_anywhere;
+  static constexpr bool is_anywhere = declared.is_anywhere;
+  static constexpr bool is_output = fm_declared_output(&declared);
+  static constexpr bool is_reduction = access == FM_ACCESS_REDUCE;
+  static constexpr bool is_loaded = is_input || access == FM_ACCESS_UPDATE;
+  static constexpr bool has_neighbours = fm_declared_neighbours(&declared);
+  static constexpr bool is_successor = fm_declared_successor(&declared);
+  static constexpr int becomes = declared.becomes - 1;
+};
+
+// Sums over a kernel's slots, which decide the shapes of its frames.
+struct summary {
+  int slots = 0; // up to the last that is declared
+  fm_offset reach = {0, 0, 0};
+  bool has_corners = false, has_reductions = false;
+  int widest = 1, narrowest = 8;                    // scalars, in bytes
+  int neighbour_bytes = 0, point_bytes = 0;         // loaded for a cell, with and without a reach
+  int output_bytes = 0, successor_bytes = 0;
+  uint32_t replaced = 0; // a bit for each input that has a successor
+};
+
+FM_CONSTEXPR int scalar_bytes(fm_type type) {
+#define FM_SIZE_CASE(constant, name, T, kind)                                                      \
+  if (type == constant) return sizeof(T);
+  FM_EACH_TYPE(FM_SIZE_CASE)
+#undef FM_SIZE_CASE
+  return 0;
+}
+
+FM_CONSTEXPR summary summarise(fm_declarations all) {
+  summary sum;
+  sum.reach = fm_declared_reach(&all);
+  for (int slot = 0; slot < FM_MAX_SLOTS; slot++) {
+    const fm_declaration *d = &all.at[slot];
+    if (d->access != FM_ACCESS_NONE) sum.slots = slot + 1;
+    sum.has_reductions |= d->access == FM_ACCESS_REDUCE;
+    if (d->access == FM_ACCESS_NONE || d->access == FM_ACCESS_REDUCE || d->is_anywhere) continue;
+    const int size = scalar_bytes(d->type), bytes = size * fm_declared_components(d);
+    sum.widest = size > sum.widest ? size : sum.widest;
+    sum.narrowest = size < sum.narrowest ? size : sum.narrowest;
+    sum.has_corners |= d->has_corners != 0;
+    if (fm_declared_neighbours(d))
+      sum.neighbour_bytes += bytes;
+    else if (d->access != FM_ACCESS_WRITE)
+      sum.point_bytes += bytes;
+    if (fm_declared_output(d)) sum.output_bytes += bytes;
+    if (fm_declared_successor(d)) sum.successor_bytes += bytes;
+    if (fm_declared_successor(d)) sum.replaced |= 1U << (d->becomes - 1);
+  }
+  return sum;
+}
+
+template <class K> struct kernel_traits {
+  static constexpr summary all = summarise(K::declarations());
+  static constexpr int slots = all.slots, rz = all.reach.z, ry = all.reach.y, rx = all.reach.x;
+  static constexpr bool has_corners = all.has_corners, has_reductions = all.has_reductions;
+  static constexpr uint32_t replaced = all.replaced;
+  using numbers = std::make_integer_sequence<int, slots>;
+};
+
+template <class K, class F, int... slot>
+FM_DEVICE void each_of(F &f, std::integer_sequence<int, slot...>) {
+  (f(slot_traits<K, slot>{}), ...);
+}
+
+// Calls f with the traits of each slot.
+template <class K, class F> FM_DEVICE void each_slot(F f) {
+  each_of<K>(f, typename kernel_traits<K>::numbers{});
+}
+
+// A Part<S> for the traits S of each slot.
+template <class K, template <class> class Part, class = typename kernel_traits<K>::numbers>
+struct by_slot;
+template <class K, template <class> class Part, int... slot>
+struct by_slot<K, Part, std::integer_sequence<int, slot...>> : Part<slot_traits<K, slot>>... {
+  template <class S> FM_DEVICE Part<S> &operator[](S) {
+    return *this;
+  }
+  template <class S> FM_DEVICE const Part<S> &operator[](S) const {
+    return *this;
+  }
+};
+
+} // namespace fm_detail

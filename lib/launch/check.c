@@ -1,0 +1,222 @@
+/* Holds a launch's slots against what its kernel declares. */
+#include "launch/launch.h"
+
+#include "copy/overlap.h"
+#include "view/view.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct slot_name {
+  char text[96];
+} slot_name;
+
+static slot_name name_of(const fmi_launch *l, int slot) {
+  slot_name name;
+  const char *entry = l->operand[slot].name;
+  snprintf(name.text, sizeof name.text, entry ? "slot %d ('%s')" : "slot %d", slot, entry);
+  return name;
+}
+
+static fm_type bound_type(const fmi_launch *l, int slot) {
+  if (slot < FM_MAX_SLOTS) return l->job.slot[slot].type;
+  return slot - FM_MAX_SLOTS < l->table_count ? l->job.table[slot - FM_MAX_SLOTS].type : 0;
+}
+
+/* The first slot that is declared as fm_real decides. */
+static const fm_body_variant *variant_for(const fmi_launch *l) {
+  const fm_body_variant *narrow = &l->body->variant[0], *wide = &l->body->variant[1];
+  if (!wide->host || !wide->declarations) return narrow;
+  const fm_declaration *as_narrow = narrow->declarations()->at, *as_wide = wide->declarations()->at;
+  for (int slot = 0; slot < FM_MAX_SLOTS + FM_MAX_TABLES; slot++)
+    if (as_narrow[slot].type != as_wide[slot].type && as_wide[slot].access != FM_ACCESS_REDUCE)
+      return bound_type(l, slot) == as_wide[slot].type ? wide : narrow;
+  return narrow;
+}
+
+static fm_status find_frames(fmi_launch *l) {
+  if (l->ctx->backend != FM_BACKEND_CUDA) return FM_OK;
+  if (!l->variant->cuda)
+    return FM_FAIL(
+        FM_ERROR_UNSUPPORTED,
+        "%s: %s was compiled for the host alone; add its file with fieldmark_add_kernels()", l->who,
+        l->body->name);
+  l->cuda = l->variant->cuda();
+  FM_REQUIRE(l->cuda->version == FM_BODY_VERSION,
+             "%s: the device code of %s was compiled with the headers of another fieldmark; "
+             "compile its file again",
+             l->who, l->body->name);
+  return FM_OK;
+}
+
+/* What no binding could put right. */
+static fm_status check_declaration(const fmi_launch *l, int slot) {
+  const fm_declaration *d = &l->declared->at[slot];
+  const bool over_cells = l->body->domain >= FM_OVER_CELLS, is_read = d->access == FM_ACCESS_READ;
+  const char *fault = NULL;
+  if (d->rows < 0 || d->columns < 0 || d->reach_z < 0 || d->reach_y < 0 || d->reach_x < 0)
+    fault = "has a negative count or reach";
+  else if (fm_declared_components(d) > FM_MAX_COMPONENTS && !d->is_anywhere)
+    fault = "has more components than FM_MAX_COMPONENTS";
+  else if (d->access == FM_ACCESS_REDUCE && (d->op < FM_OP_SUM || d->op > FM_OP_MAX))
+    fault = "is a reduction that is not a sum, minimum or maximum";
+  else if (fm_declared_neighbours(d) && (!over_cells || !is_read || d->is_anywhere))
+    fault = "has a reach, which only a cell kernel's FM_READS of a grid may have";
+  else if (d->is_anywhere && !is_read)
+    fault = "is written anywhere; a kernel that scatters declares nothing";
+  else if (d->becomes && !fm_declared_output(d))
+    fault = "has FM_BECOMES, but is no output";
+  FM_REQUIRE(!fault, "%s: slot %d of %s %s", l->who, slot, l->body->name, fault);
+  return FM_OK;
+}
+
+static fm_status check_pulls(const fmi_launch *l, int slot) {
+  const fm_declaration *d = &l->declared->at[slot];
+  for (int c = 0; d->pulls && c < fm_declared_components(d); c++) {
+    const int *to = d->pulls[c], axes = (to[0] != 0) + (to[1] != 0) + (to[2] != 0);
+    bool is_near = d->has_corners || axes <= 1;
+    for (int axis = 0; axis < 3; axis++) is_near &= fm_is_within(to[axis], fmi_reach_along(d, axis));
+    FM_REQUIRE(is_near, "%s: %s pulls component %d of slot %d from beyond the slot's reach", l->who,
+               l->body->name, c, slot);
+  }
+  return FM_OK;
+}
+
+static fm_status check_successor(const fmi_launch *l, int slot) {
+  const fm_declaration *all = l->declared->at, *d = &all[slot];
+  const int input = d->becomes - 1;
+  bool suits = input >= 0 && input < FM_MAX_SLOTS && all[input].access == FM_ACCESS_READ &&
+               !all[input].is_anywhere && all[input].type == d->type &&
+               fm_declared_rows(&all[input]) == fm_declared_rows(d) &&
+               fm_declared_columns(&all[input]) == fm_declared_columns(d);
+  for (int other = 0; other < slot; other++) suits &= all[other].becomes != d->becomes;
+  FM_REQUIRE(suits,
+             "%s: slot %d of %s becomes slot %d, which must be an input of the same type and shape "
+             "that no other output becomes",
+             l->who, slot, l->body->name, input);
+  return FM_OK;
+}
+
+static fm_status check_result(const fmi_launch *l, int slot) {
+  const fmi_operand *result = &l->operand[slot];
+  if (!result->view) return FM_OK;
+  FM_REQUIRE(!result->field && fm_view_count(result->view) == 1 && !result->view->read_only,
+             "%s: %s of %s is a reduction, so it takes a view of one element to write to", l->who,
+             name_of(l, slot).text, l->body->name);
+  return FM_OK;
+}
+
+static fm_status check_binding(const fmi_launch *l, int slot) {
+  const fm_declaration *d = &l->declared->at[slot];
+  const fm_slot *s = &l->job.slot[slot];
+  const char *who = l->who, *kernel = l->body->name;
+  FM_REQUIRE(l->operand[slot].view, "%s: %s declares slot %d, but nothing is bound to it", who,
+             kernel, slot);
+  FM_REQUIRE(s->type == d->type, "%s: %s declares %s as %s, but it holds %s", who, kernel,
+             name_of(l, slot).text, fm_type_name(d->type), fm_type_name(s->type));
+  const bool has_shape = s->rows == fm_declared_rows(d) && s->columns == fm_declared_columns(d);
+  FM_REQUIRE(has_shape || l->by_component,
+             "%s: %s declares %s as %dx%d, but it has %" PRId64 " rows and %" PRId64 " columns", who,
+             kernel, name_of(l, slot).text, fm_declared_rows(d), fm_declared_columns(d), s->rows,
+             s->columns);
+  FM_REQUIRE(!s->read_only || !fm_declared_output(d), "%s: %s writes %s, which is read-only", who,
+             kernel, name_of(l, slot).text);
+  const bool is_entry = l->operand[slot].field != NULL;
+  FM_REQUIRE(l->body->domain < FM_OVER_CELLS || d->is_anywhere || is_entry,
+             "%s: %s takes slot %d at each cell, so it must be bound to a grid", who, kernel, slot);
+  return FM_OK;
+}
+
+static fm_status check_table(const fmi_launch *l, int table) {
+  const fm_declaration *d = &l->declared->at[FM_MAX_SLOTS + table];
+  const fm_rows_view *rows = &l->job.table[table];
+  FM_REQUIRE(table < l->table_count, "%s: %s declares table %d, but the launch has %d", l->who,
+             l->body->name, table, l->table_count);
+  FM_REQUIRE(rows->type == d->type, "%s: %s declares table %d as %s, but it holds %s", l->who,
+             l->body->name, table, fm_type_name(d->type), fm_type_name(rows->type));
+  FM_REQUIRE(rows->count >= l->job.table->count,
+             "%s: table %d has %" PRId64 " rows, and the launch takes %" PRId64, l->who, table,
+             rows->count, l->job.table->count);
+  return FM_OK;
+}
+
+/* Entries of fields that own their memory need no search. */
+static fm_status find_overlap(const fmi_launch *l, int output, int other, bool *overlaps) {
+  const fmi_operand *a = &l->operand[output], *b = &l->operand[other];
+  const bool are_entries = a->field && b->field;
+  const bool are_apart = are_entries && (a->field == b->field || !(a->field->borrowed || b->field->borrowed));
+  *overlaps = a->view == b->view;
+  if (are_apart || fm_view_count(a->view) == 0 || fm_view_count(b->view) == 0) return FM_OK;
+  return fmi_overlap_views(l->who, a->view, b->view, overlaps);
+}
+
+/* An output may share memory only with an input that is the same, and read at the element alone. */
+static fm_status check_apart(const fmi_launch *l, int output, int other) {
+  const fm_declaration *d = &l->declared->at[other];
+  if (other == output || d->access == FM_ACCESS_NONE || d->access == FM_ACCESS_REDUCE) return FM_OK;
+  const bool is_distant = fm_declared_neighbours(d) || d->is_anywhere;
+  const bool is_same = !memcmp(&l->job.slot[output], &l->job.slot[other], offsetof(fm_slot, read_only));
+  const bool is_replaced = l->declared->at[output].becomes == other + 1;
+  if (is_same && d->access == FM_ACCESS_READ && !is_distant && !is_replaced) return FM_OK;
+  bool overlaps;
+  FM_TRY(find_overlap(l, output, other, &overlaps));
+  FM_REQUIRE(!overlaps, "%s: %s writes %s, which overlaps %s, %s", l->who, l->body->name,
+             name_of(l, output).text, name_of(l, other).text,
+             is_distant              ? "an input that it reads at a distance"
+             : fm_declared_output(d) ? "another output"
+             : is_replaced           ? "the input that it becomes"
+                                     : "an input with other elements there");
+  return FM_OK;
+}
+
+static fm_status check_declared(const fmi_launch *l) {
+  const fm_declaration *all = l->declared->at;
+  for (int slot = 0; slot < FM_MAX_SLOTS; slot++) {
+    if (all[slot].access == FM_ACCESS_NONE) continue;
+    FM_TRY(check_declaration(l, slot));
+    FM_TRY(check_pulls(l, slot));
+    if (all[slot].becomes) FM_TRY(check_successor(l, slot));
+    FM_TRY(all[slot].access == FM_ACCESS_REDUCE ? check_result(l, slot) : check_binding(l, slot));
+  }
+  for (int table = 0; table < FM_MAX_TABLES; table++)
+    if (all[FM_MAX_SLOTS + table].access != FM_ACCESS_NONE) FM_TRY(check_table(l, table));
+  for (int output = 0; output < l->job.slot_count; output++)
+    for (int other = 0; fm_declared_output(&all[output]) && other < l->job.slot_count; other++)
+      FM_TRY(check_apart(l, output, other));
+  return FM_OK;
+}
+
+static fm_status check_spaces(const fmi_launch *l) {
+  for (int slot = 0; slot < l->job.slot_count; slot++) {
+    const fm_view *view = l->operand[slot].view;
+    const bool is_result = l->declared && l->declared->at[slot].access == FM_ACCESS_REDUCE;
+    if (!view || is_result || l->job.slot[slot].count == 0) continue;
+    if (fmi_context_require_reach(l->who, "a view", l->ctx, view) != FM_OK)
+      return FM_FAIL(FM_ERROR_ARGUMENT, "%s (slot %d)", fm_error_message(), slot);
+  }
+  return FM_OK;
+}
+
+fm_status fmi_launch_check(fmi_launch *launch, const fm_declarations *narrowed) {
+  launch->variant = variant_for(launch);
+  FM_TRY(find_frames(launch));
+  if (launch->variant->declarations)
+    launch->declared = narrowed ? narrowed : launch->variant->declarations();
+  FM_TRY(check_spaces(launch));
+  return launch->declared ? check_declared(launch) : FM_OK;
+}
+
+fm_status fmi_launch_check_args(const char *who, const fm_body *body, const void *args,
+                                size_t args_bytes) {
+  FM_REQUIRE(args || body->args_bytes == 0, "%s: args is NULL", who);
+  FM_REQUIRE(args_bytes == body->args_bytes, "%s: args_bytes is %zu, but %s takes %zu", who,
+             args_bytes, body->name, body->args_bytes);
+  return FM_OK;
+}
+
+int fmi_launch_reach(const fmi_launch *launch, int axis) {
+  int reach = 0;
+  for (int slot = 0; launch->declared && slot < launch->job.slot_count; slot++)
+    reach = (int)fmi_max(reach, fmi_reach_along(&launch->declared->at[slot], axis));
+  return reach;
+}

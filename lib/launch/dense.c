@@ -1,0 +1,258 @@
+/* Launches over the cells of a dense grid: the choice of a frame, and of its brick. */
+#include "launch/frames.h"
+
+#include "core/options.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+  MOST_THREADS = 1024,
+  MOST_DEPTH = 64,     /* of a block's threads */
+  HOST_FUSED_STEPS = 4,
+  HOST_SHEET_BYTES = 64 << 10, /* of all slots, so that a few planes of them stay in L2 */
+  HOST_ROW_CELLS = 4096
+};
+
+/* The cells that a launch takes of the first patch, along z, y and x. The others' are mostly alike.
+ */
+static void typical_extents(const fmi_geometry *g, fm_box limit, int64_t *extent) {
+  const fm_box cells = g->patches.count ? fmi_box_meet(g->patches.at->owned, limit) : limit;
+  const bool is_typical = g->patches.count && !fmi_box_is_empty(cells);
+  for (int at = 0, axis = g->info.ndim - 3; at < 3; at++, axis++) {
+    extent[at] = axis < 0 ? 1 : g->info.shape[axis];
+    if (axis >= 0 && is_typical) extent[at] = cells.end[axis] - cells.begin[axis];
+    extent[at] = fmi_max(extent[at], 1);
+  }
+}
+
+static void describe_grid(const fmi_geometry *g, const fmi_pass *pass, fm_dense_job *job) {
+  job->ndim = g->info.ndim;
+  job->steps = (int32_t)fmi_max(pass->steps, 1);
+  memcpy(job->low, g->info.low, sizeof job->low);
+  memcpy(job->spacing, g->info.spacing, sizeof job->spacing);
+  for (int at = 0, axis = job->ndim - 3; at < 3; at++, axis++) {
+    job->shape[at] = axis < 0 ? 1 : (int32_t)g->info.shape[axis];
+    job->ghost[at] = axis < 0 ? 0 : (int32_t)g->info.ghost[axis];
+    job->is_periodic[at] = axis >= 0 && g->info.periodic[axis];
+    job->wraps[at] = pass->wraps[at];
+  }
+}
+
+static fm_status check_reach(const fmi_launch *l, fm_cells cells) {
+  const fm_dense_job *job = &l->job.dense;
+  for (int at = 0; at < 3; at++) {
+    const int reach = fmi_launch_reach(l, at), axis = at + job->ndim - 3;
+    FM_REQUIRE(reach == 0 || axis >= 0, "%s: %s reads neighbours on %d axes, but the grid has %d",
+               l->who, l->body->name, 3 - at, job->ndim);
+    FM_REQUIRE(reach <= job->ghost[at],
+               "%s: %s reaches %d cells along axis %d, beyond the ghost width of %d", l->who,
+               l->body->name, reach, axis, job->ghost[at]);
+    FM_REQUIRE(reach == 0 || cells != FM_CELLS_WITH_GHOSTS,
+               "%s: %s reads neighbours, so it cannot compute ghosts", l->who, l->body->name);
+  }
+  return FM_OK;
+}
+
+static fm_status check_options(const char *who, int ndim, const fm_cell_options *options) {
+  FM_REQUIRE((unsigned)options->cells <= FM_CELLS_RIM, "%s: cells is %d, which is not an fm_cells",
+             who, (int)options->cells);
+  int64_t threads = 1;
+  for (int axis = 0; axis < ndim; axis++) {
+    const int asked = options->block[axis];
+    FM_REQUIRE(asked >= 0 && asked <= (ndim - axis == 3 ? MOST_DEPTH : MOST_THREADS),
+               "%s: block[%d] is %d; it can be up to %d, or %d on the first of three axes", who,
+               axis, asked, MOST_THREADS, MOST_DEPTH);
+    threads *= fmi_max(asked, 1);
+  }
+  FM_REQUIRE(threads <= MOST_THREADS, "%s: a block of %d threads; the limit is %d", who,
+             (int)threads, MOST_THREADS);
+  return FM_OK;
+}
+
+/* Halves the planes of a brick, down to `least`, until all processors have work. */
+static void share_out(const fmi_launch *l, const fmi_geometry *g, int least, int32_t *brick) {
+  const int64_t wanted = (int64_t)l->ctx->tuning.least_bricks * brick[1] * brick[2];
+  while (brick[0] / 2 >= least && g->elements < wanted * brick[0]) brick[0] /= 2;
+}
+
+/* The fewest cells in a brick for which it takes as many bricks as with `most`. */
+static int32_t even_share(int64_t extent, int64_t most) {
+  return (int32_t)fmi_ceil_div(extent, fmi_ceil_div(extent, most));
+}
+
+static void cut_for_host(fmi_launch *l, const fmi_geometry *g, const int64_t *extent, fmi_cut *cut) {
+  const fmi_tuning *tuning = &l->ctx->tuning;
+  const int steps = l->job.dense.steps, halo = steps * fmi_launch_reach(l, 1);
+  int64_t cell_bytes = 1;
+  for (int slot = 0; l->declared && slot < l->job.slot_count; slot++) {
+    const fm_declaration *d = &l->declared->at[slot];
+    if (fmi_is_per_element(d)) cell_bytes += (int64_t)fm_type_size(d->type) * fm_declared_components(d);
+  }
+  const int64_t width = fmi_min(fmi_round_up(extent[2], 8), HOST_ROW_CELLS);
+  const int64_t rows = fmi_max(HOST_SHEET_BYTES / (width * cell_bytes), fmi_max(8 * halo, 4));
+  cut->extent[0] = even_share(extent[0], steps > 1 ? tuning->fused_march : tuning->wide_march);
+  cut->extent[1] = even_share(extent[1], rows);
+  cut->extent[2] = (int32_t)width;
+  share_out(l, g, 1 + 4 * (steps - 1), cut->extent);
+  fmi_frame_take(l, FM_FRAME_SCALAR, "the kernel declares nothing", g->elements);
+  if (!l->declared) l->frame = (fm_frame)l->job.addressing;
+}
+
+/* Spreads the block's threads over y and x, and gives each its grip. */
+static void cut_for_direct(fmi_launch *l, const fmi_geometry *g, const int64_t *extent,
+                           fmi_cut *cut) {
+  const int32_t *grip = fmi_frame_of(l, l->frame)->cells;
+  uint32_t *threads = l->shape.threads;
+  const bool reads_rows = !l->declared || fmi_launch_reach(l, 1) > 0;
+  const int64_t across = INT64_C(1) << fmi_log2(fmi_ceil_div(extent[2], grip[2]));
+  const int64_t widest = g->info.ndim == 1 || !reads_rows ? (int64_t)threads[2]
+                         : l->frame == FM_FRAME_VECTOR    ? FM_WARP_THREADS
+                                                          : l->ctx->tuning.direct_width;
+  const uint32_t all = threads[2];
+  threads[2] = (uint32_t)fmi_min(fmi_min(across, widest), all);
+  threads[1] = all / threads[2];
+  for (int at = 0; at < 3; at++) cut->extent[at] = (int32_t)threads[at] * grip[at];
+  const bool reads_planes = !l->declared || fmi_launch_reach(l, 0) > 0;
+  if (reads_planes && l->frame != FM_FRAME_VECTOR) cut->extent[0] = l->ctx->tuning.direct_planes;
+  if (reads_planes && l->declared) cut->band = l->ctx->tuning.cached_bricks;
+}
+
+static void cut_as_asked(fmi_launch *l, int ndim, const int *block, fmi_cut *cut) {
+  for (int at = 0, axis = ndim - 3; at < 3; at++, axis++) {
+    cut->extent[at] = axis < 0 ? 1 : (int32_t)fmi_max(block[axis], 1);
+    l->shape.threads[at] = (uint32_t)cut->extent[at];
+  }
+}
+
+/* A thin stencil marches only a few planes, so that blocks which share a plane find it in the
+ * cache. A wide one, or one of several steps, needs many to pay for its first planes. */
+static void cut_for_march(fmi_launch *l, const fmi_geometry *g, const int64_t *extent,
+                          fmi_cut *cut) {
+  const fmi_tuning *tuning = &l->ctx->tuning;
+  const fm_cuda_frame *frame = fmi_frame_of(l, l->frame);
+  const int halo = frame->steps * fmi_launch_reach(l, 0);
+  const int planes = l->frame == FM_FRAME_FUSED ? tuning->fused_march
+                     : halo > 1                 ? tuning->wide_march
+                                                : tuning->thin_march;
+  cut->extent[0] = halo == 0 ? 1 : even_share(extent[0], planes);
+  cut->extent[1] = frame->brick[0];
+  cut->extent[2] = frame->brick[1];
+  share_out(l, g, 2 * halo + 2, cut->extent);
+  if (halo == 1) cut->band = tuning->cached_bricks;
+}
+
+/* A march takes offsets within a plane in 32 bits. */
+static bool has_small_planes(const fmi_launch *l, const fmi_geometry *g) {
+  int64_t cells = 0;
+  for (int k = 0; k < g->patches.count; k++) {
+    const fm_box all = g->patches.at[k].with_ghosts;
+    const int64_t pitch = *g->places[k].pitch;
+    cells = fmi_max(cells, g->info.ndim == 3 ? pitch : pitch * (all.end[0] - all.begin[0]));
+  }
+  for (int slot = 0; slot < l->job.slot_count; slot++) {
+    const fm_slot *s = &l->job.slot[slot];
+    const double bytes = (double)cells * (double)(s->stride + (s->tile_jump >> s->tile_shift) + 1);
+    if (fmi_is_per_element(&l->declared->at[slot]) && bytes > INT32_MAX / 2) return false;
+  }
+  return true;
+}
+
+static fm_status march_obstacle(const fmi_launch *l, const fmi_geometry *g, fm_frame frame,
+                                const char **obstacle) {
+  FM_TRY(fmi_frame_obstacle(l, frame, g->row_alignment, obstacle));
+  if (!*obstacle && !has_small_planes(l, g)) *obstacle = "a plane has more than 1 GiB";
+  return FM_OK;
+}
+
+/* It does not if many of its threads would lie past the ends of the rows. */
+static fm_status suits_march(const fmi_launch *l, const fmi_geometry *g, const int64_t *extent,
+                             fm_cells cells, bool *suits) {
+  const fm_cuda_frame *march = fmi_frame_of(l, FM_FRAME_MARCH);
+  *suits = false;
+  if (!march->function || cells == FM_CELLS_RIM) return FM_OK;
+  const bool is_wide = fmi_launch_reach(l, 0) > 1;
+  const int64_t covered = fmi_round_up(extent[2], march->brick[1]);
+  if (8 * extent[2] < (is_wide ? 3 : 5) * covered) return FM_OK;
+  const char *obstacle;
+  FM_TRY(march_obstacle(l, g, FM_FRAME_MARCH, &obstacle));
+  *suits = !obstacle;
+  return FM_OK;
+}
+
+static fm_status cut_for_gpu(fmi_launch *l, const fmi_geometry *g, const fm_cell_options *options,
+                             const int64_t *extent, fmi_cut *cut) {
+  const bool is_fused = l->job.dense.steps > 1;
+  bool marches = is_fused;
+  if (!is_fused) FM_TRY(suits_march(l, g, extent, options->cells, &marches));
+  if (marches) {
+    fmi_frame_take(l, is_fused ? FM_FRAME_FUSED : FM_FRAME_MARCH, "the kernel reads other planes",
+                   g->elements);
+    cut_for_march(l, g, extent, cut);
+    return FM_OK;
+  }
+  FM_TRY(fmi_frame_take_direct(l, g->row_alignment, NULL, g->elements));
+  bool is_asked = false;
+  for (int axis = 0; axis < g->info.ndim; axis++) is_asked |= options->block[axis] > 0;
+  if (is_asked && !l->declared)
+    cut_as_asked(l, g->info.ndim, options->block, cut);
+  else
+    cut_for_direct(l, g, extent, cut);
+  return FM_OK;
+}
+
+fm_status fmi_launch_over_grid(fmi_launch *launch, fmi_geometry *g, const fmi_pass *pass) {
+  static const fm_box everything = {{INT64_MIN, INT64_MIN, INT64_MIN},
+                                    {INT64_MAX, INT64_MAX, INT64_MAX}};
+  const fm_cell_options *options = &pass->cells;
+  fm_dense_job *job = &launch->job.dense;
+  describe_grid(g, pass, job);
+  FM_TRY(check_options(launch->who, job->ndim, options));
+  FM_TRY(check_reach(launch, options->cells));
+  fmi_cut cut = {.box = fmi_box_of(options->box ? *options->box : everything, job->ndim),
+                 .cells = (int32_t)options->cells};
+  int64_t extent[3];
+  typical_extents(g, cut.box, extent);
+  if (launch->cuda)
+    FM_TRY(cut_for_gpu(launch, g, options, extent, &cut));
+  else
+    cut_for_host(launch, g, extent, &cut);
+  FM_TRY(fmi_geometry_cut(launch->who, g, &cut, &job->bricks));
+  launch->job.count = g->elements;
+  launch->shape.blocks = job->bricks.count;
+  return FM_OK;
+}
+
+fm_status fmi_launch_most_steps(fmi_launch *launch, const fmi_geometry *g, int *steps,
+                                const char **reason) {
+  *steps = HOST_FUSED_STEPS;
+  *reason = NULL;
+  if (!launch->cuda) return FM_OK;
+  const fm_cuda_frame *fused = fmi_frame_of(launch, FM_FRAME_FUSED);
+  if (!fused->function)
+    *reason = "a thread has no registers for several steps of this kernel";
+  else if (!launch->cuda->rounds_as_written)
+    *reason = "its file was compiled without -fmad=false -DFM_ROUNDS_AS_WRITTEN";
+  else
+    FM_TRY(march_obstacle(launch, g, FM_FRAME_FUSED, reason));
+  *steps = *reason ? 1 : fused->steps;
+  return FM_OK;
+}
+
+fm_status fm_grid_launch(const fm_cell_kernel *kernel, fm_grid *const *grids, int grid_count,
+                         const fm_cell_options *options, const void *args, size_t args_bytes) {
+  fmi_pass pass = {0};
+  fmi_launch l;
+  FM_TRY(fmi_options_read(__func__, options, &pass.cells, sizeof pass.cells));
+  FM_REQUIRE(grids && grid_count > 0 && *grids, "fm_grid_launch: it needs a grid");
+  fmi_geometry *g = (*grids)->geometry;
+  FM_TRY(fmi_launch_begin(__func__, g->ctx, kernel, FM_OVER_CELLS, &l));
+  FM_TRY(fmi_launch_check_args(__func__, kernel, args, args_bytes));
+  for (int k = 0; k < grid_count; k++) {
+    FM_TRY(fmi_grid_check_alike(__func__, *grids, grids[k]));
+    FM_TRY(fmi_launch_bind_field(&l, grids[k]->field));
+  }
+  FM_TRY(fmi_launch_check(&l, NULL));
+  FM_TRY(fmi_launch_over_grid(&l, g, &pass));
+  return fmi_launch_run_alone(&l, args);
+}

@@ -1,0 +1,144 @@
+#include "launch/frames.h"
+
+#include <stdio.h>
+
+/* The slow paths of functions such as sin keep this much in memory, at no cost to the others. */
+enum { HARMLESS_SPILLS = 96 };
+
+static bool has_tiles(const fm_slot *s) {
+  return s->tile_jump || s->first || s->step != 1;
+}
+
+/* The stride of an axis with one component is never used. */
+static const char *obstacle_in(const fm_slot *s, int64_t width) {
+  const int64_t size = fm_type_size(s->type);
+  if (s->stride != size || s->step != 1) return "the scalars of a component are not adjacent";
+  if (s->tile_jump && INT64_C(1) << s->tile_shift < width) return "a tile is narrower than a vector";
+  const int64_t offsets = fmi_address(s->data) | s->tile_jump | (s->rows > 1 ? s->row_stride : 0) |
+                          (s->columns > 1 ? s->column_stride : 0);
+  return s->first || offsets % (width * size) ? "a slot is not aligned to a vector" : NULL;
+}
+
+fm_status fmi_frame_obstacle(const fmi_launch *launch, fm_frame frame, int64_t row_alignment,
+                             const char **obstacle) {
+  const fm_cuda_frame *compiled = fmi_frame_of(launch, frame);
+  const int64_t width = compiled->cells[2];
+  *obstacle = launch->is_plain     ? "the options ask for it"
+              : !compiled->function ? "a thread has no registers for more than one element"
+              : row_alignment < width ? "rows are not aligned to a vector"
+              : compiled->shared_bytes > launch->ctx->tuning.shared_most
+                  ? "the GPU has too little shared memory"
+                  : NULL;
+  for (int slot = 0; !*obstacle && slot < launch->job.slot_count; slot++)
+    if (fmi_is_per_element(&launch->declared->at[slot]))
+      *obstacle = obstacle_in(&launch->job.slot[slot], width);
+  if (*obstacle) return FM_OK;
+  int spills;
+  FM_TRY(launch->ctx->ops->count_spills(launch->ctx, launch->cuda, compiled, &spills));
+  if (spills > HARMLESS_SPILLS)
+    *obstacle = "the body's values do not stay in registers; FM_UNROLL may help";
+  return FM_OK;
+}
+
+/* Whether some slots that a thread loads at its element, or stores, are records, and none is tiled.
+ */
+static bool are_records(const fmi_launch *launch, bool stores) {
+  bool has_records = false;
+  for (int slot = 0; slot < launch->job.slot_count; slot++) {
+    const fm_declaration *d = &launch->declared->at[slot];
+    const fm_slot *s = &launch->job.slot[slot];
+    const bool is_loaded = d->access != FM_ACCESS_WRITE && !fm_declared_neighbours(d);
+    if (!fmi_is_per_element(d) || !(stores ? fm_declared_output(d) : is_loaded)) continue;
+    if (has_tiles(s)) return false;
+    has_records |= s->stride > fm_type_size(s->type);
+  }
+  return has_records;
+}
+
+/* Staging takes shared memory for each warp, so a block may have fewer than usual. */
+static void plan_staging(fmi_launch *launch, const fm_cuda_frame *frame) {
+  fm_job *job = &launch->job;
+  const int warp_bytes = frame->shared_bytes / (frame->threads / FM_WARP_THREADS);
+  const int most = launch->ctx->tuning.shared_most / 2;
+  if (warp_bytes > 0 && warp_bytes <= most && !launch->is_plain) {
+    job->stages_reads = (int8_t)are_records(launch, false);
+    job->stages_writes = (int8_t)are_records(launch, true);
+  }
+  const bool needs_shared = job->stages_reads || job->stages_writes || launch->table_count;
+  uint32_t *threads = &launch->shape.threads[2];
+  while (needs_shared && *threads > FM_WARP_THREADS && (int)*threads / FM_WARP_THREADS * warp_bytes > most)
+    *threads /= 2;
+  launch->shape.shared_bytes = needs_shared ? (int)*threads / FM_WARP_THREADS * warp_bytes : 0;
+}
+
+static int64_t bytes_read_for_an_item(const fmi_launch *launch) {
+  int64_t bytes = 0;
+  for (int slot = 0; slot < launch->job.slot_count; slot++) {
+    const fm_declaration *d = &launch->declared->at[slot];
+    if (fmi_is_per_element(d) && d->access != FM_ACCESS_WRITE)
+      bytes += (int64_t)fm_type_size(d->type) * fm_declared_components(d);
+  }
+  return bytes;
+}
+
+void fmi_frame_take(fmi_launch *launch, fm_frame frame, const char *reason, int64_t items) {
+  launch->frame = frame;
+  launch->reason = reason;
+  if (launch->declared)
+    launch->job.is_large =
+        (int8_t)(items * bytes_read_for_an_item(launch) >= launch->ctx->tuning.large_bytes);
+  if (!launch->cuda) return;
+  const fm_cuda_frame *compiled = fmi_frame_of(launch, frame);
+  launch->shape = (fm_cuda_shape){0, {1, 1, (uint32_t)compiled->threads}, compiled->shared_bytes};
+  if (frame == FM_FRAME_SCALAR) plan_staging(launch, compiled);
+}
+
+fm_status fmi_frame_take_direct(fmi_launch *launch, int64_t row_alignment, const char *obstacle,
+                                int64_t items) {
+  if (!launch->declared) {
+    const fm_frame frame = launch->job.is_sparse ? FM_FRAME_TILED : (fm_frame)launch->job.addressing;
+    fmi_frame_take(launch, frame, "the kernel declares nothing", items);
+    return FM_OK;
+  }
+  if (launch->cuda && !obstacle)
+    FM_TRY(fmi_frame_obstacle(launch, FM_FRAME_VECTOR, row_alignment, &obstacle));
+  if (obstacle)
+    fmi_frame_take(launch, FM_FRAME_SCALAR, obstacle, items);
+  else
+    fmi_frame_take(launch, FM_FRAME_VECTOR, "the slots are contiguous and aligned", items);
+  return FM_OK;
+}
+
+fm_status fmi_frame_cover(fmi_launch *launch, int64_t items) {
+  int64_t in_block = FMI_TASK_ITEMS;
+  if (launch->cuda) {
+    const int32_t *cells = fmi_frame_of(launch, launch->frame)->cells;
+    in_block = (int64_t)launch->shape.threads[2] * cells[0] * cells[1] * cells[2];
+  }
+  const int64_t blocks = fmi_ceil_div(items, in_block);
+  FM_REQUIRE(blocks <= INT32_MAX, "%s: the launch needs more than 2^31 - 1 blocks", launch->who);
+  launch->shape.blocks = (uint32_t)blocks;
+  return FM_OK;
+}
+
+static const char *reason_on_host(const fmi_launch *launch) {
+  for (int slot = 0; slot < launch->job.slot_count; slot++) {
+    const fm_slot *s = &launch->job.slot[slot];
+    const bool is_contiguous = s->stride == fm_type_size(s->type) && !has_tiles(s);
+    if (fmi_is_per_element(&launch->declared->at[slot]) && !is_contiguous)
+      return "a slot is not contiguous, so it is staged for the vector loop";
+  }
+  return "the slots are contiguous, and the vector loop reads them in place";
+}
+
+void fmi_frame_describe(const fmi_launch *launch, char *text, size_t size) {
+  static const char *const names[FM_FRAMES] = {"plain",  "plain", "plain", "scalar",
+                                               "vector", "march", "fused march"};
+  if (launch->declared && !launch->cuda) {
+    snprintf(text, size, "sheets: %s", reason_on_host(launch));
+    return;
+  }
+  const bool stages = launch->job.stages_reads || launch->job.stages_writes;
+  snprintf(text, size, "%s%s: %s", names[launch->frame], stages ? " with staged records" : "",
+           launch->reason);
+}

@@ -1,0 +1,75 @@
+/* The inside of a plan. It keeps what is bound, and makes a launch of that each time. */
+#ifndef FMI_LAUNCH_PLAN_H
+#define FMI_LAUNCH_PLAN_H
+
+#include "launch/launch.h"
+
+typedef struct fmi_bound {
+  fm_binding given; /* without its pointers to a name and to boundaries */
+  int entry;
+  fm_boundaries boundaries;
+} fmi_bound;
+
+/* What an operation of the library adds to its kernel. The plan owns `table`. */
+typedef struct fmi_operation {
+  fm_declarations narrowed;
+  void *table; /* in the context's space */
+  _Alignas(8) char args[FM_MAX_ARGS_BYTES];
+} fmi_operation;
+
+struct fm_plan {
+  fm_context *ctx;
+  const fm_comm *comm;
+  const fm_body *body;
+  const fm_declarations *declared;
+  fm_domain domain;
+  fmi_bound bound[FM_MAX_SLOTS];
+  int count;
+  fmi_geometry *geometry;
+  fm_sparse *sparse[FM_MAX_SLOTS]; /* each once */
+  int sparse_count;
+
+  fm_plan_options options;
+  fm_box box;
+  fm_rows_view tables[FM_MAX_TABLES];
+
+  bool is_operation;
+  fmi_operation operation;
+
+  fm_scalar *results; /* by slot, in pinned memory, if a reduction is not bound */
+  void *copier;       /* only to wait for them */
+  bool has_results;
+
+  struct fmi_stepper *stepper; /* from the first step on */
+  char summary[320];
+};
+
+/* fm_plan_create. It takes an operation's table, even if it fails. */
+fm_status fmi_plan_create(const char *who, fm_context *ctx, const fm_body *kernel,
+                          const fm_binding *bindings, int binding_count,
+                          const fm_plan_options *options, const fmi_operation *operation,
+                          fm_plan **plan);
+
+/* The field that holds a bound entry, or NULL for a view. */
+const fm_field *fmi_bound_field(const fmi_bound *bound);
+
+/* The slot that this one changes places with in a step, or itself. */
+int fmi_plan_partner(const fm_plan *plan, int slot);
+
+/* Begins, binds and checks a launch. */
+fm_status fmi_plan_bind(const char *who, const fm_plan *plan, bool is_swapped, fmi_launch *launch);
+
+/* Chooses that launch's frame. Only a dense grid takes more of the pass than its cells. */
+fm_status fmi_plan_shape(const fm_plan *plan, const fmi_pass *pass, fmi_launch *launch);
+
+/* The pass that the options ask for. */
+fmi_pass fmi_plan_pass(const fm_plan *plan);
+
+/* Refuses wrong arguments, and replaces none by an operation's own. */
+fm_status fmi_plan_args(const char *who, const fm_plan *plan, const void **args, size_t args_bytes);
+
+/* fmi_partials_finish, into the plan's results. */
+fm_status fmi_plan_reduce(fm_plan *plan, const fmi_launch *launch, fm_status status,
+                          fmi_partials *partials);
+
+#endif

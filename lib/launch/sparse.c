@@ -1,0 +1,108 @@
+/* Launches over the active cells of a sparse grid. */
+#include "launch/frames.h"
+
+#include "sparse/sparse.h"
+
+/* Along an axis that the grid lacks, the edge is 1 and all neighbours are absent. */
+static fm_status check_reach(const fmi_launch *l, const fm_sparse *g) {
+  const fm_sparse_view *view = &g->store.view;
+  const fm_decomposition *d = g->decomposition;
+  for (int at = 0, axis = view->ndim - 3; at < 3; at++, axis++) {
+    const int reach = fmi_launch_reach(l, at), edge = 1 << view->shift[at];
+    if (reach == 0) continue;
+    FM_REQUIRE(reach <= edge, "%s: %s reaches %d cells, beyond a block's edge of %d", l->who,
+               l->body->name, reach, edge);
+    const bool has_ghosts = axis >= 0 && (d->ranks > 1 || d->periodic[axis]);
+    FM_REQUIRE(!has_ghosts || reach <= d->ghost[axis],
+               "%s: %s reaches %d cells along axis %d, beyond the ghost width of %" PRId64, l->who,
+               l->body->name, reach, axis, d->ghost[axis]);
+  }
+  return FM_OK;
+}
+
+fm_status fmi_launch_check_sparse(const fmi_launch *launch, fm_sparse *const *grids, int count) {
+  const fm_sparse *first = *grids;
+  for (int k = 1; k < count; k++) {
+    const fm_sparse *g = grids[k];
+    const bool is_alike =
+        g == first || (g->comm == first->comm && g->store.view.bits == first->store.view.bits &&
+                       fmi_decomposition_hash(g->decomposition) ==
+                           fmi_decomposition_hash(first->decomposition));
+    FM_REQUIRE(is_alike,
+               "%s: the sparse grids are not on the same patches; make one from the other with "
+               "fm_sparse_create_like",
+               launch->who);
+  }
+  return check_reach(launch, first);
+}
+
+static fm_status check_same_cells(const char *who, fm_sparse *first, fm_sparse *other) {
+  FM_TRY(fmi_sparse_take_census(first));
+  FM_TRY(fmi_sparse_take_census(other));
+  FM_REQUIRE(first->census.hash == other->census.hash &&
+                 first->store.view.slots == other->store.view.slots,
+             "%s: the sparse grids differ in their blocks, cells or ghosts; make the same changes "
+             "and ghost gets on each, or make one from the other with fm_sparse_create_like",
+             who);
+  return FM_OK;
+}
+
+static fm_status choose_blocks(const char *who, fm_sparse *g, fm_cells cells, fm_sparse_job *job) {
+  job->block_count = g->store.view.slots - 1;
+  if (cells == FM_CELLS_OWNED) return FM_OK;
+  FM_REQUIRE(cells == FM_CELLS_INTERIOR || cells == FM_CELLS_RIM,
+             "%s: cells is %d; a sparse grid has owned cells, an interior and a rim", who,
+             (int)cells);
+  FM_TRY(fmi_sparse_take_census(g));
+  const int64_t rim = g->census.rim;
+  job->blocks = g->census.blocks + (cells == FM_CELLS_RIM ? 0 : rim);
+  job->block_count = cells == FM_CELLS_RIM ? rim : job->block_count - rim;
+  return FM_OK;
+}
+
+/* Counting the cells would block. Where blocks are missing, those that exist tend not to be full. */
+static bool has_gaps(const fm_sparse *g) {
+  const fm_sparse_view *view = &g->store.view;
+  const double stored = (double)((int64_t)view->slots << view->bits) * g->decomposition->ranks;
+  return stored < 0.9 * (double)fmi_box_cells(g->decomposition->whole);
+}
+
+static const char *grip_obstacle(const fmi_launch *l) {
+  const int32_t *grip = fmi_frame_of(l, FM_FRAME_VECTOR)->cells;
+  for (int at = 0; at < 3; at++)
+    if (grip[at] > 1 << l->job.sparse.view.shift[at]) return "a block is too small for vectors";
+  return NULL;
+}
+
+fm_status fmi_launch_over_sparse(fmi_launch *launch, fm_sparse *const *grids, int count,
+                                 const fm_cell_options *cells) {
+  fm_sparse *g = *grids;
+  fm_sparse_job *job = &launch->job.sparse;
+  FM_TRY(fmi_launch_check_sparse(launch, grids, count));
+  for (int k = 1; k < count; k++)
+    if (grids[k] != g) FM_TRY(check_same_cells(launch->who, g, grids[k]));
+  const bool has_cells = fmi_sparse_job(g, cells->box, job);
+  FM_TRY(choose_blocks(launch->who, g, cells->cells, job));
+  job->has_box = cells->box != NULL;
+  job->has_gaps = job->has_box || has_gaps(g);
+  launch->job.is_sparse = true;
+  const int64_t items = launch->job.count = has_cells ? job->block_count << job->view.bits : 0;
+  FM_TRY(fmi_frame_take_direct(launch, INT64_MAX, launch->cuda ? grip_obstacle(launch) : NULL, items));
+  return fmi_frame_cover(launch, items);
+}
+
+fm_status fm_sparse_launch(const fm_sparse_kernel *kernel, fm_sparse *grid, const fm_box *box,
+                           const void *args, size_t args_bytes) {
+  FM_TRY(fmi_sparse_ready(__func__, grid));
+  const bool inserts =
+      kernel && kernel->version == FM_BODY_VERSION && kernel->domain == FM_OVER_NEW_CELLS;
+  fmi_launch l;
+  FM_TRY(fmi_launch_begin(__func__, grid->ctx, kernel,
+                          inserts ? FM_OVER_NEW_CELLS : FM_OVER_ACTIVE_CELLS, &l));
+  FM_TRY(fmi_launch_check_args(__func__, kernel, args, args_bytes));
+  if (inserts) return fmi_launch_inserts(&l, grid, box, args);
+  FM_TRY(fmi_launch_bind_field(&l, grid->store.field));
+  FM_TRY(fmi_launch_check(&l, NULL));
+  FM_TRY(fmi_launch_over_sparse(&l, &grid, 1, &(fm_cell_options){.box = box}));
+  return fmi_launch_run_alone(&l, args);
+}

@@ -1,0 +1,36 @@
+/* Hashes a grid's set of cells, and sorts its blocks into rim and interior. */
+#include "sparse/sparse.h"
+
+/* `job` has its work space. The hash lies before the places. */
+static fm_status count(fm_sparse *g, const fmi_census_job *job) {
+  const int64_t blocks = job->view.slots - 1, zeros[2] = {0};
+  FM_TRY(g->ctx->ops->put_bytes(g->ctx, job->hash, zeros, sizeof zeros));
+  FM_TRY(fm_launch(g->ctx, &fmi_hash_block, blocks, NULL, 0, job, sizeof *job));
+  FM_TRY(fm_launch(g->ctx, &fmi_sieve_rim, blocks, NULL, 0, job, sizeof *job));
+  FM_TRY(g->ctx->ops->scan(g->ctx, job->places, blocks + 1));
+  FM_TRY(fm_launch(g->ctx, &fmi_list_rim_first, blocks, NULL, 0, job, sizeof *job));
+  FM_TRY(fm_copy_bytes(g->ctx, &g->census.hash, job->hash, sizeof *job->hash));
+  return fmi_copy_now(g->ctx, &g->census.rim, job->places + blocks, sizeof *job->places);
+}
+
+fm_status fmi_sparse_take_census(fm_sparse *g) {
+  fmi_census *census = &g->census;
+  if (census->version == g->version) return FM_OK;
+  const int64_t blocks = g->store.view.slots;
+  fm_free(g->ctx, FM_SPACE_DEFAULT, census->blocks);
+  *census = (fmi_census){0};
+  FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT, blocks * (int64_t)sizeof *census->blocks,
+                  (void **)&census->blocks));
+  int64_t *work;
+  FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT, (2 * blocks + 1) * (int64_t)sizeof *work,
+                  (void **)&work));
+  const fmi_census_job job = {.view = g->store.view,
+                              .hash = (uint64_t *)work,
+                              .places = work + 1,
+                              .has_ghosts = (int32_t *)(work + 1 + blocks),
+                              .blocks = census->blocks};
+  const fm_status status = count(g, &job);
+  fm_free(g->ctx, FM_SPACE_DEFAULT, work);
+  if (status == FM_OK) census->version = g->version;
+  return status;
+}
