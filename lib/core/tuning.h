@@ -27,7 +27,7 @@ typedef struct fmi_tuning {
   int32_t least_bricks;   /* that keep all processors busy */
   int32_t cached_bricks;  /* whose planes stay in the cache until the next layer wants them */
   int32_t direct_width;   /* threads along x in a block that reads other rows */
-  int32_t direct_planes;  /* that such a block takes in turn, so that it finds neighbours cached */
+  int32_t direct_planes;  /* that a plain block takes in turn, to find their neighbours cached */
   int32_t thin_march;     /* planes in a brick, for a reach of 1 */
   int32_t wide_march;     /* for a longer reach */
   int32_t fused_march;    /* for several steps */

@@ -113,9 +113,8 @@ static void cut_for_direct(fmi_launch *l, const fmi_geometry *g, const int64_t *
   threads[2] = (uint32_t)fmi_min(fmi_min(across, widest), all);
   threads[1] = all / threads[2];
   for (int at = 0; at < 3; at++) cut->extent[at] = (int32_t)threads[at] * grip[at];
-  const bool reads_planes = !l->declared || fmi_launch_reach(l, 0) > 0;
-  if (reads_planes && l->frame != FM_FRAME_VECTOR) cut->extent[0] = l->ctx->tuning.direct_planes;
-  if (reads_planes && l->declared) cut->band = l->ctx->tuning.cached_bricks;
+  if (!l->declared) cut->extent[0] = l->ctx->tuning.direct_planes;
+  if (fmi_launch_reach(l, 0) > 0) cut->band = l->ctx->tuning.cached_bricks;
 }
 
 static void cut_as_asked(fmi_launch *l, int ndim, const int *block, fmi_cut *cut) {

@@ -49,7 +49,7 @@ static bool are_records(const fmi_launch *launch, bool stores) {
     const fm_slot *s = &launch->job.slot[slot];
     const bool is_loaded = d->access != FM_ACCESS_WRITE && !fm_declared_neighbours(d);
     if (!fmi_is_per_element(d) || !(stores ? fm_declared_output(d) : is_loaded)) continue;
-    if (has_tiles(s)) return false;
+    if (has_tiles(s) || s->stride < 0 || s->stride > INT32_MAX) return false;
     has_records |= s->stride > fm_type_size(s->type);
   }
   return has_records;

@@ -67,10 +67,21 @@ static bool has_gaps(const fm_sparse *g) {
   return stored < 0.9 * (double)fmi_box_cells(g->decomposition->whole);
 }
 
+/* A GPU's declared frames count the words of the masks, and tiles, in 32 bits. */
+static fm_status check_size(const fmi_launch *l) {
+  const fm_sparse_view *view = &l->job.sparse.view;
+  int64_t most = (int64_t)view->slots * view->words;
+  for (const fm_slot *s = l->job.slot; s < l->job.slot + l->job.slot_count; s++)
+    if (s->tile_jump) most = fmi_max(most, s->count >> s->tile_shift);
+  FM_REQUIRE(most <= UINT32_MAX, "%s: this rank's part of the grid has more than 2^32 tiles", l->who);
+  return FM_OK;
+}
+
 static const char *grip_obstacle(const fmi_launch *l) {
   const int32_t *grip = fmi_frame_of(l, FM_FRAME_VECTOR)->cells;
   for (int at = 0; at < 3; at++)
     if (grip[at] > 1 << l->job.sparse.view.shift[at]) return "a block is too small for vectors";
+  if (l->job.addressing == FM_ADDRESS_TILED) return "a sparse grid takes vectors only without tiles";
   return NULL;
 }
 
@@ -86,6 +97,7 @@ fm_status fmi_launch_over_sparse(fmi_launch *launch, fm_sparse *const *grids, in
   job->has_box = cells->box != NULL;
   job->has_gaps = job->has_box || has_gaps(g);
   launch->job.is_sparse = true;
+  if (launch->cuda && launch->declared) FM_TRY(check_size(launch));
   const int64_t items = launch->job.count = has_cells ? job->block_count << job->view.bits : 0;
   FM_TRY(fmi_frame_take_direct(launch, INT64_MAX, launch->cuda ? grip_obstacle(launch) : NULL, items));
   return fmi_frame_cover(launch, items);

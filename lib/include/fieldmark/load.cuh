@@ -29,11 +29,15 @@ public:
     policy = outgrows_cache ? last : usual;
   }
 
-  // 4, 8 or 16 aligned bytes of global memory, which the kernel has not written before this load.
+  // 1, 2, 4, 8 or 16 aligned bytes of global memory, which the kernel has not written before.
   template <class T> __device__ __forceinline__ T read(const T *from) const {
-    static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16);
+    static_assert(16 % sizeof(T) == 0);
     uint32_t w[4];
-    if constexpr (sizeof(T) == 4)
+    if constexpr (sizeof(T) == 1)
+      asm("ld.global.L2::cache_hint.u8 %0, [%1], %2;" : "=r"(*w) : "l"(from), "l"(policy));
+    else if constexpr (sizeof(T) == 2)
+      asm("ld.global.L2::cache_hint.u16 %0, [%1], %2;" : "=r"(*w) : "l"(from), "l"(policy));
+    else if constexpr (sizeof(T) == 4)
       asm("ld.global.L2::cache_hint.b32 %0, [%1], %2;" : "=r"(*w) : "l"(from), "l"(policy));
     else if constexpr (sizeof(T) == 8)
       asm("ld.global.L2::cache_hint.v2.b32 {%0, %1}, [%2], %3;"

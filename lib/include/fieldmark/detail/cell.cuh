@@ -150,7 +150,9 @@ FM_DEVICE void run_body(const fm_job &job, const typename K::fm_args &args, cons
     if constexpr (decltype(s)::is_loaded) own_scalar<K>(own, reader, s, c);
   });
   K::run(declared_it<K, Members, Reader>{members, index, &job, reader, own}, &args);
-  each_output<K>([&](auto s, int c) FM_LAMBDA { own_scalar<K>(own, reader, s, c); });
+  bool are_all_set = true;
+  each_output<K>([&](auto s, int c) FM_LAMBDA { are_all_set &= own[s].is_set[c]; });
+  if (!are_all_set) each_output<K>([&](auto s, int c) FM_LAMBDA { own_scalar<K>(own, reader, s, c); });
 }
 
 // A thread's share of the reductions.

@@ -4,7 +4,8 @@
 // wide reach that of the caches.
 //
 // With a grip of one element, the frame takes any layout and stages records. It has no window of
-// neighbours, but loads each where the body asks for it.
+// neighbours: each is loaded where the body asks for it. For a body that pulls its components, the
+// window holds only what is pulled.
 #pragma once
 
 #include <fieldmark/detail/rows.cuh>
@@ -12,8 +13,7 @@
 
 namespace fm_detail {
 
-template <class Shape, class S> struct grip_window {
-  static constexpr bool is_wide = Shape::cells > 1;
+template <class Shape, class S, bool is_wide> struct grip_window {
   static constexpr int rz = is_wide ? S::declared.reach_z : 0, ry = is_wide ? S::declared.reach_y : 0;
   static constexpr int rx = is_wide ? S::declared.reach_x : 0;
   static constexpr bool has_corners = S::declared.has_corners;
@@ -32,7 +32,8 @@ template <class K, class Shape, class Grip> struct direct_frame {
   const Grip &grip;
   const fm_loader loader;
   const staging<K> records;
-  template <class S> using window_of = grip_window<Shape, S>;
+  static constexpr bool has_windows = !is_scalar && !kernel_traits<K>::pulls;
+  template <class S> using window_of = grip_window<Shape, S, has_windows>;
   by_slot<K, window_of> windows;
 
   // For each row of a wide grip and around it, a bit for each present cell, from `margin` before.
@@ -43,24 +44,36 @@ template <class K, class Shape, class Grip> struct direct_frame {
 
   outputs<K> results[Shape::cells];
 
-  template <class S> FM_DEVICE char *address(S s, int component, int64_t element) const {
-    const fm_slot &slot = job.slot[S::number];
-    if constexpr (!is_scalar) return component_of(job, s, component) + bytes_to(job, s, element);
-    const int64_t j = K::domain >= FM_OVER_CELLS ? element : slot.first + element * slot.step;
-    return component_of(job, s, component) + j * slot.stride + (j >> slot.tile_shift) * slot.tile_jump;
+  // Each slot's address for the grip itself is worked out once, since many branches may need it.
+  template <class S> struct home {
+    int64_t address;
+  };
+  by_slot<K, home> homes;
+
+  FM_DEVICE void find_homes() {
+    each_slot<K>([&](auto s) FM_LAMBDA { homes[s].address = whole(grip.address(job, s, 0, 0, 0)); });
+  }
+
+  // Not through __cvta_global_to_generic, on which the compiler of CUDA 13 can loop for ever.
+  template <class S> FM_DEVICE char *address(S s, int component, int z, int y, int x) const {
+    const bool is_home = z == 0 && y == 0 && x == 0;
+    const int64_t first = is_home ? homes[s].address : grip.address(job, s, z, y, x);
+    return reinterpret_cast<char *>(first + bytes_to_component(job, s, component));
   }
 
   // Some scalars of a row, from an offset from the grip's first element on.
   template <int count, class S> FM_DEVICE auto fetch(S s, int c, int z, int y, int x) const {
-    return load_vector<vector<typename S::scalar, count>>(loader, address(s, c, grip.element(z, y, x)));
+    return load_vector<vector<typename S::scalar, count>>(loader, address(s, c, z, y, x));
   }
 
   template <class S> FM_DEVICE typename S::scalar load(S s, int c, int z, int y, int x) const {
     using W = window_of<S>;
-    if constexpr (S::is_loaded && (!is_scalar || is_staged<S, false>))
+    if constexpr (S::is_loaded && (has_windows || is_staged<S, false>))
       return windows[s].at[c][z + W::rz][y + W::ry][x + W::rx];
-    else
+    else if (x < 0 || x >= width)
       return *fetch<1>(s, c, z, y, x).at;
+    else
+      return fetch<width>(s, c, z, y, 0).at[x];
   }
 
   // A lone neighbour along x costs less than its vector.
@@ -95,9 +108,28 @@ template <class K, class Shape, class Grip> struct direct_frame {
       }
   }
 
+  template <class S> static constexpr bool is_pulled = !is_scalar && S::declared.pulls != nullptr;
+
+  template <class S> static FM_DEVICE fm_offset pull_of(S, int c) {
+    constexpr auto pulls = S::declared.pulls;
+    return {pulls[c][0], pulls[c][1], pulls[c][2]};
+  }
+
+  template <class S> FM_DEVICE void load_pulled(S s) {
+#pragma unroll
+    for (int c = 0; c < S::components; c++)
+#pragma unroll
+      for (int cell = 0; cell < Shape::cells; cell++) {
+        const int z = cell / width / Shape::rows, y = cell / width % Shape::rows, x = cell % width;
+        const fm_offset to = pull_of(s, c);
+        windows[s].at[c][z][y][x] = load(s, c, z + to.z, y + to.y, x + to.x);
+      }
+  }
+
   FM_DEVICE void load_windows() {
     each_slot<K>([&](auto s) FM_LAMBDA {
-      if constexpr (decltype(s)::is_loaded) load_window(s);
+      if constexpr (is_pulled<decltype(s)>) load_pulled(s);
+      if constexpr (decltype(s)::is_loaded && has_windows) load_window(s);
     });
     if constexpr (Grip::is_sparse) {
 #pragma unroll
@@ -126,11 +158,14 @@ template <class K, class Shape, class Grip> struct direct_frame {
     int z, y, x;
 
     template <class S> FM_DEVICE typename S::scalar load(S s, fm_offset to, int component) const {
+      if constexpr (is_pulled<S>) {
+        const fm_offset pull = pull_of(s, component);
+        if (to.z == pull.z && to.y == pull.y && to.x == pull.x) return frame.windows[s].at[component][z][y][x];
+      }
       return frame.load(s, component, z + to.z, y + to.y, x + to.x);
     }
     template <class S> FM_DEVICE typename S::scalar old(S s, int component) const {
-      const bool exists = is_scalar || frame.grip.live >> ((z * Shape::rows + y) * width + x) & 1;
-      return S::is_loaded || exists ? frame.load(s, component, z, y, x) : 0;
+      return frame.load(s, component, z, y, x);
     }
     FM_DEVICE bool has(fm_offset to) const {
       return frame.has(z + to.z, y + to.y, x + to.x);
@@ -138,39 +173,50 @@ template <class K, class Shape, class Grip> struct direct_frame {
   };
 
   FM_DEVICE void load_records() {
-    const int64_t element = grip.element(0, 0, 0);
-    if (job.stages_reads) records.template move<false>(job, element, grip.live);
-    each_slot<K>([&](auto s) FM_LAMBDA {
-      using S = decltype(s);
-      if constexpr (is_staged<S, false>) {
+    const auto each_record = [&](auto read) FM_LAMBDA {
+      each_slot<K>([&](auto s) FM_LAMBDA {
+        if constexpr (is_staged<decltype(s), false>) {
 #pragma unroll
-        for (int c = 0; c < S::components; c++) {
-          if (job.stages_reads)
-            ***windows[s].at[c] = records.template own<false>(s, c);
-          else
-            ***windows[s].at[c] = grip.live ? *fetch<1>(s, c, 0, 0, 0).at : 0;
+          for (int c = 0; c < decltype(s)::components; c++) ***windows[s].at[c] = read(s, c);
         }
-      }
-    });
+      });
+    };
+    if (job.stages_reads) {
+      records.template move<false>(job, loader, grip.element(), grip.live);
+      each_record([&](auto s, int c) FM_LAMBDA { return records.template own<false>(s, c); });
+    } else if (grip.live) {
+      each_record([&](auto s, int c) FM_LAMBDA { return *fetch<1>(s, c, 0, 0, 0).at; });
+    }
   }
 
   template <class Members>
-  FM_DEVICE void compute(const typename K::fm_args &args, Members members, totals<K> &sums) {
+  FM_DEVICE void compute(const typename K::fm_args &args, Members members) {
     if constexpr (!is_scalar) load_windows();
 #pragma unroll
     for (int cell = 0; cell < Shape::cells; cell++) {
       const int z = cell / width / Shape::rows, y = cell / width % Shape::rows, x = cell % width;
       run_body<K>(job, args, members(z, y, x), grip.index(x), reader{*this, z, y, x}, results[cell]);
-      sums.add(results[cell], grip.live >> cell & 1);
     }
   }
 
   FM_DEVICE void fill_with_background() {
     each_output<K>([&](auto s, int c) FM_LAMBDA {
-      const auto background = *reinterpret_cast<typename decltype(s)::scalar *>(address(s, c, 0));
+      const auto background = *reinterpret_cast<typename decltype(s)::scalar *>(component_of(job, s, c));
 #pragma unroll
       for (int cell = 0; cell < Shape::cells; cell++)
         if (!(grip.live >> cell & 1)) results[cell][s].at[c] = background;
+    });
+  }
+
+  // Stores the cells of one row whose bits are set in `chosen`.
+  FM_DEVICE void store_row(int row, uint32_t chosen, bool skips_records) {
+    each_output<K>([&](auto s, int c) FM_LAMBDA {
+      using S = decltype(s);
+      if (is_staged<S, true> && skips_records) return;
+      vector<typename S::scalar, width> value;
+#pragma unroll
+      for (int x = 0; x < width; x++) value.at[x] = results[row * width + x][s].at[c];
+      store_some(address(s, c, row / Shape::rows, row % Shape::rows, 0), value, chosen);
     });
   }
 
@@ -187,20 +233,18 @@ template <class K, class Shape, class Grip> struct direct_frame {
         if constexpr (is_staged<decltype(s), true>)
           records.template own<true>(s, c) = (*results)[s].at[c];
       });
-      records.template move<true>(job, grip.element(0, 0, 0), grip.stored);
+      records.template move<true>(job, loader, grip.element(), grip.stored);
     }
-    each_output<K>([&](auto s, int c) FM_LAMBDA {
-      using S = decltype(s);
-      if (is_staged<S, true> && stages) return;
 #pragma unroll
-      for (int row = 0; row < Shape::planes * Shape::rows; row++) {
-        vector<typename S::scalar, width> value;
-#pragma unroll
-        for (int x = 0; x < width; x++) value.at[x] = results[row * width + x][s].at[c];
-        const int64_t element = grip.element(row / Shape::rows, row % Shape::rows, 0);
-        store_some(address(s, c, element), value, grip.stored >> row * width);
+    for (int row = 0; row < Shape::planes * Shape::rows; row++) {
+      const uint32_t chosen = grip.stored >> row * width & Shape::row_bits;
+      if (chosen == Shape::row_bits)
+        store_row(row, Shape::row_bits, stages);
+      else if (width > 1 && chosen) {
+        __builtin_assume(chosen != Shape::row_bits);
+        store_row(row, chosen, stages);
       }
-    });
+    }
   }
 };
 
@@ -214,23 +258,26 @@ template <class K, class Shape, template <class, class> class GripOf, int thread
 __global__ void __launch_bounds__(threads, blocks) direct(FM_FRAME_PARAMETERS(K)) {
   extern __shared__ __align__(16) char shared[];
   using Grip = GripOf<K, Shape>;
+  constexpr bool is_scalar = Shape::cells == 1;
   Grip grip(job);
+  direct_frame<K, Shape, Grip> frame{job, grip, fm_loader(job.is_large), staging<K>(shared)};
+  frame.find_homes();
+  if constexpr (is_scalar) {
+    grip.find_live();
+    frame.load_records();
+  }
+  if constexpr (K::domain == FM_OVER_ROWS) {
+    char *images = shared + blockDim.x / FM_WARP_THREADS * staging<K>::warp_bytes;
+    const row_members tables = row_staging<K>::members(job, images, grip.first);
+    if (grip.live) frame.compute(args, [&](int, int, int) FM_LAMBDA { return tables; });
+  } else if (is_scalar ? grip.live : grip.may_run()) {
+    frame.compute(args, [&](int z, int y, int x) FM_LAMBDA { return grip.members(z, y, x); });
+  }
+  if constexpr (!is_scalar) grip.find_live();
   totals<K> sums;
-  do {
-    direct_frame<K, Shape, Grip> frame{job, grip, fm_loader(job.is_large), staging<K>(shared)};
-    if constexpr (Shape::cells == 1) frame.load_records();
-    // Waiting for the mask would delay the loads, so a full sparse grid does not.
-    const bool runs = Grip::is_sparse && Shape::cells > 1 && !job.sparse.has_gaps ? true : grip.live;
-    if constexpr (K::domain == FM_OVER_ROWS) {
-      char *images = shared + blockDim.x / FM_WARP_THREADS * staging<K>::warp_bytes;
-      const row_members tables = row_staging<K>::members(job, images, grip.first);
-      if (runs) frame.compute(args, [&](int, int, int) FM_LAMBDA { return tables; }, sums);
-    } else if (runs) {
-      const auto members = [&](int z, int y, int x) FM_LAMBDA { return grip.members(z, y, x); };
-      frame.compute(args, members, sums);
-    }
-    frame.store();
-  } while (grip.advance());
+#pragma unroll
+  for (int cell = 0; cell < Shape::cells; cell++) sums.add(frame.results[cell], grip.live >> cell & 1);
+  frame.store();
   sums.store(job);
 }
 

@@ -3,14 +3,17 @@
 //
 //   uint32_t live                 a bit for each element that the job runs for, in C order
 //   uint32_t stored               likewise, for those to store; the others hold the background
-//   int64_t element(z, y, x)      the element at an offset from its first
+//   void find_live()              sets those two, and may wait for memory
+//   bool may_run()                whether any may be live; it waits only where that pays
+//   int64_t element()             its first
+//   int64_t address(job, S, z, y, x)  of the first component of the element at an offset from it
 //   uint32_t present(z, y, x)     on a sparse grid, a bit for each present cell of that vector
 //   int64_t index(x)              `it.index`
 //   members(z, y, x)              the rest of `it`
-//   bool advance()                moves to the thread's next grip, if its warp has one
 #pragma once
 
 #include <fieldmark/detail/cell.cuh>
+#include <fieldmark/detail/vector.cuh>
 
 namespace fm_detail {
 
@@ -50,8 +53,17 @@ template <class K, class Shape> struct element_grip {
     if (K::domain == FM_OVER_ELEMENTS) first += job.first_element;
     live = stored = first < job.count ? Shape::row_bits : 0;
   }
-  FM_DEVICE int64_t element(int, int, int x) const {
-    return first + x;
+  FM_DEVICE void find_live() {}
+  FM_DEVICE bool may_run() const {
+    return live;
+  }
+  FM_DEVICE int64_t element() const {
+    return first;
+  }
+  template <class S> FM_DEVICE int64_t address(const fm_job &job, S, int, int, int x) const {
+    const fm_slot &slot = job.slot[S::number];
+    const int64_t j = Shape::width > 1 ? first + x : slot.first + first * slot.step;
+    return int64_t(slot.data) + j * (Shape::width > 1 ? S::size : slot.stride) + (j >> slot.tile_shift) * slot.tile_jump;
   }
   FM_DEVICE int64_t index(int x) const {
     return first + x;
@@ -59,31 +71,27 @@ template <class K, class Shape> struct element_grip {
   FM_DEVICE element_members members(int, int, int) const {
     return {};
   }
-  FM_DEVICE bool advance() {
-    return false;
-  }
 };
 
 template <class K, class Shape> struct dense_grip {
   static constexpr bool is_sparse = false;
   const fm_dense_job &job;
   fm_cell_box box;
-  int at[3], brick_end, warp_z;
+  int at[3];
   uint32_t live, stored;
 
   FM_DEVICE explicit dense_grip(const fm_job &all) : job(all.dense) {
     const fm_brick brick = fm_brick_at(&job.bricks, blockIdx.x);
     box = brick.box;
-    warp_z = brick.start[0];
-    brick_end = min(box.end[0], warp_z + job.bricks.extent[0]);
-    at[0] = warp_z + int(threadIdx.z) * Shape::planes;
+    at[0] = brick.start[0] + int(threadIdx.z) * Shape::planes;
     at[1] = brick.start[1] + int(threadIdx.y) * Shape::rows;
     at[2] = brick.start[2] + int(threadIdx.x) * Shape::width;
-    find_live();
+    live = stored = cells_within<Shape>(at[0], at[1], at[2], box.begin, box.end);
   }
 
-  FM_DEVICE void find_live() {
-    live = stored = cells_within<Shape>(at[0], at[1], at[2], box.begin, box.end);
+  FM_DEVICE void find_live() {}
+  FM_DEVICE bool may_run() const {
+    return live;
   }
 
   // A grip may pass its box. What only such cells would read is taken from within the ghosts.
@@ -97,11 +105,19 @@ template <class K, class Shape> struct dense_grip {
     return reach && to >= box.owned[axis] ? to - period : to;
   }
 
-  FM_DEVICE int64_t element(int z, int y, int x) const {
-    using T = kernel_traits<K>;
-    return fm_cell_element(&box, along(0, z, Shape::planes, T::rz), along(1, y, Shape::rows, T::ry),
-                           along(2, x, Shape::width, T::rx));
+  FM_DEVICE int64_t element() const {
+    return fm_cell_element(&box, at[0], at[1], at[2]);
   }
+
+  template <class S> FM_DEVICE int64_t address(const fm_job &all, S s, int z, int y, int x) const {
+    using T = kernel_traits<K>;
+    const int pitch = pitch_of(all, s);
+    const int64_t plane = box.first + along(0, z, Shape::planes, T::rz) * box.plane;
+    const int64_t row = int64_t(along(1, y, Shape::rows, T::ry)) * int(box.row);
+    const int64_t cell = bytes_along_x<int64_t>(all, s, along(2, x, Shape::width, T::rx));
+    return whole(int64_t(all.slot[S::number].data) + plane * pitch) + whole(row * pitch) + whole(cell);
+  }
+
   FM_DEVICE int64_t index(int) const {
     return 0;
   }
@@ -111,14 +127,6 @@ template <class K, class Shape> struct dense_grip {
     const int x = min(max(at[2] + dx, box.begin[2]), box.end[2] - 1);
     return {FM_DENSE_CELL(job.ndim, &box, z, y, x), false};
   }
-
-  FM_DEVICE bool advance() {
-    const int planes = int(blockDim.z) * Shape::planes;
-    if (Shape::cells > 1 || (warp_z += planes) >= brick_end) return false;
-    at[0] += planes;
-    find_live();
-    return true;
-  }
 };
 
 // A grip lies within one block. Absent cells and blocks hold the background, so only stores need a
@@ -127,38 +135,66 @@ template <class K, class Shape> struct sparse_grip {
   static constexpr bool is_sparse = true;
   const fm_sparse_job &job;
   const fm_sparse_view &view;
+  const int32_t *around; // the block's own place in its row of the table
   int block, at[3];
+  static constexpr int rows = Shape::planes * Shape::rows;
+  uint32_t own_words[rows], present_words[rows]; // of the masks, for each row
   uint32_t live = 0, stored = 0;
-  bool exists;
 
   FM_DEVICE explicit sparse_grip(const fm_job &all) : job(all.sparse), view(all.sparse.view) {
     constexpr int extent[] = {Shape::planes, Shape::rows, Shape::width};
     const int64_t item = thread_number(blockDim.x) * Shape::cells, number = item >> view.bits;
-    exists = number < job.block_count;
-    block = exists ? int(fm_sparse_job_block(&job, number)) : 0;
-    int rest = (int(item) & ((1 << view.bits) - 1)) / Shape::cells;
+    block = number < job.block_count ? int(fm_sparse_job_block(&job, number)) : 0;
+    const int32_t *row = &view.table[int64_t(block) * FM_TABLE_ROW];
+    around = reinterpret_cast<const int32_t *>(whole(int64_t(row + FM_TABLE_SELF)));
+    if (kernel_traits<K>::all.neighbour_bytes) asm volatile("prefetch.global.L1 [%0];" ::"l"(around));
+    uint32_t rest = (uint32_t(item) & ((1U << view.bits) - 1)) / Shape::cells;
 #pragma unroll
     for (int axis = 2; axis >= 0; axis--) {
       const int shift = view.shift[axis] - (extent[axis] == 4 ? 2 : extent[axis] / 2);
       at[axis] = (rest & ((1 << shift) - 1)) * extent[axis];
       rest >>= shift;
     }
-    find_live();
+#pragma unroll
+    for (int row = 0; row < rows; row++) {
+      const uint32_t word = uint32_t(block) * view.words + cell_of(row) / 32;
+      own_words[row] = __ldg(&view.own[word]);
+      present_words[row] = __ldg(&view.present[word]);
+    }
+  }
+
+  FM_DEVICE uint32_t cell_of(int row) const {
+    const place to = place_of(row / Shape::rows, row % Shape::rows, 0);
+    return to.cell + to.within;
+  }
+
+  // Waiting for the masks would delay the loads, so a full grid does not.
+  FM_DEVICE bool may_run() const {
+    if (__builtin_expect(!job.has_gaps, true)) return true;
+    uint32_t any = 0;
+#pragma unroll
+    for (int row = 0; row < rows; row++) any |= pinned(own_words[row]) >> cell_of(row) % 32;
+    return any & Shape::row_bits;
   }
 
   FM_DEVICE int origin(int axis) const {
-    return __ldg(&view.table[int64_t(block) * FM_TABLE_ROW + FM_TABLE_ORIGIN + axis]);
+    return __ldg(around - FM_TABLE_SELF + FM_TABLE_ORIGIN + axis);
   }
 
   FM_DEVICE void find_live() {
     constexpr int sector = 32 / kernel_traits<K>::all.widest;
+    uint32_t common = ~0U;
 #pragma unroll
-    for (int row = 0; row < Shape::planes * Shape::rows; row++) {
-      const int cell = fm_sparse_cell_in_block(&view, at[0] + row / Shape::rows,
-                                               at[1] + row % Shape::rows, at[2]);
-      const int64_t word = int64_t(block) * view.words + cell / 32;
-      const uint32_t own = __ldg(&view.own[word]), ghosts = __ldg(&view.present[word]) & ~own;
-      const uint32_t of_sector = ~0U >> (32 - sector) << (cell & 31 & -sector);
+    for (int row = 0; row < rows; row++) common &= pinned(own_words[row]);
+    if (common == ~0U && !job.has_box) {
+      live = stored = ~0U >> (32 - Shape::cells);
+      return;
+    }
+#pragma unroll
+    for (int row = 0; row < rows; row++) {
+      const uint32_t cell = cell_of(row), own = pinned(own_words[row]);
+      const uint32_t ghosts = present_words[row] & ~own;
+      const uint32_t of_sector = ~0U >> (32 - sector) << (cell % 32 / sector * sector);
       const uint32_t filled = own & of_sector ? ~ghosts : 0;
       live |= (own >> (cell & 31) & Shape::row_bits) << row * Shape::width;
       stored |= (filled >> (cell & 31) & Shape::row_bits) << row * Shape::width;
@@ -170,30 +206,49 @@ template <class K, class Shape> struct sparse_grip {
     stored &= in_box;
   }
 
+  // The cell is the sum of two parts. The second is along the axes on which it lies within the grip,
+  // so that addresses which differ only in that share the rest of their arithmetic.
   struct place {
-    int block, cell;
+    int block, cell, within;
   };
 
   FM_DEVICE place place_of(int dz, int dy, int dx) const {
-    const int z = at[0] + dz, y = at[1] + dy, x = at[2] + dx;
-    const bool leaves_z = dz < 0 || dz >= Shape::planes, leaves_y = dy < 0 || dy >= Shape::rows,
-               leaves_x = dx < 0 || dx >= Shape::width;
-    const int side = (leaves_z ? 9 * (z >> view.shift[0]) : 0) +
-                     (leaves_y ? 3 * (y >> view.shift[1]) : 0) + (leaves_x ? x >> view.shift[2] : 0);
-    const int32_t *around = &view.table[int64_t(block) * FM_TABLE_ROW + FM_TABLE_SELF];
-    return {leaves_z || leaves_y || leaves_x ? __ldg(around + side) : block,
-            fm_sparse_cell_in_block(&view, z, y, x)};
+    const int offset[] = {dz, dy, dx}, extent[] = {Shape::planes, Shape::rows, Shape::width};
+    place to = {block, 0, 0};
+    int side = 0;
+    bool leaves = false;
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+      const int shift = view.shift[axis], index = at[axis] + offset[axis];
+      const int pitch = axis == 2 ? 1 : 1 << (view.shift[2] + (axis == 0 ? view.shift[1] : 0));
+      const bool is_within = offset[axis] >= 0 && offset[axis] < extent[axis];
+      to.cell += (is_within ? at[axis] : index & ((1 << shift) - 1)) * pitch;
+      to.within += is_within ? offset[axis] * pitch : 0;
+      side += is_within ? 0 : (index >> shift) * (axis == 0 ? 9 : axis == 1 ? 3 : 1);
+      leaves |= !is_within;
+    }
+    if (leaves) to.block = __ldg(around + whole(side));
+    return to;
   }
 
-  FM_DEVICE int64_t element(int z, int y, int x) const {
+  FM_DEVICE int64_t element() const {
+    return int64_t(block) << view.bits | place_of(0, 0, 0).cell;
+  }
+
+  // A wide grip is for slots without tiles.
+  template <class S> FM_DEVICE int64_t address(const fm_job &all, S, int z, int y, int x) const {
+    const fm_slot &slot = all.slot[S::number];
     const place to = place_of(z, y, x);
-    return int64_t(to.block) << view.bits | to.cell;
+    const uint64_t element = uint64_t(uint32_t(to.block)) * (1U << view.bits) + uint32_t(to.cell);
+    if constexpr (Shape::cells > 1) return whole(int64_t(slot.data + element * S::size)) + uint32_t(to.within * S::size);
+    return int64_t(slot.data) + element * uint32_t(slot.stride) + uint64_t(uint32_t(element >> slot.tile_shift)) * uint32_t(slot.tile_jump);
   }
 
   FM_DEVICE uint32_t present(int z, int y, int x) const {
     const place to = place_of(z, y, x);
-    const uint32_t word = __ldg(&view.present[int64_t(to.block) * view.words + to.cell / 32]);
-    return word >> (to.cell & 31) & Shape::row_bits;
+    const uint32_t cell = to.cell + to.within;
+    const uint32_t word = __ldg(&view.present[uint32_t(to.block) * view.words + cell / 32]);
+    return word >> cell % 32 & Shape::row_bits;
   }
 
   FM_DEVICE int64_t index(int) const {
@@ -207,10 +262,6 @@ template <class K, class Shape> struct sparse_grip {
     for (int axis = 0; axis < 3; axis++)
       to[axis] = max(min(origin(axis) + at[axis] + offset[axis], view.shape[axis] - 1), 0);
     return {FM_SPARSE_CELL(view.ndim, &view, to[0], to[1], to[2]), true};
-  }
-
-  FM_DEVICE bool advance() {
-    return false;
   }
 };
 

@@ -163,6 +163,12 @@ template <class M> struct marcher {
   uint32_t live = 0;      // a bit for each of its cells that it stores
   uint32_t inside = ~0U;  // likewise, for those that do not lie beyond a fixed edge
   bool meets_edge = false; // whether any thread of the warp has cells that do
+  struct cursor {
+    char *first; // this thread's first cell, in the plane that is stored next
+    int row_bytes, plane_bytes;
+  };
+  template <class S> struct cursor_of : cursor {};
+  by_slot<K, cursor_of> cursors;
   windows before[M::steps];
   outputs<K> results[cells];
   totals<K> sums;
@@ -170,7 +176,7 @@ template <class M> struct marcher {
   struct reader {
     marcher &m;
     windows &all;
-    int z, y, x;
+    int y, x;
 
     template <class S> FM_DEVICE typename S::scalar load(S s, fm_offset to, int component) const {
       return all[s].cell(window_of<S>::rz + to.z, component, y + to.y, x + to.x);
@@ -179,7 +185,7 @@ template <class M> struct marcher {
       using T = typename S::scalar;
       if constexpr (S::is_loaded) return load(s, fm_offset{0, 0, 0}, component);
       const bool is_live = m.live >> (y * M::width + x) & 1;
-      return is_live ? reinterpret_cast<T *>(m.address(s, component, z, y))[x] : T(0);
+      return is_live ? reinterpret_cast<T *>(m.address(s, component, 0, y))[x] : T(0);
     }
     FM_DEVICE bool has(fm_offset) const {
       return true;
@@ -211,7 +217,14 @@ template <class M> struct marcher {
       w.template clear<keeps_halo<decltype(is_passed_on)::value>>();
     });
     if constexpr (step + 1 < M::steps) return start<step + 1>();
-    live = cells_within<rows_of_cells>(box.begin[0], y, x, box.begin, box.end);
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      const int pitch = pitch_of(job, s);
+      const int64_t row = fm_cell_element(&box, box.begin[0], y, 0);
+      cursors[s].first = component_of(job, s, 0) + row * pitch + bytes_along_x<int>(job, s, x);
+      cursors[s].row_bytes = int(box.row) * pitch;
+      cursors[s].plane_bytes = int(box.plane) * pitch;
+    });
+    live = pinned(cells_within<rows_of_cells>(box.begin[0], y, x, box.begin, box.end));
     if (M::steps == 1) return;
     const int32_t begin[] = {0, fixed_begin(1), fixed_begin(2)};
     const int32_t end[] = {1, fixed_end(1), fixed_end(2)};
@@ -232,10 +245,11 @@ template <class M> struct marcher {
     return shared + memory::ring_bytes + (2 * (step - 1) + (round & 1)) * memory::step_bytes;
   }
 
-  template <class S> FM_DEVICE char *address(S s, int c, int z, int row) const {
-    const int offset = (y + row) * int(box.row) + x;
-    return component_of(job, s, c) + bytes_to(job, s, box.first + z * box.plane) +
-           bytes_to(job, s, offset);
+  // Of an output, some planes after the one that is stored next.
+  template <class S> FM_DEVICE char *address(S s, int c, int planes, int row) const {
+    const cursor &at = cursors[s];
+    return at.first + bytes_to_component(job, s, c) +
+           int64_t(planes) * at.plane_bytes + uint32_t(row * at.row_bytes);
   }
 
   template <int step> FM_DEVICE void fill_windows(int round) {
@@ -259,7 +273,7 @@ template <class M> struct marcher {
   template <int step> FM_DEVICE void compute(int z) {
 #pragma unroll
     for (int cell = 0; cell < cells; cell++) {
-      const reader from = {*this, before[step], z, cell / M::width, cell % M::width};
+      const reader from = {*this, before[step], cell / M::width, cell % M::width};
       const int at_z = sound_index(0, z), at_y = sound_index(1, y + from.y);
       const int at_x = sound_index(2, x + from.x);
       const cell_members members = {FM_DENSE_CELL(job.dense.ndim, &box, at_z, at_y, at_x), false};
@@ -292,7 +306,7 @@ template <class M> struct marcher {
     });
   }
 
-  FM_DEVICE void store(int z) {
+  FM_DEVICE void store() {
     const bool is_whole = live == ~0U >> (32 - cells);
     each_output<K>([&](auto s, int c) FM_LAMBDA {
       vector<typename decltype(s)::scalar, M::width> value[M::rows];
@@ -301,24 +315,25 @@ template <class M> struct marcher {
         value[cell / M::width].at[cell % M::width] = results[cell][s].at[c];
       if (is_whole) {
 #pragma unroll
-        for (int row = 0; row < M::rows; row++) store_vector(address(s, c, z, row), value[row]);
+        for (int row = 0; row < M::rows; row++) store_vector(address(s, c, 0, row), value[row]);
       } else if (live) {
 #pragma unroll
         for (int row = 0; row < M::rows; row++)
-          store_some(address(s, c, z, row), value[row], live >> row * M::width);
+          store_some(address(s, c, 0, row), value[row], live >> row * M::width);
       }
     });
+    each_slot<K>([&](auto s) FM_LAMBDA { cursors[s].first += uint32_t(cursors[s].plane_bytes); });
 #pragma unroll
     for (int cell = 0; cell < cells; cell++) sums.add(results[cell], live >> cell & 1);
   }
 
   // A write to part of a 32-byte sector waits for the rest to be read, unless that is under way.
-  FM_DEVICE void fetch_ragged_end(int z) const {
+  FM_DEVICE void fetch_ragged_end(int planes) const {
     each_output<K>([&](auto s, int c) FM_LAMBDA {
 #pragma unroll
       for (int row = 0; row < M::rows; row++)
         if (live >> row * M::width & rows_of_cells::row_bits)
-          asm volatile("prefetch.global.L2 [%0];" ::"l"(address(s, c, z, row)));
+          asm volatile("prefetch.global.L2 [%0];" ::"l"(address(s, c, planes, row)));
     });
   }
 
@@ -331,7 +346,7 @@ template <class M> struct marcher {
       take_steps<step + 1>(round);
     } else if (z >= box.begin[0] && live) {
       compute<step>(z);
-      store(z);
+      store();
     }
   }
 };
@@ -345,7 +360,7 @@ __global__ void __launch_bounds__(M::threads, M::blocks) march(FM_FRAME_PARAMETE
   const fm_brick brick = fm_brick_at(&job.dense.bricks, blockIdx.x);
   const fm_cell_box box = fm_brick_cells(&job.dense.bricks, brick);
   const int y = brick.start[1] - M::rim_y, x = brick.start[2] - M::rim_x;
-  const int rounds = box.end[0] - box.begin[0] + 2 * M::steps * M::rz;
+  const int planes = box.end[0] - box.begin[0], rounds = planes + 2 * M::steps * M::rz;
 
   // A body must not see what an earlier block left where nothing is loaded.
   const bool is_partial = box.end[1] - box.begin[1] < M::height ||
@@ -369,8 +384,8 @@ __global__ void __launch_bounds__(M::threads, M::blocks) march(FM_FRAME_PARAMETE
     __pipeline_wait_prior(M::rz ? M::ahead - 1 : 0);
     __syncthreads();
     if (M::rz) rings.start(round + M::ahead);
-    const int soon = box.begin[0] + round - 2 * (M::steps - 1) * M::rz;
-    if (M::rz && is_ragged && soon >= box.begin[0] && soon < box.end[0]) m.fetch_ragged_end(soon);
+    const int soon = round - 2 * (M::steps - 1) * M::rz;
+    if (M::rz && is_ragged && soon >= 0 && soon < planes) m.fetch_ragged_end(min(soon, 2 * M::rz));
     m.take_steps(round);
   }
   m.sums.store(job);

@@ -70,76 +70,100 @@ template <class M, class S> struct ring {
 template <class M> struct ring_loader {
   using K = typename M::kernel;
   using layout = ring_layout<M>;
-  static constexpr int above = M::ry * FM_WARP_THREADS, sides = 2 * layout::margin;
-  static constexpr int halo_vectors = 2 * above + sides * (M::height + 2 * M::ry);
+  static constexpr unsigned above = M::ry * FM_WARP_THREADS, sides = 2 * layout::margin;
+  static constexpr unsigned halo_vectors = 2 * above + sides * (M::height + 2 * M::ry);
   static constexpr int halo_loads = (halo_vectors + M::threads - 1) / M::threads;
   static constexpr int loads = M::rows + halo_loads;
+
+  // Offsets are in bytes from a plane's first ghost, so that none is negative.
+  template <class S> struct source {
+    const char *first_plane;
+    int plane_bytes;
+    uint32_t offset[loads];
+  };
 
   const fm_job &job;
   const fm_cell_box &box; // the brick's cells
   const fm_loader loader;
   const uint32_t shared;
-  int offset[loads];      // elements from the plane's origin
-  int place[halo_loads];  // in a plane with a halo
-  uint32_t needed = 0;    // a bit for each load
-  uint32_t is_cell = 0;   // likewise, for the rows that a slot without a halo needs
+  by_slot<K, source> sources;
+  uint32_t place[halo_loads]; // in a plane with a halo
+  bool is_needed[loads];
 
   FM_DEVICE int reach(int axis) const {
     return (M::steps > 1 ? job.dense.steps : 1) * (axis == 0 ? M::rz : axis == 1 ? M::ry : M::rx);
   }
 
-  // Whether `count` indices from `*at` on hold any that a step needs. Wraps them if so planned.
-  FM_DEVICE bool locate(int axis, int *at, int count, int halo) const {
-    const int owned = box.owned[axis], ghost = job.dense.ghost[axis];
-    const bool is_near = *at + count > box.begin[axis] - halo && *at < box.end[axis] + halo;
-    if (!job.dense.wraps[axis]) return is_near && *at + count > -ghost && *at < owned + ghost;
-    if (*at < 0) *at += owned;
-    if (*at >= owned) *at -= owned;
-    return is_near;
+  // Whether `count` indices from `at` on hold any within a halo around the brick. The planner has
+  // made sure of the ghosts for that, but for those beyond a face, which only one step reads.
+  FM_DEVICE bool is_near(int axis, int at, int count, int halo) const {
+    int begin = box.begin[axis] - halo, end = box.end[axis] + halo;
+    if (M::steps > 1 && !job.dense.wraps[axis]) {
+      begin = max(begin, -job.dense.ghost[axis]);
+      end = min(end, box.owned[axis] + job.dense.ghost[axis]);
+    }
+    return at + count > begin && at < end;
+  }
+
+  FM_DEVICE int wrapped(int axis, int at) const {
+    const int period = job.dense.wraps[axis] ? box.owned[axis] : 0;
+    return at < 0 ? at + period : at >= period ? at - period : at;
   }
 
   // (y, x) is the block's first cell.
   FM_DEVICE ring_loader(const fm_job &all, const fm_cell_box &cells, uint32_t memory, int y, int x)
       : job(all), box(cells), loader(all.is_large), shared(memory) {
+    const int first_row = -job.dense.ghost[1] - 1; // the low ghosts lie in the row before
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      const int64_t first = box.first + first_row * box.row;
+      sources[s].first_plane = component_of(job, s, 0) + first * pitch_of(job, s);
+      sources[s].plane_bytes = int(box.plane) * pitch_of(job, s);
+    });
 #pragma unroll
     for (int k = 0; k < loads; k++) {
-      const int number = int(threadIdx.x) + (k - M::rows) * M::threads, side = number - 2 * above;
+      const unsigned number = threadIdx.x + (k - M::rows) * M::threads, side = number - 2 * above;
+      const bool is_beside = k >= M::rows && number >= 2 * above;
       int row = threadIdx.x / FM_WARP_THREADS * M::rows + k, column = threadIdx.x % FM_WARP_THREADS;
-      if (k >= M::rows && side < 0) {
-        row = number / FM_WARP_THREADS + (number < above ? -M::ry : M::height - M::ry);
-      } else if (k >= M::rows) {
+      if (is_beside) {
         row = side / sides - M::ry;
         column = side % sides + (side % sides < layout::margin ? 0 : FM_WARP_THREADS) - layout::margin;
+      } else if (k >= M::rows) {
+        row = number / FM_WARP_THREADS + (number < above ? -M::ry : M::height - M::ry);
       }
-      const bool is_corner = k >= M::rows && side >= 0 && (row < 0 || row >= M::height);
-      int from_y = y + row, from_x = x + column * M::width;
-      const bool is_near = locate(1, &from_y, 1, reach(1)) & locate(2, &from_x, M::width, reach(2));
-      const bool exists = k < M::rows || number < halo_vectors;
-      needed |= uint32_t(is_near && exists && (M::has_corners || !is_corner)) << k;
-      offset[k] = from_y * int(box.row) + from_x;
-      if (k >= M::rows) place[k - M::rows] = (row + M::ry) * layout::pitch + layout::margin + column;
+      const bool is_corner = is_beside && (row < 0 || row >= M::height);
+      const bool exists = k < M::rows || (number < halo_vectors && (M::has_corners || !is_corner));
+      const int from_y = y + row, from_x = x + column * M::width;
+      is_needed[k] = exists & is_near(1, from_y, 1, reach(1)) & is_near(2, from_x, M::width, reach(2));
+      if (k >= M::rows)
+        place[k - M::rows] = pinned((row + M::ry) * layout::pitch + layout::margin + column);
+      each_slot<K>([&](auto s) FM_LAMBDA {
+        using S = decltype(s);
+        if (!S::is_loaded || (k >= M::rows && !ring<M, S>::has_halo)) return;
+        const int rows_before = (wrapped(1, from_y) - first_row) * int(box.row);
+        sources[s].offset[k] =
+            pinned(rows_before * pitch_of(job, s) + bytes_along_x<int>(job, s, wrapped(2, from_x)));
+      });
     }
   }
 
   template <class S> FM_DEVICE void start_slot(S s, int round) const {
     using R = ring<M, S>;
-    const int first_plane = box.begin[0] - M::steps * M::rz - (R::has_halo ? 0 : M::rz);
-    const int halo = reach(0) - (R::has_halo ? 0 : M::rz);
-    int z = first_plane + round;
-    const bool is_computed = z >= box.begin[0] - reach(0) + M::rz && z < box.end[0] + reach(0) - M::rz;
-    if (!locate(0, &z, 1, halo)) return;
-    const int own = threadIdx.x / FM_WARP_THREADS * M::rows * R::pitch + threadIdx.x % FM_WARP_THREADS;
+    constexpr int lag = R::has_halo ? 0 : M::rz, bytes = sizeof(typename R::packet);
+    const int z = box.begin[0] - M::steps * M::rz - lag + round;
+    if (!is_near(0, z, 1, reach(0) - lag)) return;
+    const bool has_halo = M::has_corners || is_near(0, z, 1, reach(0) - M::rz);
+    const uint32_t own = threadIdx.x / FM_WARP_THREADS * M::rows * R::pitch + threadIdx.x % FM_WARP_THREADS;
+    const char *first = sources[s].first_plane + int64_t(wrapped(0, z)) * sources[s].plane_bytes;
 #pragma unroll
     for (int c = 0; c < S::components; c++) {
-      const char *plane = component_of(job, s, c) + bytes_to(job, s, box.first + z * box.plane);
+      const char *plane = first + bytes_to_component(job, s, c);
 #pragma unroll
       for (int k = 0; k < (R::has_halo ? loads : M::rows); k++) {
-        const int to = k < M::rows ? R::origin + own + k * R::pitch : place[k < M::rows ? 0 : k - M::rows];
-        const bool is_wanted = k < M::rows || M::has_corners || is_computed;
-        if (is_wanted && needed >> k & 1)
-          loader.start_through_l1<sizeof(typename R::packet)>(
-              shared + R::plane_at(round, c) + to * sizeof(typename R::packet),
-              plane + bytes_to(job, s, offset[k]));
+        const bool is_own = k < M::rows;
+        const uint32_t to = is_own ? R::origin + own + k * R::pitch : place[is_own ? 0 : k - M::rows];
+        if (is_needed[k] && (is_own || has_halo))
+          loader.start_through_l1<bytes>(shared + R::plane_at(round, c) + to * bytes,
+                                         plane + sources[s].offset[k]);
       }
     }
   }

@@ -9,7 +9,7 @@
 namespace fm_detail {
 
 // The scalars of one size that a kernel loads at its own element, or stores. Narrower ones than 4
-// bytes are not staged.
+// bytes are not staged, and neither is a list of more than 64.
 template <class K, int size, bool stores> struct record_list {
   using word = typename bits_of<size>::is;
 
@@ -28,39 +28,65 @@ template <class K, int size, bool stores> struct record_list {
     return scalars;
   }
 
-  static constexpr int count = before(kernel_traits<K>::slots);
-  static constexpr int pitch = count | 1; // an odd one avoids bank conflicts
-  static constexpr int warp_bytes = count > 1 ? FM_WARP_THREADS * pitch * size : 0;
-  template <class S> static constexpr bool has = count > 1 && lists(S::declared);
-  template <class S> static constexpr int first = before(S::number);
-
-  static FM_DEVICE word *address(const fm_job &job, int64_t element, int scalar) {
-    void *found = nullptr;
-    each_slot<K>([&](auto s) FM_LAMBDA {
-      using S = decltype(s);
-      if constexpr (has<S>) {
-        const int component = scalar - first<S>;
-        if (component >= 0)
-          found = component_of(job, s, component) + element * job.slot[S::number].stride;
-      }
-    });
-    return static_cast<word *>(found);
+  static __host__ __device__ constexpr int widest_slot() {
+    int most = 0;
+    for (int k = 0; k < kernel_traits<K>::slots; k++)
+      if (before(k + 1) - before(k) > most) most = before(k + 1) - before(k);
+    return most;
   }
 
-  // All of a warp calls this, each thread with its element and whether that takes part.
-  static FM_DEVICE void move(const fm_job &job, word *image, int64_t element, bool takes_part) {
+  static constexpr int count = before(kernel_traits<K>::slots);
+  static constexpr int pitch = count | 1; // an odd one avoids bank conflicts
+  static constexpr bool is_staged = count > 1 && count <= 2 * FM_WARP_THREADS;
+  static constexpr int warp_bytes = is_staged ? FM_WARP_THREADS * pitch * size : 0;
+  template <class S> static constexpr bool has = is_staged && lists(S::declared);
+  template <class S> static constexpr int first = before(S::number);
+
+  // Where one scalar of the list lies in memory.
+  struct column {
+    int64_t first;
+    uint32_t stride;
+  };
+
+  static FM_DEVICE column column_of(const fm_job &job, int scalar) {
+    column found = {};
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      using S = decltype(s);
+      if constexpr (has<S>)
+        if (first<S> == 0 || scalar >= first<S>)
+          found = {int64_t(component_of(job, s, scalar - first<S>)), uint32_t(job.slot[S::number].stride)};
+    });
+    return found;
+  }
+
+  static FM_DEVICE column from_thread(column own, int thread) {
+    return {__shfl_sync(~0U, own.first, thread), __shfl_sync(~0U, own.stride, thread)};
+  }
+
+  // All of a warp calls this, each thread with its element and whether that takes part. If the list
+  // has several slots, thread k works out the columns k and k + 32 for all.
+  static FM_DEVICE void move(const fm_job &job, fm_loader loader, word *image, int64_t element,
+                             bool takes_part) {
+    constexpr bool has_one_slot = count == widest_slot();
     const uint32_t chosen = __ballot_sync(~0U, takes_part);
-    const int thread = (threadIdx.y * blockDim.x + threadIdx.x) % FM_WARP_THREADS;
-#pragma unroll 8
+    const uint32_t thread = (threadIdx.y * blockDim.x + threadIdx.x) % FM_WARP_THREADS;
+    const column low = column_of(job, thread), high = column_of(job, thread + FM_WARP_THREADS);
+#pragma unroll
     for (int k = 0; k < count; k++) {
-      const int item = k * FM_WARP_THREADS + thread, record = item / count, scalar = item % count;
-      word *in_memory = address(job, __shfl_sync(~0U, element, record), scalar);
-      word &in_image = image[record * pitch + scalar];
+      const uint32_t item = k * FM_WARP_THREADS + thread, record = item / count, scalar = item % count;
+      column own = has_one_slot ? column_of(job, scalar) : from_thread(low, scalar);
+      if (!has_one_slot && count > FM_WARP_THREADS) {
+        const column later = from_thread(high, scalar);
+        if (scalar >= FM_WARP_THREADS) own = later;
+      }
+      const int64_t of_record = K::domain < FM_OVER_CELLS ? element - thread + record : __shfl_sync(~0U, element, record);
+      char *in_memory = reinterpret_cast<char *>(own.first + of_record * own.stride);
+      word *in_image = &image[record * pitch + scalar];
       if (!(chosen >> record & 1)) continue;
       if (stores)
-        *in_memory = in_image;
+        store_vector(in_memory, *in_image);
       else
-        in_image = *in_memory;
+        loader.start_through_l1<size>(uint32_t(__cvta_generic_to_shared(in_image)), in_memory);
     }
   }
 };
@@ -96,18 +122,19 @@ template <class K> struct staging {
   }
 
   template <int size, bool stores>
-  FM_DEVICE void move_list(const fm_job &job, int64_t element, bool takes_part) const {
+  FM_DEVICE void move_list(const fm_job &job, fm_loader loader, int64_t element, bool takes_part) const {
     using L = list<size, stores>;
     if constexpr (L::warp_bytes > 0)
-      L::move(job, reinterpret_cast<typename L::word *>(image_of<size, stores>()), element,
+      L::move(job, loader, reinterpret_cast<typename L::word *>(image_of<size, stores>()), element,
               takes_part);
   }
 
   template <bool stores>
-  FM_DEVICE void move(const fm_job &job, int64_t element, bool takes_part) const {
+  FM_DEVICE void move(const fm_job &job, fm_loader loader, int64_t element, bool takes_part) const {
     __syncwarp();
-    move_list<8, stores>(job, element, takes_part);
-    move_list<4, stores>(job, element, takes_part);
+    move_list<8, stores>(job, loader, element, takes_part);
+    move_list<4, stores>(job, loader, element, takes_part);
+    if (!stores) asm volatile("cp.async.wait_all;" ::: "memory");
     __syncwarp();
   }
 };

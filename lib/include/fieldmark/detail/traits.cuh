@@ -43,7 +43,7 @@ template <class K, int slot> struct slot_traits {
 struct summary {
   int slots = 0; // up to the last that is declared
   fm_offset reach = {0, 0, 0};
-  bool has_corners = false, has_reductions = false;
+  bool has_corners = false, pulls = false;
   int widest = 1, narrowest = 8;                    // scalars, in bytes
   int neighbour_bytes = 0, point_bytes = 0;         // loaded for a cell, with and without a reach
   int output_bytes = 0, successor_bytes = 0;
@@ -64,7 +64,7 @@ FM_CONSTEXPR summary summarise(fm_declarations all) {
   for (int slot = 0; slot < FM_MAX_SLOTS; slot++) {
     const fm_declaration *d = &all.at[slot];
     if (d->access != FM_ACCESS_NONE) sum.slots = slot + 1;
-    sum.has_reductions |= d->access == FM_ACCESS_REDUCE;
+    sum.pulls |= d->pulls != nullptr;
     if (d->access == FM_ACCESS_NONE || d->access == FM_ACCESS_REDUCE || d->is_anywhere) continue;
     const int size = scalar_bytes(d->type), bytes = size * fm_declared_components(d);
     sum.widest = size > sum.widest ? size : sum.widest;
@@ -84,7 +84,7 @@ FM_CONSTEXPR summary summarise(fm_declarations all) {
 template <class K> struct kernel_traits {
   static constexpr summary all = summarise(K::declarations());
   static constexpr int slots = all.slots, rz = all.reach.z, ry = all.reach.y, rx = all.reach.x;
-  static constexpr bool has_corners = all.has_corners, has_reductions = all.has_reductions;
+  static constexpr bool has_corners = all.has_corners, pulls = all.pulls;
   static constexpr uint32_t replaced = all.replaced;
   using numbers = std::make_integer_sequence<int, slots>;
 };

@@ -17,7 +17,8 @@ template <> struct bits_of<4> { using is = uint32_t; };
 template <> struct bits_of<8> { using is = uint2; };
 template <> struct bits_of<16> { using is = uint4; };
 
-template <class To, class From> FM_DEVICE To same_bits(const From &from) {
+// By reference, memcpy would read memory byte by byte.
+template <class To, class From> FM_DEVICE To same_bits(From from) {
   To to;
   memcpy(&to, &from, sizeof to);
   return to;
@@ -26,10 +27,7 @@ template <class To, class From> FM_DEVICE To same_bits(const From &from) {
 // The compiler merges equal loads, and drops those whose values are not used.
 template <class V> FM_DEVICE V load_vector(fm_loader loader, const char *from) {
   using bits = typename bits_of<sizeof(V)>::is;
-  if constexpr (sizeof(V) >= 4)
-    return same_bits<V>(loader.read(reinterpret_cast<const bits *>(from)));
-  else
-    return same_bits<V>(*reinterpret_cast<const bits *>(from));
+  return same_bits<V>(loader.read(reinterpret_cast<const bits *>(from)));
 }
 
 // A plain store may be split.
@@ -47,7 +45,7 @@ FM_DEVICE void store_some(char *to, const vector<T, count> &value, uint32_t chos
   } else if (count > 1 && chosen & all) {
 #pragma unroll
     for (int i = 0; i < count; i++)
-      if (chosen >> i & 1) reinterpret_cast<T *>(to)[i] = value.at[i];
+      if (chosen >> i & 1) store_vector(to + i * sizeof(T), value.at[i]);
   }
 }
 
@@ -62,16 +60,43 @@ template <class T> FM_DEVICE void settle(T value) {
     asm volatile("" ::"h"(uint16_t(value)) : "memory");
 }
 
-template <class S> FM_DEVICE char *component_of(const fm_job &job, S, int component) {
+// The bytes from an element's first component to another.
+template <class S> FM_DEVICE int64_t bytes_to_component(const fm_job &job, S, int component) {
   const fm_slot &slot = job.slot[S::number];
-  return slot.data + component / S::columns * slot.row_stride +
-         component % S::columns * slot.column_stride;
+  return component / S::columns * slot.row_stride + component % S::columns * slot.column_stride;
 }
 
-// The bytes to an element of a slot whose tiles hold whole vectors.
-template <class S, class Index> FM_DEVICE Index bytes_to(const fm_job &job, S, Index element) {
+template <class S> FM_DEVICE char *component_of(const fm_job &job, S s, int component) {
+  return job.slot[S::number].data + bytes_to_component(job, s, component);
+}
+
+// In a dense grid, rows and planes are whole tiles, so each of their elements counts this many bytes.
+template <class S> FM_DEVICE int pitch_of(const fm_job &job, S) {
   const fm_slot &slot = job.slot[S::number];
-  return element * S::size + (element >> slot.tile_shift) * Index(slot.tile_jump);
+  return int(slot.stride) + (int(slot.tile_jump) >> slot.tile_shift);
+}
+
+// The bytes from the start of a row to one of its cells.
+template <class Bytes, class S> FM_DEVICE Bytes bytes_along_x(const fm_job &job, S, int x) {
+  const fm_slot &slot = job.slot[S::number];
+  return Bytes(x) * int(slot.stride) + Bytes(x >> slot.tile_shift) * int(slot.tile_jump);
+}
+
+// Keeps the compiler from taking a term apart, so that the sums which have it share it.
+FM_DEVICE int64_t whole(int64_t term) {
+  asm("" : "+l"(term));
+  return term;
+}
+
+FM_DEVICE int whole(int term) {
+  asm("" : "+r"(term));
+  return term;
+}
+
+// Keeps the compiler from working a value out again wherever it is used.
+FM_DEVICE uint32_t pinned(uint32_t value) {
+  asm volatile("" : "+r"(value));
+  return value;
 }
 
 } // namespace fm_detail
