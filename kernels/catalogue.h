@@ -11,8 +11,9 @@ extern const fm_kernel fmk_field_copy, fmk_field_copy_entry, fmk_field_fill, fmk
     fmk_field_integrate, fmk_field_update;
 extern const fm_kernel fmk_view_copy, fmk_view_convert, fmk_view_fill, fmk_view_reduce,
     fmk_view_upload, fmk_view_download;
-extern const fm_kernel fmk_grid_stencil, fmk_grid_heat, fmk_grid_gray_scott, fmk_grid_wave, fmk_grid_diffusion, fmk_grid_jacobi, fmk_grid_lbm, fmk_grid_ghost_get,
-    fmk_grid_ghost_put, fmk_grid_remap, fmk_grid_reduce, fmk_grid_launch;
+extern const fm_kernel fmk_grid_stencil, fmk_grid_heat, fmk_grid_gray_scott, fmk_grid_wave,
+    fmk_grid_diffusion, fmk_grid_jacobi, fmk_grid_lbm, fmk_grid_ghost_get, fmk_grid_ghost_put,
+    fmk_grid_remap, fmk_grid_reduce, fmk_grid_launch;
 extern const fm_kernel fmk_rows_spmv, fmk_rows_reduce, fmk_rows_convert, fmk_rows_pull,
     fmk_rows_push;
 extern const fm_kernel fmk_sparse_insert, fmk_sparse_remove, fmk_sparse_lookup, fmk_sparse_stencil,

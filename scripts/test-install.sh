@@ -24,10 +24,13 @@ try_examples() {
   local dir=$1 mpirun=(mpirun --oversubscribe --bind-to none -np)
   shift
   cmake -S examples -B "$dir" --log-level=WARNING "$@"
-  cmake --build "$dir" --parallel "$(nproc)" --target my_kernels particles heat >"$dir.log" || fail "$(cat "$dir.log")"
+  cmake --build "$dir" --parallel "$(nproc)" --target my_kernels my_solver particles heat poisson \
+    >"$dir.log" || fail "$(cat "$dir.log")"
   "$dir/kernel/my_kernels" verify --strict
   "$dir/kernel/my_kernels" bench --set n=1Ki --no-ceiling --out "$dir.json"
   "$dir/kernel/my_kernels" compare "$dir.json" "$dir.json" --threshold 1000 || (($? == 4))
+  "${mpirun[@]}" 2 "$dir/solver/my_solver" verify --small --set transport=auto
+  "${mpirun[@]}" 3 "$dir/poisson/poisson"
   [[ $("$dir/particles/particles") == *'(1, 0, 6)'* ]] || fail "the particles did not fall"
   # 151 steps shrink the wave by (3/4 + cos(2 pi / 128) / 4)^151.
   "${mpirun[@]}" 3 "$dir/heat/heat" 101 "$dir.npy"

@@ -64,6 +64,18 @@ static bool has_shape_axis(const fm_kernel *kernel) {
   return fmk_axis_find(kernel, "shape") >= 0 && fmk_axis_find(kernel, "domain") < 0;
 }
 
+/* What a solver declares for the array of that name. Other kernels' arrays count as float scalars.
+ */
+static fm_slot_info slot_named(const fm_kernel *kernel, const char *name) {
+  fm_slot_info slots[FM_MAX_SLOTS];
+  if (kernel->solver && fm_kernel_slots(kernel->solver->body, FM_F32, slots) == FM_OK)
+    for (int k = 0; k < FM_MAX_SLOTS; k++) {
+      const char *own = kernel->solver->slot[k].name;
+      if (own && strcmp(own, name) == 0) return slots[k];
+    }
+  return (fm_slot_info){.type = FM_F32, .rows = 1, .columns = 1};
+}
+
 /* A file gives the axes type, shape and n their values, ahead of the settings, which win. A
  * stencil's weights say nothing of the shape, and a lone element, as a fill takes, nothing of the
  * size. */
@@ -71,8 +83,11 @@ static void infer_settings(fmb_session *session, const fm_kernel *kernel, const 
                            fmb_texts *inferred) {
   for (const input *in = f->inputs; in && in < f->inputs + f->count; in++) {
     fm_view view = fm_buffer_view(in->buffer);
-    char *shape = shape_text(view.ndim, view.extent);
-    if (fmk_axis_find(kernel, "type") >= 0 && has_case_type(in->name))
+    const fm_slot_info slot = slot_named(kernel, in->name);
+    const int component_axes = slot.rows * slot.columns > 1 && view.ndim > 2 ? 2 : 0;
+    char *shape = shape_text(view.ndim - component_axes, view.extent);
+    if (fmk_axis_find(kernel, "type") >= 0 && has_case_type(in->name) &&
+        fm_type_is_float(slot.type))
       fmb_texts_add(inferred, "type=%s", fm_type_name(view.type));
     if (has_shape_axis(kernel) && view.ndim > 0 && strcmp(in->name, "weights") != 0)
       fmb_texts_add(inferred, "shape=%s", shape);

@@ -21,7 +21,8 @@ static char *place_of(const char *name, size_t length) {
 
 static fm_status learn(const char *name, size_t length) {
   const bool is_all = length == strlen("all") && strncasecmp(name, "all", length) == 0;
-  FM_REQUIRE(length >= 1 && length <= MOST_LENGTH && strspn(name, NAME_CHARACTERS) == length && !is_all,
+  FM_REQUIRE(length >= 1 && length <= MOST_LENGTH && strspn(name, NAME_CHARACTERS) == length &&
+                 !is_all,
              "the impl '%.*s' must be 1 to %d letters, digits or _-+., and not 'all'", (int)length,
              name, MOST_LENGTH);
   char *place = place_of(name, length);

@@ -1,5 +1,5 @@
-/* The names of implementations. All kernels of a program share one axis `impl`, so that a name which
- * only some of them have leaves the others out, and is no error. */
+/* The names of implementations. All kernels of a program share one axis `impl`, so that a name
+ * which only some of them have leaves the others out, and is no error. */
 #ifndef FMK_IMPLS_H
 #define FMK_IMPLS_H
 

@@ -34,10 +34,12 @@ static fm_status describe(const fm_case *c, fm_problem *problem) {
 static fm_status setup(fm_run *run) {
   state *s = run->state;
   fmk_parse_record("particle", &s->fields.record);
-  FM_TRY(fmk_fields_create(run, FMK_WRITTEN, "layout", FM_ROLE_IN_PLACE, fm_case_count(run->c, "n")));
+  FM_TRY(
+      fmk_fields_create(run, FMK_WRITTEN, "layout", FM_ROLE_IN_PLACE, fm_case_count(run->c, "n")));
   fm_binding slots[FMK_INERTIA];
   for (int k = 0; k < FMK_INERTIA; k++)
-    slots[k] = (fm_binding){.field = s->fields.field[FMK_WRITTEN], .entry = s->fields.record.entry[k].name};
+    slots[k] = (fm_binding){.field = s->fields.field[FMK_WRITTEN],
+                            .entry = s->fields.record.entry[k].name};
   const fm_plan_options options = fmk_plan_options(run->c);
   return fm_plan_create(run->ctx, &fmk_integrate, slots, FMK_INERTIA, &options, &s->plan);
 }
@@ -60,7 +62,9 @@ const fm_kernel fmk_field_integrate = {.size = sizeof(fm_kernel),
                                        .axes = axes,
                                        .state_bytes = sizeof(state),
                                        .describe = describe,
-                                       .setup = setup, .teardown = teardown, .place = fmk_fields_place,
+                                       .setup = setup,
+                                       .teardown = teardown,
+                                       .place = fmk_fields_place,
                                        .run = integrate,
                                        .examples = "layout=soa,aosoa n=1048579",
- .large = "layout=aosoa n=57000001"};
+                                       .large = "layout=aosoa n=57000001"};

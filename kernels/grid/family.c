@@ -39,8 +39,8 @@ double fmk_grid_add_entries(const fm_case *c, fm_problem *problem, const fmk_dom
   return bytes;
 }
 
-fm_status fmk_grids_create(fm_run *run, fmk_grids *grids, int which, int64_t width, const char *split,
-                           const char *patches, const char *layout) {
+fm_status fmk_grids_create(fm_run *run, fmk_grids *grids, int which, int64_t width,
+                           const char *split, const char *patches, const char *layout) {
   fmk_domain domain;
   if (!grids->record.count) record_of(run->c, &grids->record);
   grids->layout[which] =

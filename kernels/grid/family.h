@@ -6,11 +6,12 @@
 #include "axes.h"
 #include "grid/domain.h"
 
-#define FMK_GRID_AXES(types, exchanges) FM_GRID_AXES("512x512x512", FM_ANY_SHAPES, "f64", types, exchanges)
+#define FMK_GRID_AXES(types, exchanges)                                                            \
+  FM_GRID_AXES("512x512x512", FM_ANY_SHAPES, "f64", types, exchanges)
 
 /* With `record` at auto, the grid has one scalar of `type`, and its array is `u`. */
 #define FMK_GRID_RECORD_AXES(exchanges)                                                            \
-  FMK_GRID_AXES("f64,f32,u8,i16", exchanges),                                \
+  FMK_GRID_AXES("f64,f32,u8,i16", exchanges),                                                      \
       {.name = "ghost", .kind = FM_AXIS_SHAPE, .default_value = "1", .awkward = "1,0,4,2x0x1"},    \
       {.name = "record",                                                                           \
        .kind = FM_AXIS_RECORD,                                                                     \
@@ -39,8 +40,8 @@ double fmk_grid_add_entries(const fm_case *c, fm_problem *problem, const fmk_dom
                             const fm_record *record, fm_role role, unsigned flags);
 
 /* Creates grid[which] from the axes of these names, with their record or else the case's. */
-fm_status fmk_grids_create(fm_run *run, fmk_grids *grids, int which, int64_t width, const char *split,
-                           const char *patches, const char *layout);
+fm_status fmk_grids_create(fm_run *run, fmk_grids *grids, int which, int64_t width,
+                           const char *split, const char *patches, const char *layout);
 
 /* Creates the first grid, and with `twins` a second like it. */
 fm_status fmk_grids_set_up(fm_run *run, fmk_grids *grids, int64_t width, bool twins);

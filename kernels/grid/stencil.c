@@ -24,7 +24,8 @@ static pattern pattern_of(const fm_case *c) {
 /* Whether a position in a cube of weights belongs to a star. */
 static bool is_on_an_axis(int64_t position, int ndim, int64_t side) {
   int off_centre = 0;
-  for (int axis = 0; axis < ndim; axis++, position /= side) off_centre += position % side != side / 2;
+  for (int axis = 0; axis < ndim; axis++, position /= side)
+    off_centre += position % side != side / 2;
   return off_centre <= 1;
 }
 
@@ -74,7 +75,8 @@ static fm_status apply(fm_run *run, fm_cells cells) {
   options.cells = cells;
   fm_plan *plan;
   FM_TRY(fm_stencil_plan(run->ctx, (fm_binding){.grid = grids->grid[1]},
-                         (fm_binding){.grid = grids->grid[0]}, run->array[WEIGHTS], &options, &plan));
+                         (fm_binding){.grid = grids->grid[0]}, run->array[WEIGHTS], &options,
+                         &plan));
   const fm_status status = fm_plan_launch(plan, NULL, 0);
   fm_plan_destroy(plan);
   return status;

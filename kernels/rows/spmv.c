@@ -144,8 +144,8 @@ static fm_status set_up_vendor(fm_context *ctx, state *s) {
                                 .y = s->y.data};
   FM_TRY(fm_alloc(ctx, FM_SPACE_DEVICE, count * (int64_t)sizeof(int32_t), &s->vendor.starts));
   FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEVICE, s->vendor.starts, FM_I32, 1, &count, NULL, &narrow));
-  FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEVICE, (void *)values->starts, FM_I64, 1, &count, NULL,
-                      &wide));
+  FM_TRY(
+      fm_view_wrap(ctx, FM_SPACE_DEVICE, (void *)values->starts, FM_I64, 1, &count, NULL, &wide));
   FM_TRY(fm_convert(ctx, narrow, wide));
   return FMK_ON_CUDA(fmk_vendor_spmv_plan(ctx, &s->vendor));
 }
@@ -159,7 +159,8 @@ static fm_status setup(fm_run *run) {
   FM_TRY(fm_view_wrap(run->ctx, FM_SPACE_DEFAULT, y, type, 1, &s->values.count, NULL, &s->y));
   if (run->problem->array_count > X) FM_TRY(set_up_x(run, s));
   if (fm_case_is(run->c, "impl", "vendor")) return set_up_vendor(run->ctx, s);
-  return fm_row_plan_create(run->ctx, s->values.view, s->x ? &s->indices : NULL, *s->own_x.extent, *s->ghost_x.extent, &s->plan);
+  return fm_row_plan_create(run->ctx, s->values.view, s->x ? &s->indices : NULL, *s->own_x.extent,
+                            *s->ghost_x.extent, &s->plan);
 }
 
 static void teardown(fm_run *run) {
@@ -186,10 +187,12 @@ static void place(const fm_run *run, int array, int box, fm_placement *placement
 
 static fm_status reduce_plainly(fm_run *run, const state *s) {
   const fm_rows_view tables[] = {s->values.view, s->indices};
-  const fmk_row_args args = {s->own_x.data, s->ghost_x.data, (int32_t)*s->own_x.extent, fmk_op_of(run->c), s->x != NULL};
+  const fmk_row_args args = {s->own_x.data, s->ghost_x.data, (int32_t)*s->own_x.extent,
+                             fmk_op_of(run->c), s->x != NULL};
   if (s->pull) FM_TRY(fm_exchange_run(s->pull));
-  return fm_rows_launch(run->ctx, tables->type == FM_F32 ? &fmk_reduce_row_f32 : &fmk_reduce_row_f64,
-                        tables, s->x ? 2 : 1, &s->y, 1, &args, sizeof args);
+  return fm_rows_launch(run->ctx,
+                        tables->type == FM_F32 ? &fmk_reduce_row_f32 : &fmk_reduce_row_f64, tables,
+                        s->x ? 2 : 1, &s->y, 1, &args, sizeof args);
 }
 
 static fm_status reduce_rows(fm_run *run) {
@@ -200,7 +203,7 @@ static fm_status reduce_rows(fm_run *run) {
               : fm_rows_reduce(s->plan, s->y, fmk_op_of(run->c));
 }
 
-#define ROW_KERNEL                                                                                \
+#define ROW_KERNEL                                                                                 \
   .size = sizeof(fm_kernel), .distributed = true, .state_bytes = sizeof(state), .refine = refine,  \
   .setup = setup, .teardown = teardown, .place = place, .run = reduce_rows
 

@@ -137,7 +137,8 @@ static void add_entry(const fm_case *c, const fmk_slots *s, int slot, cells all,
 static void add_reduction(const fmk_slots *s, int slot, double count, fm_problem *problem) {
   const fm_slot_info *info = &s->info[slot];
   const fm_solver_slot *given = &s->solver->slot[slot];
-  fm_array *array = fm_problem_add(problem, given->name, FM_ROLE_OUT, fm_sum_type(info->type), 0, NULL);
+  fm_array *array =
+      fm_problem_add(problem, given->name, FM_ROLE_OUT, fm_sum_type(info->type), 0, NULL);
   const double sums = info->op == FM_OP_SUM ? count : 0;
   array->bound.relative = given->roundings * fm_roundoff(info->type) + sums * fm_roundoff(FM_F64);
 }

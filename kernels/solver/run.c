@@ -1,7 +1,8 @@
 /* A solver's grids and plan.
  *
- * On a dense grid, the slots that change places lie in two twin grids, with a pair at the same entry
- * of each. The others lie in a third. On a sparse grid, every slot is an entry of the one grid. */
+ * On a dense grid, the slots that change places lie in two twin grids, with a pair at the same
+ * entry of each. The others lie in a third. On a sparse grid, every slot is an entry of the one
+ * grid. */
 #include "solver/slots.h"
 
 #include "grid/family.h"
@@ -37,7 +38,8 @@ static void add_entry(state *s, int slot, fm_record *record) {
   const fm_slot_info *info = &s->slots.info[slot];
   snprintf(s->name[slot], sizeof *s->name, "slot %d", slot % FM_MAX_SLOTS);
   s->entry[slot] = record->count;
-  record->entry[record->count++] = (fm_entry){s->name[slot], info->type, info->rows, info->columns, 0};
+  record->entry[record->count++] =
+      (fm_entry){s->name[slot], info->type, info->rows, info->columns, 0};
 }
 
 static fm_status create_dense(fm_run *run, state *s) {
@@ -66,7 +68,8 @@ static fm_status create_sparse(fm_run *run, state *s) {
 static fm_binding binding_of(const fm_run *run, const state *s, int slot) {
   static const fm_boundary preset = {FM_BOUNDARY_PRESET, 0};
   static fm_boundaries faces;
-  for (int axis = 0; axis < FM_MAX_GRID_DIMS; axis++) faces.face[axis][0] = faces.face[axis][1] = preset;
+  for (int axis = 0; axis < FM_MAX_GRID_DIMS; axis++)
+    faces.face[axis][0] = faces.face[axis][1] = preset;
   const fm_slot_info *info = &s->slots.info[slot];
   if (info->op) return (fm_binding){.view = run->array[s->slots.array[slot]]};
   if (!fmk_slot_is_entry(info)) return (fm_binding){0};
@@ -102,7 +105,8 @@ static void place_slot(const state *s, int slot, int box, fm_placement *placemen
   const int partner = s->slots.partner[slot];
   const bool has_twin = s->slots.array[partner] < 0; /* a successor, which is work space */
   if (s->slots.is_sparse) {
-    fmk_sparse_place_in(&s->sparse, s->entry[s->is_swapped ? partner : slot], FMK_COORDS, placement);
+    fmk_sparse_place_in(&s->sparse, s->entry[s->is_swapped ? partner : slot], FMK_COORDS,
+                        placement);
     if (has_twin) placement->twin_entry = s->entry[s->is_swapped ? slot : partner];
     return;
   }

@@ -13,10 +13,12 @@ FM_REAL_CELL_KERNEL((fmk_diffusion, it, FM_READS(FMK_DIFFUSION_U, fm_real, FM_ST
                       fm_real flux = 0;
                       FM_UNROLL for (int face = 0; face < 6; face++) {
                         const int side = face % 2 ? 1 : -1, axis = face / 2;
-                        const int z = side * (axis == 0), y = side * (axis == 1), x = side * (axis == 2);
+                        const int z = side * (axis == 0), y = side * (axis == 1),
+                                  x = side * (axis == 2);
                         flux = fm_fma(k + AT(K, z, y, x), AT(U, z, y, x) - u, flux);
                       }
-                      FM_OUT(fm_real, it, FMK_DIFFUSION_NEXT, it.index) = fm_fma(flux, (fm_real)1 / 32, u);
+                      FM_OUT(fm_real, it, FMK_DIFFUSION_NEXT, it.index) =
+                          fm_fma(flux, (fm_real)1 / 32, u);
                     })
 
 #ifndef __CUDACC__
@@ -31,9 +33,9 @@ static const fm_solver solver = {.body = &fmk_diffusion,
                                  .slot[FMK_DIFFUSION_U] = {"u", .roundings = 11},
                                  .slot[FMK_DIFFUSION_K] = {"k", 0.5, 2}};
 
-const fm_kernel fmk_grid_diffusion = {FM_GRID_SOLVER("512x512x512", "f32"), .name = "grid.diffusion",
-                                      .summary = "steps of diffusion with a varying conductivity",
-                                      .examples = "shape=21x37x248 boundary=all steps=5 fuse=1,2",
-                                      .solver = &solver};
+const fm_kernel fmk_grid_diffusion = {
+    FM_GRID_SOLVER("512x512x512", "f32"), .name = "grid.diffusion",
+    .summary = "steps of diffusion with a varying conductivity",
+    .examples = "shape=21x37x248 boundary=all steps=5 fuse=1,2", .solver = &solver};
 
 #endif

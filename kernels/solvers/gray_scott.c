@@ -21,7 +21,8 @@ FM_REAL_CELL_KERNEL((fmk_gray_scott, it, FM_READS(FMK_REACT_U, fm_real, FM_STAR3
                       const fm_real u = FM_IN(fm_real, it, FMK_REACT_U, it.index);
                       const fm_real v = FM_IN(fm_real, it, FMK_REACT_V, it.index), uv = u * v;
                       const fm_real reacted_u = fm_fma(-uv, v, fm_fma((fm_real)feed, 1 - u, u));
-                      const fm_real reacted_v = fm_fma(uv, v, fm_fma(-(fm_real)(feed + kill), v, v));
+                      const fm_real reacted_v =
+                          fm_fma(uv, v, fm_fma(-(fm_real)(feed + kill), v, v));
                       FM_OUT(fm_real, it, FMK_REACT_NEXT_U, it.index) =
                           fm_fma(du, fm_fma((fm_real)-6, u, FMK_SIX(U, 1)), reacted_u);
                       FM_OUT(fm_real, it, FMK_REACT_NEXT_V, it.index) =
@@ -45,8 +46,11 @@ const fm_kernel fmk_grid_gray_scott = {
     .name = "grid.gray_scott",
     .summary = "steps of a reaction and diffusion of two entries",
     .impls = "tuned,plain",
-    .axes = (const fm_axis[]){FMK_SOLID_AXES("f32"), FM_STEPS_AXIS("8"),
-                              FM_GRID_LAYOUT_AXIS("layout"), FM_FUSE_AXIS(true), {0}},
+    .axes = (const fm_axis[]){FMK_SOLID_AXES("f32"),
+                              FM_STEPS_AXIS("8"),
+                              FM_GRID_LAYOUT_AXIS("layout"),
+                              FM_FUSE_AXIS(true),
+                              {0}},
     .examples = "shape=21x37x248 type=f32,f64 boundary=all steps=5 fuse=1,2",
     .solver = &solver};
 

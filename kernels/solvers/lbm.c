@@ -21,7 +21,8 @@ FM_CELL_HELPER int64_t source_of(fm_cell it, int q) {
 /* A bit for each component that would come from a wall, and bit 0 if the cell is one. */
 FM_CELL_HELPER uint32_t walls_around(fm_cell it, const fmk_lbm_args *args) {
   uint32_t walls = 0;
-  FM_UNROLL for (int q = 1; q < Q; q++) walls |= (uint32_t)!fm_sparse_has(it, source_of(it, q)) << q;
+  FM_UNROLL for (int q = 1; q < Q; q++) walls |= (uint32_t)!fm_sparse_has(it, source_of(it, q))
+                                                 << q;
   if (!args->has_walls) return walls;
   FM_UNROLL for (int q = 0; q < Q; q++) {
     walls |= (uint32_t)!FM_IN(uint8_t, it, FMK_LBM_FLUID, source_of(it, q)) << q;
@@ -30,7 +31,8 @@ FM_CELL_HELPER uint32_t walls_around(fm_cell it, const fmk_lbm_args *args) {
 }
 
 /* Adds `value`, or takes it away, by the sign of a velocity. -0 changes no sum. */
-#define ADD_SIGNED(sum, sign, value) ((sign) > 0 ? (sum) + (value) : (sign) < 0 ? (sum) - (value) : (sum))
+#define ADD_SIGNED(sum, sign, value)                                                               \
+  ((sign) > 0 ? (sum) + (value) : (sign) < 0 ? (sum) - (value) : (sum))
 
 FM_REAL_CELL_KERNEL(
     (fmk_lbm, fmk_lbm_args, it, args,
@@ -40,7 +42,8 @@ FM_REAL_CELL_KERNEL(
     {
       const fm_real omega = (fm_real)1.25, none = (fm_real)-0.0;
       fm_real f[Q], density = none, u[3] = {none, none, none};
-      FM_UNROLL for (int q = 0; q < Q; q++) f[q] = FM_IN1(fm_real, it, FMK_LBM_F, source_of(it, q), q);
+      FM_UNROLL for (int q = 0; q < Q; q++) f[q] =
+          FM_IN1(fm_real, it, FMK_LBM_F, source_of(it, q), q);
       const uint32_t walls = walls_around(it, args);
       if (walls) {
         FM_UNROLL for (int q = 1; q < Q; q++) {
@@ -99,8 +102,9 @@ static void build_walls(const fm_case *c, int slot, const fm_array *array, void 
   }
 }
 
-/* The density has 18 sums, and a velocity 9 more and two roundings, which count twice in its square.
- * With the density once more, ten further operations and the reference, no term has over 96. */
+/* The density has 18 sums, and a velocity 9 more and two roundings, which count twice in its
+ * square. With the density once more, ten further operations and the reference, no term has
+ * over 96. */
 static const fm_solver solver = {.body = &fmk_lbm,
                                  .flops = 210,
                                  .slot[FMK_LBM_F] = {"f", 0.02, 0.08, .roundings = 96},
@@ -113,15 +117,17 @@ const fm_kernel fmk_grid_lbm = {
     .name = "grid.lbm",
     .summary = "steps of lattice Boltzmann, D3Q19",
     .impls = "tuned,plain",
-    .axes = (const fm_axis[]){FM_GRID_AXES("256x256x256", "13x10x37,3x1x2,1x67x9,5x7x140", "f32", "f32,f64", true),
-                              FM_STEPS_AXIS("4"),
-                              FM_GRID_LAYOUT_AXIS("layout"),
-                              {.name = "walls", .default_value = "none", .choices = "none,channel,porous"},
-                              {0}},
+    .axes =
+        (const fm_axis[]){
+            FM_GRID_AXES("256x256x256", "13x10x37,3x1x2,1x67x9,5x7x140", "f32", "f32,f64", true),
+            FM_STEPS_AXIS("4"),
+            FM_GRID_LAYOUT_AXIS("layout"),
+            {.name = "walls", .default_value = "none", .choices = "none,channel,porous"},
+            {0}},
     .solver = &solver};
 
-const fm_kernel fmk_sparse_lbm = {FM_SPARSE_SOLVER("256x256x256", "f32"), .name = "sparse.lbm",
-                                  .summary = "steps of lattice Boltzmann, with absent cells as walls",
-                                  .solver = &solver};
+const fm_kernel fmk_sparse_lbm = {
+    FM_SPARSE_SOLVER("256x256x256", "f32"), .name = "sparse.lbm",
+    .summary = "steps of lattice Boltzmann, with absent cells as walls", .solver = &solver};
 
 #endif

@@ -35,14 +35,15 @@ static const fm_solver solver = {.body = &fmk_wave,
                                  .slot[FMK_WAVE_BEFORE] = {"before"},
                                  .slot[FMK_WAVE_SPEED] = {"speed", 0.02, 0.1}};
 
-const fm_kernel fmk_grid_wave = {
-    FM_SOLVER_CALLS,
-    .name = "grid.wave",
-    .summary = "steps of the wave equation, 8th order in space",
-    .impls = "tuned,plain",
-    .axes = (const fm_axis[]){FMK_SOLID_AXES("f32"), FM_STEPS_AXIS("4"),
-                              FM_GRID_LAYOUT_AXIS("layout"), {0}},
-    .examples = "shape=23x37x248 type=f32,f64 boundary=all steps=2",
-    .solver = &solver};
+const fm_kernel fmk_grid_wave = {FM_SOLVER_CALLS,
+                                 .name = "grid.wave",
+                                 .summary = "steps of the wave equation, 8th order in space",
+                                 .impls = "tuned,plain",
+                                 .axes = (const fm_axis[]){FMK_SOLID_AXES("f32"),
+                                                           FM_STEPS_AXIS("4"),
+                                                           FM_GRID_LAYOUT_AXIS("layout"),
+                                                           {0}},
+                                 .examples = "shape=23x37x248 type=f32,f64 boundary=all steps=2",
+                                 .solver = &solver};
 
 #endif

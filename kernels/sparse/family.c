@@ -69,14 +69,16 @@ fm_status fmk_sparse_create(fm_run *run, fmk_sparse *s, int width) {
                                              s->record.count, &options, &s->grid));
 }
 
-static fm_status insert(fmk_sparse *s, const fm_sparse_kernel *kernel, const void *args, size_t bytes) {
+static fm_status insert(fmk_sparse *s, const fm_sparse_kernel *kernel, const void *args,
+                        size_t bytes) {
   FM_TRY(fm_sparse_clear(s->grid));
   FM_TRY(fm_sparse_launch(kernel, s->grid, NULL, args, bytes));
   return fmk_sparse_note(s, fm_sparse_flush(s->grid, NULL));
 }
 
 fm_status fmk_sparse_sow(fmk_sparse *s) {
-  return insert(s, s->record.entry->type == FM_F32 ? &fmk_sow_f32 : &fmk_sow_f64, &s->sowing, sizeof s->sowing);
+  return insert(s, s->record.entry->type == FM_F32 ? &fmk_sow_f32 : &fmk_sow_f64, &s->sowing,
+                sizeof s->sowing);
 }
 
 fm_status fmk_sparse_activate(fmk_sparse *s) {

@@ -1,7 +1,7 @@
 #include "sparse/sow.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
-#define SOW(T, type)                                                                           \
+#define SOW(T, type)                                                                               \
   FM_INSERT_KERNEL(fmk_sow_##type, fmk_sowing, it, sowing) {                                       \
     if (!fmk_region_has(&sowing->region, it.z, it.y, it.x)) return;                                \
     const int64_t element = fm_insert(it);                                                         \

@@ -30,7 +30,8 @@ static fm_status plan_stencil(fm_run *run, fmk_sparse *s) {
   for (int distance = 1; distance <= centre; distance *= 3)
     weights[centre - distance] = weights[centre + distance] = 0.1;
   fm_view view;
-  FM_TRY(fm_view_wrap(NULL, FM_SPACE_HOST, weights, FM_F64, ndim, (int64_t[]){3, 3, 3}, NULL, &view));
+  FM_TRY(
+      fm_view_wrap(NULL, FM_SPACE_HOST, weights, FM_F64, ndim, (int64_t[]){3, 3, 3}, NULL, &view));
   const fm_plan_options options = fmk_plan_options(run->c);
   return fm_stencil_plan(run->ctx, (fm_binding){.sparse = s->grid, .entry = "next"},
                          (fm_binding){.sparse = s->grid, .entry = "u"}, view, &options, &s->plan);
@@ -67,7 +68,8 @@ static fm_status set_up_one_entry(fm_run *run) {
 }
 
 static fm_exchange_options exchange_options(const fm_case *c) {
-  return (fm_exchange_options){.size = sizeof(fm_exchange_options), .transport = fmk_transport_of(c)};
+  return (fm_exchange_options){.size = sizeof(fm_exchange_options),
+                               .transport = fmk_transport_of(c)};
 }
 
 static fm_status set_up_get(fm_run *run) {

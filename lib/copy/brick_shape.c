@@ -12,7 +12,7 @@ enum {
 
 static fmi_brick_face face_of(const fmi_piece *piece, bool source) {
   fmi_brick_face f = {.size = source ? piece->unit.src_size : piece->unit.dst_size,
-                     .address = fmi_address(source ? piece->src : piece->dst)};
+                      .address = fmi_address(source ? piece->src : piece->dst)};
   for (int k = 0; k < piece->ndim; k++) {
     f.stride[k] = fmi_abs(source ? piece->axis[k].src : piece->axis[k].dst);
     if (f.stride[k] == 0) continue;
@@ -86,7 +86,8 @@ static void lay_out(const fmi_brick *t, fmi_brick_face *f, int64_t gap) {
   for (f->run = f->size, f->joined = 0; f->joined < f->ndim; f->joined++) {
     const int k = f->order[f->joined];
     if (t->edge[k] == 1) continue;
-    const bool crowds_banks = f->run % (GPU_LINE / 2) == 0 && (bits | f->stride[k]) % FMI_VECTOR == 0;
+    const bool crowds_banks =
+        f->run % (GPU_LINE / 2) == 0 && (bits | f->stride[k]) % FMI_VECTOR == 0;
     if (f->stride[k] > f->run + gap || crowds_banks) break;
     f->image[k] = (int32_t)f->stride[k];
     f->run += (t->edge[k] - 1) * f->stride[k];

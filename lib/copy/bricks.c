@@ -9,25 +9,29 @@ enum {
   LEAST_WORDS_BYTES = 8 /* a shorter source row moves unit by unit */
 };
 
-static void plan_side(const fmi_brick *t, const fmi_tuning *tuning, bool source, fmi_bricks *bricks) {
+static void plan_side(const fmi_brick *t, const fmi_tuning *tuning, bool source,
+                      fmi_bricks *bricks) {
   const fmi_brick_face *f = source ? &t->in : &t->out;
   fmi_brick_side *table = source ? &bricks->in : &bricks->out;
   const int64_t most_lead = FMI_VECTOR - fmi_alignment(f->start_bits, FMI_VECTOR),
-                vector = tuning->warp_threads ? FMI_VECTOR : fmi_round_up(most_lead + f->run, FMI_VECTOR);
+                vector = tuning->warp_threads ? FMI_VECTOR
+                                              : fmi_round_up(most_lead + f->run, FMI_VECTOR);
   fmi_axis axis[FMI_MAX_AXES + 1] = {{fmi_ceil_div(most_lead + f->run, vector), vector, vector}};
   int ndim = 1;
-  *table = (fmi_brick_side){.start = source ? 0 : t->in.bytes,
-                           .run = (int32_t)f->run,
-                           .vector_bytes = (int32_t)vector,
-                           .whole = !most_lead && f->run % FMI_VECTOR == 0 && (source || !t->overlap),
-                           .reach = f->run};
+  *table =
+      (fmi_brick_side){.start = source ? 0 : t->in.bytes,
+                       .run = (int32_t)f->run,
+                       .vector_bytes = (int32_t)vector,
+                       .whole = !most_lead && f->run % FMI_VECTOR == 0 && (source || !t->overlap),
+                       .reach = f->run};
   for (int at = f->joined; at < f->ndim; at++) {
     const int k = f->order[at];
     if (t->edge[k] == 1) continue;
     table->reach += (t->edge[k] - 1) * f->stride[k];
     axis[ndim++] = (fmi_axis){t->edge[k], f->stride[k], f->image[k]};
   }
-  const int64_t groups = fmi_sweep_plan(tuning, axis, ndim, FMI_LONG_RUN / FMI_VECTOR, &table->sweep);
+  const int64_t groups =
+      fmi_sweep_plan(tuning, axis, ndim, FMI_LONG_RUN / FMI_VECTOR, &table->sweep);
   table->vector_step = table->sweep.loop_axis == 0 ? (int32_t)(groups * vector) : 0;
   axis[0] = (fmi_axis){2, 0, 0};
   if (!source) fmi_sweep_plan(tuning, axis, ndim, 2, &bricks->ends);
@@ -55,7 +59,8 @@ static int64_t plan_grid(const fmi_brick *t, const fmi_tuning *tuning, fmi_brick
   }
   if (!table->grid_ndim) return blocks;
   const int64_t bricks = table->grid[0].bricks.value,
-                bands = tuning->has_shared_cache && second >= 0 && second != first && bricks > MOST_UNBANDED
+                bands = tuning->has_shared_cache && second >= 0 && second != first &&
+                                bricks > MOST_UNBANDED
                             ? fmi_ceil_div(bricks, MOST_BAND)
                             : 1;
   table->band = fmi_divisor_of(fmi_ceil_div(bricks, bands));
@@ -127,7 +132,7 @@ static bool orders_differ(const fmi_brick *t) {
 }
 
 bool fmi_bricks_plan(const fmi_tuning *tuning, const fmi_piece *piece, fmi_bricks *bricks,
-                    fmi_step *step) {
+                     fmi_step *step) {
   int64_t bytes = fmi_piece_units(piece) * piece->unit.dst_size;
   if (!piece->src || bytes < LEAST_BYTES || fmi_piece_run(piece) >= FMI_LONG_RUN) return false;
   fmi_brick t = fmi_brick_of(piece);
@@ -140,10 +145,10 @@ bool fmi_bricks_plan(const fmi_tuning *tuning, const fmi_piece *piece, fmi_brick
   const char *begin, *end;
   fmi_piece_bounds(piece, false, &begin, &end);
   *bricks = (fmi_bricks){.dst = piece->dst,
-                       .src = piece->src,
-                       .unit = piece->unit,
-                       .trims = t.overlap > 0,
-                       .has_gaps = fmi_brick_is_ragged(&t) && end - begin > bytes};
+                         .src = piece->src,
+                         .unit = piece->unit,
+                         .trims = t.overlap > 0,
+                         .has_gaps = fmi_brick_is_ragged(&t) && end - begin > bytes};
   fmi_piece_bounds(piece, true, &bricks->src_begin, &bricks->src_end);
   for (int k = 0; k < piece->ndim; k++)
     bricks->src += (t.edge[k] - 1) * fmi_min(piece->axis[k].src, 0);

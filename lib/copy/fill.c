@@ -60,7 +60,8 @@ static fm_status broadcast_elements(const char *who, fm_context *ctx, const fm_v
                                     const void *const *elements, int count, int first,
                                     const fm_copy_options *options) {
   int64_t bytes = 0;
-  for (int k = 0; k < count; k++) bytes += fmi_round_up(element_bytes(&views[k], first), FMI_VECTOR);
+  for (int k = 0; k < count; k++)
+    bytes += fmi_round_up(element_bytes(&views[k], first), FMI_VECTOR);
   fm_context *home;
   void *constants = NULL;
   FM_TRY(enter(ctx, views, &home));
@@ -101,7 +102,8 @@ fm_status fm_fill(fm_context *ctx, fm_view dst, const void *value) {
 
 fm_status fm_fill_bytes(fm_context *ctx, fm_view dst, uint8_t byte) {
   FM_TRY(check(__func__, ctx, &dst));
-  return fm_view_count(&dst) ? fill_pattern(__func__, ctx, &dst, 1, fmi_pattern_of(&byte, 1)) : FM_OK;
+  return fm_view_count(&dst) ? fill_pattern(__func__, ctx, &dst, 1, fmi_pattern_of(&byte, 1))
+                             : FM_OK;
 }
 
 fm_status fmi_fill_bytes(fm_context *ctx, const fm_view *views, int count, uint8_t byte) {

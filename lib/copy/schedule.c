@@ -65,7 +65,7 @@ fm_status fmi_schedule_pieces(fm_context *ctx, fmi_schedule *schedule, const fmi
       status = add_copy_of_step(ctx, schedule, step, &bricks);
     else
       status = piece->src || !ctx->tuning.warp_threads ? fmi_parts_add(&parts, piece, true)
-                                                    : fmi_parts_add_fill(&parts, piece);
+                                                       : fmi_parts_add_fill(&parts, piece);
   }
   if (status == FM_OK) status = add_parts(ctx, schedule, &parts);
   free(parts.at);

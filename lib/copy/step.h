@@ -2,7 +2,8 @@
  *
  * All strides are in bytes, and in every list of axes the first varies fastest. A vector is an
  * aligned 16 bytes of memory. An image is a block's copy, in shared memory or cache, of what it
- * reads or writes; a byte's place in an image equals its address modulo 16, so vectors move whole. */
+ * reads or writes; a byte's place in an image equals its address modulo 16, so vectors move whole.
+ */
 #ifndef FMI_STEP_H
 #define FMI_STEP_H
 
@@ -83,8 +84,8 @@ typedef struct fmi_sweep {
 typedef struct fmi_brick_side {
   int32_t start, run, vector_bytes;
   int32_t vector_step; /* how far into its run an item moves with each trip */
-  int32_t whole;     /* whether every vector is full */
-  int64_t reach;     /* from the brick's lowest address to past its highest */
+  int32_t whole;       /* whether every vector is full */
+  int64_t reach;       /* from the brick's lowest address to past its highest */
   fmi_sweep sweep;
 } fmi_brick_side;
 
@@ -100,8 +101,8 @@ typedef struct fmi_bricks {
   const char *src_begin, *src_end;
   fmi_unit unit;
   fmi_brick_side in, out;
-  /* Whether bricks overlap by a sector along grid axis 0. Each then leaves the sectors that its runs
-   * only touch to its neighbour, because writing part of a sector is slow. */
+  /* Whether bricks overlap by a sector along grid axis 0. Each then leaves the sectors that its
+   * runs only touch to its neighbour, because writing part of a sector is slow. */
   int32_t trims;
   int32_t has_gaps; /* whether the destination shares sectors with bytes that are not written */
   fmi_sweep

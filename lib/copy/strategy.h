@@ -2,8 +2,8 @@
 #ifndef FMI_STRATEGY_H
 #define FMI_STRATEGY_H
 
-#include "core/tuning.h"
 #include "copy/piece.h"
+#include "core/tuning.h"
 
 /* A run this long uses memory well enough without an image. */
 enum { FMI_LONG_RUN = 256 };
@@ -37,7 +37,7 @@ void fmi_sweep_plan_in_stretches(const fmi_axis *axis, int ndim, int granule, fm
 
 /* Says whether going through images would pay for this piece, and if so writes the table. */
 bool fmi_bricks_plan(const fmi_tuning *tuning, const fmi_piece *piece, fmi_bricks *bricks,
-                    fmi_step *step);
+                     fmi_step *step);
 
 /* If the pairs are entries of interleaved records, plans the elements [*begin, *end) of all of them
  * as one step, with a table that the caller frees. Otherwise it leaves step->table NULL. */

@@ -59,7 +59,7 @@ static void write_sweep(const fmi_axis *axis, int ndim, choice loop, fmi_sweep *
 int64_t fmi_sweep_plan(const fmi_tuning *tuning, const fmi_axis *axis, int ndim, int kept,
                        fmi_sweep *sweep) {
   choice loop = tuning->warp_threads ? choose_for_warps(axis, ndim, kept, tuning->warp_threads)
-                                  : choose_for_one(axis, ndim);
+                                     : choose_for_one(axis, ndim);
   write_sweep(axis, ndim, loop, sweep);
   return loop.groups;
 }

@@ -19,14 +19,14 @@ const fmi_tuning fmi_host_tuning = {
 /* What differs between generations of GPUs. */
 typedef struct generation {
   int first_major; /* of the compute capability */
-  int32_t cached_bricks, thin_march, wide_march, fused_march;
+  int32_t cached_bricks, thin_march, box_march;
 } generation;
 
 /* The newest first. Hopper's figures are tuned on an H200. Ampere's are not measured: they are
  * Hopper's, with a band that fits the smallest of its caches. */
 static const generation generations[] = {
-    {.first_major = 9, .cached_bricks = 256, .thin_march = 6, .wide_march = 128, .fused_march = 64},
-    {.first_major = 0, .cached_bricks = 64, .thin_march = 6, .wide_march = 128, .fused_march = 64},
+    {.first_major = 9, .cached_bricks = 256, .thin_march = 6, .box_march = 12},
+    {.first_major = 0, .cached_bricks = 64, .thin_march = 6, .box_march = 12},
 };
 
 fmi_tuning fmi_gpu_tuning(int major, int processors, int shared_bytes) {
@@ -43,12 +43,16 @@ fmi_tuning fmi_gpu_tuning(int major, int processors, int shared_bytes) {
                       .search_bytes = 32 << 20,
                       .reduce_blocks = 32 * processors,
                       .shared_most = shared_bytes,
+                      .processors = processors,
                       .least_bricks = 2 * processors,
                       .cached_bricks = own->cached_bricks,
- .direct_width = 64,
- .direct_planes = 6,
+                      .direct_width = 64,
+                      .record_width = 16,
+                      .record_depth = 4,
+                      .direct_planes = 6,
                       .thin_march = own->thin_march,
-                      .wide_march = own->wide_march,
-                      .fused_march = own->fused_march,
+                      .box_march = own->box_march,
+                      .wide_march = 256,
+                      .fused_march = 256,
                       .large_bytes = 128 << 20};
 }

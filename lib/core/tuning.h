@@ -23,15 +23,19 @@ typedef struct fmi_tuning {
   int32_t reduce_blocks;  /* how many partial results a large reduction is cut into */
 
   /* Launches. */
-  int32_t shared_most;    /* bytes of shared memory that a block can have */
-  int32_t least_bricks;   /* that keep all processors busy */
-  int32_t cached_bricks;  /* whose planes stay in the cache until the next layer wants them */
-  int32_t direct_width;   /* threads along x in a block that reads other rows */
-  int32_t direct_planes;  /* that a plain block takes in turn, to find their neighbours cached */
-  int32_t thin_march;     /* planes in a brick, for a reach of 1 */
-  int32_t wide_march;     /* for a longer reach */
-  int32_t fused_march;    /* for several steps */
-  int64_t large_bytes;    /* a launch that reads this much gains nothing from keeping its data cached */
+  int32_t shared_most; /* bytes of shared memory that a block can have */
+  int32_t processors;
+  int32_t least_bricks;  /* that keep all processors busy */
+  int32_t cached_bricks; /* whose planes stay in the cache until the next layer wants them */
+  int32_t direct_width;  /* threads along x in a block that reads other rows */
+  int32_t record_width, record_depth; /* threads along x and z, if those rows hold records */
+  int32_t direct_planes; /* that a plain block takes in turn, to find their neighbours cached */
+  int32_t thin_march;    /* planes in a brick, for a reach of 1 */
+  int32_t box_march;     /* likewise, with corners */
+  int32_t wide_march;    /* the most for a longer reach */
+  int32_t fused_march;   /* and for several steps */
+  int64_t
+      large_bytes; /* a launch that reads this much gains nothing from keeping its data cached */
 } fmi_tuning;
 
 extern const fmi_tuning fmi_host_tuning;

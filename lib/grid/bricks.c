@@ -38,7 +38,7 @@ static fm_status add_band(draft *d, int k, fm_box cells) {
   int64_t bricks[3];
   for (int at = 0; at < 3; at++)
     bricks[at] = fmi_ceil_div((int64_t)box.end[at] - (box.begin[at] & (at == 2 ? t->x_mask : -1)),
-                             fmi_max(t->extent[at], 1));
+                              fmi_max(t->extent[at], 1));
   FM_REQUIRE(bricks[0] * bricks[1] * bricks[2] <= INT32_MAX - (int64_t)t->count,
              "the launch needs more than 2^31 - 1 blocks; make them larger");
   box.bricks_y = fmi_divisor_of(bricks[1]);
@@ -54,8 +54,8 @@ static fm_status add_box(draft *d, int k, fm_box cells) {
   const int32_t *brick = d->all->extent;
   if (!d->band || cells.end[0] - cells.begin[0] <= brick[0]) return add_band(d, k, cells);
   const int64_t end = cells.end[1], rows = end - cells.begin[1],
-                layer =
-                    rows * (cells.end[2] - cells.begin[2]) / fmi_max((int64_t)brick[1] * brick[2], 1),
+                layer = rows * (cells.end[2] - cells.begin[2]) /
+                        fmi_max((int64_t)brick[1] * brick[2], 1),
                 even = fmi_ceil_div(rows, fmi_max(fmi_max(layer / d->band, 1) * brick[1], 1)),
                 height = fmi_max(even, LEAST_BAND_BRICKS) * brick[1];
   for (; cells.begin[1] < end; cells.begin[1] += height) {
@@ -106,7 +106,8 @@ static fm_status plan(const fmi_geometry *g, const fmi_cut *cut, fm_bricks *t) {
   return status;
 }
 
-fm_status fmi_geometry_cut(const char *who, fmi_geometry *g, const fmi_cut *cut, fm_bricks *bricks) {
+fm_status fmi_geometry_cut(const char *who, fmi_geometry *g, const fmi_cut *cut,
+                           fm_bricks *bricks) {
   fmi_kept_bricks wanted = {.cut = *cut};
   int k = 0;
   while (k < g->kept_count && memcmp(&g->kept[k].cut, &wanted.cut, sizeof wanted.cut) != 0) k++;

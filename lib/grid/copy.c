@@ -196,5 +196,6 @@ static fm_status check_remap(const fm_grid *dst, const fm_grid *src) {
 fm_status fm_grid_plan_remap(fm_grid *dst, const fm_grid *src, const fm_exchange_options *options,
                              fm_exchange **exchange) {
   FM_REQUIRE(dst && src, "fm_grid_plan_remap: %s is NULL", dst ? "src" : "dst");
-  return plan(__func__, (fmi_moves){.dst = dst, .src = src}, FMI_REMAP, options, check_remap(dst, src), exchange);
+  return plan(__func__, (fmi_moves){.dst = dst, .src = src}, FMI_REMAP, options,
+              check_remap(dst, src), exchange);
 }

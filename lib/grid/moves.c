@@ -118,7 +118,8 @@ static fm_status prepare(const char *who, fmi_moves *m, fmi_errand errand,
   FM_TRY(fmi_context_ready(who, m->dst->geometry->ctx));
   const fmi_layout *layout = &m->dst->field->layout;
   FM_TRY(fmi_exchange_options_read(who, options, layout, &m->options, m->entry, &m->entry_count));
-  FM_REQUIRE(errand == FMI_GET || !m->options.boundaries, "%s: only a ghost get takes boundaries", who);
+  FM_REQUIRE(errand == FMI_GET || !m->options.boundaries, "%s: only a ghost get takes boundaries",
+             who);
   for (int own_is_dst = 0; m->entry_count && own_is_dst < 2; own_is_dst++)
     FM_TRY(list_moves(m, errand, own_is_dst));
   return list_links(m, links);

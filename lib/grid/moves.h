@@ -35,7 +35,7 @@ typedef struct fmi_moves {
   const fmi_ghost_needs *needs; /* of a get, or NULL */
   fm_exchange_options options;
   int entry_count, entry[FM_MAX_ENTRIES];
-  fmi_move_list sent, received;       /* moves within the rank are among the received */
+  fmi_move_list sent, received; /* moves within the rank are among the received */
 } fmi_moves;
 
 typedef enum fmi_errand { FMI_GET, FMI_PUT, FMI_REMAP } fmi_errand;

@@ -75,7 +75,8 @@ static fm_status check_pulls(const fmi_launch *l, int slot) {
   for (int c = 0; d->pulls && c < fm_declared_components(d); c++) {
     const int *to = d->pulls[c], axes = (to[0] != 0) + (to[1] != 0) + (to[2] != 0);
     bool is_near = d->has_corners || axes <= 1;
-    for (int axis = 0; axis < 3; axis++) is_near &= fm_is_within(to[axis], fmi_reach_along(d, axis));
+    for (int axis = 0; axis < 3; axis++)
+      is_near &= fm_is_within(to[axis], fmi_reach_along(d, axis));
     FM_REQUIRE(is_near, "%s: %s pulls component %d of slot %d from beyond the slot's reach", l->who,
                l->body->name, c, slot);
   }
@@ -116,15 +117,16 @@ static fm_status check_binding(const fmi_launch *l, int slot) {
              name_of(l, slot).text, fm_type_name(d->type), fm_type_name(s->type));
   const bool has_shape = s->rows == fm_declared_rows(d) && s->columns == fm_declared_columns(d);
   FM_REQUIRE(has_shape || l->by_component,
-             "%s: %s declares %s as %dx%d, but it has %" PRId64 " rows and %" PRId64 " columns", who,
-             kernel, name_of(l, slot).text, fm_declared_rows(d), fm_declared_columns(d), s->rows,
-             s->columns);
+             "%s: %s declares %s as %dx%d, but it has %" PRId64 " rows and %" PRId64 " columns",
+             who, kernel, name_of(l, slot).text, fm_declared_rows(d), fm_declared_columns(d),
+             s->rows, s->columns);
   FM_REQUIRE(!s->read_only || !fm_declared_output(d), "%s: %s writes %s, which is read-only", who,
              kernel, name_of(l, slot).text);
   const bool is_entry = l->operand[slot].field != NULL;
   FM_REQUIRE(l->body->domain < FM_OVER_CELLS || d->is_anywhere || is_entry,
              "%s: %s takes slot %d at each cell, so it must be bound to a grid", who, kernel, slot);
-  FM_REQUIRE(l->body->domain < FM_OVER_CELLS || d->is_anywhere || s->stride + s->tile_jump <= INT32_MAX,
+  FM_REQUIRE(l->body->domain < FM_OVER_CELLS || d->is_anywhere ||
+                 s->stride + s->tile_jump <= INT32_MAX,
              "%s: %s lies in records or tiles of more than 2 GiB", who, name_of(l, slot).text);
   return FM_OK;
 }
@@ -146,7 +148,8 @@ static fm_status check_table(const fmi_launch *l, int table) {
 static fm_status find_overlap(const fmi_launch *l, int output, int other, bool *overlaps) {
   const fmi_operand *a = &l->operand[output], *b = &l->operand[other];
   const bool are_entries = a->field && b->field;
-  const bool are_apart = are_entries && (a->field == b->field || !(a->field->borrowed || b->field->borrowed));
+  const bool are_apart =
+      are_entries && (a->field == b->field || !(a->field->borrowed || b->field->borrowed));
   *overlaps = a->view == b->view;
   if (are_apart || fm_view_count(a->view) == 0 || fm_view_count(b->view) == 0) return FM_OK;
   return fmi_overlap_views(l->who, a->view, b->view, overlaps);
@@ -157,7 +160,8 @@ static fm_status check_apart(const fmi_launch *l, int output, int other) {
   const fm_declaration *d = &l->declared->at[other];
   if (other == output || d->access == FM_ACCESS_NONE || d->access == FM_ACCESS_REDUCE) return FM_OK;
   const bool is_distant = fm_declared_neighbours(d) || d->is_anywhere;
-  const bool is_same = !memcmp(&l->job.slot[output], &l->job.slot[other], offsetof(fm_slot, read_only));
+  const bool is_same =
+      !memcmp(&l->job.slot[output], &l->job.slot[other], offsetof(fm_slot, read_only));
   const bool is_replaced = l->declared->at[output].becomes == other + 1;
   if (is_same && d->access == FM_ACCESS_READ && !is_distant && !is_replaced) return FM_OK;
   bool overlaps;

@@ -9,6 +9,7 @@
 enum {
   MOST_THREADS = 1024,
   MOST_DEPTH = 64,     /* of a block's threads */
+  STARTING_ROUNDS = 2, /* what it costs a march to start, in planes */
   HOST_FUSED_STEPS = 4,
   HOST_SHEET_BYTES = 64 << 10, /* of all slots, so that a few planes of them stay in L2 */
   HOST_ROW_CELLS = 4096
@@ -81,13 +82,15 @@ static int32_t even_share(int64_t extent, int64_t most) {
   return (int32_t)fmi_ceil_div(extent, fmi_ceil_div(extent, most));
 }
 
-static void cut_for_host(fmi_launch *l, const fmi_geometry *g, const int64_t *extent, fmi_cut *cut) {
+static void cut_for_host(fmi_launch *l, const fmi_geometry *g, const int64_t *extent,
+                         fmi_cut *cut) {
   const fmi_tuning *tuning = &l->ctx->tuning;
   const int steps = l->job.dense.steps, halo = steps * fmi_launch_reach(l, 1);
   int64_t cell_bytes = 1;
   for (int slot = 0; l->declared && slot < l->job.slot_count; slot++) {
     const fm_declaration *d = &l->declared->at[slot];
-    if (fmi_is_per_element(d)) cell_bytes += (int64_t)fm_type_size(d->type) * fm_declared_components(d);
+    if (fmi_is_per_element(d))
+      cell_bytes += (int64_t)fm_type_size(d->type) * fm_declared_components(d);
   }
   const int64_t width = fmi_min(fmi_round_up(extent[2], 8), HOST_ROW_CELLS);
   const int64_t rows = fmi_max(HOST_SHEET_BYTES / (width * cell_bytes), fmi_max(8 * halo, 4));
@@ -99,22 +102,49 @@ static void cut_for_host(fmi_launch *l, const fmi_geometry *g, const int64_t *ex
   if (!l->declared) l->frame = (fm_frame)l->job.addressing;
 }
 
-/* Spreads the block's threads over y and x, and gives each its grip. */
+static bool has_slot(const fmi_launch *l,
+                     bool (*is_such)(const fm_declaration *, const fm_slot *)) {
+  for (int slot = 0; l->declared && slot < l->job.slot_count; slot++)
+    if (is_such(&l->declared->at[slot], &l->job.slot[slot])) return true;
+  return false;
+}
+
+static bool has_corners(const fm_declaration *d, const fm_slot *s) {
+  (void)s;
+  return d->has_corners;
+}
+
+/* Each scalar of such a slot is read once, so neighbouring rows share nothing. */
+static bool is_pulled_from_arrays(const fm_declaration *d, const fm_slot *s) {
+  return d->pulls && s->stride == fm_type_size(s->type);
+}
+
+/* Neighbours use the rest of each sector, so a block should be compact. */
+static bool is_read_from_far_records(const fm_declaration *d, const fm_slot *s) {
+  return d->reach_z > 0 && s->stride > FM_VECTOR_BYTES;
+}
+
+/* Spreads the block's threads over the axes, and gives each its grip. */
 static void cut_for_direct(fmi_launch *l, const fmi_geometry *g, const int64_t *extent,
                            fmi_cut *cut) {
+  const fmi_tuning *tuning = &l->ctx->tuning;
   const int32_t *grip = fmi_frame_of(l, l->frame)->cells;
   uint32_t *threads = l->shape.threads;
-  const bool reads_rows = !l->declared || fmi_launch_reach(l, 1) > 0;
-  const int64_t across = INT64_C(1) << fmi_log2(fmi_ceil_div(extent[2], grip[2]));
-  const int64_t widest = g->info.ndim == 1 || !reads_rows ? (int64_t)threads[2]
-                         : l->frame == FM_FRAME_VECTOR    ? FM_WARP_THREADS
-                                                          : l->ctx->tuning.direct_width;
   const uint32_t all = threads[2];
+  const bool shares_rows = g->info.ndim > 1 && (!l->declared || fmi_launch_reach(l, 1) > 0) &&
+                           !has_slot(l, is_pulled_from_arrays);
+  int64_t widest = l->frame == FM_FRAME_VECTOR ? FM_WARP_THREADS : tuning->direct_width;
+  if (!shares_rows) widest = all;
+  if (all == FM_BLOCK_THREADS && has_slot(l, is_read_from_far_records)) {
+    threads[0] = (uint32_t)tuning->record_depth;
+    widest = tuning->record_width;
+  }
+  const int64_t across = INT64_C(1) << fmi_log2(fmi_ceil_div(extent[2], grip[2]));
   threads[2] = (uint32_t)fmi_min(fmi_min(across, widest), all);
-  threads[1] = all / threads[2];
+  threads[1] = all / threads[2] / threads[0];
   for (int at = 0; at < 3; at++) cut->extent[at] = (int32_t)threads[at] * grip[at];
-  if (!l->declared) cut->extent[0] = l->ctx->tuning.direct_planes;
-  if (fmi_launch_reach(l, 0) > 0) cut->band = l->ctx->tuning.cached_bricks;
+  if (!l->declared) cut->extent[0] = tuning->direct_planes;
+  if (fmi_launch_reach(l, 0) > 0) cut->band = tuning->cached_bricks;
 }
 
 static void cut_as_asked(fmi_launch *l, int ndim, const int *block, fmi_cut *cut) {
@@ -124,6 +154,23 @@ static void cut_as_asked(fmi_launch *l, int ndim, const int *block, fmi_cut *cut
   }
 }
 
+/* Long bricks are few, and run in waves of as many as the GPU holds. This finds the planes for
+ * which the last wave ends first, if each brick also loads a halo. */
+static int32_t planes_for_waves(const fmi_launch *l, int64_t columns, int64_t extent, int halo,
+                                int most) {
+  const fmi_tuning *tuning = &l->ctx->tuning;
+  const fm_cuda_frame *frame = fmi_frame_of(l, l->frame);
+  const int64_t resident = fmi_min(frame->resident, tuning->shared_most / frame->shared_bytes);
+  const int64_t wave = resident * tuning->processors;
+  int64_t best = 1, least_rounds = INT64_MAX;
+  for (int64_t planes = fmi_min(extent, most); planes > 0; planes--) {
+    const int64_t waves = fmi_ceil_div(columns * fmi_ceil_div(extent, planes), wave);
+    const int64_t rounds = waves * (planes + 2 * (int64_t)halo + STARTING_ROUNDS);
+    if (rounds < least_rounds) best = planes, least_rounds = rounds;
+  }
+  return (int32_t)best;
+}
+
 /* A thin stencil marches only a few planes, so that blocks which share a plane find it in the
  * cache. A wide one, or one of several steps, needs many to pay for its first planes. */
 static void cut_for_march(fmi_launch *l, const fmi_geometry *g, const int64_t *extent,
@@ -131,14 +178,20 @@ static void cut_for_march(fmi_launch *l, const fmi_geometry *g, const int64_t *e
   const fmi_tuning *tuning = &l->ctx->tuning;
   const fm_cuda_frame *frame = fmi_frame_of(l, l->frame);
   const int halo = frame->steps * fmi_launch_reach(l, 0);
-  const int planes = l->frame == FM_FRAME_FUSED ? tuning->fused_march
-                     : halo > 1                 ? tuning->wide_march
-                                                : tuning->thin_march;
-  cut->extent[0] = halo == 0 ? 1 : even_share(extent[0], planes);
+  cut->extent[0] = 1;
   cut->extent[1] = frame->brick[0];
   cut->extent[2] = frame->brick[1];
-  share_out(l, g, 2 * halo + 2, cut->extent);
-  if (halo == 1) cut->band = tuning->cached_bricks;
+  if (halo == 1) {
+    cut->extent[0] =
+        even_share(extent[0], has_slot(l, has_corners) ? tuning->box_march : tuning->thin_march);
+    share_out(l, g, 4, cut->extent);
+    cut->band = tuning->cached_bricks;
+  } else if (halo > 1) {
+    const int64_t columns = g->patches.count * fmi_ceil_div(extent[1], frame->brick[0]) *
+                            fmi_ceil_div(extent[2], frame->brick[1]);
+    const int most = l->frame == FM_FRAME_FUSED ? tuning->fused_march : tuning->wide_march;
+    cut->extent[0] = planes_for_waves(l, columns, extent[0], halo, most);
+  }
 }
 
 /* A march takes offsets within a plane in 32 bits. */

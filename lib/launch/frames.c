@@ -13,7 +13,8 @@ static bool has_tiles(const fm_slot *s) {
 static const char *obstacle_in(const fm_slot *s, int64_t width) {
   const int64_t size = fm_type_size(s->type);
   if (s->stride != size || s->step != 1) return "the scalars of a component are not adjacent";
-  if (s->tile_jump && INT64_C(1) << s->tile_shift < width) return "a tile is narrower than a vector";
+  if (s->tile_jump && INT64_C(1) << s->tile_shift < width)
+    return "a tile is narrower than a vector";
   const int64_t offsets = fmi_address(s->data) | s->tile_jump | (s->rows > 1 ? s->row_stride : 0) |
                           (s->columns > 1 ? s->column_stride : 0);
   return s->first || offsets % (width * size) ? "a slot is not aligned to a vector" : NULL;
@@ -23,8 +24,8 @@ fm_status fmi_frame_obstacle(const fmi_launch *launch, fm_frame frame, int64_t r
                              const char **obstacle) {
   const fm_cuda_frame *compiled = fmi_frame_of(launch, frame);
   const int64_t width = compiled->cells[2];
-  *obstacle = launch->is_plain     ? "the options ask for it"
-              : !compiled->function ? "a thread has no registers for more than one element"
+  *obstacle = launch->is_plain        ? "the options ask for it"
+              : !compiled->function   ? "a thread has no registers for more than one element"
               : row_alignment < width ? "rows are not aligned to a vector"
               : compiled->shared_bytes > launch->ctx->tuning.shared_most
                   ? "the GPU has too little shared memory"
@@ -66,7 +67,8 @@ static void plan_staging(fmi_launch *launch, const fm_cuda_frame *frame) {
   }
   const bool needs_shared = job->stages_reads || job->stages_writes || launch->table_count;
   uint32_t *threads = &launch->shape.threads[2];
-  while (needs_shared && *threads > FM_WARP_THREADS && (int)*threads / FM_WARP_THREADS * warp_bytes > most)
+  while (needs_shared && *threads > FM_WARP_THREADS &&
+         (int)*threads / FM_WARP_THREADS * warp_bytes > most)
     *threads /= 2;
   launch->shape.shared_bytes = needs_shared ? (int)*threads / FM_WARP_THREADS * warp_bytes : 0;
 }
@@ -96,7 +98,8 @@ void fmi_frame_take(fmi_launch *launch, fm_frame frame, const char *reason, int6
 fm_status fmi_frame_take_direct(fmi_launch *launch, int64_t row_alignment, const char *obstacle,
                                 int64_t items) {
   if (!launch->declared) {
-    const fm_frame frame = launch->job.is_sparse ? FM_FRAME_TILED : (fm_frame)launch->job.addressing;
+    const fm_frame frame =
+        launch->job.is_sparse ? FM_FRAME_TILED : (fm_frame)launch->job.addressing;
     fmi_frame_take(launch, frame, "the kernel declares nothing", items);
     return FM_OK;
   }
@@ -132,7 +135,7 @@ static const char *reason_on_host(const fmi_launch *launch) {
 }
 
 void fmi_frame_describe(const fmi_launch *launch, char *text, size_t size) {
-  static const char *const names[FM_FRAMES] = {"plain",  "plain", "plain", "scalar",
+  static const char *const names[FM_FRAMES] = {"plain",  "plain", "plain",      "scalar",
                                                "vector", "march", "fused march"};
   if (launch->declared && !launch->cuda) {
     snprintf(text, size, "sheets: %s", reason_on_host(launch));

@@ -48,7 +48,8 @@ static void limit_by_grid(fmi_fusion *f, const fm_geometry *grid, const fmi_laun
     const int reach = fmi_launch_reach(l, at);
     if (reach && axes->is_exchanged[at])
       limit(f, grid->ghost[axis] / reach, "the ghosts are only as wide as one step reaches");
-    if (reach && grid->periodic[axis]) limit(f, grid->shape[axis] / reach, "the period is too short");
+    if (reach && grid->periodic[axis])
+      limit(f, grid->shape[axis] / reach, "the period is too short");
   }
 }
 

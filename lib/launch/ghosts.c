@@ -84,11 +84,11 @@ static fm_status plan_get(const errand *e, int first, bool *is_done, fm_exchange
   const fm_binding *grid = &holder_of(e, first)->given;
   fmi_ghost_needs needs = {0};
   int entries[FM_MAX_SLOTS];
-  fm_exchange_options options = {
-      .size = sizeof options,
-      .entries = entries,
-      .transport = p->options.transport,
-      .reach = e->steps > 1 || has_corners(p) ? FM_GHOST_ALL : FM_GHOST_FACES};
+  fm_exchange_options options = {.size = sizeof options,
+                                 .entries = entries,
+                                 .transport = p->options.transport,
+                                 .reach = e->steps > 1 || has_corners(p) ? FM_GHOST_ALL
+                                                                         : FM_GHOST_FACES};
   bool has_mirror = false;
   for (int slot = first; slot < p->count; slot++) {
     const fmi_bound *bound = holder_of(e, slot);

@@ -101,8 +101,8 @@ static fm_status each_patch(launch *l) {
 
 /* Gives the blocks that the buffer must hold, which may be more than it does.
  *
- * The first launch into a buffer that has room for all its box gives every block a place. That saves
- * the atomics and the wait. Places that stay unused keep the key 0, which no block has. */
+ * The first launch into a buffer that has room for all its box gives every block a place. That
+ * saves the atomics and the wait. Places that stay unused keep the key 0, which no block has. */
 static fm_status attempt(launch *l, int64_t *needed) {
   fm_sparse *g = l->grid;
   const fmi_insert_buffer *b = &g->buffer;

@@ -118,6 +118,10 @@ fm_status fmi_launch_run(fmi_launch *launch, const void *args, fmi_partials *par
 fm_status fmi_partials_finish(const fmi_launch *launch, const fm_comm *comm, fm_status status,
                               fmi_partials *partials, const fm_view *results);
 
+/* Collective, and agrees on `status`. Replaces each rank's result of a reduction by the total. */
+fm_status fmi_total_over_ranks(const fm_comm *comm, fm_status status, const fm_declaration *d,
+                               fm_scalar *value);
+
 /* Runs a launch, whose reductions are bound to views and are over this rank alone. */
 fm_status fmi_launch_run_alone(fmi_launch *launch, const void *args);
 

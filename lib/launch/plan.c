@@ -10,7 +10,9 @@
 
 const fm_field *fmi_bound_field(const fmi_bound *bound) {
   const fm_binding *given = &bound->given;
-  return given->grid ? given->grid->field : given->sparse ? given->sparse->store.field : given->field;
+  return given->grid     ? given->grid->field
+         : given->sparse ? given->sparse->store.field
+                         : given->field;
 }
 
 static fm_status add_grid(const char *who, fm_plan *p, const fm_binding *given) {
@@ -38,8 +40,9 @@ static fm_status add_grid(const char *who, fm_plan *p, const fm_binding *given) 
 static fm_status add_binding(const char *who, fm_plan *p, int slot, const fm_binding *given) {
   fmi_bound *bound = &p->bound[slot];
   const int kinds = !!given->grid + !!given->sparse + !!given->field + (given->view.type != 0);
-  FM_REQUIRE(kinds <= 1, "%s: slot %d has more than one of a grid, a sparse grid, a field and a view",
-             who, slot);
+  FM_REQUIRE(kinds <= 1,
+             "%s: slot %d has more than one of a grid, a sparse grid, a field and a view", who,
+             slot);
   FM_REQUIRE(!given->boundaries || given->grid,
              "%s: slot %d has boundaries, which only a dense grid takes", who, slot);
   bound->given = *given;
@@ -82,7 +85,8 @@ int fmi_plan_partner(const fm_plan *plan, int slot) {
 /* To a cell kernel, a field is a view like any other. */
 static fm_status bind_slot(const fm_plan *p, int slot, const fmi_bound *bound, fmi_launch *l) {
   const fm_field *field = fmi_bound_field(bound);
-  if (!field) return bound->given.view.type ? fmi_launch_bind_view(l, slot, &bound->given.view) : FM_OK;
+  if (!field)
+    return bound->given.view.type ? fmi_launch_bind_view(l, slot, &bound->given.view) : FM_OK;
   fmi_launch_bind_entry(l, slot, field, bound->entry);
   if (bound->given.field && p->domain >= FM_OVER_CELLS) l->operand[slot].field = NULL;
   return FM_OK;
@@ -128,6 +132,13 @@ static bool is_fetched(const fm_plan *p, int slot) {
          p->bound[slot].given.view.type == 0;
 }
 
+/* If no view waits for a total, the ranks need not meet before a fetch. */
+static bool reduces_into_view(const fm_plan *p) {
+  for (int slot = 0; p->declared && slot < FM_MAX_SLOTS; slot++)
+    if (p->declared->at[slot].access == FM_ACCESS_REDUCE && !is_fetched(p, slot)) return true;
+  return false;
+}
+
 static fm_status add_results(fm_plan *p) {
   const fmi_transit *transit = p->ctx->ops->transit;
   for (int slot = 0; slot < FM_MAX_SLOTS && !p->results; slot++) {
@@ -142,8 +153,8 @@ static fm_status add_results(fm_plan *p) {
 /* Sparse grids need not have the same ghosts yet, since a first step makes them so. */
 static fm_status init(const char *who, fm_plan *p, const fm_binding *bindings,
                       const fm_plan_options *options) {
-  FM_REQUIRE(p->count >= 0 && p->count <= FM_MAX_SLOTS, "%s: %d bindings; a plan takes 0 to %d", who,
-             p->count, FM_MAX_SLOTS);
+  FM_REQUIRE(p->count >= 0 && p->count <= FM_MAX_SLOTS, "%s: %d bindings; a plan takes 0 to %d",
+             who, p->count, FM_MAX_SLOTS);
   FM_REQUIRE(bindings || p->count == 0, "%s: bindings is NULL", who);
   FM_TRY(read_options(who, p, options));
   for (int slot = 0; slot < p->count; slot++) FM_TRY(add_binding(who, p, slot, &bindings[slot]));
@@ -217,7 +228,9 @@ fm_status fmi_plan_reduce(fm_plan *plan, const fmi_launch *launch, fm_status sta
     else if (d->access == FM_ACCESS_REDUCE)
       results[slot] = plan->bound[slot].given.view;
   }
-  FM_TRY(fmi_partials_finish(launch, plan->comm, status, partials, results));
+  const fm_comm *comm = reduces_into_view(plan) ? plan->comm : NULL;
+  plan->has_results = false;
+  FM_TRY(fmi_partials_finish(launch, comm, status, partials, results));
   plan->has_results = true;
   if (!plan->copier) return FM_OK;
   return plan->ctx->ops->transit->copy_after(plan->ctx, plan->copier, NULL, NULL, 0);
@@ -234,16 +247,22 @@ fm_status fm_plan_launch(fm_plan *plan, const void *args, size_t args_bytes) {
   return fmi_plan_reduce(plan, &launch, status, &partials);
 }
 
+static fm_status fetch_own(fm_plan *plan, int slot, fm_scalar *result) {
+  FM_REQUIRE(plan->has_results, "fm_plan_fetch: the plan has not run yet, or its last run failed");
+  if (plan->copier) FM_TRY(plan->ctx->ops->transit->drain(plan->ctx, plan->copier));
+  FM_TRY(fmi_context_ready("fm_plan_fetch", plan->ctx));
+  *result = plan->results[slot];
+  return FM_OK;
+}
+
 fm_status fm_plan_fetch(fm_plan *plan, int slot, fm_scalar *result) {
   FM_REQUIRE(plan && result, "fm_plan_fetch: %s is NULL", plan ? "result" : "plan");
   FM_REQUIRE(slot >= 0 && slot < FM_MAX_SLOTS && is_fetched(plan, slot),
              "fm_plan_fetch: slot %d of %s is no reduction, or is bound to a view", slot,
              plan->body->name);
-  FM_REQUIRE(plan->has_results, "fm_plan_fetch: the plan has not run yet");
-  if (plan->copier) FM_TRY(plan->ctx->ops->transit->drain(plan->ctx, plan->copier));
-  FM_TRY(fmi_context_ready(__func__, plan->ctx));
-  *result = plan->results[slot];
-  return FM_OK;
+  const fm_status status = fetch_own(plan, slot, result);
+  if (reduces_into_view(plan)) return status;
+  return fmi_total_over_ranks(plan->comm, status, &plan->declared->at[slot], result);
 }
 
 const char *fm_plan_summary(fm_plan *plan) {

@@ -91,35 +91,36 @@ static fm_status reduce_parts(fm_context *ctx, const fm_declaration *d, int numb
                     d->op);
 }
 
-/* Blocks. `totals` has room for one from each rank. */
-static fm_status reduce_ranks(fm_context *ctx, const fm_comm *comm, const fm_declaration *d,
-                              fm_scalar own, fm_scalar *totals, const fm_view *result) {
-  FM_TRY(fmi_comm_gather(comm, &own, totals, sizeof own));
-  fm_scalar total = *totals;
-  for (int rank = 1; rank < fm_comm_size(comm); rank++)
-    total = fm_scalar_combine(d->op, d->type, total, totals[rank]);
-  fm_view from = on_host(&total, fm_sum_type(d->type));
-  FM_TRY(fm_view_reshape(from, result->ndim, result->extent, &from));
-  FM_TRY(fm_convert(ctx, *result, from));
+fm_status fmi_total_over_ranks(const fm_comm *comm, fm_status status, const fm_declaration *d,
+                               fm_scalar *value) {
+  fm_scalar *all = fmi_calloc((size_t)fm_comm_size(comm), sizeof *all);
+  if (status == FM_OK && !all) status = FM_ERROR_MEMORY;
+  status = fmi_agreed(status, fmi_comm_agree(comm, status));
+  if (status == FM_OK) status = fmi_comm_gather(comm, value, all, sizeof *value);
+  for (int rank = 0; status == FM_OK && rank < fm_comm_size(comm); rank++)
+    *value = rank == 0 ? *all : fm_scalar_combine(d->op, d->type, *value, all[rank]);
+  free(all);
+  return status;
+}
+
+/* Blocks, since the total lies on the stack. */
+static fm_status store_total(fm_context *ctx, fm_view total, const fm_view *result) {
+  FM_TRY(fm_view_reshape(total, result->ndim, result->extent, &total));
+  FM_TRY(fm_convert(ctx, *result, total));
   return fm_context_sync(ctx);
 }
 
 static fm_status finish_on_ranks(const fmi_launch *l, const fm_comm *comm, fm_status status,
                                  const fmi_partials *partials, const fm_view *results) {
-  fm_scalar own[FM_MAX_SLOTS], *totals = fmi_calloc((size_t)fm_comm_size(comm), sizeof *totals);
   int number = 0;
-  if (status == FM_OK && !totals) status = FM_ERROR_MEMORY;
   EACH_REDUCTION(l, slot) {
     const fm_declaration *d = &l->declared->at[slot];
-    const fm_view total = on_host(&own[slot], fm_sum_type(d->type));
+    fm_scalar value = {0};
+    const fm_view total = on_host(&value, fm_sum_type(d->type));
     if (status == FM_OK) status = reduce_parts(l->ctx, d, number++, partials, &total);
+    status = fmi_total_over_ranks(comm, status, d, &value);
+    if (status == FM_OK) status = store_total(l->ctx, total, &results[slot]);
   }
-  status = fmi_agreed(status, fmi_comm_agree(comm, status));
-  EACH_REDUCTION(l, slot) {
-    if (status == FM_OK)
-      status = reduce_ranks(l->ctx, comm, &l->declared->at[slot], own[slot], totals, &results[slot]);
-  }
-  free(totals);
   return status;
 }
 

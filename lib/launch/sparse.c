@@ -25,9 +25,9 @@ fm_status fmi_launch_check_sparse(const fmi_launch *launch, fm_sparse *const *gr
   for (int k = 1; k < count; k++) {
     const fm_sparse *g = grids[k];
     const bool is_alike =
-        g == first || (g->comm == first->comm && g->store.view.bits == first->store.view.bits &&
-                       fmi_decomposition_hash(g->decomposition) ==
-                           fmi_decomposition_hash(first->decomposition));
+        g == first ||
+        (g->comm == first->comm && g->store.view.bits == first->store.view.bits &&
+         fmi_decomposition_hash(g->decomposition) == fmi_decomposition_hash(first->decomposition));
     FM_REQUIRE(is_alike,
                "%s: the sparse grids are not on the same patches; make one from the other with "
                "fm_sparse_create_like",
@@ -60,7 +60,8 @@ static fm_status choose_blocks(const char *who, fm_sparse *g, fm_cells cells, fm
   return FM_OK;
 }
 
-/* Counting the cells would block. Where blocks are missing, those that exist tend not to be full. */
+/* Counting the cells would block. Where blocks are missing, those that exist tend not to be full.
+ */
 static bool has_gaps(const fm_sparse *g) {
   const fm_sparse_view *view = &g->store.view;
   const double stored = (double)((int64_t)view->slots << view->bits) * g->decomposition->ranks;
@@ -73,7 +74,8 @@ static fm_status check_size(const fmi_launch *l) {
   int64_t most = (int64_t)view->slots * view->words;
   for (const fm_slot *s = l->job.slot; s < l->job.slot + l->job.slot_count; s++)
     if (s->tile_jump) most = fmi_max(most, s->count >> s->tile_shift);
-  FM_REQUIRE(most <= UINT32_MAX, "%s: this rank's part of the grid has more than 2^32 tiles", l->who);
+  FM_REQUIRE(most <= UINT32_MAX, "%s: this rank's part of the grid has more than 2^32 tiles",
+             l->who);
   return FM_OK;
 }
 
@@ -81,7 +83,8 @@ static const char *grip_obstacle(const fmi_launch *l) {
   const int32_t *grip = fmi_frame_of(l, FM_FRAME_VECTOR)->cells;
   for (int at = 0; at < 3; at++)
     if (grip[at] > 1 << l->job.sparse.view.shift[at]) return "a block is too small for vectors";
-  if (l->job.addressing == FM_ADDRESS_TILED) return "a sparse grid takes vectors only without tiles";
+  if (l->job.addressing == FM_ADDRESS_TILED)
+    return "a sparse grid takes vectors only without tiles";
   return NULL;
 }
 
@@ -99,7 +102,8 @@ fm_status fmi_launch_over_sparse(fmi_launch *launch, fm_sparse *const *grids, in
   launch->job.is_sparse = true;
   if (launch->cuda && launch->declared) FM_TRY(check_size(launch));
   const int64_t items = launch->job.count = has_cells ? job->block_count << job->view.bits : 0;
-  FM_TRY(fmi_frame_take_direct(launch, INT64_MAX, launch->cuda ? grip_obstacle(launch) : NULL, items));
+  FM_TRY(
+      fmi_frame_take_direct(launch, INT64_MAX, launch->cuda ? grip_obstacle(launch) : NULL, items));
   return fmi_frame_cover(launch, items);
 }
 

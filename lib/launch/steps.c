@@ -46,7 +46,8 @@ static fm_status create_stepper(run *r) {
   fmi_stepper *s = p->stepper = fmi_calloc(1, sizeof *s);
   fm_status status = s ? check_steps(p) : FM_ERROR_MEMORY;
   if (status == FM_OK) status = fmi_plan_bind(WHO, p, false, &r->launch);
-  status = fmi_agreed(status, fmi_comm_require_same(WHO, p->comm, status, fmi_hash(0, facts, sizeof facts)));
+  status = fmi_agreed(
+      status, fmi_comm_require_same(WHO, p->comm, status, fmi_hash(0, facts, sizeof facts)));
   if (status == FM_OK) status = fmi_axes_find(p, &r->launch, &s->axes);
   if (status == FM_OK) status = fmi_fusion_plan(p, &r->launch, &s->axes, &s->fusion);
   if (status != FM_OK) fmi_stepper_destroy(p);
@@ -142,8 +143,9 @@ static fm_status settle(run *r) {
     fm_view pair[] = {*l->operand[d->becomes - 1].view, *l->operand[slot].view};
     for (int k = 0; k < 2; k++)
       if (pair[k].ndim > 0) pair[k] = fmi_view_slice(pair[k], 0, 0, count);
-    FM_TRY(fm_declared_successor(d) ? fm_copy(p->ctx, pair[0], pair[1])
-                                    : fm_launch(p->ctx, &fmi_swap_elements, count, pair, 2, NULL, 0));
+    FM_TRY(fm_declared_successor(d)
+               ? fm_copy(p->ctx, pair[0], pair[1])
+               : fm_launch(p->ctx, &fmi_swap_elements, count, pair, 2, NULL, 0));
   }
   return FM_OK;
 }

@@ -42,7 +42,8 @@ static fm_status read_table(fm_context *ctx, const fm_rows_view *from, bool with
   const int64_t starts = from->count + !from->widths;
   *copy = (fm_rows_view){.count = from->count, .pitch = from->pitch, .width = from->width};
   FM_TRY(copy_to_host(ctx, from->starts, starts * (int64_t)sizeof *from->starts, &copy->starts));
-  FM_TRY(copy_to_host(ctx, from->widths, from->count * (int64_t)sizeof *from->widths, &copy->widths));
+  FM_TRY(
+      copy_to_host(ctx, from->widths, from->count * (int64_t)sizeof *from->widths, &copy->widths));
   return copy_to_host(ctx, with_values ? from->values : NULL,
                       from->scalars * (int64_t)sizeof(int32_t), &copy->values);
 }
@@ -131,8 +132,8 @@ static fm_status analyse(fm_row_plan *plan, const fm_rows_view *columns, analysi
 
 static fm_status check_table(fm_context *ctx, const char *name, const fm_rows_view *table) {
   FM_TRY(fmi_rows_view_check(WHO, table));
-  FM_REQUIRE(table->count <= INT32_MAX, WHO ": %s has %" PRId64 " rows; the limit is 2^31 - 1", name,
-             table->count);
+  FM_REQUIRE(table->count <= INT32_MAX, WHO ": %s has %" PRId64 " rows; the limit is 2^31 - 1",
+             name, table->count);
   return fmi_context_require_reach(WHO, name, ctx,
                                    &(fm_view){.space = table->space, .device = table->device});
 }
@@ -144,7 +145,8 @@ static fm_status check_columns(fm_context *ctx, const fm_rows_view *columns, int
              WHO ": columns has %" PRId64 " rows of %s; it needs the values' %" PRId64 ", of i32",
              columns->count, fm_type_name(columns->type), rows);
   FM_REQUIRE(own >= 0 && ghosts >= 0 && ghosts <= INT32_MAX - own,
-             WHO ": %" PRId64 " own and %" PRId64 " ghost columns; together they can be 0 to 2^31 - 1",
+             WHO ": %" PRId64 " own and %" PRId64
+                 " ghost columns; together they can be 0 to 2^31 - 1",
              own, ghosts);
   return FM_OK;
 }

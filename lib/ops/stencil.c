@@ -172,8 +172,8 @@ fm_status fm_grid_stencil(fm_grid *dst, int dst_entry, const fm_grid *src, int s
   FM_TRY(fmi_options_read(__func__, options, &chosen, sizeof chosen));
   FM_TRY(fmi_grid_check_pair(__func__, dst, dst_entry, src, src_entry));
   FM_REQUIRE(chosen.cells != FM_CELLS_WITH_GHOSTS, "fm_grid_stencil: it cannot compute ghosts");
-  const fm_binding slots[] = {
-      [FMI_STENCIL_SRC] = binding_of(src, src_entry), [FMI_STENCIL_DST] = binding_of(dst, dst_entry)};
+  const fm_binding slots[] = {[FMI_STENCIL_SRC] = binding_of(src, src_entry),
+                              [FMI_STENCIL_DST] = binding_of(dst, dst_entry)};
   const fm_plan_options cells = {.size = sizeof cells, .box = chosen.box, .cells = chosen.cells};
   fm_plan *plan = NULL;
   FM_TRY(plan_stencil(__func__, dst->geometry->ctx, slots, &weights, &cells, &plan));

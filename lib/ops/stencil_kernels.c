@@ -1,41 +1,40 @@
 #include "ops/stencil.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define HEAD(name, args_type, reach)                                                   \
+#define HEAD(name, args_type, reach)                                                               \
   (name, args_type, it, args, FM_READS(FMI_STENCIL_SRC, fm_real, reach),                           \
    FM_WRITES(FMI_STENCIL_DST, fm_real, FM_BECOMES(FMI_STENCIL_SRC)))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The next term. A sum starts from -0, which changes no first term. */
-#define ADD_TAP(z, y, x)                                                                       \
+#define ADD_TAP(z, y, x)                                                                           \
   (sum = fm_fma(sizeof(fm_real) == sizeof(float) ? (fm_real)args->narrow[tap]                      \
                                                  : (fm_real)args->wide[tap],                       \
                 FM_IN(fm_real, it, FMI_STENCIL_SRC, fm_near3(it, z, y, x)), sum),                  \
    tap++)
 
 /* Every cell on the axes, up to the radius. */
-#define STAR(ndim, radius)                                                              \
-  FM_REAL_CELL_KERNEL(                                                                             \
-      HEAD(fmi_star##ndim##_##radius, fmi_weights, FM_STAR##ndim(radius)), {           \
-        const int planes = (ndim) > 2 ? (radius) : 0, rows = (ndim) > 1 ? (radius) : 0;            \
-        fm_real sum = (fm_real)-0.0;                                                               \
-        int tap = 0;                                                                               \
-        FM_UNROLL for (int z = -planes; z < 0; z++) ADD_TAP(z, 0, 0);                          \
-        FM_UNROLL for (int y = -rows; y < 0; y++) ADD_TAP(0, y, 0);                            \
-        FM_UNROLL for (int x = -(radius); x <= (radius); x++) ADD_TAP(0, 0, x);                \
-        FM_UNROLL for (int y = 1; y <= rows; y++) ADD_TAP(0, y, 0);                            \
-        FM_UNROLL for (int z = 1; z <= planes; z++) ADD_TAP(z, 0, 0);                          \
-        FM_OUT(fm_real, it, FMI_STENCIL_DST, it.index) = sum;                                      \
-      })
+#define STAR(ndim, radius)                                                                         \
+  FM_REAL_CELL_KERNEL(HEAD(fmi_star##ndim##_##radius, fmi_weights, FM_STAR##ndim(radius)), {       \
+    const int planes = (ndim) > 2 ? (radius) : 0, rows = (ndim) > 1 ? (radius) : 0;                \
+    fm_real sum = (fm_real)-0.0;                                                                   \
+    int tap = 0;                                                                                   \
+    FM_UNROLL for (int z = -planes; z < 0; z++) ADD_TAP(z, 0, 0);                                  \
+    FM_UNROLL for (int y = -rows; y < 0; y++) ADD_TAP(0, y, 0);                                    \
+    FM_UNROLL for (int x = -(radius); x <= (radius); x++) ADD_TAP(0, 0, x);                        \
+    FM_UNROLL for (int y = 1; y <= rows; y++) ADD_TAP(0, y, 0);                                    \
+    FM_UNROLL for (int z = 1; z <= planes; z++) ADD_TAP(z, 0, 0);                                  \
+    FM_OUT(fm_real, it, FMI_STENCIL_DST, it.index) = sum;                                          \
+  })
 
 /* Every cell within a radius of 1. */
-#define CUBE(ndim)                                                                      \
-  FM_REAL_CELL_KERNEL(HEAD(fmi_cube##ndim, fmi_weights, FM_BOX##ndim(1)), {            \
+#define CUBE(ndim)                                                                                 \
+  FM_REAL_CELL_KERNEL(HEAD(fmi_cube##ndim, fmi_weights, FM_BOX##ndim(1)), {                        \
     const int planes = (ndim) > 2;                                                                 \
     fm_real sum = (fm_real)-0.0;                                                                   \
     int tap = 0;                                                                                   \
     FM_UNROLL for (int k = 9 - 9 * planes; k < 18 + 9 * planes; k++)                               \
-        ADD_TAP(k / 9 - 1, k / 3 % 3 - 1, k % 3 - 1);                                          \
+        ADD_TAP(k / 9 - 1, k / 3 % 3 - 1, k % 3 - 1);                                              \
     FM_OUT(fm_real, it, FMI_STENCIL_DST, it.index) = sum;                                          \
   })
 

@@ -1,7 +1,8 @@
 /* Reduces each row of a table to one value: of its scalars, or of their products with x.
  *
  * An analysis of the widths cuts the table into spans of about equal size, each of whole rows or a
- * piece of a wide one. The pieces' results are reduced afterwards, so every run gives the same bits.
+ * piece of a wide one. The pieces' results are reduced afterwards, so every run gives the same
+ * bits.
  */
 #ifndef FMI_SPANS_H
 #define FMI_SPANS_H

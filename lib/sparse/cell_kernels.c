@@ -19,8 +19,9 @@ FM_INLINE void *scalar_of(const fm_slot *entry, int64_t element, int64_t compone
 /* The element of an id, or -1 if its block is absent. */
 FM_INLINE int64_t element_of(const fm_sparse_view *view, int64_t id) {
   int64_t block = fm_sparse_block_before(view, id >> view->bits);
-  return view->keys[block] == id >> view->bits ? block << view->bits | (id & ((1 << view->bits) - 1))
-                                              : -1;
+  return view->keys[block] == id >> view->bits
+             ? block << view->bits | (id & ((1 << view->bits) - 1))
+             : -1;
 }
 
 FM_INLINE uint32_t set_bit(const fm_sparse_view *view, const uint32_t *mask, int64_t element) {

@@ -22,8 +22,8 @@ fm_status fmi_sparse_take_census(fm_sparse *g) {
   FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT, blocks * (int64_t)sizeof *census->blocks,
                   (void **)&census->blocks));
   int64_t *work;
-  FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT, (2 * blocks + 1) * (int64_t)sizeof *work,
-                  (void **)&work));
+  FM_TRY(
+      fm_alloc(g->ctx, FM_SPACE_DEFAULT, (2 * blocks + 1) * (int64_t)sizeof *work, (void **)&work));
   const fmi_census_job job = {.view = g->store.view,
                               .hash = (uint64_t *)work,
                               .places = work + 1,

@@ -115,7 +115,8 @@ static fm_status plan(const char *who, fm_sparse *g, fm_op op, const fm_exchange
     status =
         fmi_exchange_options_read(who, options, &g->store.field->layout, &chosen, entries, &count);
   if (status == FM_OK && chosen.boundaries)
-    status = FM_FAIL(FM_ERROR_ARGUMENT, "%s: a sparse grid has no boundaries but its background", who);
+    status =
+        FM_FAIL(FM_ERROR_ARGUMENT, "%s: a sparse grid has no boundaries but its background", who);
   FM_TRY(fmi_comm_require_same(
       who, g->comm, status,
       fmi_hash(op << 1 | chosen.reach, entries, (size_t)count * sizeof *entries)));

@@ -36,7 +36,8 @@ static fm_status prepare(fm_sparse *g, const fm_op *ops, int32_t **numbers, fmi_
                fm_type_name(entry->type));
   }
   if (!b->batches.count) return FM_OK;
-  FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT, b->count * (int64_t)sizeof **numbers, (void **)numbers));
+  FM_TRY(
+      fm_alloc(g->ctx, FM_SPACE_DEFAULT, b->count * (int64_t)sizeof **numbers, (void **)numbers));
   return fmi_store_with_blocks(g, b->keys, b->count, b->point_keys, b->point_key_count,
                                front_blocks(b), ops, next);
 }
@@ -47,7 +48,8 @@ static fm_status commit(fm_sparse *g, const fm_op *ops, int32_t *numbers, fmi_st
   if (next->field) FM_TRY(fmi_store_adopt(g, next));
   g->version++;
   for (; batch < b->batches.at + b->batches.count; batch++)
-    FM_TRY(batch->points.ids ? merge_points(g, batch, ops) : fmi_store_merge(g, batch, numbers, ops));
+    FM_TRY(batch->points.ids ? merge_points(g, batch, ops)
+                             : fmi_store_merge(g, batch, numbers, ops));
   fmi_buffer_empty(g);
   return FM_OK;
 }

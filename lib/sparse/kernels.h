@@ -19,7 +19,8 @@ FM_DECLARE_ELEMENT_KERNEL(fmi_sieve_repeats);
 FM_DECLARE_ELEMENT_KERNEL(fmi_sieve_empty);
 FM_DECLARE_ELEMENT_KERNEL(fmi_sieve_write);
 
-/* numbers[k] gets the block of keys[k] in the view, or 0; or with `inverts`, that block's place gets k.
+/* numbers[k] gets the block of keys[k] in the view, or 0; or with `inverts`, that block's place
+ * gets k.
  */
 typedef struct fmi_block_search {
   fm_sparse_view view;
@@ -31,8 +32,9 @@ FM_DECLARE_ELEMENT_KERNEL(fmi_find_block);
 /* For each block and each of its nine rows of neighbours. It takes the view. */
 FM_DECLARE_ELEMENT_KERNEL(fmi_link_blocks);
 
-/* Block b of the launch makes block to[b] from block old[b] and the buffer's block first + added[b],
- * if that is not negative. A list that is NULL stands for b, except that `old` stands for to[b]. */
+/* Block b of the launch makes block to[b] from block old[b] and the buffer's block first +
+ * added[b], if that is not negative. A list that is NULL stands for b, except that `old` stands for
+ * to[b]. */
 typedef struct fmi_merge {
   fm_sparse_view dst, src;
   const int32_t *to, *old, *added;
@@ -75,8 +77,8 @@ FM_DECLARE_ELEMENT_KERNEL(fmi_erase_cells);
 FM_DECLARE_ELEMENT_KERNEL(fmi_count_cells);
 
 /* For each block but the background. The first kernel adds to the hash, and sets `has_ghosts`. The
- * second sets `places`, as for a sieve, for the blocks at or beside those. Once that is scanned, the
- * third lists them before the others. */
+ * second sets `places`, as for a sieve, for the blocks at or beside those. Once that is scanned,
+ * the third lists them before the others. */
 typedef struct fmi_census_job {
   fm_sparse_view view;
   uint64_t *hash;

@@ -1,8 +1,8 @@
 /* The kernels that merge buffered blocks with a store's, into that store or a new one. */
 #include "sparse/kernels.h"
 
-#include "core/combine.h"
 #include "copy/step.h"
+#include "core/combine.h"
 
 enum { BATCH = 8, VECTORS = 4 };
 
@@ -19,20 +19,20 @@ FM_INLINE sources sources_of(const fmi_merge *m, int64_t b) {
 
 /* Loads a few cells before it stores them. A cell that was active keeps its value for now. */
 #define MOVE_BATCHES(T, batch)                                                                     \
-  for (int32_t first = 0; first + sharer < cells; first += (batch)*FM_BLOCK_SHARERS) {                \
-    const int64_t to = (s.to << bits) + first + sharer, old = (s.old << bits) + first + sharer,        \
-                  given = s.added * cells + first + sharer;                                          \
+  for (int32_t first = 0; first + sharer < cells; first += (batch)*FM_BLOCK_SHARERS) {             \
+    const int64_t to = (s.to << bits) + first + sharer, old = (s.old << bits) + first + sharer,    \
+                  given = s.added * cells + first + sharer;                                        \
     T value[batch];                                                                                \
     FMI_UNROLL for (int64_t k = 0; k < (batch); k++) {                                             \
-      const int64_t step = k * FM_BLOCK_SHARERS, word = (first >> 5) + (step >> 5);                 \
-      const uint32_t bit = 1U << ((first + sharer + step) & 31), adds = added[word] & may_add & bit, \
-                     was = own[word];                                                              \
+      const int64_t step = k * FM_BLOCK_SHARERS, word = (first >> 5) + (step >> 5);                \
+      const uint32_t bit = 1U << ((first + sharer + step) & 31),                                   \
+                     adds = added[word] & may_add & bit, was = own[word];                          \
       clashes |= adds & was;                                                                       \
       value[k] = adds & ~was ? FM_IN2(T, it, 2, given + step, row, column)                         \
                              : FM_IN2(T, it, 1, old + step, row, column);                          \
     }                                                                                              \
     FMI_UNROLL for (int64_t k = 0; k < (batch); k++)                                               \
-        FM_OUT2(T, it, 0, to + k * FM_BLOCK_SHARERS, row, column) = value[k];                       \
+        FM_OUT2(T, it, 0, to + k * FM_BLOCK_SHARERS, row, column) = value[k];                      \
   }
 #define MOVE_CELLS(T)                                                                              \
   if (cells >= BATCH * FM_BLOCK_SHARERS) MOVE_BATCHES(T, BATCH) else MOVE_BATCHES(T, 1)
@@ -44,8 +44,8 @@ typedef union __attribute__((aligned(FMI_VECTOR), may_alias)) vector_bits {
 /* The same for cells of 4 or 8 bytes that lie side by side, 16 bytes at a time. It says whether any
  * clash. */
 FM_INLINE uint32_t move_vectors(vector_bits *to, const vector_bits *old, const vector_bits *given,
-                              const uint32_t *own, const uint32_t *added, uint32_t may_add,
-                              int32_t sharer, int32_t count, int32_t cells_in_vector) {
+                                const uint32_t *own, const uint32_t *added, uint32_t may_add,
+                                int32_t sharer, int32_t count, int32_t cells_in_vector) {
   const uint32_t all = (1U << cells_in_vector) - 1;
   uint32_t clashes = 0;
   for (int32_t first = sharer; first < count; first += VECTORS * FM_BLOCK_SHARERS) {
@@ -85,7 +85,7 @@ FM_ELEMENT_KERNEL(fmi_merge_cells, fmi_merge, it, m) {
   for (int32_t row = 0; row < entry->rows; row++)
     for (int32_t column = 0; column < entry->columns; column++) {
       vector_bits *starts[] = {(vector_bits *)CELL(0, s.to, 0), (vector_bits *)CELL(1, s.old, 0),
-                             (vector_bits *)CELL(2, fmi_max(s.added, 0), 0)};
+                               (vector_bits *)CELL(2, fmi_max(s.added, 0), 0)};
       const bool is_wide =
           it.addressing == FM_ADDRESS_DENSE && size >= 4 &&
           cells * size >= VECTORS * FMI_VECTOR * FM_BLOCK_SHARERS &&
@@ -99,7 +99,7 @@ FM_ELEMENT_KERNEL(fmi_merge_cells, fmi_merge, it, m) {
       case 8: MOVE_CELLS(uint64_t) break;
       default:
         clashes = move_vectors(starts[0], starts[1], starts[2], own, added, may_add, sharer,
-                             cells * size / FMI_VECTOR, together);
+                               cells * size / FMI_VECTOR, together);
       }
       for (int32_t first = sharer * together; clashes && first < cells;
            first += FM_BLOCK_SHARERS * together)

@@ -11,8 +11,9 @@ fm_status fmi_mirror_create(const fm_sparse *g, int64_t numbers, bool values, fm
   v->own = (const uint32_t *)(v->keys + numbers);
   v->present = v->own + numbers * v->words;
   for (int k = 0; values && k < fmi_sparse_entries(g); k++)
-    if (!(mirror->values[k] = fmi_calloc(
-              (size_t)numbers << v->bits, (size_t)fmi_entry_bytes(&g->store.field->layout.entry[k]))))
+    if (!(mirror->values[k] =
+              fmi_calloc((size_t)numbers << v->bits,
+                         (size_t)fmi_entry_bytes(&g->store.field->layout.entry[k]))))
       return FM_ERROR_MEMORY;
   return FM_OK;
 }

@@ -122,7 +122,8 @@ static fm_status describe_points(fm_sparse *g, const void *const *background) {
 
 static fm_status init(fm_sparse *g, int ndim, const int64_t *shape, const fm_entry *entries,
                       int entry_count, const fm_sparse_options *options) {
-  FM_TRY(fm_field_create(g->ctx, entries, entry_count, fmi_grid_layout(options->field), &g->store.field));
+  FM_TRY(fm_field_create(g->ctx, entries, entry_count, fmi_grid_layout(options->field),
+                         &g->store.field));
   FM_REQUIRE(g->store.field->buffer.space == fm_context_space(g->ctx),
              WHO ": a grid must be in the space that its context computes on");
   FM_REQUIRE(options->insert_blocks >= 0 && options->insert_blocks < INT32_MAX,

@@ -65,10 +65,11 @@ static fm_status merge(const fm_sparse *g, const fmi_store *to, fmi_merge job, i
                    NULL, 0, &job, sizeof job);
 }
 
-fm_status fmi_store_merge(fm_sparse *g, const fmi_batch *batch, int32_t *numbers, const fm_op *ops) {
-  FM_TRY(find_blocks(g,
-                    (fmi_block_search){g->store.view, g->buffer.keys + batch->first, numbers, false},
-                    batch->count));
+fm_status fmi_store_merge(fm_sparse *g, const fmi_batch *batch, int32_t *numbers,
+                          const fm_op *ops) {
+  FM_TRY(find_blocks(
+      g, (fmi_block_search){g->store.view, g->buffer.keys + batch->first, numbers, false},
+      batch->count));
   return merge(g, &g->store, (fmi_merge){.to = numbers, .first = batch->first, .has_added = true},
                batch->count, ops);
 }
@@ -78,9 +79,11 @@ static fm_status move_into(const fm_sparse *g, fmi_store *store, int32_t *number
                            const fmi_batch *batch, const fm_op *ops) {
   int64_t count = store->view.slots;
   fm_view added;
-  FM_TRY(find_blocks(g, (fmi_block_search){g->store.view, store->view.keys, numbers, false}, count));
+  FM_TRY(
+      find_blocks(g, (fmi_block_search){g->store.view, store->view.keys, numbers, false}, count));
   if (batch) {
-    FM_TRY(fm_view_wrap(g->ctx, FM_SPACE_DEFAULT, numbers + count, FM_I32, 1, &count, NULL, &added));
+    FM_TRY(
+        fm_view_wrap(g->ctx, FM_SPACE_DEFAULT, numbers + count, FM_I32, 1, &count, NULL, &added));
     FM_TRY(fm_fill_bytes(g->ctx, added, UINT8_MAX));
     FM_TRY(find_blocks(
         g, (fmi_block_search){store->view, g->buffer.keys + batch->first, numbers + count, true},
@@ -107,8 +110,8 @@ static fm_status keep_keys(const fm_sparse *g, const fm_element_kernel *sift, fm
   FM_TRY(fmi_store_create(g, kept + 1, next));
   sieve.kept = (int64_t *)next->view.keys;
   FM_TRY(fm_launch(g->ctx, &fmi_sieve_write, count, NULL, 0, &sieve, sizeof sieve));
-  FM_TRY(
-      fm_alloc(g->ctx, FM_SPACE_DEFAULT, 2 * (kept + 1) * (int64_t)sizeof *numbers, (void **)&numbers));
+  FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT, 2 * (kept + 1) * (int64_t)sizeof *numbers,
+                  (void **)&numbers));
   fm_status status = move_into(g, next, numbers, batch, ops);
   fm_free(g->ctx, FM_SPACE_DEFAULT, numbers);
   return status;

@@ -16,7 +16,8 @@ static fm_decomposition_options same_patches(const fm_decomposition *d) {
 }
 
 static fm_status copy_cells(fm_sparse *g, const fm_sparse_view *from, fmi_store *store) {
-  const int64_t blocks = from->slots, mask_bytes = 2 * blocks * from->words * (int64_t)sizeof *from->own;
+  const int64_t blocks = from->slots,
+                mask_bytes = 2 * blocks * from->words * (int64_t)sizeof *from->own;
   FM_TRY(fmi_store_create(g, blocks, store));
   const fm_sparse_view *to = &store->view;
   FM_TRY(fm_copy_bytes(g->ctx, (void *)to->keys, from->keys, blocks * (int64_t)sizeof *to->keys));
@@ -37,19 +38,20 @@ fm_status fm_sparse_create_like(const fm_sparse *model, const fm_entry *entries,
   const void *same_background[FM_MAX_SLOTS];
   for (int k = 0; k < layout->count; k++)
     same_background[k] = model->background + model->entry_offset[k];
-  const fm_sparse_options options = {
-      .size = sizeof options,
-      .comm = model->comm,
-      .decomposition = &patches,
-      .field = field ? field : &same_layout,
-      .background = background || entries ? background : same_background,
-      .insert_blocks = model->buffer.limit,
-      .edge = 1 << model->store.view.shift[2]};
+  const fm_sparse_options options = {.size = sizeof options,
+                                     .comm = model->comm,
+                                     .decomposition = &patches,
+                                     .field = field ? field : &same_layout,
+                                     .background =
+                                         background || entries ? background : same_background,
+                                     .insert_blocks = model->buffer.limit,
+                                     .edge = 1 << model->store.view.shift[2]};
   fm_sparse *made;
   FM_TRY(fm_sparse_create(model->ctx, d->ndim, d->whole.end, entries ? entries : layout->entry,
                           entries ? entry_count : layout->count, &options, &made));
   fmi_store store = {0};
-  const fm_status status = fmi_comm_agree(model->comm, copy_cells(made, &model->store.view, &store));
+  const fm_status status =
+      fmi_comm_agree(model->comm, copy_cells(made, &model->store.view, &store));
   fmi_store_clear(made, &store);
   if (status == FM_OK)
     *grid = made;

@@ -91,8 +91,9 @@ static fm_status hold_all(cover *c, fmv_case_sink sink, void *user) {
         if (!*held(c, a, other)) FM_TRY(hold_pair(c, a, other, sink, user));
       }
   if (c->chosen) return FM_OK;
-  choice any = draw(c, -1, -1, true);
-  fm_case senseless = case_of(c, &any);
+  choice plainest = {{0}}; /* so that the reason is about what was asked for */
+  for (int k = 0; k < c->open; k++) plainest.value[k] = c->first[k];
+  fm_case senseless = case_of(c, &plainest);
   return sink(user, &senseless);
 }
 

@@ -145,7 +145,8 @@ fm_status fmv_locate(const fm_array *array, const fm_placement *p, fmv_locator *
 
 void fmv_locate_listed(const fm_array *array, const fm_placement *p, int64_t *listed, int64_t count,
                        fmv_locator *l) {
-  const int64_t rows = array->ndim > 1 ? array->shape[1] : 1, columns = array->ndim > 1 ? array->shape[2] : 1;
+  const int64_t rows = array->ndim > 1 ? array->shape[1] : 1,
+                columns = array->ndim > 1 ? array->shape[2] : 1;
   *l = (fmv_locator){.base = p->base,
                      .ndim = 3,
                      .size = fm_type_size(array->type),

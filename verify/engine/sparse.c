@@ -111,7 +111,7 @@ static fm_status add_entry(fmv_trial *trial, int k, const fm_placement *p, bool 
   FM_REQUIRE((array->ndim == 1 || array->ndim == 3) && *array->shape == r.cell_count &&
                  (int64_t)r.view.slots << r.view.bits <= p->capacity,
              "the kernel places %s in a sparse grid, so it needs an axis for the cells, and then "
- "none or those of its rows and columns",
+             "none or those of its rows and columns",
              array->name);
   fm_status status = read_blocks(trial, &r);
   for (int kind = 0; kind < KINDS; kind++) {

@@ -41,7 +41,8 @@ static fm_status allocate(fmv_trial *trial, kept *room) {
     memcpy(room->input[k], trial->values->input[k], bytes_of(trial, k));
     has_state = true;
   }
-  FM_REQUIRE(has_state, "%s takes steps, so an output must be in place", trial->run.c->kernel->name);
+  FM_REQUIRE(has_state, "%s takes steps, so an output must be in place",
+             trial->run.c->kernel->name);
   return FM_OK;
 }
 

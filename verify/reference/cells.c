@@ -14,7 +14,8 @@ typedef struct problem {
   int ndim;
   int64_t shape[3], cells;
   bool is_periodic;
-  const int64_t *listed; /* the active cells of a sparse grid */
+  const int64_t *listed;                /* the active cells of a sparse grid */
+  fm_ref_input input[FM_MAX_SLOTS + 1]; /* the last stands for all that are out of range */
 } problem;
 
 typedef struct reduction {
@@ -25,17 +26,17 @@ typedef struct reduction {
 typedef struct place {
   fm_ref_cell shown;
   const problem *p;
-  int64_t position, at[3];
+  int64_t at[3];
   int64_t near[NEAR_CELLS], guess[NEAR_CELLS]; /* on a sparse grid; a guess is an offset */
   reduction *totals;                           /* by slot */
 } place;
 
 static int64_t find_listed(place *cell, const int64_t *index, int near) {
   const problem *p = cell->p;
-  const int64_t guess = cell->position + (near < 0 ? 0 : cell->guess[near]);
+  const int64_t guess = cell->shown.position + (near < 0 ? 0 : cell->guess[near]);
   const int64_t found = fmv_find_cell(p->listed, p->cells, p->ndim, index + 3 - p->ndim, guess);
   if (near >= 0) cell->near[near] = found;
-  if (near >= 0 && found >= 0) cell->guess[near] = found - cell->position;
+  if (near >= 0 && found >= 0) cell->guess[near] = found - cell->shown.position;
   return found;
 }
 
@@ -67,16 +68,14 @@ static int components_of(const problem *p, int slot) {
   return p->slots.info[slot].rows * p->slots.info[slot].columns;
 }
 
-long double fm_ref_in1(fm_ref_cell *cell, int slot, int z, int y, int x, int component) {
+long double fm_ref_look_up(fm_ref_cell *cell, int slot, int z, int y, int x, int component) {
   const problem *p = ((place *)cell)->p;
-  const int array = array_read(p, slot);
-  if (array < 0 || !p->arrays->in[array] || component < 0 || component >= components_of(p, slot))
-    return NAN;
+  const fm_ref_input *in = &p->input[slot >= 0 && slot < FM_MAX_SLOTS ? slot : FM_MAX_SLOTS];
+  if (component < 0 || component >= in->components) return NAN;
   const int64_t position = position_of((place *)cell, z, y, x);
   if (position < 0) return 0;
-  const fm_type type = p->slots.info[slot].type;
-  const int64_t i = position * components_of(p, slot) + component;
-  return fmv_value_of(type, fmv_bits(p->arrays->in[array], fm_type_size(type), i));
+  const int64_t i = position * in->components + component;
+  return fmv_value_of(in->type, fmv_bits(in->data, fm_type_size(in->type), i));
 }
 
 bool fm_ref_has(fm_ref_cell *cell, int z, int y, int x) {
@@ -86,11 +85,15 @@ bool fm_ref_has(fm_ref_cell *cell, int z, int y, int x) {
 static void store(const fm_arrays *arrays, int array, int64_t i, long double value,
                   long double magnitude) {
   const fm_type type = arrays->problem->array[array].type;
-  const uint64_t bits = fm_type_is_float(type) ? fmv_round(type, value)
-                        : value < 0            ? (uint64_t)(int64_t)value
-                                               : (uint64_t)value;
-  fmv_set_bits(arrays->out[array], fm_type_size(type), i, bits);
-  if (arrays->magnitude[array]) arrays->magnitude[array][i] = (double)fminl(magnitude, DBL_MAX);
+  if (type == FM_F32)
+    ((float *)arrays->out[array])[i] = (float)value;
+  else if (type == FM_F64)
+    ((double *)arrays->out[array])[i] = (double)value;
+  else
+    fmv_set_bits(arrays->out[array], fm_type_size(type), i,
+                 value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value);
+  if (arrays->magnitude[array])
+    arrays->magnitude[array][i] = magnitude < DBL_MAX ? (double)magnitude : DBL_MAX;
 }
 
 /* An output ends up in the array of the input that it becomes. */
@@ -101,7 +104,7 @@ void fm_ref_out1(fm_ref_cell *cell, int slot, int component, long double value,
   if (array_read(p, slot) < 0 || !p->slots.info[slot].is_written) return;
   if (component < 0 || component >= components_of(p, slot)) return;
   store(p->arrays, p->slots.array[p->slots.partner[slot]],
-        at->position * components_of(p, slot) + component, value, magnitude);
+        cell->position * components_of(p, slot) + component, value, magnitude);
 }
 
 static void combine(fm_op op, reduction *total, reduction term) {
@@ -143,13 +146,47 @@ static void carry_over(const problem *p, int64_t first, int64_t count) {
   }
 }
 
-static void move_to(place *cell, int64_t position) {
+/* Divisions are slow, so the next cell of a row takes none. */
+static void move_in_box(place *cell, int64_t position) {
+  const int64_t *shape = cell->p->shape;
+  int64_t *at = cell->at;
+  if (position == cell->shown.position + 1 && at[2] + 1 < shape[2]) {
+    at[2]++;
+  } else {
+    at[0] = position / shape[2] / shape[1];
+    at[1] = position / shape[2] % shape[1];
+    at[2] = position % shape[2];
+  }
+  for (int axis = 0; axis < 3; axis++) {
+    const int64_t after = shape[axis] - 1 - at[axis];
+    cell->shown.margin[axis] = at[axis] < after ? at[axis] : after;
+  }
+}
+
+static void move_in_list(place *cell, int64_t position) {
   const problem *p = cell->p;
-  int64_t rest = cell->position = position;
-  for (int axis = p->ndim - 1, at = 2; axis >= 0; rest /= p->shape[at--], axis--)
-    cell->shown.global[axis] = cell->at[at] =
-        p->listed ? p->listed[position * p->ndim + axis] : rest % p->shape[at];
-  for (int k = 0; p->listed && k < NEAR_CELLS; k++) cell->near[k] = NOT_LOOKED_UP;
+  for (int axis = 0; axis < p->ndim; axis++)
+    cell->at[axis + 3 - p->ndim] = p->listed[position * p->ndim + axis];
+  for (int k = 0; k < NEAR_CELLS; k++) cell->near[k] = NOT_LOOKED_UP;
+}
+
+static void move_to(place *cell, int64_t position) {
+  const int ndim = cell->p->ndim;
+  if (cell->p->listed)
+    move_in_list(cell, position);
+  else
+    move_in_box(cell, position);
+  cell->shown.position = position;
+  for (int axis = 0; axis < ndim; axis++) cell->shown.global[axis] = cell->at[axis + 3 - ndim];
+}
+
+static void list_inputs(problem *p) {
+  for (int slot = 0; slot < p->slots.count; slot++) {
+    const int array = array_read(p, slot);
+    if (array < 0 || !p->arrays->in[array]) continue;
+    p->input[slot] =
+        (fm_ref_input){p->arrays->in[array], p->slots.info[slot].type, components_of(p, slot)};
+  }
 }
 
 static void read_domain(problem *p) {
@@ -185,12 +222,17 @@ void fm_refer_to_cells(const fm_arrays *arrays, void (*step)(fm_ref_cell *cell))
   problem p = {.arrays = arrays};
   if (fmk_slots_of(arrays->c, &p.slots) != FM_OK) return;
   read_domain(&p);
+  list_inputs(&p);
   reduction totals[FM_MAX_SLOTS];
   start_totals(&p, totals);
 #pragma omp parallel if (p.cells > CELLS_IN_A_RUN)
   {
     reduction own[FM_MAX_SLOTS];
-    place cell = {.shown.c = arrays->c, .p = &p, .totals = own};
+    place cell = {.shown = {.c = arrays->c,
+                            .input = p.input,
+                            .pitch = {p.shape[1] * p.shape[2], p.shape[2], 1}},
+                  .p = &p,
+                  .totals = own};
     start_totals(&p, own);
 #pragma omp for schedule(static)
     for (int64_t first = 0; first < p.cells; first += CELLS_IN_A_RUN) {

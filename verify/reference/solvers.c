@@ -1,6 +1,6 @@
 /* One step of each solver, for one cell of a dense or a sparse grid. */
-#include "reference/reference.h"
 #include "solvers/solvers.h"
+#include "reference/reference.h"
 
 #include <math.h>
 
@@ -14,14 +14,15 @@ static void add(sum *s, long double term) {
   s->magnitude += fabsl(term);
 }
 
-static const int faces[6][3] = {{-1, 0, 0}, {1, 0, 0}, {0, -1, 0}, {0, 1, 0}, {0, 0, -1}, {0, 0, 1}};
+static const int faces[6][3] = {{-1, 0, 0}, {1, 0, 0},  {0, -1, 0},
+                                {0, 1, 0},  {0, 0, -1}, {0, 0, 1}};
 
-static long double beside(fm_ref_cell *cell, int slot, int face, int distance) {
+static inline long double beside(fm_ref_cell *cell, int slot, int face, int distance) {
   const int *to = faces[face];
   return fm_ref_in(cell, slot, distance * to[0], distance * to[1], distance * to[2]);
 }
 
-static long double own(fm_ref_cell *cell, int slot) {
+static inline long double own(fm_ref_cell *cell, int slot) {
   return fm_ref_in(cell, slot, 0, 0, 0);
 }
 
@@ -98,8 +99,8 @@ enum { DIRECTIONS = 19 };
 
 /* As docs/kernels.md lists them. */
 static const int velocities[DIRECTIONS][3] = {
-    {0, 0, 0},  {1, 0, 0},   {-1, 0, 0}, {0, 1, 0},   {0, -1, 0}, {0, 0, 1},  {0, 0, -1},
-    {1, 1, 0},  {-1, -1, 0}, {1, -1, 0}, {-1, 1, 0},  {1, 0, 1},  {-1, 0, -1}, {1, 0, -1},
+    {0, 0, 0},  {1, 0, 0},   {-1, 0, 0},  {0, 1, 0},  {0, -1, 0}, {0, 0, 1},   {0, 0, -1},
+    {1, 1, 0},  {-1, -1, 0}, {1, -1, 0},  {-1, 1, 0}, {1, 0, 1},  {-1, 0, -1}, {1, 0, -1},
     {-1, 0, 1}, {0, 1, 1},   {0, -1, -1}, {0, 1, -1}, {0, -1, 1}};
 
 static bool is_fluid(fm_ref_cell *cell, int z, int y, int x) {
@@ -123,8 +124,10 @@ static sum equilibrium(int q, sum density, const sum *momentum) {
     along = (sum){along.value + c[axis] * u, along.magnitude + (c[axis] ? most : 0)};
     square = (sum){square.value + u * u, square.magnitude + most * most};
   }
-  const long double shape = 1 + 3 * along.value + 4.5L * along.value * along.value - 1.5L * square.value;
-  const long double terms = 1 + 3 * along.magnitude + 4.5L * along.magnitude * along.magnitude + 1.5L * square.magnitude;
+  const long double shape =
+      1 + 3 * along.value + 4.5L * along.value * along.value - 1.5L * square.value;
+  const long double terms =
+      1 + 3 * along.magnitude + 4.5L * along.magnitude * along.magnitude + 1.5L * square.magnitude;
   const long double cancellation = density.magnitude / fabsl(density.value);
   return (sum){weight * density.value * shape, weight * density.magnitude * terms * cancellation};
 }

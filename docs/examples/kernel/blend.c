@@ -3,20 +3,22 @@
 
 enum { X, Y, Z };
 
-FM_ELEMENT_KERNEL(blend, float, it, weight) {
+FM_ELEMENT_KERNEL(blend, float, it, weight, FM_READS(X, float), FM_READS(Y, float),
+                  FM_WRITES(Z, float)) {
   FM_OUT(float, it, Z, it.index) =
       *weight * FM_IN(float, it, X, it.index) + (1 - *weight) * FM_IN(float, it, Y, it.index);
 }
 
 #ifndef __CUDACC__
 
-/* In blend.cu. A kernel that is only written once needs neither it nor the impl `tuned`. */
+/* In blend.cu. A kernel that is only written once needs neither it nor the impl `by_hand`. */
 const char *blend_by_hand(float *z, const float *x, const float *y, float weight, int64_t n,
                           void *stream);
 
 static fm_status describe(const fm_case *c, fm_problem *problem) {
   const int64_t n = fm_case_count(c, "n");
-  FM_REQUIRE(fm_case_is(c, "impl", "plain") || fm_case_is(c, "backend", "cuda"), "it needs a GPU");
+  FM_REQUIRE(fm_case_is(c, "impl", "declared") || fm_case_is(c, "backend", "cuda"),
+             "it needs a GPU");
   fm_problem_add(problem, "x", FM_ROLE_IN, FM_F32, 1, &n)->input = FM_INPUT_RANGE;
   fm_problem_add(problem, "y", FM_ROLE_IN, FM_F32, 1, &n)->input = FM_INPUT_RANGE;
   /* A product, the sum and the reference each round once. */
@@ -29,7 +31,7 @@ static fm_status describe(const fm_case *c, fm_problem *problem) {
 static fm_status run(fm_run *run) {
   const fm_view *v = run->array;
   const float weight = 0.25F;
-  if (fm_case_is(run->c, "impl", "plain"))
+  if (fm_case_is(run->c, "impl", "declared"))
     return fm_launch(run->ctx, &blend, *v->extent, v, 3, &weight, sizeof weight);
 #ifdef FM_KERNELS_HAVE_CUDA
   const char *error = blend_by_hand(v[Z].data, v[X].data, v[Y].data, weight, *v->extent,
@@ -53,7 +55,7 @@ int main(int argc, char **argv) {
       {.name = "n", .kind = FM_AXIS_COUNT, .default_value = "64Mi", .awkward = "0,1,1001"}, {0}};
   static const fm_kernel kernel = {.size = sizeof kernel,
                                    .name = "my.blend",
-                                   .impls = "plain,tuned",
+                                   .impls = "declared,by_hand",
                                    .axes = axes,
                                    .describe = describe,
                                    .run = run};

@@ -6,7 +6,8 @@
 
 enum { POSITION, VELOCITY, COUNT = 100000, STEPS = 64 };
 
-FM_ELEMENT_KERNEL(fall, float, it, dt) {
+FM_ELEMENT_KERNEL(fall, float, it, dt, FM_UPDATES(POSITION, float, FM_ROWS(3)),
+                  FM_UPDATES(VELOCITY, float, FM_ROWS(3))) {
   const float gravity[3] = {0, 0, -8};
   for (int c = 0; c < 3; c++) {
     const float velocity = FM_IN1(float, it, VELOCITY, it.index, c);

@@ -1,5 +1,6 @@
-/* The axes of the catalogue's grid and sparse families, for kernels of one's own too. docs/kernels.md
- * says what they mean. `exchanges` is whether `verify` should try more than one transport. */
+/* The axes of the catalogue's grid and sparse families, for kernels of one's own too.
+ * docs/kernels.md says what they mean. `exchanges` is whether `verify` should try more than one
+ * transport. */
 #ifndef FIELDMARK_AXES_H
 #define FIELDMARK_AXES_H
 
@@ -12,7 +13,7 @@
     .awkward = (exchanges) ? "auto,staged" : "auto"                                                \
   }
 
-#define FM_SPLIT_AXIS(axis, split)                                                                       \
+#define FM_SPLIT_AXIS(axis, split)                                                                 \
   {                                                                                                \
     .name = (axis), .kind = FM_AXIS_SHAPE, .default_value = (split),                               \
     .choices = "auto,slabs,pencils,boxes", .awkward = "all,3x1x2"                                  \
@@ -41,7 +42,7 @@
 #define FM_GRID_AXES(shape, shapes, type, types, exchanges)                                        \
   {.name = "shape", .kind = FM_AXIS_SHAPE, .default_value = (shape), .awkward = (shapes)},         \
       {.name = "type", .kind = FM_AXIS_TYPE, .default_value = (type), .awkward = (types)},         \
-      FM_SPLIT_AXIS("split", "auto"), FM_PATCHES_AXIS("patches"),                                          \
+      FM_SPLIT_AXIS("split", "auto"), FM_PATCHES_AXIS("patches"),                                  \
       {.name = "boundary", .default_value = "periodic", .choices = "periodic,fixed"},              \
       FM_TRANSPORT_AXIS(exchanges),                                                                \
       {.name = "overlap", .default_value = "on", .choices = "on,off"},                             \
@@ -61,13 +62,16 @@
    .default_value = (shape),                                                                       \
    .awkward = "27x18x37,3x1x9,45x70,700"},                                                         \
       {.name = "type", .kind = FM_AXIS_TYPE, .default_value = (type), .awkward = "f32,f64"},       \
-      {.name = "domain", .kind = FM_AXIS_FILE, .default_value = "box", .choices = FM_SPARSE_DOMAINS}, \
+      {.name = "domain",                                                                           \
+       .kind = FM_AXIS_FILE,                                                                       \
+       .default_value = "box",                                                                     \
+       .choices = FM_SPARSE_DOMAINS},                                                              \
       {.name = "inner", .kind = FM_AXIS_COUNT, .default_value = "200", .awkward = "4"},            \
       {.name = "outer", .kind = FM_AXIS_COUNT, .default_value = "208", .awkward = "14"},           \
       {.name = "fill", .kind = FM_AXIS_COUNT, .default_value = "30", .awkward = "30"},             \
       {.name = "block",                                                                            \
        .kind = FM_AXIS_COUNT,                                                                      \
-       .default_value = "auto",                                                                   \
+       .default_value = "auto",                                                                    \
        .choices = "auto",                                                                          \
        .awkward = "auto,2,16"},                                                                    \
       {.name = "layout",                                                                           \

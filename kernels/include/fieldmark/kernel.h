@@ -106,9 +106,9 @@ typedef struct fm_placement {
   void *twin;
 
   /* Or with a sparse grid: the array has an axis for the active cells, and then any rows and
-   * columns. `cells` is the array that lists all ranks' in C order. Absent cells are zero. `grid` gives the shape and the
-   * boundaries. `twin_entry`, unless it is `entry`, is one whose active cells the kernel is free to
-   * write. */
+   * columns. `cells` is the array that lists all ranks' in C order. Absent cells are zero. `grid`
+   * gives the shape and the boundaries. `twin_entry`, unless it is `entry`, is one whose active
+   * cells the kernel is free to write. */
   const fm_sparse_view *sparse;
   int cells, twin_entry;
 } fm_placement;

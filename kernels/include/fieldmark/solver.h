@@ -1,9 +1,9 @@
 /* A solver is a declared cell kernel that takes time steps on a dense or a sparse grid. The harness
  * works out its grids, arrays and useful bytes from the declarations:
  *
- *   static const fm_solver solver = {.body = &smooth, .flops = 5, .slot[U] = {"u", .roundings = 6}};
- *   const fm_kernel kernel = {FM_GRID_SOLVER("4096x4096", "f32"), .name = "my.smooth",
- *                             .solver = &solver};
+ *   static const fm_solver solver = {.body = &smooth, .flops = 5, .slot[U] = {"u", .roundings =
+ * 6}}; const fm_kernel kernel = {FM_GRID_SOLVER("4096x4096", "f32"), .name = "my.smooth", .solver =
+ * &solver};
  *
  * reference.h has the helpers for its reference. Beyond a fixed edge, and in absent cells, every
  * entry is zero. */
@@ -40,11 +40,15 @@ struct fm_solver {
  * with a thread for each cell. */
 #define FM_GRID_SOLVER(shape, type)                                                                \
   FM_SOLVER_CALLS, .impls = "tuned,plain", .axes = (const fm_axis[]) {                             \
-    FM_GRID_SOLVER_AXES(shape, type), {0}                                                          \
+    FM_GRID_SOLVER_AXES(shape, type), {                                                            \
+      0                                                                                            \
+    }                                                                                              \
   }
 #define FM_SPARSE_SOLVER(shape, type)                                                              \
   FM_SOLVER_CALLS, .impls = "tuned,plain", .axes = (const fm_axis[]) {                             \
-    FM_SPARSE_SOLVER_AXES(shape, type), {0}                                                        \
+    FM_SPARSE_SOLVER_AXES(shape, type), {                                                          \
+      0                                                                                            \
+    }                                                                                              \
   }
 
 /* Their parts, for a kernel with more axes. The axis `domain` makes it sparse. */

@@ -1,12 +1,12 @@
 // Permutes axes through shared memory.
 //
-// Both sides move in aligned 16-byte vectors, whatever the unit and its alignment, and the loads are
-// asynchronous, so a whole brick is in flight at no cost in registers. Only the shuffle between the
-// two images works unit by unit. The L2 cache is the limit, the more so the shorter the runs are
-// and the worse they are aligned.
+// Both sides move in aligned 16-byte vectors, whatever the unit and its alignment, and the loads
+// are asynchronous, so a whole brick is in flight at no cost in registers. Only the shuffle between
+// the two images works unit by unit. The L2 cache is the limit, the more so the shorter the runs
+// are and the worse they are aligned.
 #include "backend/cuda/launch.cuh"
-#include "backend/cuda/vectors.cuh"
 #include "backend/cuda/units.cuh"
+#include "backend/cuda/vectors.cuh"
 
 #include <type_traits>
 
@@ -23,13 +23,14 @@ __device__ __forceinline__ void sweep_side(const fmi_sweep &sweep, int vector_st
     char *near = image + item.near;
     int into_run = item.first * FMI_VECTOR;
 #pragma unroll 2
-    for (int k = 0; k < item.trips; k++, far += far_step, near += near_step, into_run += vector_step)
+    for (int k = 0; k < item.trips;
+         k++, far += far_step, near += near_step, into_run += vector_step)
       f(far, near, into_run);
   }
 }
 
-__device__ __forceinline__ void load_brick(const fmi_bricks &bricks, fm_loader loader, const char *src,
-                                          char *image) {
+__device__ __forceinline__ void load_brick(const fmi_bricks &bricks, fm_loader loader,
+                                           const char *src, char *image) {
   const fmi_brick_side &in = bricks.in;
   // Neighbouring bricks share lines, so the first to touch one has the L2 cache fetch all of it.
   auto start_line_load = [&](char *to, const char *vector) {
@@ -56,8 +57,9 @@ __device__ __forceinline__ void load_brick(const fmi_bricks &bricks, fm_loader l
     });
 }
 
-// Calls f(vector, its place in the image, begin, end) for the first and last vector of each destination
-// run that is not trimmed there. These go apart from the rest, or every warp would pay for them.
+// Calls f(vector, its place in the image, begin, end) for the first and last vector of each
+// destination run that is not trimmed there. These go apart from the rest, or every warp would pay
+// for them.
 template <class F>
 __device__ __forceinline__ void each_end(const fmi_bricks &bricks, fmi_trim trim, char *dst,
                                          char *image, F f) {
@@ -70,7 +72,7 @@ __device__ __forceinline__ void each_end(const fmi_bricks &bricks, fmi_trim trim
 }
 
 __device__ __forceinline__ void store_brick(const fmi_bricks &bricks, fmi_trim trim, char *dst,
-                                           char *image) {
+                                            char *image) {
   const fmi_brick_side &out = bricks.out;
   auto store = [](char *vector, const char *from) {
     *reinterpret_cast<uint4 *>(vector) = *reinterpret_cast<const uint4 *>(from);
@@ -149,8 +151,9 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
 
   load_brick(bricks, fm_loader(is_large), src, src_image);
   if (bricks.has_gaps)
-    each_end(bricks, trim, dst, dst_image,
-             [](char *vector, char *, int begin, int end) { prefetch_if_ragged(vector, begin, end); });
+    each_end(bricks, trim, dst, dst_image, [](char *vector, char *, int begin, int end) {
+      prefetch_if_ragged(vector, begin, end);
+    });
   finish_loads();
 
   const fmi_sweep &shuffle = bricks.shuffle;

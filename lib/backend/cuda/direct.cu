@@ -1,10 +1,10 @@
 // Copies and fills that need no image, for any number of parts in one launch.
 //
-// Rows move in vectors that are aligned on the destination, so that every store but a row's first and
-// last is 16 bytes wide however the source is aligned. Memory bandwidth is the limit.
+// Rows move in vectors that are aligned on the destination, so that every store but a row's first
+// and last is 16 bytes wide however the source is aligned. Memory bandwidth is the limit.
 #include "backend/cuda/launch.cuh"
-#include "backend/cuda/vectors.cuh"
 #include "backend/cuda/units.cuh"
+#include "backend/cuda/vectors.cuh"
 
 // The 16 bytes at `src`, which is aligned to `width`; below 4 that takes five aligned words.
 template <int width> struct unaligned_load {
@@ -132,8 +132,8 @@ __global__ void __launch_bounds__(FMI_THREADS, 4)
   run_part<may_convert>(*part, blockIdx.x - part->first_block, is_large);
 }
 
-// One aligned range needs no index arithmetic, and runs fastest with one vector for each thread. This
-// is the kernel that sets the ceiling.
+// One aligned range needs no index arithmetic, and runs fastest with one vector for each thread.
+// This is the kernel that sets the ceiling.
 static __global__ void __launch_bounds__(FMI_THREADS)
     contiguous(uint4 *dst, const uint4 *src, uint64_t pattern, uint32_t count, bool is_large) {
   uint32_t i = blockIdx.x * FMI_THREADS + threadIdx.x;

@@ -53,8 +53,7 @@ __global__ void __launch_bounds__(FMI_THREADS)
     if (dst[k]) *dst[k] = value[k];
 }
 
-cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault_line faults,
-                            cudaStream_t stream) {
+cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault_line faults, cudaStream_t stream) {
   auto kernel = with_width(job->width, [](auto word) { return &move_indexed<decltype(word)>; });
   const int64_t elements = job->listed.extent[0], most = INT32_MAX / job->units;
   cudaError_t error = cudaSuccess;

@@ -1,11 +1,11 @@
 // Changes the layout of records in one pass, from a description that is known only at run time.
 //
 // A block loads the spans of a chunk of records into shared memory, moves each column into the
-// destination's image, and stores that image's spans. Memory sees only whole 16-byte vectors of long
-// runs on both sides, so its bandwidth is the limit.
+// destination's image, and stores that image's spans. Memory sees only whole 16-byte vectors of
+// long runs on both sides, so its bandwidth is the limit.
 #include "backend/cuda/launch.cuh"
-#include "backend/cuda/vectors.cuh"
 #include "backend/cuda/units.cuh"
+#include "backend/cuda/vectors.cuh"
 
 constexpr int warp_threads = FMI_WARP, warps = FMI_THREADS / warp_threads;
 
@@ -19,8 +19,8 @@ struct swizzle {
   }
 };
 
-// Through the shuffle the compiler knows it to be the same in all threads, and reads tables once for
-// the warp.
+// Through the shuffle the compiler knows it to be the same in all threads, and reads tables once
+// for the warp.
 __device__ __forceinline__ int warp_number() {
   return __shfl_sync(~0U, threadIdx.x / warp_threads, 0);
 }
@@ -54,7 +54,8 @@ __device__ __forceinline__ void each_vector(const fmi_span *spans, int count, ui
           char *vector = start + k * span.pitch;
           const int image = span.image + k * span.image_pitch;
 #pragma unroll 1
-          for (int at = first; at < span.bytes; at += warp_threads * FMI_VECTOR, vector += warp_threads * FMI_VECTOR)
+          for (int at = first; at < span.bytes;
+               at += warp_threads * FMI_VECTOR, vector += warp_threads * FMI_VECTOR)
             f(vector, image + at, -at, span.bytes - at, span);
         }
       });
@@ -98,10 +99,10 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
   // Between the first chunk and the last, the bytes beside a span are the source's too.
   const bool inside = first > 0 && last < records.chunks;
   each_vector(spans, records.loads, first,
-            [&](const char *vector, int at, int begin, int end, const fmi_span &span) {
-              start_load(fm_loader(is_large), image + from(at), vector,
-                         (inside && span.step) || (begin <= 0 && end >= FMI_VECTOR), begin, end);
-            });
+              [&](const char *vector, int at, int begin, int end, const fmi_span &span) {
+                start_load(fm_loader(is_large), image + from(at), vector,
+                           (inside && span.step) || (begin <= 0 && end >= FMI_VECTOR), begin, end);
+              });
   if (records.clear)
     for (int at = records.dst_image + threadIdx.x * FMI_VECTOR; at < records.image_bytes;
          at += FMI_THREADS * FMI_VECTOR)
@@ -113,9 +114,10 @@ __global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
 
   for (uint32_t chunk = first; chunk < last; chunk++)
     each_vector(spans + records.loads, records.stores, chunk,
-              [&](char *vector, int at, int begin, int end, const fmi_span &) {
-                store_vector(vector, *reinterpret_cast<const uint4 *>(image + to(at)), begin, end);
-              });
+                [&](char *vector, int at, int begin, int end, const fmi_span &) {
+                  store_vector(vector, *reinterpret_cast<const uint4 *>(image + to(at)), begin,
+                               end);
+                });
 }
 
 template <class Table>

@@ -1,11 +1,11 @@
 // Reduces a part to one result for each block, in an order that the launch's shape fixes.
 //
-// Rows are read in aligned 16-byte vectors, four at a time for each thread, so that memory bandwidth
-// is the limit.
-#include "core/combine.h"
+// Rows are read in aligned 16-byte vectors, four at a time for each thread, so that memory
+// bandwidth is the limit.
 #include "backend/cuda/launch.cuh"
-#include "backend/cuda/vectors.cuh"
 #include "backend/cuda/units.cuh"
+#include "backend/cuda/vectors.cuh"
+#include "core/combine.h"
 
 template <fm_type type, fm_op op, bool multiplies> struct reducer {
   const fmi_part &part;
@@ -36,8 +36,9 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
 
   __device__ __forceinline__ uint4 load(const char *vector, const char *lowest, const char *end,
                                         const row_vector &row) {
-    return vector >= lowest && vector + FMI_VECTOR <= end ? __ldg(reinterpret_cast<const uint4 *>(vector))
-                                                    : load_part_of_vector(vector, row.begin, row.end);
+    return vector >= lowest && vector + FMI_VECTOR <= end
+               ? __ldg(reinterpret_cast<const uint4 *>(vector))
+               : load_part_of_vector(vector, row.begin, row.end);
   }
 
   __device__ __forceinline__ void add_rows() {
@@ -52,7 +53,8 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
         vector[k] = item[k];
         if (!vector[k].is_used()) continue;
         a[k] = load(part.dst + vector[k].dst, part.dst, part.dst_end, vector[k]);
-        if (multiplies) b[k] = load(part.src + vector[k].src, part.src_begin, part.src_end, vector[k]);
+        if (multiplies)
+          b[k] = load(part.src + vector[k].src, part.src_begin, part.src_end, vector[k]);
       }
 #pragma unroll
       for (int k = 0; k < vectors; k++) {

@@ -57,7 +57,8 @@ static cudaError_t create_resources(fm_context *ctx, state *own) {
   for (int k = 0; k < FMI_MARKS; k++)
     CUDA_TRY(cudaEventCreateWithFlags(&own->marks[k], cudaEventDisableTiming));
   CUDA_TRY(create_pool(ctx, own));
-  CUDA_TRY(cudaHostAlloc((void **)&ctx->faults.fault, sizeof *ctx->faults.fault, cudaHostAllocMapped));
+  CUDA_TRY(
+      cudaHostAlloc((void **)&ctx->faults.fault, sizeof *ctx->faults.fault, cudaHostAllocMapped));
   memset(ctx->faults.fault, 0, sizeof *ctx->faults.fault);
   CUDA_TRY(cudaMalloc((void **)&ctx->faults.claim, sizeof *ctx->faults.claim));
   return cudaMemsetAsync(ctx->faults.claim, 0, sizeof *ctx->faults.claim, ctx->stream);
@@ -157,15 +158,14 @@ static fm_status wait_for(fm_context *ctx, int number) {
 static fm_status copy(fm_context *ctx, const fmi_step *step) {
   int previous = enter(ctx);
   return leave(ctx, previous, "launch a copy",
-               step->strategy == FMI_DIRECT  ? fmi_cuda_direct(step, ctx->stream)
+               step->strategy == FMI_DIRECT   ? fmi_cuda_direct(step, ctx->stream)
                : step->strategy == FMI_BRICKS ? fmi_cuda_bricks(step, ctx->stream)
-                                             : fmi_cuda_records(step, ctx->stream));
+                                              : fmi_cuda_records(step, ctx->stream));
 }
 
 static fm_status gather(fm_context *ctx, const fmi_indexed *job) {
   int previous = enter(ctx);
-  return leave(ctx, previous, "launch a gather",
-               fmi_cuda_gather(job, ctx->faults, ctx->stream));
+  return leave(ctx, previous, "launch a gather", fmi_cuda_gather(job, ctx->faults, ctx->stream));
 }
 
 static fm_status reduce(fm_context *ctx, const fmi_reduction *job) {

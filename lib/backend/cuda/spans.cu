@@ -1,11 +1,12 @@
 // A warp loads a span's scalars side by side, whatever its rows, and leaves the terms in shared
-// memory. Then each thread reduces a narrow row, and all threads together a wider one. Memory bandwidth
-// is the limit, or for scattered columns the cache's rate of sectors.
+// memory. Then each thread reduces a narrow row, and all threads together a wider one. Memory
+// bandwidth is the limit, or for scattered columns the cache's rate of sectors.
 #include "backend/cuda/launchers.h"
 
 namespace {
 
-constexpr int warp_threads = 32, warps = 4, trips = FMI_SPAN_SCALARS / warp_threads, widest_for_a_thread = 32;
+constexpr int warp_threads = 32, warps = 4, trips = FMI_SPAN_SCALARS / warp_threads,
+              widest_for_a_thread = 32;
 
 enum reads { VALUES_ALONE, OWN_X, ANY_X };
 
@@ -82,7 +83,8 @@ __global__ void __launch_bounds__(warps *warp_threads)
     T result = FMI_SPAN_START(T, op);
     for (int j = 0; j < (range.y <= widest_for_a_thread ? range.y : 0); j++)
       result = FMI_SPAN_STEP(op, result, terms[skewed(range.x + j)]);
-    for (unsigned wide = __ballot_sync(~0U, range.y > widest_for_a_thread); wide; wide &= wide - 1) {
+    for (unsigned wide = __ballot_sync(~0U, range.y > widest_for_a_thread); wide;
+         wide &= wide - 1) {
       const int owner = __ffs(wide) - 1, begin = __shfl_sync(~0U, range.x, owner),
                 width = __shfl_sync(~0U, range.y, owner);
       T part = FMI_SPAN_START(T, op);
@@ -99,7 +101,8 @@ __global__ void __launch_bounds__(warps *warp_threads)
 template <class T, fm_op op>
 __global__ void __launch_bounds__(warps *warp_threads)
     reduce_pieces(const __grid_constant__ fmi_span_job job) {
-  const int thread = threadIdx.x % warp_threads, number = blockIdx.x * warps + threadIdx.x / warp_threads;
+  const int thread = threadIdx.x % warp_threads,
+            number = blockIdx.x * warps + threadIdx.x / warp_threads;
   if (number >= job.wide_count) return;
   const fmi_wide_row wide = job.wide[number];
   T result = FMI_SPAN_START(T, op);
@@ -113,14 +116,15 @@ cudaError_t launch_warps(void (*kernel)(fmi_span_job), int count, fmi_span_job j
                          cudaStream_t stream) {
   if (count == 0) return cudaSuccess;
   void *parameters[] = {&job};
-  return cudaLaunchKernel(reinterpret_cast<void *>(kernel), (count - 1) / warps + 1, warps * warp_threads,
-                          parameters, 0, stream);
+  return cudaLaunchKernel(reinterpret_cast<void *>(kernel), (count - 1) / warps + 1,
+                          warps * warp_threads, parameters, 0, stream);
 }
 
 template <class T, fm_op op> cudaError_t launch_all(const fmi_span_job &job, cudaStream_t stream) {
   auto kernel = reduce_spans<T, op, VALUES_ALONE>;
   if (job.columns)
-    kernel = job.reads_ghosts ? reduce_spans<T, FM_OP_SUM, ANY_X> : reduce_spans<T, FM_OP_SUM, OWN_X>;
+    kernel =
+        job.reads_ghosts ? reduce_spans<T, FM_OP_SUM, ANY_X> : reduce_spans<T, FM_OP_SUM, OWN_X>;
   const cudaError_t error = launch_warps(kernel, job.span_count, job, stream);
   return error ? error : launch_warps(reduce_pieces<T, op>, job.wide_count, job, stream);
 }

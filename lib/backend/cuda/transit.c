@@ -109,5 +109,5 @@ static fm_status copy_before(fm_context *ctx, void *opened, void *dst, const voi
                error ? error : follow(ctx->stream, own->stream, own->event));
 }
 
-const fmi_transit fmi_cuda_transit = {share,      unshare,    map,   unmap,      open_copier,
+const fmi_transit fmi_cuda_transit = {share,        unshare,    map,   unmap,      open_copier,
                                       close_copier, copy_after, drain, copy_before};

@@ -12,7 +12,8 @@ __device__ __forceinline__ int vector_phase(const void *address) {
 }
 
 // Stores the bytes [begin, end) of a vector, in words where it can.
-__device__ __forceinline__ void store_part_of_vector(char *vector, uint4 value, int begin, int end) {
+__device__ __forceinline__ void store_part_of_vector(char *vector, uint4 value, int begin,
+                                                     int end) {
   const uint32_t words[4] = {value.x, value.y, value.z, value.w};
 #pragma unroll
   for (int w = 0; w < 4; w++)
@@ -40,8 +41,8 @@ __device__ __forceinline__ void store_vector(char *vector, uint4 value, int begi
 }
 
 // A write to part of a sector waits for the rest of it to be read, unless that is under way.
-// Fetches the sector if the range [begin, end), counted from the vector, starts or ends in the vector
-// within one.
+// Fetches the sector if the range [begin, end), counted from the vector, starts or ends in the
+// vector within one.
 __device__ __forceinline__ void prefetch_if_ragged(const char *vector, int begin, int end) {
   const uint32_t at = uint32_t(uintptr_t(vector));
   if ((begin >= 0 && (at + begin) % FMI_SECTOR) || (end <= FMI_VECTOR && (at + end) % FMI_SECTOR))

@@ -19,7 +19,8 @@ typedef struct face {
 } face;
 
 static face face_at(const fmi_brick_side *side, const char *memory, char *images, fmi_trim trim) {
-  return (face){side, (char *)memory, images + side->start + fmi_address(memory) % FMI_VECTOR, trim};
+  return (face){side, (char *)memory, images + side->start + fmi_address(memory) % FMI_VECTOR,
+                trim};
 }
 
 static face source_of(const fmi_bricks *bricks, fmi_brick_place place, char *images) {
@@ -95,7 +96,8 @@ static void run_bricks(const void *user, char *images, uint32_t begin, uint32_t 
 fm_status fmi_host_bricks(const fmi_step *step) {
   job j = {.bricks = step->table, .streams = step->bytes > FMI_STREAM_BYTES};
   if (j.streams) FM_TRY(list_lines(&j));
-  const fm_status status = fmi_host_share(step->bytes, step->blocks, step->image_bytes, run_bricks, &j);
+  const fm_status status =
+      fmi_host_share(step->bytes, step->blocks, step->image_bytes, run_bricks, &j);
   free(j.lines);
   return status;
 }

@@ -64,8 +64,8 @@ void fmi_host_shuffle_brick(const fmi_bricks *bricks, char *dst_image, const cha
 /* Calls `work` on each thread, with a range of the blocks and zeroed space that starts on a line.
  * `bytes` is what all of them move. */
 typedef void fmi_host_work(const void *job, char *space, uint32_t begin, uint32_t end);
-fm_status fmi_host_share(int64_t bytes, uint32_t blocks, int64_t space_bytes,
-                         fmi_host_work *work, const void *job);
+fm_status fmi_host_share(int64_t bytes, uint32_t blocks, int64_t space_bytes, fmi_host_work *work,
+                         const void *job);
 
 /* A part as rows along its axis 0, cut into segments that threads can share. */
 typedef struct fmi_segments {

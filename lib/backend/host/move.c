@@ -24,11 +24,11 @@ FM_INLINE void store_all(fm_type type, char *dst, int64_t stride, fm_type from,
 static void convert_batch(fmi_unit unit, char *dst, int64_t dst_stride, const char *src,
                           int64_t src_stride, int64_t count) {
   fm_scalar values[BATCH];
-#define LOAD(type, ...)                                                                                 \
+#define LOAD(type, ...)                                                                            \
   case type:                                                                                       \
     for (int64_t i = 0; i < count; i++) values[i] = fm_scalar_load(type, src + i * src_stride);    \
     break;
-#define STORE(type, ...)                                                                                \
+#define STORE(type, ...)                                                                           \
   case type: store_all(type, dst, dst_stride, unit.src_type, values, count); break;
   switch (unit.src_type) {
     FM_EACH_TYPE(LOAD)

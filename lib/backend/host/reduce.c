@@ -1,6 +1,6 @@
 /* Each partial result covers a fixed range of segments, whichever thread computes it. */
-#include "core/combine.h"
 #include "backend/host/host.h"
+#include "core/combine.h"
 
 enum { SEGMENT_UNITS = 1024, CHAINS = 8 };
 
@@ -22,8 +22,8 @@ FM_INLINE void accumulate_row(fm_op op, fm_type type, bool multiplies, row r, fm
           fmi_term(type, multiplies, r.a + (i + k) * r.a_stride, r.b + (i + k) * r.b_stride));
   }
   for (; i < r.count; i++)
-    chain[0] = fm_scalar_combine(op, type, chain[0],
-                           fmi_term(type, multiplies, r.a + i * r.a_stride, r.b + i * r.b_stride));
+    chain[0] = fm_scalar_combine(
+        op, type, chain[0], fmi_term(type, multiplies, r.a + i * r.a_stride, r.b + i * r.b_stride));
   for (int k = 0; k < CHAINS; k++) chains[k] = chain[k];
 }
 

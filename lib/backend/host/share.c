@@ -5,8 +5,8 @@
 
 #include <omp.h>
 
-fm_status fmi_host_share(int64_t bytes, uint32_t blocks, int64_t space_bytes,
-                         fmi_host_work *work, const void *job) {
+fm_status fmi_host_share(int64_t bytes, uint32_t blocks, int64_t space_bytes, fmi_host_work *work,
+                         const void *job) {
   const int threads = bytes > FMI_PARALLEL_BYTES ? omp_get_max_threads() : 1;
   const int64_t pitch = fmi_round_up(space_bytes, FMI_LINE) + FMI_LINE;
   char *spaces = fmi_calloc((size_t)threads, (size_t)pitch);

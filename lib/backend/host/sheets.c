@@ -15,7 +15,7 @@ static int64_t pitch_for(int64_t bytes) {
 
 fmi_image fmi_image_take(fmi_room *room, const fm_declaration *d, int planes, int64_t rows,
                          int64_t width) {
-  fmi_image image = {.planes = 1 << fmi_log2(planes),
+  fmi_image image = {.planes = planes,
                      .size = fm_type_size(d->type),
                      .columns = fm_declared_columns(d),
                      .components = fm_declared_components(d)};
@@ -67,8 +67,8 @@ void fmi_sheet_read(fm_sheet_slot *s, const fmi_image *image, int32_t z, int64_t
   s->row_pitch = image->row_pitch;
   s->row_stride = image->columns * image->component_pitch;
   s->column_stride = image->component_pitch;
-  s->plane = z;
-  s->plane_mask = image->planes - 1;
+  s->plane = fmi_image_plane(image, z);
+  s->ring_planes = image->planes;
 }
 
 void fmi_sheet_write(fm_sheet_slot *s, const fmi_image *image, int32_t z, int64_t y, int64_t x) {
@@ -86,7 +86,6 @@ void fmi_sheet_in_place(fm_sheet_slot *s, const fm_slot *slot, int64_t element, 
                        .row_pitch = row * slot->stride,
                        .row_stride = slot->row_stride,
                        .column_stride = slot->column_stride,
-                       .plane_mask = -1,
                        .to = first,
                        .to_row_pitch = row * slot->stride,
                        .to_row_stride = slot->row_stride,

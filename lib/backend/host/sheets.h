@@ -23,8 +23,14 @@ void *fmi_room_take(fmi_room *room, int64_t bytes);
 fmi_image fmi_image_take(fmi_room *room, const fm_declaration *d, int planes, int64_t rows,
                          int64_t width);
 
+FM_INLINE int32_t fmi_image_plane(const fmi_image *image, int32_t z) {
+  if (image->planes == 1) return 0;
+  const int32_t rest = z % image->planes;
+  return rest < 0 ? rest + image->planes : rest;
+}
+
 FM_INLINE char *fmi_image_at(const fmi_image *image, int32_t z, int64_t y, int64_t x) {
-  return image->data + (z & (image->planes - 1)) * image->plane_pitch + y * image->row_pitch +
+  return image->data + fmi_image_plane(image, z) * image->plane_pitch + y * image->row_pitch +
          x * image->size;
 }
 

@@ -63,7 +63,8 @@ static void run_sheet(worker *w, int32_t z, int32_t y, int32_t x, int32_t height
       fmi_sheet_read(&sheet->slot[slot], image, z, y + w->reach[1], x + w->reach[2]);
       fmi_sheet_write(&sheet->slot[slot], image, z, y + w->reach[1], x + w->reach[2]);
     } else if (fmi_is_in_sheet(&w->call->declared->at[slot])) {
-      fmi_sheet_in_place(&sheet->slot[slot], &job->slot[slot], element_at(w, z, y, x), 0, w->edge[2]);
+      fmi_sheet_in_place(&sheet->slot[slot], &job->slot[slot], element_at(w, z, y, x), 0,
+                         w->edge[2]);
     }
   }
   w->call->variant->host(job, w->call->args, sheet);
@@ -100,7 +101,8 @@ static void run_block(worker *w, const fm_declaration *all_around) {
   stage(w, &w->present, NULL, all_around);
   for (int slot = 0; slot < job->slot_count; slot++) {
     const fm_declaration *d = &w->call->declared->at[slot];
-    if (w->image[slot].data && !fm_declared_successor(d)) stage(w, &w->image[slot], &job->slot[slot], d);
+    if (w->image[slot].data && !fm_declared_successor(d))
+      stage(w, &w->image[slot], &job->slot[slot], d);
   }
   const bool is_full = all == UINT32_MAX && !job->sparse.has_box;
   for (int32_t z = 0; z < w->edge[0]; z++) {
@@ -126,14 +128,16 @@ void fmi_run_blocks(const fmi_call *call, fmi_room *room, uint32_t begin, uint32
   w.present = image_for(&w, room, &all_around);
   for (int slot = 0; slot < job->slot_count; slot++) {
     const fm_declaration *d = &call->declared->at[slot];
-    if (fmi_is_in_sheet(d) && (fm_declared_neighbours(d) || !fmi_slot_is_contiguous(&job->slot[slot])))
+    if (fmi_is_in_sheet(d) &&
+        (fm_declared_neighbours(d) || !fmi_slot_is_contiguous(&job->slot[slot])))
       w.image[slot] = image_for(&w, room, d);
   }
   const fmi_running running = fmi_running_take(room, call, w.edge[2]);
   const int64_t in_task = FMI_TASK_ITEMS >> view->bits;
   for (int64_t task = begin; task < end; task++) {
     fmi_running_start(&running, call, &w.sheet);
-    for (int64_t k = task * in_task; k < fmi_min((task + 1) * in_task, job->sparse.block_count); k++) {
+    for (int64_t k = task * in_task; k < fmi_min((task + 1) * in_task, job->sparse.block_count);
+         k++) {
       w.block = fm_sparse_job_block(&job->sparse, k);
       run_block(&w, &all_around);
     }

@@ -1,14 +1,16 @@
-/* A declared kernel over a dense grid. A thread marches through a brick, and a sheet is one plane of
- * it. An input is staged in a ring of planes if it is not contiguous, or is read across the period.
+/* A declared kernel over a dense grid. A thread marches through a brick, and a sheet is one plane
+ * of it. An input is staged in a ring of planes if it is not contiguous, or is read across the
+ * period.
  *
- * Fused steps follow each other as a wavefront: each is a reach behind the one before, whose results
- * it finds in a ring. The earlier steps cover a wider area, so bricks repeat work along their rims.
+ * Fused steps follow each other as a wavefront: each is a reach behind the one before, whose
+ * results it finds in a ring. The earlier steps cover a wider area, so bricks repeat work along
+ * their rims.
  */
 #include "backend/host/sheets.h"
 
 #include <fieldmark/detail/places.h>
 
-enum { MOST_STEPS = 4, Z = 0, Y = 1, X = 2 };
+enum { CELLS_BETWEEN_STORES = 384, MOST_STEPS = 4, Z = 0, Y = 1, X = 2 };
 
 typedef struct area {
   int32_t begin[3], end[3];
@@ -18,10 +20,11 @@ typedef struct worker {
   const fmi_call *call;
   const fm_dense_job *job;
   int32_t steps, reach[3];
-  fmi_image input[FM_MAX_SLOTS];              /* for slots that may be staged */
+  fmi_image input[FM_MAX_SLOTS];               /* for slots that may be staged */
   fmi_image between[MOST_STEPS][FM_MAX_SLOTS]; /* by the step that reads it, and its input slot */
   fmi_image output[FM_MAX_SLOTS];
   bool is_staged[FM_MAX_SLOTS]; /* in this brick */
+  int32_t turn;                 /* the rows that the last step computes before it stores them */
   fm_cell_box box;              /* the brick's cells */
   fm_sheet sheet;
 } worker;
@@ -117,13 +120,14 @@ static void point_slot(worker *w, int slot, int step, int32_t z, int32_t y, int3
                         : w->output[slot].data            ? &w->output[slot]
                                                           : NULL;
   if (!from && (!to || !fm_declared_successor(d)))
-    fmi_sheet_in_place(s, &w->call->job->slot[slot], fm_cell_element(&w->box, z, y, x), w->box.plane,
-                       w->box.row);
+    fmi_sheet_in_place(s, &w->call->job->slot[slot], fm_cell_element(&w->box, z, y, x),
+                       w->box.plane, w->box.row);
   if (from) fmi_sheet_read(s, from, z, row, column);
   if (to) fmi_sheet_write(s, to, z, row, column);
 }
 
-/* A body sees the place of the cell that a periodic ghost mirrors, so sheets end with the period. */
+/* A body sees the place of the cell that a periodic ghost mirrors, so sheets end with the period.
+ */
 static int32_t seen_index(const worker *w, int axis, int32_t index, int32_t *end) {
   return w->steps > 1 && w->job->is_periodic[axis] ? within_period(w, axis, index, end) : index;
 }
@@ -145,33 +149,66 @@ static void run_sheets(worker *w, int step, int32_t z, const area *a) {
     }
 }
 
-/* While a row goes out past the cache, the same row of the next plane is fetched from an input. */
+/* The input that an output becomes, or else the first of its shape; -1 if there is none. */
+static int input_like(const worker *w, int output) {
+  const fm_declaration *d = declaration_of(w, output);
+  if (d->becomes) return d->becomes - 1;
+  for (int slot = 0; slot < w->call->job->slot_count; slot++) {
+    const fm_declaration *other = declaration_of(w, slot);
+    const bool is_alike = other->rows == d->rows && other->columns == d->columns;
+    if (other->access == FM_ACCESS_READ && fmi_is_in_sheet(other) && is_alike) return slot;
+  }
+  return -1;
+}
+
+/* The row of an input that will next be read from memory: in place that is in the plane at the
+ * front, and otherwise in the plane that is loaded next. It may lie outside the grid. */
+static int64_t element_ahead(const worker *w, int input, int32_t z, int32_t y) {
+  const int32_t front = z + (w->steps - 1) * w->reach[Z] + declaration_of(w, input)->reach_z;
+  const bool takes_planes = w->is_staged[input] || w->steps > 1;
+  return fm_cell_element(&w->box, front + takes_planes, takes_planes ? y : y + w->turn,
+                         w->box.begin[X]);
+}
+
+/* While a row goes out past the cache, one of an input is fetched. */
 static void stream_row(const worker *w, int slot, int32_t z, int32_t y) {
   const fmi_image *image = &w->output[slot];
-  const fm_declaration *d = declaration_of(w, slot);
-  const fm_slot *to = &w->call->job->slot[slot];
-  const fm_slot *input = d->becomes ? &w->call->job->slot[d->becomes - 1] : to;
-  const int32_t x = w->box.begin[X], ahead = w->steps * w->reach[Z] + 1;
+  const fm_slot *slots = w->call->job->slot;
+  const int input = input_like(w, slot);
+  const int32_t x = w->box.begin[X];
+  const int64_t element = fm_cell_element(&w->box, z, y, x);
   for (int c = 0; c < image->components; c++) {
     const int row = c / image->columns, column = c % image->columns;
-    fmi_host_write_and_fetch(
-        fm_slot_at(to, FM_ADDRESS_STRIDED, fm_cell_element(&w->box, z, y, x), row, column, 0),
-        image_at(w, image, z, y, x) + c * image->component_pitch,
-        (int64_t)(w->box.end[X] - x) * image->size,
-        fm_slot_at(input, FM_ADDRESS_TILED, fm_cell_element(&w->box, z + ahead, y, x), row, column, 0));
+    const char *staged = image_at(w, image, z, y, x) + c * image->component_pitch;
+    const char *ahead = input < 0 ? staged
+                                  : fm_slot_at(&slots[input], FM_ADDRESS_TILED,
+                                               element_ahead(w, input, z, y), row, column, 0);
+    fmi_host_write_and_fetch(fm_slot_at(&slots[slot], FM_ADDRESS_STRIDED, element, row, column, 0),
+                             staged, (int64_t)(w->box.end[X] - x) * image->size, ahead);
   }
 }
 
-static void store_plane(const worker *w, int slot, int32_t z) {
+static void store_rows(const worker *w, int slot, int32_t z, const area *rows) {
   const fmi_image *image = &w->output[slot];
   const fm_slot *to = &w->call->job->slot[slot];
   const int32_t x = w->box.begin[X];
-  for (int32_t y = w->box.begin[Y]; y < w->box.end[Y]; y++) {
+  for (int32_t y = rows->begin[Y]; y < rows->end[Y]; y++) {
     if (fmi_slot_is_contiguous(to))
       stream_row(w, slot, z, y);
     else
       fmi_image_store(image, image_at(w, image, z, y, x), to, fm_cell_element(&w->box, z, y, x),
                       w->box.end[X] - x);
+  }
+}
+
+/* Computing and storing take short turns, so that memory works while the next rows are computed. */
+static void take_last_step(worker *w, int32_t z, area rows) {
+  const int32_t end = rows.end[Y];
+  for (; rows.begin[Y] < end; rows.begin[Y] += w->turn) {
+    rows.end[Y] = (int32_t)fmi_min(rows.begin[Y] + w->turn, end);
+    run_sheets(w, w->steps - 1, z, &rows);
+    for (int slot = 0; slot < w->call->job->slot_count; slot++)
+      if (w->output[slot].data) store_rows(w, slot, z, &rows);
   }
 }
 
@@ -185,9 +222,11 @@ static void take_step(worker *w, int step, int32_t z) {
     if (w->is_staged[slot] && fm_declared_output(declaration_of(w, slot)))
       load_plane(w, &w->input[slot], slot, z, computed);
   }
-  if (holds(&computed, Z, z)) run_sheets(w, step, z, &computed);
-  for (int slot = 0; !later && slot < w->call->job->slot_count; slot++)
-    if (w->output[slot].data) store_plane(w, slot, z);
+  if (!holds(&computed, Z, z)) return;
+  if (later)
+    run_sheets(w, step, z, &computed);
+  else
+    take_last_step(w, z, computed);
 }
 
 /* What the first step reads of an input. */
@@ -211,7 +250,8 @@ static bool needs_staging(const worker *w, int slot) {
 static void run_brick(worker *w) {
   const int slots = w->call->job->slot_count, lag = (w->steps - 1) * w->reach[Z];
   for (int slot = 0; slot < slots; slot++) w->is_staged[slot] = needs_staging(w, slot);
-  for (int32_t front = w->box.begin[Z] - lag - 2 * w->reach[Z]; front < w->box.end[Z] + lag; front++) {
+  for (int32_t front = w->box.begin[Z] - lag - 2 * w->reach[Z]; front < w->box.end[Z] + lag;
+       front++) {
     for (int slot = 0; slot < slots; slot++) {
       const fm_declaration *d = declaration_of(w, slot);
       if (!w->is_staged[slot] || fm_declared_output(d)) continue;
@@ -242,6 +282,8 @@ static void take_images(worker *w, fmi_room *room, int slot) {
   const bool wraps = w->job->wraps[Z] || w->job->wraps[Y] || w->job->wraps[X];
   if (fm_declared_output(d)) {
     const bool streams = w->call->job->is_large && d->access == FM_ACCESS_WRITE;
+    if (streams && is_contiguous)
+      w->turn = (int32_t)fmi_ceil_div(CELLS_BETWEEN_STORES, w->job->bricks.extent[X]);
     if (!is_contiguous || streams) w->output[slot] = image_for(w, room, slot, 1);
     if (!is_contiguous && !fm_declared_successor(d)) w->input[slot] = w->output[slot];
     return;
@@ -256,7 +298,8 @@ static void take_images(worker *w, fmi_room *room, int slot) {
 void fmi_run_bricks(const fmi_call *call, fmi_room *room, uint32_t begin, uint32_t end) {
   const fm_dense_job *job = &call->job->dense;
   const fm_offset reach = fm_declared_reach(call->declared);
-  worker w = {call, job, job->steps, .reach = {reach.z, reach.y, reach.x}};
+  worker w = {call, job, job->steps, .reach = {reach.z, reach.y, reach.x},
+              .turn = job->bricks.extent[Y]};
   for (int slot = 0; slot < call->job->slot_count; slot++)
     if (fmi_is_in_sheet(declaration_of(&w, slot))) take_images(&w, room, slot);
   const int64_t width = job->bricks.extent[X] + 2 * margin(&w, X);

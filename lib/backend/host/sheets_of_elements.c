@@ -20,7 +20,8 @@ static void run_sheet(const fmi_call *call, const fmi_image *images, fm_sheet *s
   call->variant->host(job, call->args, sheet);
   for (int slot = 0; slot < job->slot_count; slot++)
     if (images[slot].data && fm_declared_output(&call->declared->at[slot]))
-      fmi_image_store(&images[slot], images[slot].data, &job->slot[slot], sheet->index, sheet->width);
+      fmi_image_store(&images[slot], images[slot].data, &job->slot[slot], sheet->index,
+                      sheet->width);
 }
 
 void fmi_run_elements(const fmi_call *call, fmi_room *room, uint32_t begin, uint32_t end) {

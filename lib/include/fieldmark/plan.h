@@ -57,8 +57,8 @@ FM_API void fm_plan_destroy(fm_plan *plan);
 
 /* Queues one launch, with the ghosts as they are. `args` is as for fm_launch.
  *
- * A reduction is over all ranks, and each gets the same bits on every run. With several ranks, the
- * launch is then collective, and blocks. */
+ * A reduction is over all ranks, and each gets the same bits on every run. With several ranks, a
+ * launch that reduces into a view is collective, and blocks. */
 FM_API fm_status fm_plan_launch(fm_plan *plan, const void *args, size_t args_bytes);
 
 /* Collective. Takes `steps` time steps over all owned cells. Before each, it fills the ghosts that
@@ -73,8 +73,8 @@ FM_API fm_status fm_plan_launch(fm_plan *plan, const void *args, size_t args_byt
 FM_API fm_status fm_plan_step(fm_plan *plan, int64_t steps, const void *args, size_t args_bytes,
                               bool *is_swapped);
 
-/* Gives the latest result of a reduction that is not bound: `f` for floats, `i` or `u` for integers.
- * It waits for that launch alone, and not for work that was queued after it. */
+/* Collective. Gives the latest result of a reduction that is not bound: `f` for floats, `i` or `u`
+ * for integers. It waits for that launch alone, and not for work that was queued after it. */
 FM_API fm_status fm_plan_fetch(fm_plan *plan, int slot, fm_scalar *result);
 
 /* The frame and the reason for it, as "march: the kernel reads other planes". After a step, it also
@@ -97,7 +97,8 @@ typedef struct fm_slot_info {
 } fm_slot_info;
 
 /* Describes all slots. `real` chooses what fm_real is. */
-FM_API fm_status fm_kernel_slots(const fm_body *kernel, fm_type real, fm_slot_info slots[FM_MAX_SLOTS]);
+FM_API fm_status fm_kernel_slots(const fm_body *kernel, fm_type real,
+                                 fm_slot_info slots[FM_MAX_SLOTS]);
 
 /* The size of a kernel's arguments. */
 FM_API size_t fm_kernel_args_bytes(const fm_body *kernel);

@@ -42,8 +42,8 @@ template <> struct fm_math_type<float> { using type = float; };
 #define fm_fmin(x, y) FM_MATH2(fmin, x, y)
 #define fm_fmax(x, y) FM_MATH2(fmax, x, y)
 
-/* The float or double `a` if the condition holds, and otherwise `b`. Unlike ?:, it evaluates both, so that loads need
- * not wait for the condition. */
+/* The float or double `a` if the condition holds, and otherwise `b`. Unlike ?:, it evaluates both,
+ * so that loads need not wait for the condition. */
 #ifdef __cplusplus
 template <class T> FM_INLINE T fm_select(bool condition, T a, T b) {
   return condition ? a : b;

@@ -21,7 +21,7 @@ typedef struct fm_sparse_view {
   const uint32_t *own;             /* the active cells of this rank */
   const uint32_t *present;         /* those, and its ghosts */
   int64_t key_pitch[2], first_key; /* of z and y, and of the block at the origin */
-  int32_t slots, ndim; /* the first counts the blocks, with block 0 */
+  int32_t slots, ndim;             /* the first counts the blocks, with block 0 */
   int32_t shift[3], bits,
       words; /* log2 of a block's edges and of its cells; and the words of a mask */
   int32_t shape[3], reserved[2];

@@ -4,6 +4,8 @@
 
 #include <fieldmark/solver.h>
 
+#include <stdlib.h>
+
 /* A case's arrays, by position, each whole and packed in C order. An in-place array has both an
  * input and an output. */
 typedef struct fm_arrays {
@@ -39,16 +41,42 @@ typedef void (*fm_reference)(const fm_arrays *arrays);
   static void name##_of_cell(fm_ref_cell *cell)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+typedef struct fm_ref_input {
+  const void *data;
+  fm_type type;
+  int components; /* 0 if the slot is no input */
+} fm_ref_input;
+
 typedef struct fm_ref_cell {
   const fm_case *c;
   int64_t global[FM_MAX_GRID_DIMS]; /* as `it.global` */
+
+  /* For fm_ref_in1: the inputs by slot, and the cell's position in them. Along z, y and x, a
+   * neighbour up to `margin` away lies a multiple of `pitch` from there. */
+  const fm_ref_input *input;
+  int64_t position, margin[3], pitch[3];
 } fm_ref_cell;
 
 FM_API void fm_refer_to_cells(const fm_arrays *arrays, void (*step)(fm_ref_cell *cell));
 
+/* fm_ref_in1 for any type and neighbour, at several times the cost. */
+FM_API long double fm_ref_look_up(fm_ref_cell *cell, int slot, int z, int y, int x, int component);
+
 /* An input at an offset, as for fm_near3: a grid of two axes has y and x. Components count in C
  * order. It is 0 beyond a fixed edge and in an absent cell, and NaN for what is no input. */
-FM_API long double fm_ref_in1(fm_ref_cell *cell, int slot, int z, int y, int x, int component);
+static inline long double fm_ref_in1(fm_ref_cell *cell, int slot, int z, int y, int x,
+                                     int component) {
+  const fm_ref_input *in = &cell->input[slot >= 0 && slot < FM_MAX_SLOTS ? slot : FM_MAX_SLOTS];
+  const bool is_near =
+      abs(z) <= cell->margin[0] && abs(y) <= cell->margin[1] && abs(x) <= cell->margin[2];
+  if (__builtin_expect(is_near && component >= 0 && component < in->components, true)) {
+    const int64_t position = cell->position + z * cell->pitch[0] + y * cell->pitch[1] + x;
+    const int64_t i = position * in->components + component;
+    if (in->type == FM_F32) return ((const float *)in->data)[i];
+    if (__builtin_expect(in->type == FM_F64, true)) return ((const double *)in->data)[i];
+  }
+  return fm_ref_look_up(cell, slot, z, y, x, component);
+}
 #define fm_ref_in(cell, slot, z, y, x) fm_ref_in1(cell, slot, z, y, x, 0)
 
 /* As fm_sparse_has. */

@@ -48,8 +48,10 @@ TEST(every_kernel_has_a_reference_and_every_awkward_value_is_verified) {
     }
     fmb_selection_clear(&selection);
   }
-  /* These share an axis with their family, and refuse that value of it. */
-  assert_string_equal(missed, "grid.gray_scott fixed;");
+  /* FM_GRID_SOLVER offers shapes of fewer axes, which a body that reads along three refuses. */
+  assert_string_equal(missed, "grid.diffusion 45x131;grid.diffusion 2x3;grid.diffusion 12x260;"
+                              "grid.diffusion 1031;grid.jacobi 45x131;grid.jacobi 2x3;"
+                              "grid.jacobi 12x260;grid.jacobi 1031;");
 }
 
 TEST(every_pair_of_values_is_covered_in_far_fewer_cases_than_all) {

@@ -73,7 +73,8 @@ static void require_aligned_quads(const fmi_step *step) {
   const fmi_bricks *bricks = step->table;
   for (uint32_t block = 0; block < step->blocks; block++) {
     const fmi_offsets at = fmi_brick_place_of(bricks, block).origin;
-    assert_int_equal((fmi_address(bricks->dst + at.dst) | fmi_address(bricks->src + at.src)) % 4, 0);
+    assert_int_equal((fmi_address(bricks->dst + at.dst) | fmi_address(bricks->src + at.src)) % 4,
+                     0);
   }
 }
 
@@ -82,8 +83,8 @@ static fm_status watch_copy(fm_context *context, const fmi_step *step) {
   if (step->strategy == FMI_RECORDS) see_records(step);
   if (step->strategy == FMI_BRICKS) {
     seen[bricks->moves == FMI_QUADS ? QUADS
-         : step->converts          ? BRICKS_CONVERT
-                                   : BRICKS] |= bricks->unit.dst_size;
+         : step->converts           ? BRICKS_CONVERT
+                                    : BRICKS] |= bricks->unit.dst_size;
     if (bricks->moves == FMI_WORDS)
       seen[bricks->unit.dst_size == 1 ? BYTES_BY_WORDS : PAIRS_BY_WORDS] = 1;
     if (bricks->moves == FMI_QUADS) require_aligned_quads(step);

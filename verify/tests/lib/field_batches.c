@@ -186,7 +186,8 @@ TEST(a_small_batch_is_one_launch_on_a_device) {
   for (int k = 0; k < 2; k++) pairs[k] = (fm_copy_pair){entry_of(soa, k), entry_of(aos, k)};
   fm_copy_plan *plan;
   OK(fm_copy_plan_create(ctx, pairs, 2, NULL, &plan));
-  assert_int_equal(strchr(fm_copy_plan_summary(plan), ';') != NULL, !ctx->tuning.has_costly_launches);
+  assert_int_equal(strchr(fm_copy_plan_summary(plan), ';') != NULL,
+                   !ctx->tuning.has_costly_launches);
   fm_copy_plan_destroy(plan);
   fm_field_destroy(aos);
   fm_field_destroy(soa);

@@ -37,7 +37,8 @@ static void add_to_all(fm_grid *grid, double density, double momentum) {
   const fm_view copy = host_view(f, FM_F64, view.ndim, view.extent);
   OK(fm_copy(ctx, copy, view));
   for (int y = 0; y < WIDTH + 2; y++)
-    for (int q = 0; q < Q; q++) f[y][q] += weight_of(q) * (density - 3 * fmk_lbm_pulled_from[q][2] * momentum);
+    for (int q = 0; q < Q; q++)
+      f[y][q] += weight_of(q) * (density - 3 * fmk_lbm_pulled_from[q][2] * momentum);
   OK(fm_copy(ctx, view, copy));
 }
 

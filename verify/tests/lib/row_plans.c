@@ -9,7 +9,8 @@ static fm_view placed(void *data, fm_type type, int64_t count) {
 
 /* Three rows out of order, of which the last is empty. The values are 0 to 4. */
 static fm_rows_view table_of(fm_view scalars) {
-  const fm_view starts = placed((int64_t[]){3, 0, 1}, FM_I64, 3), widths = placed((int32_t[]){2, 3, 0}, FM_I32, 3);
+  const fm_view starts = placed((int64_t[]){3, 0, 1}, FM_I64, 3),
+                widths = placed((int32_t[]){2, 3, 0}, FM_I32, 3);
   fm_rows_view table;
   OK(fm_rows_wrap(ctx, scalars, &starts, &widths, &table));
   return table;
@@ -17,7 +18,8 @@ static fm_rows_view table_of(fm_view scalars) {
 
 TEST(rows_in_any_order_are_multiplied_and_reduced) {
   const fm_rows_view columns = table_of(placed((int32_t[]){0, 1, 2, 2, 0}, FM_I32, 5));
-  const fm_view x = placed((double[]){10, 100}, FM_F64, 2), ghosts = placed((double[]){1000}, FM_F64, 1);
+  const fm_view x = placed((double[]){10, 100}, FM_F64, 2),
+                ghosts = placed((double[]){1000}, FM_F64, 1);
   const fm_view y = new_array(FM_F64, SHAPE(3));
   fm_row_plan *plan;
   OK(fm_row_plan_create(ctx, table_of(new_array(FM_F64, SHAPE(5))), &columns, 2, 1, &plan));
@@ -38,9 +40,11 @@ TEST(columns_that_do_not_fit_are_refused) {
   const fm_rows_view values = table_of(new_array(FM_F32, SHAPE(5)));
   fm_rows_view columns = table_of(new_array(FM_I32, SHAPE(5)));
   fm_row_plan *plan;
-  REFUSED(fm_row_plan_create(ctx, values, &columns, 4, 0, &plan), "row 0 has the column 4, outside [0, 4)");
+  REFUSED(fm_row_plan_create(ctx, values, &columns, 4, 0, &plan),
+          "row 0 has the column 4, outside [0, 4)");
   OK(fm_rows_wrap(ctx, new_array(FM_I32, SHAPE(3, 2)), NULL, NULL, &columns));
-  REFUSED(fm_row_plan_create(ctx, values, &columns, 9, 0, &plan), "row 0 of columns is not laid out");
+  REFUSED(fm_row_plan_create(ctx, values, &columns, 9, 0, &plan),
+          "row 0 of columns is not laid out");
   REFUSED(fm_row_plan_create(ctx, columns, NULL, 0, 0, &plan), "it takes f32 or f64");
 }
 

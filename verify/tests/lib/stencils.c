@@ -133,7 +133,8 @@ static bool takes_vectors(fm_layout layout, int entries) {
   fm_plan *stencil;
   OK(fm_stencil_plan(ctx, (fm_binding){to, .entry = "u"}, (fm_binding){from, .entry = "u"},
                      host_view(weights, FM_F64, 3, side), NULL, &stencil));
-  const bool is_staged = strstr(fm_plan_summary(stencil), "staged") || strstr(fm_plan_summary(stencil), "scalar");
+  const bool is_staged =
+      strstr(fm_plan_summary(stencil), "staged") || strstr(fm_plan_summary(stencil), "scalar");
   fm_plan_destroy(stencil);
   fm_grid_destroy(to);
   fm_grid_destroy(from);
@@ -147,7 +148,8 @@ TEST(a_lone_scalar_takes_the_tuned_path_in_aos_too) {
 }
 
 static double six_cells_on(const fm_geometry *info, const fm_patch *patch, const int64_t *index) {
-  return box_holds(&patch->owned, index) ? number_of(info, patch, LIST(index[0], index[1] + 6, 0)) : NAN;
+  return box_holds(&patch->owned, index) ? number_of(info, patch, LIST(index[0], index[1] + 6, 0))
+                                         : NAN;
 }
 
 TEST(a_plan_takes_fused_steps_of_every_component) {
@@ -158,7 +160,8 @@ TEST(a_plan_takes_fused_steps_of_every_component) {
   write_cells(src, 0, own_number);
   int32_t shift[3][3] = {{0}, {0, 0, 1}};
   fm_plan *steps;
-  OK(fm_stencil_plan(ctx, (fm_binding){.grid = dst}, (fm_binding){.grid = src}, host_view(shift, FM_I32, SHAPE(3, 3)),
+  OK(fm_stencil_plan(ctx, (fm_binding){.grid = dst}, (fm_binding){.grid = src},
+                     host_view(shift, FM_I32, SHAPE(3, 3)),
                      &(fm_plan_options){sizeof(fm_plan_options), .fuse = 2}, &steps));
   OK(fm_plan_step(steps, 6, NULL, 0, NULL));
   assert_non_null(strstr(fm_plan_summary(steps), "up to 2 steps fused"));

@@ -13,7 +13,8 @@ static double cell_or_kept(const fm_geometry *info, const fm_patch *patch, const
 
 static double own_cell(const fm_geometry *info, const fm_patch *patch, const int64_t *index) {
   if (!box_holds(&patch->owned, index)) return NAN;
-  return m.is_active && !m.is_active[model_position(&m, index)] ? KEPT_VALUE : cell_or_kept(info, patch, index);
+  return m.is_active && !m.is_active[model_position(&m, index)] ? KEPT_VALUE
+                                                                : cell_or_kept(info, patch, index);
 }
 
 static double only_ones(const fm_geometry *info, const fm_patch *patch, const int64_t *index) {
@@ -29,15 +30,16 @@ static void choose_domain(int ndim, bool is_sparse) {
     if (is_last && random_below(2)) m.shape[axis] &= ~3;
     m.periodic[axis] = (int)random_below(2);
     for (int side = 0; side < 2 && !is_sparse; side++)
-      m.boundaries.face[axis][side] = (fm_boundary){(fm_boundary_kind)random_below(4), (double)random_below(50)};
+      m.boundaries.face[axis][side] =
+          (fm_boundary){(fm_boundary_kind)random_below(4), (double)random_below(50)};
   }
   model_start(&m, is_sparse);
 }
 
 static void replace_faces(fm_boundary_kind kind, fm_boundary_kind by) {
   for (int axis = 0; axis < 3; axis++)
-  for (fm_boundary *face = m.boundaries.face[axis]; face < m.boundaries.face[axis] + 2; face++)
-    if (face->kind == kind) face->kind = by;
+    for (fm_boundary *face = m.boundaries.face[axis]; face < m.boundaries.face[axis] + 2; face++)
+      if (face->kind == kind) face->kind = by;
 }
 
 static grid_plan choose_grid(int64_t ghost) {
@@ -68,9 +70,11 @@ static void expect_entry(const fm_grid *grid, int entry) {
 static bool step_dense(grid_plan layout, fm_plan_options options) {
   fm_grid *grid[2] = {new_grid(layout, m.ndim, m.shape)};
   OK(fm_grid_create_like(grid[0], entries, 1, NULL, &grid[1]));
-  for (shown = STATE; shown <= GIVEN; shown++) write_cells(grid[shown == NEXT], shown == GIVEN, cell_or_kept);
+  for (shown = STATE; shown <= GIVEN; shown++)
+    write_cells(grid[shown == NEXT], shown == GIVEN, cell_or_kept);
   bool is_preset = m.ndim == 1;
-  for (int face = 0; face < 6; face++) is_preset |= m.boundaries.face[face / 2][face % 2].kind == FM_BOUNDARY_PRESET;
+  for (int face = 0; face < 6; face++)
+    is_preset |= m.boundaries.face[face / 2][face % 2].kind == FM_BOUNDARY_PRESET;
   if (!is_preset) write_cells(grid[1], 0, only_ones);
   const fm_binding slots[] = {[STATE] = {grid[0], .entry = "state", .boundaries = &m.boundaries},
                               [NEXT] = {grid[1]},
@@ -94,7 +98,8 @@ static bool step_dense(grid_plan layout, fm_plan_options options) {
 }
 
 static fm_plan_options choose_options(int fuse) {
-  return (fm_plan_options){.size = sizeof(fm_plan_options), .fuse = fuse, .forgoes_overlap = !random_below(4)};
+  return (fm_plan_options){
+      .size = sizeof(fm_plan_options), .fuse = fuse, .forgoes_overlap = !random_below(4)};
 }
 
 TEST(steps_follow_the_model_with_any_faces_patches_and_layout) {
@@ -122,8 +127,9 @@ TEST(fused_steps_give_the_bits_of_single_ones) {
 /* All ranks' active cells come from rank 0. */
 static fm_sparse *new_sparse_grid(grid_plan layout, int edge) {
   const uint32_t background = KEPT_VALUE;
-  const fm_sparse_options options = {sizeof options, comm, &layout.cut, &layout.field,
-                                     (const void *[]){&background, &background}, .edge = edge};
+  const fm_sparse_options options = {
+      sizeof options, comm, &layout.cut, &layout.field, (const void *[]){&background, &background},
+      .edge = edge};
   fm_sparse *grid;
   OK(fm_sparse_create(ctx, m.ndim, m.shape, entries, 2, &options, &grid));
   int64_t *points = malloc((size_t)m.cells * 3 * sizeof *points), count = 0;
@@ -154,7 +160,8 @@ static void remove_corner(fm_sparse *grid) {
   OK(fm_sparse_remove_box(grid, corner));
   OK(fm_sparse_reclaim(grid));
   for (int64_t i = 0; i < m.cells; i++)
-    if (box_holds(&corner, LIST(i / m.shape[2] / m.shape[1], i / m.shape[2] % m.shape[1], i % m.shape[2])))
+    if (box_holds(&corner,
+                  LIST(i / m.shape[2] / m.shape[1], i / m.shape[2] % m.shape[1], i % m.shape[2])))
       m.is_active[i] = false;
 }
 
@@ -178,7 +185,8 @@ TEST(the_same_bodies_step_on_twin_sparse_grids_and_follow_their_changes) {
       expect_sparse(grid, dense);
       expect_reductions(plan);
       remove_corner(grid);
-      if (!comm && steps == 3) REFUSED(fm_plan_launch(plan, &salt, sizeof salt), "differ in their blocks");
+      if (!comm && steps == 3)
+        REFUSED(fm_plan_launch(plan, &salt, sizeof salt), "differ in their blocks");
       remove_corner(twin);
     }
     fm_plan_destroy(plan);
@@ -195,10 +203,12 @@ TEST(interior_and_rim_of_a_sparse_grid_make_up_all_its_cells) {
   fm_sparse *grid = new_sparse_grid(choose_grid(1), 4), *twin;
   OK(fm_sparse_ghost_get(grid, NULL));
   OK(fm_sparse_create_like(grid, entries, 1, NULL, NULL, &twin));
-  const fm_binding slots[] = {{.sparse = grid, .entry = "state"}, {.sparse = twin}, {.sparse = grid, .entry = "given"}};
+  const fm_binding slots[] = {
+      {.sparse = grid, .entry = "state"}, {.sparse = twin}, {.sparse = grid, .entry = "given"}};
   fm_scalar sum[2];
   for (int is_rim = 0; is_rim < 2; is_rim++) {
-    const fm_plan_options options = {sizeof options, .cells = is_rim ? FM_CELLS_RIM : FM_CELLS_INTERIOR};
+    const fm_plan_options options = {sizeof options,
+                                     .cells = is_rim ? FM_CELLS_RIM : FM_CELLS_INTERIOR};
     fm_plan *plan;
     OK(fm_plan_create(ctx, &churn_star, slots, 3, &options, &plan));
     OK(fm_plan_launch(plan, &salt, sizeof salt));
@@ -212,7 +222,8 @@ TEST(interior_and_rim_of_a_sparse_grid_make_up_all_its_cells) {
   model_clear(&m);
 }
 
-static double mirrored_or_five(const fm_geometry *info, const fm_patch *patch, const int64_t *index) {
+static double mirrored_or_five(const fm_geometry *info, const fm_patch *patch,
+                               const int64_t *index) {
   if (index[0] >= info->shape[0]) return 5;
   return number_of(info, patch, LIST(index[0] < 0 ? -1 - index[0] : index[0], index[1], 0));
 }

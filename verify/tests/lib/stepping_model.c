@@ -52,16 +52,19 @@ static uint32_t value_at(const model *m, int slot, const int64_t *cell, int i, i
 }
 
 static uint32_t next_of(const model *m, const int64_t *cell) {
-  const uint32_t given = value_at(m, GIVEN, cell, 0, 0, 0), before = value_at(m, NEXT, cell, 0, 0, 0);
+  const uint32_t given = value_at(m, GIVEN, cell, 0, 0, 0),
+                 before = value_at(m, NEXT, cell, 0, 0, 0);
   uint32_t next = scramble_place(SALT, cell);
   if (m->ndim == 1 && given % 2 == 0) return before;
   if (m->ndim != 2) next = scramble(next, m->ndim == 1 ? before : given);
-  for (int k = -2; m->ndim == 1 && k <= 2; k++) next = scramble(next, value_at(m, STATE, cell, k, 0, 0));
+  for (int k = -2; m->ndim == 1 && k <= 2; k++)
+    next = scramble(next, value_at(m, STATE, cell, k, 0, 0));
   for (int k = 0; m->ndim == 2 && k < 18; k++)
     next = scramble(next, value_at(m, k % 2 ? GIVEN : STATE, cell, k / 6 - 1, k / 2 % 3 - 1, 0));
   for (int k = 0; m->ndim == 3 && k < 9; k++) {
     const int side = k / 3 - 1, axis = k % 3;
-    next = scramble(next, value_at(m, STATE, cell, side * (axis == 0), side * (axis == 1), side * (axis == 2)));
+    next = scramble(
+        next, value_at(m, STATE, cell, side * (axis == 0), side * (axis == 1), side * (axis == 2)));
   }
   return next;
 }
@@ -71,7 +74,8 @@ void model_step(model *m, int steps) {
     m->sum = m->most = 0;
     for (int64_t i = 0; i < m->cells; i++) {
       if (m->is_active && !m->is_active[i]) continue;
-      const int64_t cell[] = {i / m->shape[2] / m->shape[1], i / m->shape[2] % m->shape[1], i % m->shape[2]};
+      const int64_t cell[] = {i / m->shape[2] / m->shape[1], i / m->shape[2] % m->shape[1],
+                              i % m->shape[2]};
       const uint32_t next = m->entry[NEXT][i] = next_of(m, cell);
       m->sum += next;
       if (next > m->most) m->most = next;

@@ -41,6 +41,10 @@ class Docs(ProgramTest):
             for option in re.findall(r" (--[a-z-]+)", re.sub(r"'[^']*'", "", rest)):
                 self.assertIn(f"  {option} ", helps[command])
 
+    def test_the_solver_that_is_shown_is_the_example_that_is_built(self):
+        example = (ROOT / "docs/examples/solver/fisher.c").read_text()
+        self.assertIn(example, blocks(ROOT / "docs/own-kernels.md", "c"))
+
     def test_the_links_lead_somewhere(self):
         for page in PAGES:
             for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

@@ -145,7 +145,9 @@ typedef struct fm_sheet_place {
 
 FM_INLINE const char *fm_sheet_input(const fm_sheet_slot *s, fm_sheet_place at, fm_offset to,
                                      int64_t row, int64_t column, size_t size) {
-  const int64_t plane = (s->plane + to.z) & s->plane_mask;
+  const int64_t unwrapped = s->plane + to.z,
+                turns = (unwrapped >= s->ring_planes) - (unwrapped < 0);
+  const int64_t plane = unwrapped - turns * s->ring_planes;
   const char *line = s->from + plane * s->plane_pitch + (at.y + to.y) * s->row_pitch +
                      row * s->row_stride + column * s->column_stride;
   return line + (at.x + to.x) * (int64_t)size;
@@ -225,7 +227,8 @@ FM_INLINE auto reduce(const It &it, int slot, T term) -> decltype((void)it.place
 #define FM_KNOWN(slot) (-1)
 #endif
 #define FM_ACCESS_IN(T, it, slot, ...) (fm_detail::input<T, FM_KNOWN(slot)>(it, slot, __VA_ARGS__))
-#define FM_ACCESS_OUT(T, it, slot, ...) (fm_detail::output<T, FM_KNOWN(slot)>(it, slot, __VA_ARGS__))
+#define FM_ACCESS_OUT(T, it, slot, ...)                                                            \
+  (fm_detail::output<T, FM_KNOWN(slot)>(it, slot, __VA_ARGS__))
 #define FM_ACCESS_REDUCTION(T, it, slot, term) fm_detail::reduce<T>(it, slot, (T)(term))
 
 #else

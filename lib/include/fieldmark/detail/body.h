@@ -35,6 +35,7 @@ typedef struct fm_cuda_frame {
   const void *function;
   int32_t cells[3]; /* that a thread takes, along z, y and x */
   int32_t threads, shared_bytes;
+  int32_t resident;        /* blocks for which a processor has registers */
   int32_t brick[2], steps; /* of a march: its brick along y and x, and the steps that it can fuse */
 } fm_cuda_frame;
 

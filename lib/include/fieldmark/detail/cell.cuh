@@ -80,17 +80,18 @@ FM_DEVICE T input(const declared_it<K, Members, Reader> &it, int slot, int64_t i
                   int64_t column) {
   const fm_use use = {slot, i, row, column, FM_TYPE_OF(T), sizeof(T), false};
   std::remove_const_t<T> value = 0;
-  with_sound_use<K, known_slot>(it.launch, it.index, use, [&](auto s, fm_offset to, int c) FM_LAMBDA {
-    using S = decltype(s);
-    if constexpr (S::type != FM_TYPE_OF(T))
-      return;
-    else if constexpr (S::is_anywhere)
-      value = *static_cast<const T *>(fm_address_in_memory(it.launch, FM_ADDRESS_TILED, use));
-    else if constexpr (S::is_output)
-      value = own_scalar<K>(it.own, it.reader, s, c);
-    else if constexpr (S::is_input)
-      value = it.reader.load(s, to, c);
-  });
+  with_sound_use<K, known_slot>(
+      it.launch, it.index, use, [&](auto s, fm_offset to, int c) FM_LAMBDA {
+        using S = decltype(s);
+        if constexpr (S::type != FM_TYPE_OF(T))
+          return;
+        else if constexpr (S::is_anywhere)
+          value = *static_cast<const T *>(fm_address_in_memory(it.launch, FM_ADDRESS_TILED, use));
+        else if constexpr (S::is_output)
+          value = own_scalar<K>(it.own, it.reader, s, c);
+        else if constexpr (S::is_input)
+          value = it.reader.load(s, to, c);
+      });
   return value;
 }
 
@@ -124,7 +125,8 @@ FM_DEVICE void reduce(const declared_it<K, Members, Reader> &it, int slot, T ter
 }
 
 template <class K, class Reader>
-FM_DEVICE int64_t fm_neighbour(const declared_it<K, cell_members, Reader> &it, int i, int j, int k) {
+FM_DEVICE int64_t fm_neighbour(const declared_it<K, cell_members, Reader> &it, int i, int j,
+                               int k) {
   return it.index + fm_offset_pack(i, j, k);
 }
 
@@ -152,7 +154,8 @@ FM_DEVICE void run_body(const fm_job &job, const typename K::fm_args &args, cons
   K::run(declared_it<K, Members, Reader>{members, index, &job, reader, own}, &args);
   bool are_all_set = true;
   each_output<K>([&](auto s, int c) FM_LAMBDA { are_all_set &= own[s].is_set[c]; });
-  if (!are_all_set) each_output<K>([&](auto s, int c) FM_LAMBDA { own_scalar<K>(own, reader, s, c); });
+  if (!are_all_set)
+    each_output<K>([&](auto s, int c) FM_LAMBDA { own_scalar<K>(own, reader, s, c); });
 }
 
 // A thread's share of the reductions.

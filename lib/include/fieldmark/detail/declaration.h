@@ -63,13 +63,9 @@ FM_CONSTEXPR bool fm_declared_successor(const fm_declaration *d) {
 #ifdef __cplusplus
 
 namespace fm_detail {
-template <class T> struct type_of {
-  static constexpr fm_type value = fm_type(0);
-};
+template <class T> struct type_of { static constexpr fm_type value = fm_type(0); };
 #define FM_TYPE_OF_CASE(type, name, T, kind)                                                       \
-  template <> struct type_of<T> {                                                                  \
-    static constexpr fm_type value = type;                                                         \
-  };
+  template <> struct type_of<T> { static constexpr fm_type value = type; };
 FM_EACH_TYPE(FM_TYPE_OF_CASE)
 #undef FM_TYPE_OF_CASE
 template <class T> struct type_of<const T> : type_of<T> {};

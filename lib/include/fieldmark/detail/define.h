@@ -66,16 +66,19 @@
   fm_declarations fm_all{};                                                                        \
   FM_EACH(FM_DECLARE_ONE, __VA_ARGS__)                                                             \
   return fm_all;
-#define FM_TABLE_OF(...) static constexpr fm_declarations fm_table = [] { FM_DECLARE_ALL(__VA_ARGS__) }()
+#define FM_TABLE_OF(...)                                                                           \
+  static constexpr fm_declarations fm_table = [] { FM_DECLARE_ALL(__VA_ARGS__) }()
 #else
-#define FM_TABLE_OF(...) static const fm_declarations fm_table = {{FM_EACH(FM_DECLARE_ONE, __VA_ARGS__)}}
+#define FM_TABLE_OF(...)                                                                           \
+  static const fm_declarations fm_table = {{FM_EACH(FM_DECLARE_ONE, __VA_ARGS__)}}
 #endif
 
 #define FM_HOST_PART_0(domain, variant, real, args_type, ...)                                      \
   FM_CLONES_##domain static void variant##_host(const fm_job *__restrict fm_job_,                  \
                                                 const void *__restrict fm_args,                    \
-                                                const void *__restrict fm_task) {          \
-    FM_RUN_##domain(variant##_body, fm_job_, (const args_type *)fm_args, (const fm_range *)fm_task)                  \
+                                                const void *__restrict fm_task) {                  \
+    FM_RUN_##domain(variant##_body, fm_job_, (const args_type *)fm_args,                           \
+                    (const fm_range *)fm_task)                                                     \
   }
 
 #define FM_HOST_PART_1(domain, variant, real, args_type, ...)                                      \
@@ -86,10 +89,10 @@
   }                                                                                                \
   FM_HOST_CLONES FM_SHEET_OPTIONS static void variant##_host(const fm_job *__restrict fm_job_,     \
                                                              const void *__restrict fm_args,       \
-                                                             const void *__restrict fm_task) {        \
+                                                             const void *__restrict fm_task) {     \
     FM_REAL_IS(real)                                                                               \
     const fm_declarations *fm_declared = variant##_declared();                                     \
-    const fm_sheet *fm_sheet_ = (const fm_sheet *)fm_task;                                                    \
+    const fm_sheet *fm_sheet_ = (const fm_sheet *)fm_task;                                         \
     FM_RUN_SHEET(domain, variant##_body, fm_job_, (const args_type *)fm_args, fm_sheet_,           \
                  __VA_ARGS__)                                                                      \
   }
@@ -109,10 +112,11 @@
     using fm_args = args_type;                                                                     \
     static constexpr fm_domain domain = over;                                                      \
     static constexpr bool is_declared = FM_IF_DECLARED(, __VA_ARGS__);                             \
-    [[maybe_unused]] static __host__ __device__ constexpr fm_declarations declarations() {                    \
+    [[maybe_unused]] static __host__ __device__ constexpr fm_declarations declarations() {         \
       FM_DECLARE_ALL(__VA_ARGS__)                                                                  \
     }                                                                                              \
-    template <class It> static __device__ __forceinline__ void run(const It &it, const fm_args *a) { \
+    template <class It>                                                                            \
+    static __device__ __forceinline__ void run(const It &it, const fm_args *a) {                   \
       variant##_body(it, a);                                                                       \
     }                                                                                              \
   };                                                                                               \
@@ -148,7 +152,8 @@
   FM_BODY(domain, variant, args_type, it, args, __VA_ARGS__);                                      \
   FM_STATIC_ASSERT(sizeof(args_type) <= FM_MAX_ARGS_BYTES, "the arguments are too large");         \
   FM_CUDA_PART(domain, variant, real, args_type, __VA_ARGS__)                                      \
-  FM_FOR_HOST(FM_IF_DECLARED(FM_HOST_PART_, __VA_ARGS__)(domain, variant, real, args_type, __VA_ARGS__))
+  FM_FOR_HOST(                                                                                     \
+      FM_IF_DECLARED(FM_HOST_PART_, __VA_ARGS__)(domain, variant, real, args_type, __VA_ARGS__))
 
 #define FM_VARIANT_OF(variant, ...)                                                                \
   { FM_IF_DECLARED(FM_DECLARED_, __VA_ARGS__)(variant), variant##_host, FM_CUDA_FRAMES(variant) }

@@ -14,7 +14,8 @@
 namespace fm_detail {
 
 template <class Shape, class S, bool is_wide> struct grip_window {
-  static constexpr int rz = is_wide ? S::declared.reach_z : 0, ry = is_wide ? S::declared.reach_y : 0;
+  static constexpr int rz = is_wide ? S::declared.reach_z : 0,
+                       ry = is_wide ? S::declared.reach_y : 0;
   static constexpr int rx = is_wide ? S::declared.reach_x : 0;
   static constexpr bool has_corners = S::declared.has_corners;
 
@@ -26,7 +27,7 @@ template <class K, class Shape, class Grip> struct direct_frame {
   static constexpr int width = Shape::width;
   static constexpr bool is_scalar = Shape::cells == 1;
   template <class S, bool stores>
-  static constexpr bool is_staged = is_scalar && staging<K>::template has<S, stores>;
+  static constexpr bool is_staged = is_scalar &&staging<K>::template has<S, stores>;
 
   const fm_job &job;
   const Grip &grip;
@@ -45,13 +46,12 @@ template <class K, class Shape, class Grip> struct direct_frame {
   outputs<K> results[Shape::cells];
 
   // Each slot's address for the grip itself is worked out once, since many branches may need it.
-  template <class S> struct home {
-    int64_t address;
-  };
+  template <class S> struct home { int64_t address; };
   by_slot<K, home> homes;
 
   FM_DEVICE void find_homes() {
-    each_slot<K>([&](auto s) FM_LAMBDA { homes[s].address = whole(grip.address(job, s, 0, 0, 0)); });
+    each_slot<K>([&](auto s)
+                     FM_LAMBDA { homes[s].address = whole(grip.address(job, s, 0, 0, 0)); });
   }
 
   // Not through __cvta_global_to_generic, on which the compiler of CUDA 13 can loop for ever.
@@ -160,7 +160,8 @@ template <class K, class Shape, class Grip> struct direct_frame {
     template <class S> FM_DEVICE typename S::scalar load(S s, fm_offset to, int component) const {
       if constexpr (is_pulled<S>) {
         const fm_offset pull = pull_of(s, component);
-        if (to.z == pull.z && to.y == pull.y && to.x == pull.x) return frame.windows[s].at[component][z][y][x];
+        if (to.z == pull.z && to.y == pull.y && to.x == pull.x)
+          return frame.windows[s].at[component][z][y][x];
       }
       return frame.load(s, component, z + to.z, y + to.y, x + to.x);
     }
@@ -195,13 +196,15 @@ template <class K, class Shape, class Grip> struct direct_frame {
 #pragma unroll
     for (int cell = 0; cell < Shape::cells; cell++) {
       const int z = cell / width / Shape::rows, y = cell / width % Shape::rows, x = cell % width;
-      run_body<K>(job, args, members(z, y, x), grip.index(x), reader{*this, z, y, x}, results[cell]);
+      run_body<K>(job, args, members(z, y, x), grip.index(x), reader{*this, z, y, x},
+                  results[cell]);
     }
   }
 
   FM_DEVICE void fill_with_background() {
     each_output<K>([&](auto s, int c) FM_LAMBDA {
-      const auto background = *reinterpret_cast<typename decltype(s)::scalar *>(component_of(job, s, c));
+      const auto background =
+          *reinterpret_cast<typename decltype(s)::scalar *>(component_of(job, s, c));
 #pragma unroll
       for (int cell = 0; cell < Shape::cells; cell++)
         if (!(grip.live >> cell & 1)) results[cell][s].at[c] = background;
@@ -249,10 +252,11 @@ template <class K, class Shape, class Grip> struct direct_frame {
 };
 
 template <class K, class Shape>
-constexpr int direct_warp_bytes =
-    Shape::cells > 1 ? 0
-                     : staging<K>::warp_bytes +
-                           (K::domain == FM_OVER_ROWS ? row_staging<K>::warp_bytes : 0);
+constexpr int direct_warp_bytes = Shape::cells > 1
+                                      ? 0
+                                      : staging<K>::warp_bytes + (K::domain == FM_OVER_ROWS
+                                                                      ? row_staging<K>::warp_bytes
+                                                                      : 0);
 
 template <class K, class Shape, template <class, class> class GripOf, int threads, int blocks>
 __global__ void __launch_bounds__(threads, blocks) direct(FM_FRAME_PARAMETERS(K)) {
@@ -276,7 +280,8 @@ __global__ void __launch_bounds__(threads, blocks) direct(FM_FRAME_PARAMETERS(K)
   if constexpr (!is_scalar) grip.find_live();
   totals<K> sums;
 #pragma unroll
-  for (int cell = 0; cell < Shape::cells; cell++) sums.add(frame.results[cell], grip.live >> cell & 1);
+  for (int cell = 0; cell < Shape::cells; cell++)
+    sums.add(frame.results[cell], grip.live >> cell & 1);
   frame.store();
   sums.store(job);
 }

@@ -10,7 +10,7 @@ static_assert(sizeof(fm_job) + FM_MAX_ARGS_BYTES <= 4096, "a kernel's parameters
 template <class K> using frame_function = void (*)(fm_job, typename K::fm_args);
 
 template <class K> fm_cuda_frame frame_of(frame_function<K> function, int threads) {
-  return {reinterpret_cast<const void *>(function), {1, 1, 1}, threads, 0, {0, 0}, 1};
+  return {reinterpret_cast<const void *>(function), {1, 1, 1}, threads, 0, 1, {0, 0}, 1};
 }
 
 template <class K, fm_addressing how> void list_plain_frames(fm_cuda_body &body) {
@@ -44,7 +44,7 @@ template <class K, const march_choice &choice> fm_cuda_frame march_frame_of() {
     frame.shared_bytes = march_memory<M>::bytes;
     frame.brick[0] = M::height - 2 * M::rim_y;
     frame.brick[1] = FM_WARP_THREADS * M::width - 2 * M::rim_x;
-    frame.steps = M::steps;
+    frame.steps = M::steps, frame.resident = M::blocks;
   }
   return frame;
 }

@@ -36,7 +36,8 @@ FM_DEVICE uint32_t cells_within(int z, int y, int x, const int32_t *begin, const
 #pragma unroll
   for (int row = 0; row < Shape::planes * Shape::rows; row++) {
     const int row_z = z + row / Shape::rows, row_y = y + row % Shape::rows;
-    const bool is_inside = row_z >= begin[0] && row_z < end[0] && row_y >= begin[1] && row_y < end[1];
+    const bool is_inside =
+        row_z >= begin[0] && row_z < end[0] && row_y >= begin[1] && row_y < end[1];
     cells |= is_inside ? columns << row * Shape::width : 0;
   }
   return cells;
@@ -63,7 +64,8 @@ template <class K, class Shape> struct element_grip {
   template <class S> FM_DEVICE int64_t address(const fm_job &job, S, int, int, int x) const {
     const fm_slot &slot = job.slot[S::number];
     const int64_t j = Shape::width > 1 ? first + x : slot.first + first * slot.step;
-    return int64_t(slot.data) + j * (Shape::width > 1 ? S::size : slot.stride) + (j >> slot.tile_shift) * slot.tile_jump;
+    return int64_t(slot.data) + j * (Shape::width > 1 ? S::size : slot.stride) +
+           (j >> slot.tile_shift) * slot.tile_jump;
   }
   FM_DEVICE int64_t index(int x) const {
     return first + x;
@@ -115,7 +117,8 @@ template <class K, class Shape> struct dense_grip {
     const int64_t plane = box.first + along(0, z, Shape::planes, T::rz) * box.plane;
     const int64_t row = int64_t(along(1, y, Shape::rows, T::ry)) * int(box.row);
     const int64_t cell = bytes_along_x<int64_t>(all, s, along(2, x, Shape::width, T::rx));
-    return whole(int64_t(all.slot[S::number].data) + plane * pitch) + whole(row * pitch) + whole(cell);
+    return whole(int64_t(all.slot[S::number].data) + plane * pitch) + whole(row * pitch) +
+           whole(cell);
   }
 
   FM_DEVICE int64_t index(int) const {
@@ -138,7 +141,6 @@ template <class K, class Shape> struct sparse_grip {
   const int32_t *around; // the block's own place in its row of the table
   int block, at[3];
   static constexpr int rows = Shape::planes * Shape::rows;
-  uint32_t own_words[rows], present_words[rows]; // of the masks, for each row
   uint32_t live = 0, stored = 0;
 
   FM_DEVICE explicit sparse_grip(const fm_job &all) : job(all.sparse), view(all.sparse.view) {
@@ -147,7 +149,7 @@ template <class K, class Shape> struct sparse_grip {
     block = number < job.block_count ? int(fm_sparse_job_block(&job, number)) : 0;
     const int32_t *row = &view.table[int64_t(block) * FM_TABLE_ROW];
     around = reinterpret_cast<const int32_t *>(whole(int64_t(row + FM_TABLE_SELF)));
-    if (kernel_traits<K>::all.neighbour_bytes) asm volatile("prefetch.global.L1 [%0];" ::"l"(around));
+    if (kernel_traits<K>::all.neighbour_bytes) prefetch_to_l1(around);
     uint32_t rest = (uint32_t(item) & ((1U << view.bits) - 1)) / Shape::cells;
 #pragma unroll
     for (int axis = 2; axis >= 0; axis--) {
@@ -155,12 +157,13 @@ template <class K, class Shape> struct sparse_grip {
       at[axis] = (rest & ((1 << shift) - 1)) * extent[axis];
       rest >>= shift;
     }
-#pragma unroll
-    for (int row = 0; row < rows; row++) {
-      const uint32_t word = uint32_t(block) * view.words + cell_of(row) / 32;
-      own_words[row] = __ldg(&view.own[word]);
-      present_words[row] = __ldg(&view.present[word]);
-    }
+    prefetch_to_l1(word_of(view.own, 0));
+    if (job.has_gaps) prefetch_to_l1(word_of(view.present, 0));
+  }
+
+  // The word of a mask that holds a row's bits. Keeping them all would cost too many registers.
+  FM_DEVICE const uint32_t *word_of(const uint32_t *mask, int row) const {
+    return &mask[uint32_t(block) * view.words + cell_of(row) / 32];
   }
 
   FM_DEVICE uint32_t cell_of(int row) const {
@@ -173,7 +176,8 @@ template <class K, class Shape> struct sparse_grip {
     if (__builtin_expect(!job.has_gaps, true)) return true;
     uint32_t any = 0;
 #pragma unroll
-    for (int row = 0; row < rows; row++) any |= pinned(own_words[row]) >> cell_of(row) % 32;
+    for (int row = 0; row < rows; row++)
+      any |= load_here(word_of(view.own, row)) >> cell_of(row) % 32;
     return any & Shape::row_bits;
   }
 
@@ -183,17 +187,18 @@ template <class K, class Shape> struct sparse_grip {
 
   FM_DEVICE void find_live() {
     constexpr int sector = 32 / kernel_traits<K>::all.widest;
-    uint32_t common = ~0U;
+    uint32_t own_words[rows], common = ~0U;
 #pragma unroll
-    for (int row = 0; row < rows; row++) common &= pinned(own_words[row]);
+    for (int row = 0; row < rows; row++)
+      common &= own_words[row] = load_here(word_of(view.own, row));
     if (common == ~0U && !job.has_box) {
       live = stored = ~0U >> (32 - Shape::cells);
       return;
     }
 #pragma unroll
     for (int row = 0; row < rows; row++) {
-      const uint32_t cell = cell_of(row), own = pinned(own_words[row]);
-      const uint32_t ghosts = present_words[row] & ~own;
+      const uint32_t cell = cell_of(row), own = own_words[row];
+      const uint32_t ghosts = __ldg(word_of(view.present, row)) & ~own;
       const uint32_t of_sector = ~0U >> (32 - sector) << (cell % 32 / sector * sector);
       const uint32_t filled = own & of_sector ? ~ghosts : 0;
       live |= (own >> (cell & 31) & Shape::row_bits) << row * Shape::width;
@@ -206,8 +211,8 @@ template <class K, class Shape> struct sparse_grip {
     stored &= in_box;
   }
 
-  // The cell is the sum of two parts. The second is along the axes on which it lies within the grip,
-  // so that addresses which differ only in that share the rest of their arithmetic.
+  // The cell is the sum of two parts. The second is along the axes on which it lies within the
+  // grip, so that addresses which differ only in that share the rest of their arithmetic.
   struct place {
     int block, cell, within;
   };
@@ -240,8 +245,10 @@ template <class K, class Shape> struct sparse_grip {
     const fm_slot &slot = all.slot[S::number];
     const place to = place_of(z, y, x);
     const uint64_t element = uint64_t(uint32_t(to.block)) * (1U << view.bits) + uint32_t(to.cell);
-    if constexpr (Shape::cells > 1) return whole(int64_t(slot.data + element * S::size)) + uint32_t(to.within * S::size);
-    return int64_t(slot.data) + element * uint32_t(slot.stride) + uint64_t(uint32_t(element >> slot.tile_shift)) * uint32_t(slot.tile_jump);
+    if constexpr (Shape::cells > 1)
+      return whole(int64_t(slot.data + element * S::size)) + uint32_t(to.within * S::size);
+    return int64_t(slot.data) + element * uint32_t(slot.stride) +
+           uint64_t(uint32_t(element >> slot.tile_shift)) * uint32_t(slot.tile_jump);
   }
 
   FM_DEVICE uint32_t present(int z, int y, int x) const {

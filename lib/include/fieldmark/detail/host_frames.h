@@ -73,8 +73,7 @@
  * after it, and the compiler drops the loads of what the body overwrites. */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
-#define FM_EACH_COMPONENT(d)                                                                       \
-  FM_UNROLL for (int fm_c = 0; fm_c < fm_declared_components(d); fm_c++)
+#define FM_EACH_COMPONENT(d) FM_UNROLL for (int fm_c = 0; fm_c < fm_declared_components(d); fm_c++)
 
 #define FM_LOAD_OUTPUT(number, its_access, its_op, T, ...)                                         \
   {                                                                                                \
@@ -84,8 +83,7 @@
     fm_values *fm_own = &fm_at.values[(number) % FM_MAX_SLOTS];                                    \
     const int fm_columns = fm_declared_columns(fm_d);                                              \
     if (fm_d->access == FM_ACCESS_REDUCE) fm_own->total = ((fm_scalar *)fm_s->to)[fm_at.x];        \
-    if (fm_declared_output(fm_d))                                                                  \
-      FM_EACH_COMPONENT(fm_d)                                                                      \
+    if (fm_declared_output(fm_d)) FM_EACH_COMPONENT(fm_d)                                          \
     ((T *)fm_own)[fm_c] = *(const T *)fm_sheet_input(fm_s, fm_at, fm_here, fm_c / fm_columns,      \
                                                      fm_c % fm_columns, sizeof(T));                \
   }
@@ -97,8 +95,7 @@
     const fm_values *fm_own = &fm_at.values[(number) % FM_MAX_SLOTS];                              \
     const int fm_columns = fm_declared_columns(fm_d);                                              \
     if (fm_d->access == FM_ACCESS_REDUCE) ((fm_scalar *)fm_s->to)[fm_at.x] = fm_own->total;        \
-    if (fm_declared_output(fm_d))                                                                  \
-      FM_EACH_COMPONENT(fm_d)                                                                      \
+    if (fm_declared_output(fm_d)) FM_EACH_COMPONENT(fm_d)                                          \
     ((T *)fm_sheet_output(fm_s, fm_at.y, fm_c / fm_columns, fm_c % fm_columns))[fm_at.x] =         \
         ((const T *)fm_own)[fm_c];                                                                 \
   }
@@ -126,7 +123,7 @@ FM_INLINE char *fm_sheet_output(const fm_sheet_slot *s, int64_t y, int64_t row, 
 #endif
 
 /* It takes the declarations, whose table must be `fm_declared`. */
-#define FM_RUN_SHEET(domain, body, job, args, sheet, ...)                            \
+#define FM_RUN_SHEET(domain, body, job, args, sheet, ...)                                          \
   const fm_offset fm_here = {0, 0, 0};                                                             \
   fm_offset fm_reach = fm_here;                                                                    \
   FM_EACH(FM_WIDEN_REACH, __VA_ARGS__)                                                             \
@@ -134,7 +131,7 @@ FM_INLINE char *fm_sheet_output(const fm_sheet_slot *s, int64_t y, int64_t row, 
   for (int64_t fm_y = 0; fm_y < fm_height; fm_y++) {                                               \
     FM_INDEPENDENT for (int64_t fm_x = 0; fm_x < fm_width; fm_x++) {                               \
       fm_values fm_outputs[FM_MAX_SLOTS];                                                          \
-      const fm_sheet_place fm_at = {sheet, fm_declared, fm_reach, fm_outputs, fm_y, fm_x};        \
+      const fm_sheet_place fm_at = {sheet, fm_declared, fm_reach, fm_outputs, fm_y, fm_x};         \
       FM_EACH(FM_LOAD_OUTPUT, __VA_ARGS__)                                                         \
       body(FM_IN_SHEET_##domain(job, fm_at), args);                                                \
       FM_EACH(FM_STORE_OUTPUT, __VA_ARGS__)                                                        \

@@ -162,11 +162,11 @@ FM_INLINE void fm_insert_store_mask(const fm_sparse_job *job, fm_insert_walk *w,
         FM_INSERT_VISIT(body, job, args, how, true, fm_first)                                      \
       fm_insert_store_mask(&(job)->sparse, &fm_walk, 0);                                           \
     } else {                                                                                       \
-      for (int32_t fm_part = 0; fm_part < fm_walk.cells; fm_part += 1024) {                           \
-        const int32_t fm_end = fm_part + (fm_walk.cells < 1024 ? fm_walk.cells : 1024);             \
-        for (int32_t fm_first = fm_part; fm_first < fm_end; fm_first += FM_BLOCK_SHARERS)           \
+      for (int32_t fm_part = 0; fm_part < fm_walk.cells; fm_part += 1024) {                        \
+        const int32_t fm_end = fm_part + (fm_walk.cells < 1024 ? fm_walk.cells : 1024);            \
+        for (int32_t fm_first = fm_part; fm_first < fm_end; fm_first += FM_BLOCK_SHARERS)          \
           FM_INSERT_VISIT(body, job, args, how, false, fm_first)                                   \
-        fm_insert_store_mask(&(job)->sparse, &fm_walk, fm_part);                                    \
+        fm_insert_store_mask(&(job)->sparse, &fm_walk, fm_part);                                   \
       }                                                                                            \
     }                                                                                              \
   }

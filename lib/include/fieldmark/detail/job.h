@@ -54,12 +54,12 @@ typedef struct fm_job {
 /* On the host, the library hands a declared kernel one sheet at a time: a rectangle of cells in one
  * plane, or of elements. It has made each slot's rows contiguous, so that the loop vectorises. */
 
-/* One slot of a sheet. Pitches are in bytes. Plane z + dz lies (plane + dz) & plane_mask pitches
- * from `from`, so that a ring of planes can serve. */
+/* One slot of a sheet. Pitches are in bytes. Plane z + dz lies plane + dz pitches from `from`,
+ * modulo `ring_planes` unless that is 0. */
 typedef struct fm_sheet_slot {
   const char *from;
   int64_t plane_pitch, row_pitch, row_stride, column_stride;
-  int32_t plane, plane_mask;
+  int32_t plane, ring_planes;
   char *to; /* of a reduction: a running result for each x */
   int64_t to_row_pitch, to_row_stride, to_column_stride;
 } fm_sheet_slot;

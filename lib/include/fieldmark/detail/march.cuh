@@ -89,14 +89,14 @@ template <class M, class S> struct window {
   template <bool is_whole> FM_DEVICE void shift() {
 #pragma unroll
     for (int plane = 0; plane < newest; plane++)
-      each_cell<is_whole>([&](int c, int y, int x) FM_LAMBDA {
-        cell(plane, c, y, x) = cell(plane + 1, c, y, x);
-      });
+      each_cell<is_whole>([&](int c, int y, int x)
+                              FM_LAMBDA { cell(plane, c, y, x) = cell(plane + 1, c, y, x); });
   }
 
   // Reads a plane's own cells, or their halo, from the ring.
   template <bool is_halo> FM_DEVICE void read(int plane, const char *shared, int round) {
-    const int own = threadIdx.x / FM_WARP_THREADS * M::rows * R::pitch + threadIdx.x % FM_WARP_THREADS;
+    const int own =
+        threadIdx.x / FM_WARP_THREADS * M::rows * R::pitch + threadIdx.x % FM_WARP_THREADS;
     each_cell<is_halo>([&](int c, int y, int x) FM_LAMBDA {
       const bool is_beside = x < 0 || x >= width;
       if (is_halo != (is_beside || y < 0 || y >= M::rows)) return;
@@ -104,9 +104,10 @@ template <class M, class S> struct window {
       const packet *from = reinterpret_cast<const packet *>(shared + R::plane_at(round, c)) +
                            R::origin + own + y * R::pitch + (x - within) / width;
       using bits = typename bits_of<sizeof(packet)>::is;
-      cell(plane, c, y, x) = rx == 1 && is_beside
-                                 ? from->at[within]
-                                 : same_bits<packet>(*reinterpret_cast<const bits *>(from)).at[within];
+      cell(plane, c, y, x) =
+          rx == 1 && is_beside
+              ? from->at[within]
+              : same_bits<packet>(*reinterpret_cast<const bits *>(from)).at[within];
     });
   }
 
@@ -159,9 +160,9 @@ template <class M> struct marcher {
   const typename K::fm_args &args;
   const fm_cell_box &box; // the brick's cells
   char *const shared;
-  const int y, x;         // this thread's first cell
-  uint32_t live = 0;      // a bit for each of its cells that it stores
-  uint32_t inside = ~0U;  // likewise, for those that do not lie beyond a fixed edge
+  const int y, x;          // this thread's first cell
+  uint32_t live = 0;       // a bit for each of its cells that it stores
+  uint32_t inside = ~0U;   // likewise, for those that do not lie beyond a fixed edge
   bool meets_edge = false; // whether any thread of the warp has cells that do
   struct cursor {
     char *first; // this thread's first cell, in the plane that is stored next
@@ -209,7 +210,8 @@ template <class M> struct marcher {
     return job.dense.is_periodic[axis] ? INT32_MIN / 2 : -box.origin[axis];
   }
   FM_DEVICE int fixed_end(int axis) const {
-    return job.dense.is_periodic[axis] ? INT32_MAX - (1 << 12) : job.dense.shape[axis] - box.origin[axis];
+    return job.dense.is_periodic[axis] ? INT32_MAX - (1 << 12)
+                                       : job.dense.shape[axis] - box.origin[axis];
   }
 
   template <int step = 0> FM_DEVICE void start() {
@@ -248,8 +250,8 @@ template <class M> struct marcher {
   // Of an output, some planes after the one that is stored next.
   template <class S> FM_DEVICE char *address(S s, int c, int planes, int row) const {
     const cursor &at = cursors[s];
-    return at.first + bytes_to_component(job, s, c) +
-           int64_t(planes) * at.plane_bytes + uint32_t(row * at.row_bytes);
+    return at.first + bytes_to_component(job, s, c) + int64_t(planes) * at.plane_bytes +
+           uint32_t(row * at.row_bytes);
   }
 
   template <int step> FM_DEVICE void fill_windows(int round) {
@@ -258,6 +260,7 @@ template <class M> struct marcher {
       using W = window_of<decltype(s)>;
       const int newest = round - step * M::rz;
       if constexpr (decltype(is_passed_on)::value) {
+        if (M::is_star) w.template shift<false>();
         w.borrow_halo(M::is_star ? W::rz : W::newest, edges_of(step, round - M::is_star));
       } else {
         w.template shift<!M::reads_late>();
@@ -281,9 +284,11 @@ template <class M> struct marcher {
     }
   }
 
-  // Cells beyond a fixed edge keep their values. So do all in the steps that a short pass leaves out.
+  // Cells beyond a fixed edge keep their values. So do all in the steps that a short pass leaves
+  // out.
   template <int step> FM_DEVICE void pass_on(int round, int z) {
-    const bool is_taken = step >= M::steps - job.dense.steps && z >= fixed_begin(0) && z < fixed_end(0);
+    const bool is_taken =
+        step >= M::steps - job.dense.steps && z >= fixed_begin(0) && z < fixed_end(0);
     if (!is_taken || meets_edge) {
       const uint32_t changed = is_taken ? inside : 0;
       each_output<K>([&](auto s, int c) FM_LAMBDA {
@@ -297,7 +302,7 @@ template <class M> struct marcher {
     each_slot<K>([&](auto s) FM_LAMBDA {
       if constexpr (decltype(s)::is_output) {
         auto &w = before[step + 1][slot_traits<K, decltype(s)::becomes>{}];
-        w.template shift<!M::is_star>();
+        if (!M::is_star) w.template shift<true>();
         w.template each_cell<false>([&](int c, int row, int column) FM_LAMBDA {
           w.cell(w.newest, c, row, column) = results[row * M::width + column][s].at[c];
         });
@@ -337,10 +342,12 @@ template <class M> struct marcher {
     });
   }
 
+  // A star's halo is that of the round before, so it can be on its way during the step before.
   template <int step = 0> FM_DEVICE void take_steps(int round) {
     const int z = box.begin[0] + round - (M::steps + step + 1) * M::rz;
-    fill_windows<step>(round);
+    if constexpr (step == 0 || !M::is_star) fill_windows<step>(round);
     if constexpr (step + 1 < M::steps) {
+      if constexpr (M::is_star) fill_windows<step + 1>(round);
       compute<step>(z);
       pass_on<step>(round, z);
       take_steps<step + 1>(round);
@@ -375,7 +382,11 @@ __global__ void __launch_bounds__(M::threads, M::blocks) march(FM_FRAME_PARAMETE
 #pragma unroll
   for (int round = 0; round < (M::rz ? M::ahead : 1); round++) rings.start(round);
 
-  marcher<M> m = {job, args, box, shared, y + int(threadIdx.x) / FM_WARP_THREADS * M::rows,
+  marcher<M> m = {job,
+                  args,
+                  box,
+                  shared,
+                  y + int(threadIdx.x) / FM_WARP_THREADS * M::rows,
                   x + int(threadIdx.x) % FM_WARP_THREADS * M::width};
   m.start();
   const bool is_ragged = box.end[2] - m.x <= M::width && box.end[2] % (2 * M::width) != 0;

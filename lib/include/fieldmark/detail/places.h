@@ -75,9 +75,7 @@ FM_INLINE int32_t fm_cell_axis(int ndim, int axis, int32_t z, int32_t y, int32_t
 }
 
 #define FM_BY_AXIS(ndim, z, y, x)                                                                  \
-  {                                                                                                \
-    fm_cell_axis(ndim, 0, z, y, x), fm_cell_axis(ndim, 1, z, y, x), fm_cell_axis(ndim, 2, z, y, x) \
-  }
+  { fm_cell_axis(ndim, 0, z, y, x), fm_cell_axis(ndim, 1, z, y, x), fm_cell_axis(ndim, 2, z, y, x) }
 
 /* The values of FM_CELL_MEMBERS. A sparse grid is one patch. */
 #define FM_DENSE_CELL(ndim, box, z, y, x)                                                          \
@@ -103,14 +101,10 @@ FM_INLINE fm_cell fm_dense_cell_of(const fm_job *job, fm_addressing addressing,
 
 FM_INLINE fm_cell fm_sparse_cell_of(const fm_job *job, fm_addressing addressing, int ndim,
                                     int64_t element, const int32_t *at, fm_insertion *insertion) {
-  const fm_cell it = {element,
-                      FM_SPARSE_CELL(ndim, &job->sparse.view, at[0], at[1], at[2]),
-                      true,
-                      job,
-                      addressing,
-                      fm_no_sheet(),
-                      NULL,
-                      insertion};
+  const fm_cell it = {element,    FM_SPARSE_CELL(ndim, &job->sparse.view, at[0], at[1], at[2]),
+                      true,       job,
+                      addressing, fm_no_sheet(),
+                      NULL,       insertion};
   return it;
 }
 

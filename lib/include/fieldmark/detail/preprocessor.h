@@ -20,8 +20,10 @@
 #define FM_IF_LIST_1(DO, list) DO list
 #define FM_IF_LIST_0(DO, other)
 #define FM_EIGHT(DO, a, b, c, d, e, f, g, h, ...)                                                  \
-  FM_IF_LIST(DO, a) FM_IF_LIST(DO, b) FM_IF_LIST(DO, c) FM_IF_LIST(DO, d)                          \
-  FM_IF_LIST(DO, e) FM_IF_LIST(DO, f) FM_IF_LIST(DO, g) FM_IF_LIST(DO, h)
+  FM_IF_LIST(DO, a)                                                                                \
+  FM_IF_LIST(DO, b)                                                                                \
+  FM_IF_LIST(DO, c)                                                                                \
+  FM_IF_LIST(DO, d) FM_IF_LIST(DO, e) FM_IF_LIST(DO, f) FM_IF_LIST(DO, g) FM_IF_LIST(DO, h)
 #define FM_AFTER_EIGHT(a, b, c, d, e, f, g, h, ...) __VA_ARGS__
 #define FM_EACH_8(DO, ...) FM_EIGHT(DO, __VA_ARGS__)
 #define FM_EACH_16(DO, ...) FM_EIGHT(DO, __VA_ARGS__) FM_EACH_8(DO, FM_AFTER_EIGHT(__VA_ARGS__))

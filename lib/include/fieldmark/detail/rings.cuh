@@ -126,14 +126,16 @@ template <class M> struct ring_loader {
       int row = threadIdx.x / FM_WARP_THREADS * M::rows + k, column = threadIdx.x % FM_WARP_THREADS;
       if (is_beside) {
         row = side / sides - M::ry;
-        column = side % sides + (side % sides < layout::margin ? 0 : FM_WARP_THREADS) - layout::margin;
+        column =
+            side % sides + (side % sides < layout::margin ? 0 : FM_WARP_THREADS) - layout::margin;
       } else if (k >= M::rows) {
         row = number / FM_WARP_THREADS + (number < above ? -M::ry : M::height - M::ry);
       }
       const bool is_corner = is_beside && (row < 0 || row >= M::height);
       const bool exists = k < M::rows || (number < halo_vectors && (M::has_corners || !is_corner));
       const int from_y = y + row, from_x = x + column * M::width;
-      is_needed[k] = exists & is_near(1, from_y, 1, reach(1)) & is_near(2, from_x, M::width, reach(2));
+      is_needed[k] =
+          exists & is_near(1, from_y, 1, reach(1)) & is_near(2, from_x, M::width, reach(2));
       if (k >= M::rows)
         place[k - M::rows] = pinned((row + M::ry) * layout::pitch + layout::margin + column);
       each_slot<K>([&](auto s) FM_LAMBDA {
@@ -152,7 +154,8 @@ template <class M> struct ring_loader {
     const int z = box.begin[0] - M::steps * M::rz - lag + round;
     if (!is_near(0, z, 1, reach(0) - lag)) return;
     const bool has_halo = M::has_corners || is_near(0, z, 1, reach(0) - M::rz);
-    const uint32_t own = threadIdx.x / FM_WARP_THREADS * M::rows * R::pitch + threadIdx.x % FM_WARP_THREADS;
+    const uint32_t own =
+        threadIdx.x / FM_WARP_THREADS * M::rows * R::pitch + threadIdx.x % FM_WARP_THREADS;
     const char *first = sources[s].first_plane + int64_t(wrapped(0, z)) * sources[s].plane_bytes;
 #pragma unroll
     for (int c = 0; c < S::components; c++) {
@@ -160,7 +163,8 @@ template <class M> struct ring_loader {
 #pragma unroll
       for (int k = 0; k < (R::has_halo ? loads : M::rows); k++) {
         const bool is_own = k < M::rows;
-        const uint32_t to = is_own ? R::origin + own + k * R::pitch : place[is_own ? 0 : k - M::rows];
+        const uint32_t to =
+            is_own ? R::origin + own + k * R::pitch : place[is_own ? 0 : k - M::rows];
         if (is_needed[k] && (is_own || has_halo))
           loader.start_through_l1<bytes>(shared + R::plane_at(round, c) + to * bytes,
                                          plane + sources[s].offset[k]);

@@ -18,7 +18,8 @@ template <class K> struct row_staging {
 
   static constexpr int warp_bytes = bytes_before(FM_MAX_TABLES);
 
-  template <int k> static FM_DEVICE fm_rows_view stage(const fm_job &job, char *image, int64_t row) {
+  template <int k>
+  static FM_DEVICE fm_rows_view stage(const fm_job &job, char *image, int64_t row) {
     using S = slot_traits<K, FM_MAX_SLOTS + k>;
     using T = typename S::scalar;
     fm_rows_view table = fm_table_of(&job, k);

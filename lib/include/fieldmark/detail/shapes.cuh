@@ -7,56 +7,91 @@
 
 namespace fm_detail {
 
-// Without a width, there is no such frame.
+// Without a width, there is no such frame. `blocks` of `threads` share a processor's 65,536
+// registers.
 struct grip_choice {
   int planes, rows, width, threads, blocks;
 };
 
-// Without rows, there is no such frame.
+// Without rows, there is no such frame. See march_shape.
 struct march_choice {
   int rows, warps, ahead, steps;
   bool reads_late;
   int unroll, blocks;
 };
 
-FM_CONSTEXPR grip_choice choose_scalar(summary) {
-  return {1, 1, 1, FM_BLOCK_THREADS, 1};
+FM_CONSTEXPR int cell_bytes(summary k) {
+  return k.neighbour_bytes + k.point_bytes + k.output_bytes;
 }
 
-FM_CONSTEXPR grip_choice choose_vector(summary k, bool) {
-  const int bytes = k.neighbour_bytes + k.point_bytes + k.output_bytes;
-  int width = FM_VECTOR_BYTES / k.widest < 4 ? FM_VECTOR_BYTES / k.widest : 4;
-  while (width > 1 && width * bytes > 192) width /= 2;
+// The cells of a vector, and how many 16-byte vectors hold those cells' `bytes`.
+FM_CONSTEXPR int full_width(summary k) {
+  return FM_VECTOR_BYTES / k.widest;
+}
+
+FM_CONSTEXPR int vectors_for(summary k, int bytes) {
+  return (bytes * full_width(k) + FM_VECTOR_BYTES - 1) / FM_VECTOR_BYTES;
+}
+
+FM_CONSTEXPR grip_choice choose_scalar(summary k, bool is_sparse) {
+  const int bytes = cell_bytes(k);
+  const int blocks = bytes > 320 ? 1 : bytes > 160 ? 2 : is_sparse ? 4 : 3;
+  return {1, 1, 1, FM_BLOCK_THREADS, blocks};
+}
+
+// A thin stencil takes several planes, or rows in 2-D, since they share most of their loads. A
+// sparse grid waits for its table before it loads, and wants more threads to hide that.
+FM_CONSTEXPR grip_choice choose_vector(summary k, bool is_sparse) {
+  const int most_bytes = k.pulls ? 320 : 192;
+  int width = full_width(k) < 4 ? full_width(k) : 4;
+  while (width > 1 && width * cell_bytes(k) > most_bytes) width /= 2;
   if (width == 1 || k.reach.x > 4 || k.reach.y > 4 || k.reach.z > 4) return {};
-  const bool is_thin = k.reach.x <= 1 && k.neighbour_bytes > 0;
-  const int depth = !is_thin ? 1 : k.neighbour_bytes * width <= 16 ? 4 : k.neighbour_bytes * width <= 32 ? 2 : 1;
-  return {k.reach.z ? depth : 1, !k.reach.z && k.reach.y ? depth : 1, width, 128, 1};
+  if (k.neighbour_bytes == 0 && width * cell_bytes(k) <= 128) return {1, 1, width, 256, 4};
+  const int vectors = vectors_for(k, k.neighbour_bytes);
+  if (k.reach.x != 1 || vectors > 2) return {1, 1, width, 128, 4};
+  const int depth = 4 / vectors;
+  const bool is_light = k.point_bytes == 0 && !(k.has_corners && k.reach.z);
+  const int blocks = !is_light ? 4 : vectors == 2 ? 5 : is_sparse || !k.reach.z ? 8 : 6;
+  return {k.reach.z ? depth : 1, !k.reach.z && k.reach.y ? depth : 1, width, 128, blocks};
+}
+
+FM_CONSTEXPR bool can_march(summary k) {
+  return full_width(k) <= 4 && full_width(k) * k.narrowest >= 4;
 }
 
 FM_CONSTEXPR march_choice choose_march(summary k) {
-  const int width = FM_VECTOR_BYTES / k.widest;
-  const int vectors = (k.neighbour_bytes * width + 15) / 16;
-  if (!k.reach.z || k.reach.z > 4 || width * k.narrowest < 4 || width > 4) return {};
-  if (k.has_corners && (k.reach.z > 1 || vectors > 2)) return {};
-  if (vectors * (2 * k.reach.z + 1) > 20) return {};
-  const int rows = vectors == 1 ? 2 : 1;
-  return {rows, 8, k.reach.z == 1 ? 3 : 2, 1, k.reach.z > 1, 1, 1};
+  const int near = vectors_for(k, k.neighbour_bytes), own = vectors_for(k, k.point_bytes);
+  if (!can_march(k) || !k.reach.z || k.reach.z > 4 || near * (2 * k.reach.z + 1) > 20) return {};
+  if (k.has_corners) {
+    if (k.reach.z > 1 || near > 2) return {};
+    return near + own == 1 ? march_choice{2, 4, 3, 1, false, 3, 4}
+                           : march_choice{1, 8, 2, 1, false, 1, 2};
+  }
+  if (k.reach.z > 1) {
+    if (near + own == 1) return {2, 8, 2, 1, true, 1, 2};
+    return {1, near == 1 && own <= 3 ? 16 : 8, 2, 1, true, 3, 1};
+  }
+  if (near + own == 1) return {2, 8, 3, 1, false, 1, 3};
+  if (near == 1 && own == 1) return {1, 8, 3, 1, false, 1, 4};
+  if (near + own == 2) return {2, 4, 2, 1, false, 1, 4};
+  return {1, 8, 2, 1, true, 1, 2};
 }
 
 FM_CONSTEXPR march_choice choose_fused(summary k) {
-  const int width = FM_VECTOR_BYTES / k.widest;
-  const int vectors = (k.neighbour_bytes * width + 15) / 16;
+  const int near = vectors_for(k, k.neighbour_bytes), own = vectors_for(k, k.point_bytes);
   const bool only_advances = k.successor_bytes > 0 && k.successor_bytes == k.output_bytes;
-  if (!only_advances || k.reach.x != 1 || k.reach.y != 1 || k.reach.z > 1) return {};
-  if (width * k.narrowest < 4 || width > 4 || vectors > 2) return {};
-  if (k.has_corners && k.reach.z) return {};
-  return {vectors == 1 ? 4 : 2, 8, 2, vectors == 1 ? 4 : 2, true, 1, 1};
+  if (!can_march(k) || !only_advances || near > 2) return {};
+  if (k.reach.x != 1 || k.reach.y != 1 || k.reach.z > 1 || (k.has_corners && k.reach.z)) return {};
+  const int unroll = k.reach.z ? 3 : 1; // the planes of a window then need no moves
+  if (near + own == 1) return {4, 8, 2, 4, true, unroll, 1};
+  return {2, near + own == 2 ? 12 : 8, 2, 2, true, unroll, 1};
 }
 
 template <class K> struct choices {
   static constexpr summary k = kernel_traits<K>::all;
-  static constexpr grip_choice scalar = choose_scalar(k), vector = choose_vector(k, false);
-  static constexpr grip_choice sparse_scalar = choose_scalar(k), sparse_vector = choose_vector(k, true);
+  static constexpr grip_choice scalar = choose_scalar(k, false), vector = choose_vector(k, false);
+  static constexpr grip_choice sparse_scalar = choose_scalar(k, true);
+  static constexpr grip_choice sparse_vector = choose_vector(k, true);
   static constexpr march_choice march = choose_march(k), fused = choose_fused(k);
 };
 

@@ -62,11 +62,14 @@ typedef struct fm_fault_line {
 
 /* Inlined at every access, this would double the time that a kernel takes to compile. */
 #ifdef __CUDACC__
-static __host__ __device__ __noinline__ __attribute__((unused))
+static __host__ __device__ __noinline__
+    __attribute__((unused))
 #else
-static __attribute__((noinline, cold, unused))
+static
+    __attribute__((noinline, cold, unused))
 #endif
-void fm_fault_record(fm_fault_line line, int kind, int slot, int64_t value, int64_t limit) {
+    void
+    fm_fault_record(fm_fault_line line, int kind, int slot, int64_t value, int64_t limit) {
   if (fm_atomic_max_i32(line.claim, 1) == 0) {
     line.fault->slot = slot;
     line.fault->value = value;

@@ -14,8 +14,9 @@ template <class K, int size, bool stores> struct record_list {
   using word = typename bits_of<size>::is;
 
   static __host__ __device__ constexpr bool lists(fm_declaration d) {
-    const bool loads = d.access == FM_ACCESS_UPDATE ||
-                       (d.access == FM_ACCESS_READ && !d.is_anywhere && !fm_declared_neighbours(&d));
+    const bool loads =
+        d.access == FM_ACCESS_UPDATE ||
+        (d.access == FM_ACCESS_READ && !d.is_anywhere && !fm_declared_neighbours(&d));
     return scalar_bytes(d.type) == size && (stores ? fm_declared_output(&d) : loads);
   }
 
@@ -39,7 +40,7 @@ template <class K, int size, bool stores> struct record_list {
   static constexpr int pitch = count | 1; // an odd one avoids bank conflicts
   static constexpr bool is_staged = count > 1 && count <= 2 * FM_WARP_THREADS;
   static constexpr int warp_bytes = is_staged ? FM_WARP_THREADS * pitch * size : 0;
-  template <class S> static constexpr bool has = is_staged && lists(S::declared);
+  template <class S> static constexpr bool has = is_staged &&lists(S::declared);
   template <class S> static constexpr int first = before(S::number);
 
   // Where one scalar of the list lies in memory.
@@ -54,7 +55,8 @@ template <class K, int size, bool stores> struct record_list {
       using S = decltype(s);
       if constexpr (has<S>)
         if (first<S> == 0 || scalar >= first<S>)
-          found = {int64_t(component_of(job, s, scalar - first<S>)), uint32_t(job.slot[S::number].stride)};
+          found = {int64_t(component_of(job, s, scalar - first<S>)),
+                   uint32_t(job.slot[S::number].stride)};
     });
     return found;
   }
@@ -73,13 +75,15 @@ template <class K, int size, bool stores> struct record_list {
     const column low = column_of(job, thread), high = column_of(job, thread + FM_WARP_THREADS);
 #pragma unroll
     for (int k = 0; k < count; k++) {
-      const uint32_t item = k * FM_WARP_THREADS + thread, record = item / count, scalar = item % count;
+      const uint32_t item = k * FM_WARP_THREADS + thread, record = item / count,
+                     scalar = item % count;
       column own = has_one_slot ? column_of(job, scalar) : from_thread(low, scalar);
       if (!has_one_slot && count > FM_WARP_THREADS) {
         const column later = from_thread(high, scalar);
         if (scalar >= FM_WARP_THREADS) own = later;
       }
-      const int64_t of_record = K::domain < FM_OVER_CELLS ? element - thread + record : __shfl_sync(~0U, element, record);
+      const int64_t of_record =
+          K::domain < FM_OVER_CELLS ? element - thread + record : __shfl_sync(~0U, element, record);
       char *in_memory = reinterpret_cast<char *>(own.first + of_record * own.stride);
       word *in_image = &image[record * pitch + scalar];
       if (!(chosen >> record & 1)) continue;
@@ -98,8 +102,7 @@ template <class K> struct staging {
   static constexpr int bytes = list<8, stores>::warp_bytes + list<4, stores>::warp_bytes;
   static constexpr int warp_bytes = bytes<false> > bytes<true> ? bytes<false> : bytes<true>;
   template <class S, bool stores>
-  static constexpr bool has =
-      list<8, stores>::template has<S> || list<4, stores>::template has<S>;
+  static constexpr bool has = list<8, stores>::template has<S> || list<4, stores>::template has<S>;
 
   char *image;
   int thread;
@@ -122,7 +125,8 @@ template <class K> struct staging {
   }
 
   template <int size, bool stores>
-  FM_DEVICE void move_list(const fm_job &job, fm_loader loader, int64_t element, bool takes_part) const {
+  FM_DEVICE void move_list(const fm_job &job, fm_loader loader, int64_t element,
+                           bool takes_part) const {
     using L = list<size, stores>;
     if constexpr (L::warp_bytes > 0)
       L::move(job, loader, reinterpret_cast<typename L::word *>(image_of<size, stores>()), element,

@@ -10,13 +10,9 @@
 
 namespace fm_detail {
 
-template <fm_type type> struct scalar_of {
-  using is = uint8_t;
-};
+template <fm_type type> struct scalar_of { using is = uint8_t; };
 #define FM_SCALAR_OF_CASE(type, name, T, kind)                                                     \
-  template <> struct scalar_of<type> {                                                             \
-    using is = T;                                                                                  \
-  };
+  template <> struct scalar_of<type> { using is = T; };
 FM_EACH_TYPE(FM_SCALAR_OF_CASE)
 #undef FM_SCALAR_OF_CASE
 
@@ -44,8 +40,8 @@ struct summary {
   int slots = 0; // up to the last that is declared
   fm_offset reach = {0, 0, 0};
   bool has_corners = false, pulls = false;
-  int widest = 1, narrowest = 8;                    // scalars, in bytes
-  int neighbour_bytes = 0, point_bytes = 0;         // loaded for a cell, with and without a reach
+  int widest = 1, narrowest = 8;            // scalars, in bytes
+  int neighbour_bytes = 0, point_bytes = 0; // loaded for a cell, with and without a reach
   int output_bytes = 0, successor_bytes = 0;
   uint32_t replaced = 0; // a bit for each input that has a successor
 };

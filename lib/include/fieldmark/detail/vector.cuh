@@ -6,9 +6,7 @@
 
 namespace fm_detail {
 
-template <class T, int count> struct alignas(sizeof(T) * count) vector {
-  T at[count];
-};
+template <class T, int count> struct alignas(sizeof(T) * count) vector { T at[count]; };
 
 template <int bytes> struct bits_of;
 template <> struct bits_of<1> { using is = uint8_t; };
@@ -28,6 +26,17 @@ template <class To, class From> FM_DEVICE To same_bits(From from) {
 template <class V> FM_DEVICE V load_vector(fm_loader loader, const char *from) {
   using bits = typename bits_of<sizeof(V)>::is;
   return same_bits<V>(loader.read(reinterpret_cast<const bits *>(from)));
+}
+
+// The compiler neither merges this load with another, nor moves it to an earlier place.
+FM_DEVICE uint32_t load_here(const uint32_t *from) {
+  uint32_t word;
+  asm volatile("ld.global.ca.u32 %0, [%1];" : "=r"(word) : "l"(from));
+  return word;
+}
+
+FM_DEVICE void prefetch_to_l1(const void *address) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 }
 
 // A plain store may be split.
@@ -70,7 +79,8 @@ template <class S> FM_DEVICE char *component_of(const fm_job &job, S s, int comp
   return job.slot[S::number].data + bytes_to_component(job, s, component);
 }
 
-// In a dense grid, rows and planes are whole tiles, so each of their elements counts this many bytes.
+// In a dense grid, rows and planes are whole tiles, so each of their elements counts this many
+// bytes.
 template <class S> FM_DEVICE int pitch_of(const fm_job &job, S) {
   const fm_slot &slot = job.slot[S::number];
   return int(slot.stride) + (int(slot.tile_jump) >> slot.tile_shift);
