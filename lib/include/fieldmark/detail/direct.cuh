@@ -34,6 +34,9 @@ template <class K, class Shape, class Grip> struct direct_frame {
   const fm_loader loader;
   const staging<K> records;
   static constexpr bool has_windows = !is_scalar && !kernel_traits<K>::pulls;
+  // A sparse grip's neighbours wait for the table, and its own cells should not wait behind them.
+  static constexpr bool loads_own_first =
+      Grip::is_sparse && has_windows && kernel_traits<K>::all.neighbour_bytes > 0;
   template <class S> using window_of = grip_window<Shape, S, has_windows>;
   by_slot<K, window_of> windows;
 
@@ -87,7 +90,8 @@ template <class K, class Shape, class Grip> struct direct_frame {
     }
 #pragma unroll
     for (int first = -beside; first <= beside; first += width) {
-      if (first != 0 && !has_sides) continue;
+      const bool is_own = first == 0 && z >= 0 && z < Shape::planes && y >= 0 && y < Shape::rows;
+      if ((first != 0 && !has_sides) || (is_own && loads_own_first)) continue;
       const auto values = fetch<width>(s, c, z, y, first);
 #pragma unroll
       for (int x = first; x < first + width; x++)
@@ -126,7 +130,28 @@ template <class K, class Shape, class Grip> struct direct_frame {
       }
   }
 
+  template <class S> FM_DEVICE void load_own_first(S s) {
+    using W = window_of<S>;
+#pragma unroll
+    for (int c = 0; c < S::components; c++)
+#pragma unroll
+      for (int row = 0; row < Shape::planes * Shape::rows; row++) {
+        const int z = row / Shape::rows, y = row % Shape::rows;
+        const auto values =
+            load_in_order<vector<typename S::scalar, width>>(address(s, c, z, y, 0));
+#pragma unroll
+        for (int x = 0; x < width; x++)
+          windows[s].at[c][z + W::rz][y + W::ry][x + W::rx] = values.at[x];
+      }
+  }
+
   FM_DEVICE void load_windows() {
+    if constexpr (loads_own_first) {
+      each_slot<K>([&](auto s) FM_LAMBDA {
+        if constexpr (decltype(s)::is_loaded) load_own_first(s);
+      });
+      __syncwarp(__activemask());
+    }
     each_slot<K>([&](auto s) FM_LAMBDA {
       if constexpr (is_pulled<decltype(s)>) load_pulled(s);
       if constexpr (decltype(s)::is_loaded && has_windows) load_window(s);
@@ -136,10 +161,12 @@ template <class K, class Shape, class Grip> struct direct_frame {
       for (int z = -rz; z < Shape::planes + rz; z++)
 #pragma unroll
         for (int y = -ry; y < Shape::rows + ry; y++) {
+          const int outside = (z < 0 || z >= Shape::planes) + (y < 0 || y >= Shape::rows);
           present[z + rz][y + ry] = 0;
 #pragma unroll
           for (int x = -margin; x <= margin; x += width)
-            present[z + rz][y + ry] |= grip.present(z, y, x) << (x + margin);
+            if (T::has_corners || outside + (x != 0) < 2)
+              present[z + rz][y + ry] |= grip.present(z, y, x) << (x + margin);
         }
     }
   }

@@ -141,6 +141,7 @@ template <class K, class Shape> struct sparse_grip {
   const int32_t *around; // the block's own place in its row of the table
   int block, at[3];
   static constexpr int rows = Shape::planes * Shape::rows;
+  uint32_t own_words[rows];
   uint32_t live = 0, stored = 0;
 
   FM_DEVICE explicit sparse_grip(const fm_job &all) : job(all.sparse), view(all.sparse.view) {
@@ -149,7 +150,7 @@ template <class K, class Shape> struct sparse_grip {
     block = number < job.block_count ? int(fm_sparse_job_block(&job, number)) : 0;
     const int32_t *row = &view.table[int64_t(block) * FM_TABLE_ROW];
     around = reinterpret_cast<const int32_t *>(whole(int64_t(row + FM_TABLE_SELF)));
-    if (kernel_traits<K>::all.neighbour_bytes) prefetch_to_l1(around);
+    if (kernel_traits<K>::all.neighbour_bytes) prefetch(around);
     uint32_t rest = (uint32_t(item) & ((1U << view.bits) - 1)) / Shape::cells;
 #pragma unroll
     for (int axis = 2; axis >= 0; axis--) {
@@ -157,11 +158,12 @@ template <class K, class Shape> struct sparse_grip {
       at[axis] = (rest & ((1 << shift) - 1)) * extent[axis];
       rest >>= shift;
     }
-    prefetch_to_l1(word_of(view.own, 0));
-    if (job.has_gaps) prefetch_to_l1(word_of(view.present, 0));
+#pragma unroll
+    for (int row = 0; row < rows; row++) own_words[row] = __ldg(word_of(view.own, row));
+    if (job.has_gaps) prefetch(word_of(view.present, 0));
   }
 
-  // The word of a mask that holds a row's bits. Keeping them all would cost too many registers.
+  // The word of a mask that holds a row's bits.
   FM_DEVICE const uint32_t *word_of(const uint32_t *mask, int row) const {
     return &mask[uint32_t(block) * view.words + cell_of(row) / 32];
   }
@@ -176,8 +178,7 @@ template <class K, class Shape> struct sparse_grip {
     if (__builtin_expect(!job.has_gaps, true)) return true;
     uint32_t any = 0;
 #pragma unroll
-    for (int row = 0; row < rows; row++)
-      any |= load_here(word_of(view.own, row)) >> cell_of(row) % 32;
+    for (int row = 0; row < rows; row++) any |= pinned(own_words[row]) >> cell_of(row) % 32;
     return any & Shape::row_bits;
   }
 
@@ -187,17 +188,16 @@ template <class K, class Shape> struct sparse_grip {
 
   FM_DEVICE void find_live() {
     constexpr int sector = 32 / kernel_traits<K>::all.widest;
-    uint32_t own_words[rows], common = ~0U;
+    uint32_t common = ~0U;
 #pragma unroll
-    for (int row = 0; row < rows; row++)
-      common &= own_words[row] = load_here(word_of(view.own, row));
+    for (int row = 0; row < rows; row++) common &= pinned(own_words[row]);
     if (common == ~0U && !job.has_box) {
       live = stored = ~0U >> (32 - Shape::cells);
       return;
     }
 #pragma unroll
     for (int row = 0; row < rows; row++) {
-      const uint32_t cell = cell_of(row), own = own_words[row];
+      const uint32_t cell = cell_of(row), own = pinned(own_words[row]);
       const uint32_t ghosts = __ldg(word_of(view.present, row)) & ~own;
       const uint32_t of_sector = ~0U >> (32 - sector) << (cell % 32 / sector * sector);
       const uint32_t filled = own & of_sector ? ~ghosts : 0;

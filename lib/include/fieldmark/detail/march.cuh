@@ -28,9 +28,10 @@ struct march_shape {
   static constexpr bool is_star = !has_corners && rz > 0;
   static constexpr bool reads_late = is_star && reads_late_;
 
-  // The cells on each side whose last step is another brick's to take.
+  // The cells on each side whose last step is another brick's to take. With several steps, even
+  // the first takes its columns from shuffles, which unlike shared memory have no bank conflicts.
   static constexpr int rim_y = (steps - 1) * ry;
-  static constexpr int rim_x = ((steps - 1) * rx + width - 1) / width * width;
+  static constexpr int rim_x = steps > 1 ? (steps *rx + width - 1) / width *width : 0;
 };
 
 // What follows the rings in shared memory: each warp's first and last row, for each step after the
@@ -100,6 +101,7 @@ template <class M, class S> struct window {
     each_cell<is_halo>([&](int c, int y, int x) FM_LAMBDA {
       const bool is_beside = x < 0 || x >= width;
       if (is_halo != (is_beside || y < 0 || y >= M::rows)) return;
+      if (is_beside && M::steps > 1) return;
       const int within = x & (width - 1);
       const packet *from = reinterpret_cast<const packet *>(shared + R::plane_at(round, c)) +
                            R::origin + own + y * R::pitch + (x - within) / width;
@@ -109,6 +111,17 @@ template <class M, class S> struct window {
               ? from->at[within]
               : same_bits<packet>(*reinterpret_cast<const bits *>(from)).at[within];
     });
+    if constexpr (is_halo && rx > 0 && M::steps > 1) borrow_columns(plane);
+  }
+
+  FM_DEVICE void borrow_columns(int plane) {
+#pragma unroll
+    for (int c = 0; c < components; c++)
+#pragma unroll
+      for (int y = -M::has_corners; y < M::rows + M::has_corners; y++) {
+        cell(plane, c, y, -1) = __shfl_up_sync(~0U, cell(plane, c, y, width - 1), 1);
+        cell(plane, c, y, width) = __shfl_down_sync(~0U, cell(plane, c, y, 0), 1);
+      }
   }
 
   FM_DEVICE packet *edge(char *edges, int c, int number) const {
@@ -140,12 +153,8 @@ template <class M, class S> struct window {
         cell(plane, c, -1, x) = above.at[x];
         cell(plane, c, M::rows, x) = below.at[x];
       }
-#pragma unroll
-      for (int y = -M::has_corners; y < M::rows + M::has_corners; y++) {
-        cell(plane, c, y, -1) = __shfl_up_sync(~0U, cell(plane, c, y, width - 1), 1);
-        cell(plane, c, y, width) = __shfl_down_sync(~0U, cell(plane, c, y, 0), 1);
-      }
     }
+    borrow_columns(plane);
   }
 };
 
@@ -337,8 +346,7 @@ template <class M> struct marcher {
     each_output<K>([&](auto s, int c) FM_LAMBDA {
 #pragma unroll
       for (int row = 0; row < M::rows; row++)
-        if (live >> row * M::width & rows_of_cells::row_bits)
-          asm volatile("prefetch.global.L2 [%0];" ::"l"(address(s, c, planes, row)));
+        if (live >> row * M::width & rows_of_cells::row_bits) prefetch(address(s, c, planes, row));
     });
   }
 

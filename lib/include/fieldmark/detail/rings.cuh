@@ -13,7 +13,7 @@ namespace fm_detail {
 
 template <class M> struct ring_layout {
   // In vectors: the halo along x, and from a row of a plane with a halo to the next.
-  static constexpr int margin = (M::rx + M::width - 1) / M::width;
+  static constexpr int margin = M::steps > 1 ? 0 : (M::rx + M::width - 1) / M::width;
   static constexpr int pitch = FM_WARP_THREADS + 2 * margin;
 
   static __host__ __device__ constexpr bool is_replaced(int slot) {
@@ -122,12 +122,13 @@ template <class M> struct ring_loader {
 #pragma unroll
     for (int k = 0; k < loads; k++) {
       const unsigned number = threadIdx.x + (k - M::rows) * M::threads, side = number - 2 * above;
-      const bool is_beside = k >= M::rows && number >= 2 * above;
+      const bool is_beside = sides > 0 && k >= M::rows && number >= 2 * above;
       int row = threadIdx.x / FM_WARP_THREADS * M::rows + k, column = threadIdx.x % FM_WARP_THREADS;
       if (is_beside) {
-        row = side / sides - M::ry;
-        column =
-            side % sides + (side % sides < layout::margin ? 0 : FM_WARP_THREADS) - layout::margin;
+        constexpr unsigned columns = sides ? sides : 1;
+        row = side / columns - M::ry;
+        const int beside = side % columns;
+        column = beside - layout::margin + (beside < layout::margin ? 0 : FM_WARP_THREADS);
       } else if (k >= M::rows) {
         row = number / FM_WARP_THREADS + (number < above ? -M::ry : M::height - M::ry);
       }

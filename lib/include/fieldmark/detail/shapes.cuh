@@ -51,7 +51,7 @@ FM_CONSTEXPR grip_choice choose_vector(summary k, bool is_sparse) {
   if (k.reach.x != 1 || vectors > 2) return {1, 1, width, 128, 4};
   const int depth = 4 / vectors;
   const bool is_light = k.point_bytes == 0 && !(k.has_corners && k.reach.z);
-  const int blocks = !is_light ? 4 : vectors == 2 ? 5 : is_sparse || !k.reach.z ? 8 : 6;
+  const int blocks = !is_light ? 4 : vectors == 2 ? 5 : !k.reach.z ? 8 : is_sparse ? 7 : 6;
   return {k.reach.z ? depth : 1, !k.reach.z && k.reach.y ? depth : 1, width, 128, blocks};
 }
 
@@ -64,14 +64,15 @@ FM_CONSTEXPR march_choice choose_march(summary k) {
   if (!can_march(k) || !k.reach.z || k.reach.z > 4 || near * (2 * k.reach.z + 1) > 20) return {};
   if (k.has_corners) {
     if (k.reach.z > 1 || near > 2) return {};
-    return near + own == 1 ? march_choice{2, 4, 3, 1, false, 3, 4}
-                           : march_choice{1, 8, 2, 1, false, 1, 2};
+    if (near + own > 1) return {1, 8, 2, 1, false, 1, 2};
+    return k.widest == 8 ? march_choice{2, 8, 4, 1, false, 3, 2}
+                         : march_choice{2, 4, 4, 1, false, 3, 4};
   }
   if (k.reach.z > 1) {
     if (near + own == 1) return {2, 8, 2, 1, true, 1, 2};
     return {1, near == 1 && own <= 3 ? 16 : 8, 2, 1, true, 3, 1};
   }
-  if (near + own == 1) return {2, 8, 3, 1, false, 1, 3};
+  if (near + own == 1) return {2, 8, 4, 1, false, 1, 3};
   if (near == 1 && own == 1) return {1, 8, 3, 1, false, 1, 4};
   if (near + own == 2) return {2, 4, 2, 1, false, 1, 4};
   return {1, 8, 2, 1, true, 1, 2};
@@ -83,7 +84,8 @@ FM_CONSTEXPR march_choice choose_fused(summary k) {
   if (!can_march(k) || !only_advances || near > 2) return {};
   if (k.reach.x != 1 || k.reach.y != 1 || k.reach.z > 1 || (k.has_corners && k.reach.z)) return {};
   const int unroll = k.reach.z ? 3 : 1; // the planes of a window then need no moves
-  if (near + own == 1) return {4, 8, 2, 4, true, unroll, 1};
+  if (near + own == 1 && !k.reach.z) return {4, 8, 2, 4, true, unroll, 1};
+  if (near + own == 1) return {3, 16, 2, 3, true, unroll, 1};
   return {2, near + own == 2 ? 12 : 8, 2, 2, true, unroll, 1};
 }
 

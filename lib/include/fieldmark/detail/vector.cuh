@@ -28,15 +28,14 @@ template <class V> FM_DEVICE V load_vector(fm_loader loader, const char *from) {
   return same_bits<V>(loader.read(reinterpret_cast<const bits *>(from)));
 }
 
-// The compiler neither merges this load with another, nor moves it to an earlier place.
-FM_DEVICE uint32_t load_here(const uint32_t *from) {
-  uint32_t word;
-  asm volatile("ld.global.ca.u32 %0, [%1];" : "=r"(word) : "l"(from));
-  return word;
+// The assembler moves no such load past a barrier.
+template <class V> FM_DEVICE V load_in_order(const char *from) {
+  using bits = typename bits_of<sizeof(V)>::is;
+  return same_bits<V>(__ldca(reinterpret_cast<const bits *>(from)));
 }
 
-FM_DEVICE void prefetch_to_l1(const void *address) {
-  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+FM_DEVICE void prefetch(const void *address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 // A plain store may be split.
