@@ -97,7 +97,7 @@ FM_CELL_REFERENCE(fmv_jacobi, cell) {
 
 enum { DIRECTIONS = 19 };
 
-/* As docs/kernels.md lists them. */
+/* In the order that kernels/solvers/lbm.h states. */
 static const int velocities[DIRECTIONS][3] = {
     {0, 0, 0},  {1, 0, 0},   {-1, 0, 0},  {0, 1, 0},  {0, -1, 0}, {0, 0, 1},   {0, 0, -1},
     {1, 1, 0},  {-1, -1, 0}, {1, -1, 0},  {-1, 1, 0}, {1, 0, 1},  {-1, 0, -1}, {1, 0, -1},
@@ -114,13 +114,12 @@ static long double streamed(fm_ref_cell *cell, int q) {
 }
 
 /* The magnitude grows as far as the density's terms cancel. */
-static sum equilibrium(int q, sum density, const sum *momentum) {
+static sum equilibrium(int q, sum density, const sum *velocity) {
   const int *c = velocities[q], length = c[0] * c[0] + c[1] * c[1] + c[2] * c[2];
   const long double weight = length == 0 ? 1.0L / 3 : length == 1 ? 1.0L / 18 : 1.0L / 36;
   sum along = {0}, square = {0};
   for (int axis = 0; axis < 3; axis++) {
-    const long double u = momentum[axis].value / density.value;
-    const long double most = momentum[axis].magnitude / fabsl(density.value);
+    const long double u = velocity[axis].value, most = velocity[axis].magnitude;
     along = (sum){along.value + c[axis] * u, along.magnitude + (c[axis] ? most : 0)};
     square = (sum){square.value + u * u, square.magnitude + most * most};
   }
@@ -142,8 +141,12 @@ FM_CELL_REFERENCE(fmv_lbm, cell) {
     add(&density, f[q]);
     for (int axis = 0; axis < 3; axis++) add(&momentum[axis], velocities[q][axis] * f[q]);
   }
+  sum velocity[3];
+  for (int axis = 0; axis < 3; axis++)
+    velocity[axis] = (sum){momentum[axis].value / density.value,
+                           momentum[axis].magnitude / fabsl(density.value)};
   for (int q = 0; q < DIRECTIONS; q++) {
-    const sum goal = equilibrium(q, density, momentum);
+    const sum goal = equilibrium(q, density, velocity);
     fm_ref_out1(cell, FMK_LBM_NEXT, q, f[q] + omega * (goal.value - f[q]),
                 fabsl((1 - omega) * f[q]) + omega * goal.magnitude);
   }
