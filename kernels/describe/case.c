@@ -1,6 +1,7 @@
 #include "describe/case.h"
 
 #include "describe/impls.h"
+#include "solver/slots.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,7 +53,9 @@ fm_status fmk_kernel_check(const fm_kernel *kernel) {
              "a kernel lacks its name, or its size is not sizeof(fm_kernel)");
   FM_REQUIRE(kernel->impls && kernel->describe && kernel->run,
              "kernel %s needs impls, describe and run", kernel->name);
-  if (fmk_impls_learn(kernel->impls) != FM_OK)
+  const bool is_solver = kernel->solver || kernel->describe == fm_solver_describe;
+  if (fmk_impls_learn(kernel->impls) != FM_OK ||
+      (is_solver && fmk_solver_check(kernel->solver) != FM_OK))
     return FM_FAIL(FM_ERROR_ARGUMENT, "kernel %s: %s", kernel->name, fm_error_message());
   int count = fmk_axis_count(kernel);
   FM_REQUIRE(count <= FM_MAX_AXES, "kernel %s has %d axes; the limit is %d", kernel->name, count,

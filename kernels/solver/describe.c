@@ -17,24 +17,43 @@ static void add_reach(fmk_slots *s, const fm_slot_info *info) {
   s->has_corners |= info->has_corners;
 }
 
-static fm_status add_slot(fmk_slots *s, int slot, int *arrays) {
+static bool is_successor(const fm_slot_info *info) {
+  return info->becomes >= 0 && !info->is_read;
+}
+
+static bool has_array(const fm_slot_info *info) {
+  return (fmk_slot_is_entry(info) || info->op) && !is_successor(info);
+}
+
+fm_status fmk_solver_check(const fm_solver *solver) {
+  fm_slot_info info[FM_MAX_SLOTS];
+  FM_REQUIRE(solver && solver->body, "it needs a solver with a body");
+  FM_TRY(fm_kernel_slots(solver->body, FM_F32, info));
+  bool has_entry = false;
+  for (int slot = 0; slot < FM_MAX_SLOTS; slot++) {
+    FM_REQUIRE(!info[slot].is_anywhere, "a solver's body can have no slot with FM_ANYWHERE");
+    FM_REQUIRE(!has_array(&info[slot]) || solver->slot[slot].name,
+               "its solver has no name for slot %d", slot);
+    has_entry |= fmk_slot_is_entry(&info[slot]);
+  }
+  FM_REQUIRE(has_entry, "its solver's body declares no entry of a grid");
+  FM_REQUIRE(fm_kernel_args_bytes(solver->body) == 0 || solver->args || solver->set_args,
+             "its body takes arguments, so its solver needs args or set_args");
+  return FM_OK;
+}
+
+static void add_slot(fmk_slots *s, int slot, int *arrays) {
   const fm_slot_info *info = &s->info[slot];
-  const bool is_successor = info->becomes >= 0 && !info->is_read;
-  FM_REQUIRE(!info->is_anywhere, "a solver has no slot with FM_ANYWHERE");
-  if (!fmk_slot_is_entry(info) && !info->op) return FM_OK;
+  if (!fmk_slot_is_entry(info) && !info->op) return;
   s->count = slot + 1;
   add_reach(s, info);
   s->has_state |= info->becomes >= 0 || (info->is_read && info->is_written);
-  s->can_fuse &= !info->pulls && (is_successor || !info->is_written);
+  s->can_fuse &= !info->pulls && (is_successor(info) || !info->is_written);
   if (info->becomes >= 0 && info->becomes < FM_MAX_SLOTS) {
     s->partner[slot] = info->becomes;
     s->partner[info->becomes] = slot;
   }
-  if (is_successor) return FM_OK;
-  s->array[slot] = (*arrays)++;
-  if (!s->solver->slot[slot].name)
-    return FM_FAIL(FM_ERROR_UNSUPPORTED, "the solver has no name for slot %d", slot);
-  return FM_OK;
+  if (has_array(info)) s->array[slot] = (*arrays)++;
 }
 
 /* The axis `type` is that of the first float entry. */
@@ -51,18 +70,14 @@ static fm_status check_type(const fmk_slots *s, fm_type type) {
 fm_status fmk_slots_of(const fm_case *c, fmk_slots *s) {
   const fm_solver *solver = c->kernel->solver;
   const fm_type type = fm_case_type(c, "type");
-  if (!solver || !solver->body)
-    return FM_FAIL(FM_ERROR_UNSUPPORTED, "%s needs a solver with a body", c->kernel->name);
   *s = (fmk_slots){solver, *fm_case_text(c, "domain") != '\0', .least_ndim = 1, .can_fuse = true};
-  if (fm_kernel_slots(solver->body, type, s->info) != FM_OK) return FM_ERROR_UNSUPPORTED;
+  FM_TRY(fm_kernel_slots(solver->body, type, s->info));
   for (int slot = 0; slot < FM_MAX_SLOTS; slot++) {
     s->partner[slot] = slot;
     s->array[slot] = -1;
   }
   int arrays = s->is_sparse ? FMK_FIRST_VALUES : 0;
-  for (int slot = 0; slot < FM_MAX_SLOTS; slot++) FM_TRY(add_slot(s, slot, &arrays));
-  if (s->count == 0)
-    return FM_FAIL(FM_ERROR_UNSUPPORTED, "the body of %s declares nothing", c->kernel->name);
+  for (int slot = 0; slot < FM_MAX_SLOTS; slot++) add_slot(s, slot, &arrays);
   s->can_fuse &= s->has_state && s->reach > 0 && !s->is_sparse && !fm_case_is(c, "impl", "plain");
   return check_type(s, type);
 }

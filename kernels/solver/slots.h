@@ -16,6 +16,9 @@ typedef struct fmk_slots {
   bool has_corners, has_state, can_fuse;
 } fmk_slots;
 
+/* What no case could put right. The other calls rely on it. */
+fm_status fmk_solver_check(const fm_solver *solver);
+
 fm_status fmk_slots_of(const fm_case *c, fmk_slots *slots);
 
 /* Whether the slot is an entry of a grid. */

@@ -25,11 +25,28 @@ static const char *background_of(const fmi_bound *bound) {
   return bound->given.sparse->background + bound->given.sparse->entry_offset[bound->entry];
 }
 
+/* An output's own would be ignored. */
+static bool has_other_boundaries(const fmi_bound *output, const fmi_bound *input) {
+  bool differs = false;
+  for (int face = 0; face < 2 * FM_MAX_GRID_DIMS; face++) {
+    const fm_boundary own = output->boundaries.face[face / 2][face % 2];
+    const fm_boundary used = input->boundaries.face[face / 2][face % 2];
+    differs |= own.kind != FM_BOUNDARY_KEPT && (own.kind != used.kind || own.value != used.value);
+  }
+  return differs;
+}
+
 static fm_status check_steps(const fm_plan *p) {
   FM_REQUIRE(p->declared, WHO ": %s declares nothing, so its ghosts and swaps are unknown",
              p->body->name);
   FM_REQUIRE(!p->options.box && p->options.cells == FM_CELLS_OWNED,
              WHO ": steps take all owned cells, but the options choose others");
+  for (int slot = 0; slot < p->count; slot++) {
+    const int input = p->declared->at[slot].becomes - 1;
+    FM_REQUIRE(input < 0 || !has_other_boundaries(&p->bound[slot], &p->bound[input]),
+               WHO ": slot %d is an output; give its boundaries to the input in slot %d", slot,
+               input);
+  }
   for (int slot = 0; slot < p->count && p->sparse_count; slot++) {
     const fmi_bound *own = &p->bound[slot], *partner = &p->bound[fmi_plan_partner(p, slot)];
     if (own == partner) continue;
@@ -169,7 +186,12 @@ fm_status fm_step(fm_context *ctx, const fm_body *kernel, const fm_binding *bind
                   const void *args, size_t args_bytes) {
   fm_plan *plan = NULL;
   FM_TRY(fmi_plan_create(__func__, ctx, kernel, bindings, binding_count, options, NULL, &plan));
-  const fm_status status = fm_plan_step(plan, steps, args, args_bytes, NULL);
+  fm_status status = fm_plan_step(plan, fmi_min(steps, 0), args, args_bytes, NULL); /* plans */
+  if (status == FM_OK) {
+    status = fm_plan_step(plan, steps, args, args_bytes, NULL);
+    /* The others may be waiting for this rank's ghosts, and would never join in destroying. */
+    if (status != FM_OK && fm_comm_size(plan->comm) > 1) return status;
+  }
   fm_plan_destroy(plan);
   return status;
 }

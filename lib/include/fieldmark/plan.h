@@ -69,7 +69,9 @@ FM_API fm_status fm_plan_launch(fm_plan *plan, const void *args, size_t args_byt
  * With `is_swapped` NULL, the result is in the entries that are bound as the inputs, which may cost
  * a copy. Otherwise `*is_swapped` says, before and after, whether the entries have changed places.
  *
- * The first call plans the exchanges, even for 0 steps. With `fuse` 0, the first passes block. */
+ * The first call plans the exchanges, even for 0 steps. With `fuse` 0, the first passes block.
+ * Ranks agree on the status of planning, but not of the steps: a rank on which those fail should
+ * end the job. */
 FM_API fm_status fm_plan_step(fm_plan *plan, int64_t steps, const void *args, size_t args_bytes,
                               bool *is_swapped);
 
@@ -81,7 +83,8 @@ FM_API fm_status fm_plan_fetch(fm_plan *plan, int slot, fm_scalar *result);
  * tells whether steps are fused. It lasts until the plan's next call. */
 FM_API const char *fm_plan_summary(fm_plan *plan);
 
-/* Creates a plan, takes steps with it, and destroys it. */
+/* Creates a plan, takes steps with it, and destroys it. If the steps fail with several ranks, the
+ * plan is not destroyed, since the others may never join in that. */
 FM_API fm_status fm_step(fm_context *ctx, const fm_body *kernel, const fm_binding *bindings,
                          int binding_count, const fm_plan_options *options, int64_t steps,
                          const void *args, size_t args_bytes);

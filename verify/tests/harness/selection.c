@@ -54,6 +54,21 @@ TEST(every_kernel_has_a_reference_and_every_awkward_value_is_verified) {
                               "grid.jacobi 12x260;grid.jacobi 1031;");
 }
 
+TEST(a_solver_that_could_never_run_is_refused_and_not_skipped) {
+  fm_kernel kernel = fmk_grid_lbm;
+  fm_solver unnamed = *kernel.solver, without_args = unnamed, without_body = unnamed;
+  unnamed.slot[0].name = NULL;
+  without_args.set_args = NULL;
+  without_body.body = NULL;
+  const fm_solver *solvers[] = {&unnamed, &without_args, &without_body, NULL};
+  const char *causes[] = {"no name for slot 0", "args or set_args", "with a body", "with a body"};
+  for (int k = 0; k < 4; k++) {
+    kernel.solver = solvers[k];
+    assert_int_equal(fmk_kernel_check(&kernel), FM_ERROR_ARGUMENT);
+    assert_non_null(strstr(fm_error_message(), causes[k]));
+  }
+}
+
 TEST(every_pair_of_values_is_covered_in_far_fewer_cases_than_all) {
   fmb_selection selection = cover(&fmk_field_copy);
   for (int a = FMK_IMPL; a < fmk_axis_count(&fmk_field_copy); a += a == FMK_IMPL ? 2 : 1)
@@ -94,6 +109,7 @@ TEST(ranks_fill_nodes_one_by_one_or_take_them_in_turn) {
 }
 
 GROUP(selection, CASE(every_kernel_has_a_reference_and_every_awkward_value_is_verified),
+      CASE(a_solver_that_could_never_run_is_refused_and_not_skipped),
       CASE(every_pair_of_values_is_covered_in_far_fewer_cases_than_all),
       CASE(ranks_take_devices_in_turn_and_gpus_are_told_apart_by_uuid),
       CASE(ranks_fill_nodes_one_by_one_or_take_them_in_turn))

@@ -169,6 +169,9 @@ TEST(grids_that_do_not_fit_the_declarations_are_refused) {
   REFUSED(try_plan(&churn_box, slots, FM_CELLS_WITH_GHOSTS), "cannot compute ghosts");
   REFUSED(try_plan(&churn_box, slots, FM_CELLS_RIM), "steps take all owned cells");
   REFUSED(try_plan(&drift, slots, FM_CELLS_OWNED), "drift runs over elements");
+  slots[NEXT].boundaries = &(fm_boundaries){{{{FM_BOUNDARY_CONSTANT, 7}}}};
+  REFUSED(try_plan(&churn_box, slots, FM_CELLS_OWNED), "give its boundaries to the input");
+  slots[NEXT].boundaries = NULL;
   const char *const wrong[][2] = {
       {"b", "slot 1 ('b'), which overlaps slot 2 ('b'), an input that it reads at a distance"},
       {"d", "slot 2 ('d') as u32, but it holds f32"},

@@ -90,6 +90,11 @@ static bool step_dense(grid_plan layout, fm_plan_options options) {
     if (m.ndim == 1) expect_entry(grid[!is_swapped], NEXT);
     expect_reductions(plan);
   }
+  if (settles) {
+    OK(fm_step(ctx, model_kernel(&m), slots, 3, &options, 3, &salt, sizeof salt));
+    model_step(&m, 3);
+    expect_entry(grid[0], STATE);
+  }
   const bool fuses = strstr(fm_plan_summary(plan), "steps fused");
   fm_plan_destroy(plan);
   for (int k = 0; k < 2; k++) fm_grid_destroy(grid[k]);
