@@ -36,7 +36,7 @@ static bool is_in_second_twin(const state *s, int slot) {
 
 static void add_entry(state *s, int slot, fm_record *record) {
   const fm_slot_info *info = &s->slots.info[slot];
-  snprintf(s->name[slot], sizeof *s->name, "slot %d", slot % FM_MAX_SLOTS);
+  snprintf(s->name[slot], sizeof *s->name, "slot %u", (unsigned)slot % FM_MAX_SLOTS);
   s->entry[slot] = record->count;
   record->entry[record->count++] =
       (fm_entry){s->name[slot], info->type, info->rows, info->columns, 0};

@@ -30,8 +30,8 @@ FM_REAL_CELL_KERNEL((fmk_diffusion, it, FM_READS(FMK_DIFFUSION_U, fm_real, FM_ST
  * covers the errors of the errors. */
 static const fm_solver solver = {.body = &fmk_diffusion,
                                  .flops = 26,
-                                 .slot[FMK_DIFFUSION_U] = {"u", .roundings = 11},
-                                 .slot[FMK_DIFFUSION_K] = {"k", 0.5, 2}};
+                                 .slot[FMK_DIFFUSION_U] = {.name = "u", .roundings = 11},
+                                 .slot[FMK_DIFFUSION_K] = {.name = "k", .low = 0.5, .high = 2}};
 
 const fm_kernel fmk_grid_diffusion = {
     FM_GRID_SOLVER("512x512x512", "f32"), .name = "grid.diffusion",

@@ -36,10 +36,11 @@ FM_REAL_CELL_KERNEL((fmk_gray_scott, it, FM_READS(FMK_REACT_U, fm_real, FM_STAR3
 
 /* A neighbour's way has five sums, two fma and a constant that rounds, which no term exceeds. The
  * reference rounds once, and one more covers the errors of the errors. */
-static const fm_solver solver = {.body = &fmk_gray_scott,
-                                 .flops = 28,
-                                 .slot[FMK_REACT_U] = {"u", 0.25, 0.75, .roundings = 10},
-                                 .slot[FMK_REACT_V] = {"v", 0.125, 0.375, .roundings = 10}};
+static const fm_solver solver = {
+    .body = &fmk_gray_scott,
+    .flops = 28,
+    .slot[FMK_REACT_U] = {.name = "u", .low = 0.25, .high = 0.75, .roundings = 10},
+    .slot[FMK_REACT_V] = {.name = "v", .low = 0.125, .high = 0.375, .roundings = 10}};
 
 const fm_kernel fmk_grid_gray_scott = {
     FM_SOLVER_CALLS,

@@ -20,7 +20,7 @@ FM_REAL_CELL_KERNEL((fmk_heat, it, FM_READS(FMK_HEAT_U, fm_real, FM_STAR3(1)),
 /* Five sums, a weight, the fma and the reference round; one more covers the errors of the errors.
  */
 static const fm_solver solver = {
-    .body = &fmk_heat, .flops = 8, .slot[FMK_HEAT_U] = {"u", .roundings = 9}};
+    .body = &fmk_heat, .flops = 8, .slot[FMK_HEAT_U] = {.name = "u", .roundings = 9}};
 
 const fm_kernel fmk_grid_heat = {
     FM_SOLVER_CALLS,

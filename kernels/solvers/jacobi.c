@@ -26,9 +26,9 @@ FM_REAL_CELL_KERNEL((fmk_jacobi, it, FM_READS(FMK_JACOBI_U, fm_real, FM_STAR3(1)
  * nine, and once. The reference rounds once, and one more covers the errors of the errors. */
 static const fm_solver solver = {.body = &fmk_jacobi,
                                  .flops = 10,
-                                 .slot[FMK_JACOBI_U] = {"u", .roundings = 10},
-                                 .slot[FMK_JACOBI_RHS] = {"rhs"},
-                                 .slot[FMK_JACOBI_CHANGE] = {"change", .roundings = 21}};
+                                 .slot[FMK_JACOBI_U] = {.name = "u", .roundings = 10},
+                                 .slot[FMK_JACOBI_RHS] = {.name = "rhs"},
+                                 .slot[FMK_JACOBI_CHANGE] = {.name = "change", .roundings = 21}};
 
 const fm_kernel fmk_grid_jacobi = {FM_GRID_SOLVER("512x512x512", "f64"), .name = "grid.jacobi",
                                    .summary = "Jacobi iterations, with a sum of the changes",

@@ -105,12 +105,13 @@ static void build_walls(const fm_case *c, int slot, const fm_array *array, void 
 /* The density has 18 sums, and a velocity 9 more and two roundings, which count twice in its
  * square. With the density once more, ten further operations and the reference, no term has
  * over 96. */
-static const fm_solver solver = {.body = &fmk_lbm,
-                                 .flops = 210,
-                                 .slot[FMK_LBM_F] = {"f", 0.02, 0.08, .roundings = 96},
-                                 .slot[FMK_LBM_FLUID] = {"fluid", .is_mask = true},
-                                 .set_args = set_args,
-                                 .refine = build_walls};
+static const fm_solver solver = {
+    .body = &fmk_lbm,
+    .flops = 210,
+    .slot[FMK_LBM_F] = {.name = "f", .low = 0.02, .high = 0.08, .roundings = 96},
+    .slot[FMK_LBM_FLUID] = {.name = "fluid", .is_mask = true},
+    .set_args = set_args,
+    .refine = build_walls};
 
 const fm_kernel fmk_grid_lbm = {
     FM_SOLVER_CALLS,

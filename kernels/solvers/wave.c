@@ -29,11 +29,12 @@ FM_REAL_CELL_KERNEL((fmk_wave, it, FM_READS(FMK_WAVE_U, fm_real, FM_STAR3(4)),
 
 /* A neighbour's way has five sums, a weight, and up to five fma. The reference rounds once, and one
  * more covers the errors of the errors. The steps are stable for a speed below 0.2. */
-static const fm_solver solver = {.body = &fmk_wave,
-                                 .flops = 33,
-                                 .slot[FMK_WAVE_U] = {"u", .roundings = 13},
-                                 .slot[FMK_WAVE_BEFORE] = {"before"},
-                                 .slot[FMK_WAVE_SPEED] = {"speed", 0.02, 0.1}};
+static const fm_solver solver = {
+    .body = &fmk_wave,
+    .flops = 33,
+    .slot[FMK_WAVE_U] = {.name = "u", .roundings = 13},
+    .slot[FMK_WAVE_BEFORE] = {.name = "before"},
+    .slot[FMK_WAVE_SPEED] = {.name = "speed", .low = 0.02, .high = 0.1}};
 
 const fm_kernel fmk_grid_wave = {FM_SOLVER_CALLS,
                                  .name = "grid.wave",

@@ -93,7 +93,8 @@ static void cut_for_host(fmi_launch *l, const fmi_geometry *g, const int64_t *ex
       cell_bytes += (int64_t)fm_type_size(d->type) * fm_declared_components(d);
   }
   const int64_t width = fmi_min(fmi_round_up(extent[2], 8), HOST_ROW_CELLS);
-  const int64_t rows = fmi_max(HOST_SHEET_BYTES / (width * cell_bytes), fmi_max(8 * halo, 4));
+  const int64_t rows =
+      fmi_max(HOST_SHEET_BYTES / (width * cell_bytes), fmi_max(8 * (int64_t)halo, 4));
   cut->extent[0] = even_share(extent[0], steps > 1 ? tuning->fused_march : tuning->wide_march);
   cut->extent[1] = even_share(extent[1], rows);
   cut->extent[2] = (int32_t)width;

@@ -61,7 +61,7 @@ static void plan_staging(fmi_launch *launch, const fm_cuda_frame *frame) {
   fm_job *job = &launch->job;
   const int warp_bytes = frame->shared_bytes / (frame->threads / FM_WARP_THREADS);
   const int most = launch->ctx->tuning.shared_most / 2;
-  if (warp_bytes > 0 && warp_bytes <= most && !launch->is_plain) {
+  if (launch->declared && warp_bytes > 0 && warp_bytes <= most && !launch->is_plain) {
     job->stages_reads = (int8_t)are_records(launch, false);
     job->stages_writes = (int8_t)are_records(launch, true);
   }

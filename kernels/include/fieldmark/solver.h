@@ -1,9 +1,9 @@
 /* A solver is a declared cell kernel that takes time steps on a dense or a sparse grid. The harness
  * works out its grids, arrays and useful bytes from the declarations:
  *
- *   static const fm_solver solver = {.body = &smooth, .flops = 5, .slot[U] = {"u", .roundings =
- * 6}}; const fm_kernel kernel = {FM_GRID_SOLVER("4096x4096", "f32"), .name = "my.smooth", .solver =
- * &solver};
+ *   static const fm_solver solver = {.body = &smooth, .slot[U] = {"u", .roundings = 6}};
+ *   const fm_kernel kernel = {FM_GRID_SOLVER("4096x4096", "f32"), .name = "my.smooth",
+ *                             .solver = &solver};
  *
  * reference.h has the helpers for its reference. Beyond a fixed edge, and in absent cells, every
  * entry is zero. */

@@ -17,7 +17,7 @@ FM_INLINE fm_scalar fm_scalar_load(fm_type type, const void *at) {
   switch (type) {
   case FM_F32: value.f = *(const float *)at; break;
   case FM_F64: value.f = *(const double *)at; break;
-  case FM_I8: value.i = (int64_t) * (const int8_t *)at; break;
+  case FM_I8: value.i = *(const int8_t *)at; break; /* NOLINT: it is a number, not a character */
   case FM_I16: value.i = *(const int16_t *)at; break;
   case FM_I32: value.i = *(const int32_t *)at; break;
   case FM_U8: value.u = *(const uint8_t *)at; break;

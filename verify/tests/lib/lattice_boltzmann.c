@@ -23,7 +23,7 @@ static fm_plan *plan_for(fm_grid *grid, fm_grid **twin) {
   OK(fm_grid_create_like(grid, entries, 1, NULL, twin));
   const fm_binding slots[] = {[FMK_LBM_F] = {grid, .entry = "f"},
                               [FMK_LBM_FLUID] = {grid, .entry = "fluid"},
-                              [FMK_LBM_NEXT] = {*twin}};
+                              [FMK_LBM_NEXT] = {.grid = *twin}};
   fm_plan *plan;
   OK(fm_plan_create(ctx, &fmk_lbm, slots, 3, NULL, &plan));
   return plan;

@@ -77,7 +77,7 @@ static bool step_dense(grid_plan layout, fm_plan_options options) {
     is_preset |= m.boundaries.face[face / 2][face % 2].kind == FM_BOUNDARY_PRESET;
   if (!is_preset) write_cells(grid[1], 0, only_ones);
   const fm_binding slots[] = {[STATE] = {grid[0], .entry = "state", .boundaries = &m.boundaries},
-                              [NEXT] = {grid[1]},
+                              [NEXT] = {.grid = grid[1]},
                               [GIVEN] = {grid[0], .entry = "given", .boundaries = &m.boundaries}};
   fm_plan *plan;
   OK(fm_plan_create(ctx, model_kernel(&m), slots, 3, &options, &plan));

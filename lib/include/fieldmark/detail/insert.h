@@ -89,9 +89,10 @@ FM_INLINE fm_insert_walk fm_insert_walk_of(const fm_sparse_job *job, int64_t ite
 /* Whether the block has the default 8x8x8 cells, lies in the box and has its place. On a GPU there
  * is a second copy of the loop for that, with half the instructions. */
 FM_INLINE bool fm_insert_walk_is_usual(const fm_sparse_job *job, const fm_insert_walk *w) {
+  if (FM_BLOCK_SHARERS == 1) return false;
   const fm_sparse_view *view = &job->view;
-  return FM_BLOCK_SHARERS > 1 && w->is_inside && w->insertion.block >= 0 && view->ndim == 3 &&
-         view->bits == 9 && view->shift[1] == 3 && view->shift[2] == 3;
+  return w->is_inside && w->insertion.block >= 0 && view->ndim == 3 && view->bits == 9 &&
+         view->shift[1] == 3 && view->shift[2] == 3;
 }
 
 /* Moves to this thread's cell from `first` on, and says whether that lies in the box. */
