@@ -5,9 +5,10 @@
  *
  *   FM_ELEMENT_KERNEL(drift, float, it, dt, FM_UPDATES(POSITION, float, FM_ROWS(3)),
  *                     FM_READS(VELOCITY, float, FM_ROWS(3))) {
- *     for (int c = 0; c < 3; c++)
- *       FM_OUT1(float, it, POSITION, it.index, c) += *dt * FM_IN1(float, it, VELOCITY, it.index,
- * c);
+ *     for (int c = 0; c < 3; c++) {
+ *       const float velocity = FM_IN1(float, it, VELOCITY, it.index, c);
+ *       FM_OUT1(float, it, POSITION, it.index, c) += *dt * velocity;
+ *     }
  *   }
  *
  * A C or C++ file is compiled once as it is and once as CUDA. Put anything else that it defines for
