@@ -84,9 +84,9 @@ class Grids(ProgramTest):
             two = "ranks:2" in row["name"]
             grown = 2 if two and "weak" in row["name"] else 1
             self.assertEqual(row["useful_bytes"], 2 * 8 * 16 ** 3 * grown)
-            is_one_patch = not two and "slabs" in row["name"]  # which wraps without an exchange
+            # A lone patch wraps around its period without an exchange, and so has no phases.
             self.assertEqual((row.get("pack_time", 0) > 0, row.get("transfer_time", 0) > 0),
-                             (not is_one_patch, two))
+                             (two, two))
         self.call("report", "b.json", "--out", "r")
         page = (self.dir / "r" / "index.html").read_text()
         for words in ("Strong scaling", "Weak scaling", "Decompositions and transports", "Wait"):
