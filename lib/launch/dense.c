@@ -155,18 +155,32 @@ static void cut_as_asked(fmi_launch *l, int ndim, const int *block, fmi_cut *cut
   }
 }
 
-/* Long bricks are few, and run in waves of as many as the GPU holds. This finds the planes for
- * which the last wave ends first, if each brick also loads a halo. */
-static int32_t planes_for_waves(const fmi_launch *l, int64_t columns, int64_t extent, int halo,
-                                int most) {
+/* Long bricks are few, and run in waves of as many as the GPU holds. This counts the rounds until
+ * the last has ended, if each also takes `extra` rounds to start. The bricks of the last layer are
+ * shorter. Where instructions are the limit, they run beside the last wave at no cost. */
+static int64_t rounds_of_waves(const fmi_launch *l, int64_t columns, int64_t extent, int64_t planes,
+                               int64_t extra) {
   const fmi_tuning *tuning = &l->ctx->tuning;
   const fm_cuda_frame *frame = fmi_frame_of(l, l->frame);
   const int64_t resident = fmi_min(frame->resident, tuning->shared_most / frame->shared_bytes);
   const int64_t wave = resident * tuning->processors;
+  const int64_t last_planes = l->frame == FM_FRAME_FUSED ? extent % planes : 0;
+  const int64_t long_bricks = columns * fmi_ceil_div(extent - last_planes, planes);
+  const int64_t long_waves = fmi_ceil_div(long_bricks, wave);
+  const int64_t long_rounds = planes + extra, short_rounds = last_planes + extra;
+  const int64_t idle_places = long_waves * wave - long_bricks;
+  const int64_t free_bricks = idle_places * (long_rounds / short_rounds);
+  const int64_t late_bricks = last_planes ? fmi_max(columns - free_bricks, 0) : 0;
+  return long_waves * long_rounds + fmi_ceil_div(late_bricks, wave) * short_rounds;
+}
+
+/* The planes of a brick for which the last wave ends first. */
+static int32_t planes_for_waves(const fmi_launch *l, int64_t columns, int64_t extent, int halo,
+                                int most) {
+  const int64_t extra = 2 * (int64_t)halo + STARTING_ROUNDS;
   int64_t best = 1, least_rounds = INT64_MAX;
   for (int64_t planes = fmi_min(extent, most); planes > 0; planes--) {
-    const int64_t waves = fmi_ceil_div(columns * fmi_ceil_div(extent, planes), wave);
-    const int64_t rounds = waves * (planes + 2 * (int64_t)halo + STARTING_ROUNDS);
+    const int64_t rounds = rounds_of_waves(l, columns, extent, planes, extra);
     if (rounds < least_rounds) best = planes, least_rounds = rounds;
   }
   return (int32_t)best;
