@@ -54,5 +54,6 @@ fmi_tuning fmi_gpu_tuning(int major, int processors, int shared_bytes) {
                       .box_march = own->box_march,
                       .wide_march = 256,
                       .fused_march = 256,
+                      .prefetch_bytes = 3 << 20,
                       .large_bytes = 128 << 20};
 }

@@ -29,13 +29,13 @@ typedef struct fmi_tuning {
   int32_t cached_bricks; /* whose planes stay in the cache until the next layer wants them */
   int32_t direct_width;  /* threads along x in a block that reads other rows */
   int32_t record_width, record_depth; /* threads along x and z, if those rows hold records */
-  int32_t direct_planes; /* that a plain block takes in turn, to find their neighbours cached */
-  int32_t thin_march;    /* planes in a brick, for a reach of 1 */
-  int32_t box_march;     /* likewise, with corners */
-  int32_t wide_march;    /* the most for a longer reach */
-  int32_t fused_march;   /* and for several steps */
-  int64_t
-      large_bytes; /* a launch that reads this much gains nothing from keeping its data cached */
+  int32_t direct_planes;  /* that a plain block takes in turn, to find their neighbours cached */
+  int32_t thin_march;     /* planes in a brick, for a reach of 1 */
+  int32_t box_march;      /* likewise, with corners */
+  int32_t wide_march;     /* the most for a longer reach */
+  int32_t fused_march;    /* and for several steps */
+  int32_t prefetch_bytes; /* read between the prefetch of a sparse block's table and its use */
+  int64_t large_bytes;    /* a launch that reads this much gains nothing from the cache */
 } fmi_tuning;
 
 extern const fmi_tuning fmi_host_tuning;

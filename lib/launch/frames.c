@@ -73,7 +73,7 @@ static void plan_staging(fmi_launch *launch, const fm_cuda_frame *frame) {
   launch->shape.shared_bytes = needs_shared ? (int)*threads / FM_WARP_THREADS * warp_bytes : 0;
 }
 
-static int64_t bytes_read_for_an_item(const fmi_launch *launch) {
+int64_t fmi_launch_bytes_read(const fmi_launch *launch) {
   int64_t bytes = 0;
   for (int slot = 0; slot < launch->job.slot_count; slot++) {
     const fm_declaration *d = &launch->declared->at[slot];
@@ -88,7 +88,7 @@ void fmi_frame_take(fmi_launch *launch, fm_frame frame, const char *reason, int6
   launch->reason = reason;
   if (launch->declared)
     launch->job.is_large =
-        (int8_t)(items * bytes_read_for_an_item(launch) >= launch->ctx->tuning.large_bytes);
+        (int8_t)(items * fmi_launch_bytes_read(launch) >= launch->ctx->tuning.large_bytes);
   if (!launch->cuda) return;
   const fm_cuda_frame *compiled = fmi_frame_of(launch, frame);
   launch->shape = (fm_cuda_shape){0, {1, 1, (uint32_t)compiled->threads}, compiled->shared_bytes};

@@ -14,6 +14,9 @@ static inline const fm_cuda_frame *fmi_frame_of(const fmi_launch *launch, fm_fra
 fm_status fmi_frame_obstacle(const fmi_launch *launch, fm_frame frame, int64_t row_alignment,
                              const char **obstacle);
 
+/* What a declared kernel reads for each item. */
+int64_t fmi_launch_bytes_read(const fmi_launch *launch);
+
 /* Takes a frame and its threads, all along x. It also sets what follows from the `items` that it
  * runs for. The host ignores `frame` and `reason`. */
 void fmi_frame_take(fmi_launch *launch, fm_frame frame, const char *reason, int64_t items);

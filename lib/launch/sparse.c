@@ -60,29 +60,24 @@ static fm_status choose_blocks(const char *who, fm_sparse *g, fm_cells cells, fm
   return FM_OK;
 }
 
-/* Counting the cells would block. Where blocks are missing, those that exist tend not to be full.
- */
-static bool has_gaps(const fm_sparse *g) {
-  const fm_sparse_view *view = &g->store.view;
-  const double stored = (double)((int64_t)view->slots << view->bits) * g->decomposition->ranks;
-  return stored < 0.9 * (double)fmi_box_cells(g->decomposition->whole);
-}
-
-/* A GPU's declared frames count the words of the masks, and tiles, in 32 bits. */
+/* A GPU's declared frames count the words of the masks and the table, and tiles, in 32 bits. */
 static fm_status check_size(const fmi_launch *l) {
   const fm_sparse_view *view = &l->job.sparse.view;
-  int64_t most = (int64_t)view->slots * view->words;
+  int64_t most = view->slots * fmi_max(view->words, FM_TABLE_ROW);
   for (const fm_slot *s = l->job.slot; s < l->job.slot + l->job.slot_count; s++)
     if (s->tile_jump) most = fmi_max(most, s->count >> s->tile_shift);
-  FM_REQUIRE(most <= UINT32_MAX, "%s: this rank's part of the grid has more than 2^32 tiles",
-             l->who);
+  FM_REQUIRE(most <= UINT32_MAX,
+             "%s: this rank's part of the grid has more than 2^27 blocks or 2^32 tiles", l->who);
   return FM_OK;
 }
 
 static const char *grip_obstacle(const fmi_launch *l) {
+  const fm_sparse_view *view = &l->job.sparse.view;
   const int32_t *grip = fmi_frame_of(l, FM_FRAME_VECTOR)->cells;
   for (int at = 0; at < 3; at++)
-    if (grip[at] > 1 << l->job.sparse.view.shift[at]) return "a block is too small for vectors";
+    if (grip[at] > 1 << view->shift[at]) return "a block is too small for vectors";
+  if ((int64_t)view->slots << view->bits > UINT32_MAX)
+    return "this rank stores too many cells for vectors";
   if (l->job.addressing == FM_ADDRESS_TILED)
     return "a sparse grid takes vectors only without tiles";
   return NULL;
@@ -98,9 +93,12 @@ fm_status fmi_launch_over_sparse(fmi_launch *launch, fm_sparse *const *grids, in
   const bool has_cells = fmi_sparse_job(g, cells->box, job);
   FM_TRY(choose_blocks(launch->who, g, cells->cells, job));
   job->has_box = cells->box != NULL;
-  job->has_gaps = job->has_box || has_gaps(g);
   launch->job.is_sparse = true;
-  if (launch->cuda && launch->declared) FM_TRY(check_size(launch));
+  if (launch->cuda && launch->declared) {
+    FM_TRY(check_size(launch));
+    const int64_t block_bytes = fmi_max(fmi_launch_bytes_read(launch), 1) << job->view.bits;
+    job->blocks_ahead = (int32_t)(launch->ctx->tuning.prefetch_bytes / block_bytes);
+  }
   const int64_t items = launch->job.count = has_cells ? job->block_count << job->view.bits : 0;
   FM_TRY(
       fmi_frame_take_direct(launch, INT64_MAX, launch->cuda ? grip_obstacle(launch) : NULL, items));

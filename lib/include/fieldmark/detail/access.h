@@ -12,7 +12,7 @@ typedef struct fm_offset {
   int z, y, x;
 } fm_offset;
 
-enum { FM_OFFSET_RANGE = 1 << 21 };
+enum { FM_OFFSET_BITS = 21, FM_OFFSET_RANGE = 1 << FM_OFFSET_BITS };
 
 FM_INLINE int64_t fm_offset_pack(int z, int y, int x) {
   return ((int64_t)z * FM_OFFSET_RANGE + y) * FM_OFFSET_RANGE + x;
@@ -20,15 +20,14 @@ FM_INLINE int64_t fm_offset_pack(int z, int y, int x) {
 
 FM_INLINE fm_offset fm_offset_unpack(int64_t packed) {
   const int64_t half = FM_OFFSET_RANGE / 2;
-  const int64_t x = ((packed + half) & (FM_OFFSET_RANGE - 1)) - half;
-  const int64_t rest = (packed - x) / FM_OFFSET_RANGE;
-  const int64_t y = ((rest + half) & (FM_OFFSET_RANGE - 1)) - half;
-  const fm_offset offset = {(int)((rest - y) / FM_OFFSET_RANGE), (int)y, (int)x};
+  const int64_t rows = (packed + half) >> FM_OFFSET_BITS, planes = (rows + half) >> FM_OFFSET_BITS;
+  const fm_offset offset = {(int)planes, (int)(rows - planes * FM_OFFSET_RANGE),
+                            (int)(packed - rows * FM_OFFSET_RANGE)};
   return offset;
 }
 
 FM_INLINE bool fm_is_within(int offset, int reach) {
-  return offset >= -reach && offset <= reach;
+  return (unsigned)offset + (unsigned)reach <= 2 * (unsigned)reach;
 }
 
 /* One use of an accessor macro. */
@@ -66,16 +65,16 @@ FM_INLINE void *fm_refuse_in_memory(const fm_job *job, fm_use use) {
 
 /* The kind of fault in a use of a declared slot at the offset `to`, or 0. With constant indices
  * these tests compile to nothing, so every build makes them. */
-FM_INLINE int fm_fault_in_use(const fm_declaration *d, fm_use use, fm_offset to) {
+FM_INLINE int fm_fault_in_use(const fm_declaration *d, const fm_use *use, fm_offset to) {
   const int axes = (to.z != 0) + (to.y != 0) + (to.x != 0);
   if (d->access == FM_ACCESS_NONE || d->access == FM_ACCESS_REDUCE) return FM_FAULT_UNDECLARED;
-  if (use.writes && !fm_declared_output(d)) return FM_FAULT_READ_ONLY;
-  if (use.type != d->type) return FM_FAULT_TYPE;
-  if ((uint64_t)use.row >= (uint64_t)fm_declared_rows(d)) return FM_FAULT_COMPONENT;
-  if ((uint64_t)use.column >= (uint64_t)fm_declared_columns(d)) return FM_FAULT_COMPONENT;
+  if (use->writes && !fm_declared_output(d)) return FM_FAULT_READ_ONLY;
+  if (use->type != d->type) return FM_FAULT_TYPE;
+  if ((uint64_t)use->row >= (uint64_t)fm_declared_rows(d)) return FM_FAULT_COMPONENT;
+  if ((uint64_t)use->column >= (uint64_t)fm_declared_columns(d)) return FM_FAULT_COMPONENT;
   if (d->is_anywhere) return 0;
 #ifdef FM_CHECKED
-  const int *pulled = d->pulls ? d->pulls[use.row * fm_declared_columns(d) + use.column] : NULL;
+  const int *pulled = d->pulls ? d->pulls[use->row * fm_declared_columns(d) + use->column] : NULL;
   if (pulled && axes && (to.z != pulled[0] || to.y != pulled[1] || to.x != pulled[2]))
     return FM_FAULT_REACH;
 #endif
@@ -85,10 +84,10 @@ FM_INLINE int fm_fault_in_use(const fm_declaration *d, fm_use use, fm_offset to)
 }
 
 /* Returns where the access lands instead. */
-FM_INLINE void *fm_raise_for_use(const fm_job *job, int kind, fm_use use, int64_t own) {
-  if (kind == FM_FAULT_COMPONENT)
-    return fm_fault_raise(job->faults, kind, use.slot, use.row, use.column);
-  return fm_fault_raise(job->faults, kind, use.slot, use.i - own, use.type);
+FM_INLINE void *fm_raise_for_use(const fm_job *job, int kind, const fm_use *use, int64_t own) {
+  const bool is_component = kind == FM_FAULT_COMPONENT;
+  return fm_fault_raise(job->faults, kind, use->slot, is_component ? use->row : use->i - own,
+                        is_component ? use->column : (int64_t)use->type);
 }
 
 FM_INLINE void *fm_address_in_memory(const fm_job *job, fm_addressing addressing, fm_use use) {
@@ -158,8 +157,8 @@ FM_INLINE void *fm_address_in_sheet(const fm_job *job, fm_sheet_place at, int64_
     return fm_fault_raise(job->faults, FM_FAULT_UNDECLARED, use.slot, 0, 0);
   const fm_declaration *d = &at.declared->at[use.slot];
   const fm_offset to = fm_offset_unpack(use.i - own);
-  const int fault = fm_fault_in_use(d, use, to);
-  if (fault) return fm_raise_for_use(job, fault, use, own);
+  const int fault = fm_fault_in_use(d, &use, to);
+  if (fault) return fm_raise_for_use(job, fault, &use, own);
   if (d->is_anywhere) return fm_address_in_memory(job, FM_ADDRESS_TILED, use);
   const int64_t component = use.row * fm_declared_columns(d) + use.column;
   if (fm_declared_output(d)) return (char *)&at.values[use.slot] + component * (int64_t)use.size;

@@ -18,16 +18,20 @@ template <class S> struct own_values {
 
 template <class K> using outputs = by_slot<K, own_values>;
 
-struct element_members {};
+struct element_members {
+  int64_t index;
+};
 struct row_members {
+  int64_t index;
   fm_rows_view table[FM_MAX_TABLES];
 };
 struct cell_members {
+  // As a constant, it makes each offset one before the accessors are inlined.
+  static constexpr int64_t index = 0;
   FM_CELL_MEMBERS;
 };
 
 template <class K, class Members, class Reader> struct declared_it : Members {
-  int64_t index;
   const fm_job *launch;
   Reader reader;
   outputs<K> &own;
@@ -65,14 +69,14 @@ FM_DEVICE void with_sound_use(const fm_job *job, int64_t own, const fm_use &use,
   const auto attempt = [&](auto s) FM_LAMBDA {
     constexpr fm_declaration declared = decltype(s)::declared;
     if (known_slot < 0 && use.slot != s.number) return;
-    fault = fm_fault_in_use(&declared, use, to);
+    fault = fm_fault_in_use(&declared, &use, to);
     if (!fault) f(s, to, int(use.row) * s.columns + int(use.column));
   };
   if constexpr (known_slot < 0)
     each_slot<K>(attempt);
   else if constexpr (known_slot < kernel_traits<K>::slots)
     attempt(slot_traits<K, known_slot>{});
-  if (fault) fm_raise_for_use(job, fault, use, own);
+  if (fault) fm_raise_for_use(job, fault, &use, own);
 }
 
 template <class T, int known_slot, class K, class Members, class Reader>
@@ -133,13 +137,13 @@ FM_DEVICE int64_t fm_neighbour(const declared_it<K, cell_members, Reader> &it, i
 template <class K, class Reader>
 FM_DEVICE bool fm_is_present(const declared_it<K, cell_members, Reader> &it, int64_t neighbour) {
   using T = kernel_traits<K>;
-  return fm_may_ask(it.launch, fm_offset{T::rz, T::ry, T::rx}, neighbour - it.index) &&
-         it.reader.has(fm_offset_unpack(neighbour - it.index));
+  const fm_offset to = fm_offset_unpack(neighbour - it.index);
+  return fm_may_ask(it.launch, fm_offset{T::rz, T::ry, T::rx}, to) && it.reader.has(to);
 }
 
 template <class K, class Members, class Reader>
 FM_DEVICE void run_body(const fm_job &job, const typename K::fm_args &args, const Members &members,
-                        int64_t index, const Reader &reader, outputs<K> &own) {
+                        const Reader &reader, outputs<K> &own) {
   each_slot<K>([&](auto s) FM_LAMBDA {
     using S = decltype(s);
     if constexpr (S::is_reduction) {
@@ -151,7 +155,7 @@ FM_DEVICE void run_body(const fm_job &job, const typename K::fm_args &args, cons
     own[s].is_set[c] = false;
     if constexpr (decltype(s)::is_loaded) own_scalar<K>(own, reader, s, c);
   });
-  K::run(declared_it<K, Members, Reader>{members, index, &job, reader, own}, &args);
+  K::run(declared_it<K, Members, Reader>{members, &job, reader, own}, &args);
   bool are_all_set = true;
   each_output<K>([&](auto s, int c) FM_LAMBDA { are_all_set &= own[s].is_set[c]; });
   if (!are_all_set)

@@ -34,9 +34,6 @@ template <class K, class Shape, class Grip> struct direct_frame {
   const fm_loader loader;
   const staging<K> records;
   static constexpr bool has_windows = !is_scalar && !kernel_traits<K>::pulls;
-  // A sparse grip's neighbours wait for the table, and its own cells should not wait behind them.
-  static constexpr bool loads_own_first =
-      Grip::is_sparse && has_windows && kernel_traits<K>::all.neighbour_bytes > 0;
   template <class S> using window_of = grip_window<Shape, S, has_windows>;
   by_slot<K, window_of> windows;
 
@@ -73,6 +70,8 @@ template <class K, class Shape, class Grip> struct direct_frame {
     using W = window_of<S>;
     if constexpr (S::is_loaded && (has_windows || is_staged<S, false>))
       return windows[s].at[c][z + W::rz][y + W::ry][x + W::rx];
+    else if constexpr (is_scalar)
+      return *fetch<1>(s, c, z, y, x).at;
     else if (x < 0 || x >= width)
       return *fetch<1>(s, c, z, y, x).at;
     else
@@ -90,8 +89,7 @@ template <class K, class Shape, class Grip> struct direct_frame {
     }
 #pragma unroll
     for (int first = -beside; first <= beside; first += width) {
-      const bool is_own = first == 0 && z >= 0 && z < Shape::planes && y >= 0 && y < Shape::rows;
-      if ((first != 0 && !has_sides) || (is_own && loads_own_first)) continue;
+      if (first != 0 && !has_sides) continue;
       const auto values = fetch<width>(s, c, z, y, first);
 #pragma unroll
       for (int x = first; x < first + width; x++)
@@ -130,28 +128,7 @@ template <class K, class Shape, class Grip> struct direct_frame {
       }
   }
 
-  template <class S> FM_DEVICE void load_own_first(S s) {
-    using W = window_of<S>;
-#pragma unroll
-    for (int c = 0; c < S::components; c++)
-#pragma unroll
-      for (int row = 0; row < Shape::planes * Shape::rows; row++) {
-        const int z = row / Shape::rows, y = row % Shape::rows;
-        const auto values =
-            load_in_order<vector<typename S::scalar, width>>(address(s, c, z, y, 0));
-#pragma unroll
-        for (int x = 0; x < width; x++)
-          windows[s].at[c][z + W::rz][y + W::ry][x + W::rx] = values.at[x];
-      }
-  }
-
   FM_DEVICE void load_windows() {
-    if constexpr (loads_own_first) {
-      each_slot<K>([&](auto s) FM_LAMBDA {
-        if constexpr (decltype(s)::is_loaded) load_own_first(s);
-      });
-      __syncwarp(__activemask());
-    }
     each_slot<K>([&](auto s) FM_LAMBDA {
       if constexpr (is_pulled<decltype(s)>) load_pulled(s);
       if constexpr (decltype(s)::is_loaded && has_windows) load_window(s);
@@ -223,8 +200,7 @@ template <class K, class Shape, class Grip> struct direct_frame {
 #pragma unroll
     for (int cell = 0; cell < Shape::cells; cell++) {
       const int z = cell / width / Shape::rows, y = cell / width % Shape::rows, x = cell % width;
-      run_body<K>(job, args, members(z, y, x), grip.index(x), reader{*this, z, y, x},
-                  results[cell]);
+      run_body<K>(job, args, members(z, y, x), reader{*this, z, y, x}, results[cell]);
     }
   }
 
@@ -238,16 +214,19 @@ template <class K, class Shape, class Grip> struct direct_frame {
     });
   }
 
-  // Stores the cells of one row whose bits are set in `chosen`.
-  FM_DEVICE void store_row(int row, uint32_t chosen, bool skips_records) {
-    each_output<K>([&](auto s, int c) FM_LAMBDA {
-      using S = decltype(s);
-      if (is_staged<S, true> && skips_records) return;
-      vector<typename S::scalar, width> value;
+  // Stores the cells whose bits are set in `chosen`.
+  FM_DEVICE void store_rows(uint32_t chosen, bool skips_records) {
 #pragma unroll
-      for (int x = 0; x < width; x++) value.at[x] = results[row * width + x][s].at[c];
-      store_some(address(s, c, row / Shape::rows, row % Shape::rows, 0), value, chosen);
-    });
+    for (int row = 0; row < Shape::planes * Shape::rows; row++)
+      each_output<K>([&](auto s, int c) FM_LAMBDA {
+        using S = decltype(s);
+        if (is_staged<S, true> && skips_records) return;
+        vector<typename S::scalar, width> value;
+#pragma unroll
+        for (int x = 0; x < width; x++) value.at[x] = results[row * width + x][s].at[c];
+        char *to = address(s, c, row / Shape::rows, row % Shape::rows, 0);
+        store_some(to, value, chosen >> row * width);
+      });
   }
 
   FM_DEVICE void store() {
@@ -265,15 +244,11 @@ template <class K, class Shape, class Grip> struct direct_frame {
       });
       records.template move<true>(job, loader, grip.element(), grip.stored);
     }
-#pragma unroll
-    for (int row = 0; row < Shape::planes * Shape::rows; row++) {
-      const uint32_t chosen = grip.stored >> row * width & Shape::row_bits;
-      if (chosen == Shape::row_bits)
-        store_row(row, Shape::row_bits, stages);
-      else if (width > 1 && chosen) {
-        __builtin_assume(chosen != Shape::row_bits);
-        store_row(row, chosen, stages);
-      }
+    if (grip.stored == Shape::all_bits) {
+      store_rows(Shape::all_bits, stages);
+    } else if (!is_scalar && grip.stored) {
+      __builtin_assume(grip.stored != Shape::all_bits);
+      store_rows(grip.stored, stages);
     }
   }
 };
@@ -289,22 +264,17 @@ template <class K, class Shape, template <class, class> class GripOf, int thread
 __global__ void __launch_bounds__(threads, blocks) direct(FM_FRAME_PARAMETERS(K)) {
   extern __shared__ __align__(16) char shared[];
   using Grip = GripOf<K, Shape>;
-  constexpr bool is_scalar = Shape::cells == 1;
   Grip grip(job);
   direct_frame<K, Shape, Grip> frame{job, grip, fm_loader(job.is_large), staging<K>(shared)};
   frame.find_homes();
-  if constexpr (is_scalar) {
-    grip.find_live();
-    frame.load_records();
-  }
+  if constexpr (Shape::cells == 1) frame.load_records();
   if constexpr (K::domain == FM_OVER_ROWS) {
     char *images = shared + blockDim.x / FM_WARP_THREADS * staging<K>::warp_bytes;
     const row_members tables = row_staging<K>::members(job, images, grip.first);
     if (grip.live) frame.compute(args, [&](int, int, int) FM_LAMBDA { return tables; });
-  } else if (is_scalar ? grip.live : grip.may_run()) {
+  } else if (grip.live) {
     frame.compute(args, [&](int z, int y, int x) FM_LAMBDA { return grip.members(z, y, x); });
   }
-  if constexpr (!is_scalar) grip.find_live();
   totals<K> sums;
 #pragma unroll
   for (int cell = 0; cell < Shape::cells; cell++)

@@ -28,7 +28,7 @@ typedef struct fm_insert_job {
 typedef struct fm_sparse_job {
   fm_sparse_view view;
   int32_t begin[3], end[3], has_box;
-  int32_t has_gaps;      /* whether so many cells are absent that a look at the mask saves loads */
+  int32_t blocks_ahead;  /* from a block to the one whose table and mask it prefetches */
   const int32_t *blocks; /* those to run, or NULL for all */
   int64_t block_count;
   fm_insert_job insert;

@@ -116,7 +116,7 @@ template <class M> struct marcher {
     const int32_t begin[] = {0, fixed_begin(1), fixed_begin(2)};
     const int32_t end[] = {1, fixed_end(1), fixed_end(2)};
     inside = cells_within<rows_of_cells>(0, y, x, begin, end);
-    meets_edge = __any_sync(~0U, inside != ~0U >> (32 - cells));
+    meets_edge = __any_sync(~0U, inside != rows_of_cells::all_bits);
   }
 
   // The place of a cell whose result may be dropped is one that the body could really be run for.
@@ -165,7 +165,7 @@ template <class M> struct marcher {
       const int at_z = sound_index(0, z), at_y = sound_index(1, y + from.y);
       const int at_x = sound_index(2, x + from.x);
       const cell_members members = {FM_DENSE_CELL(job.dense.ndim, &box, at_z, at_y, at_x), false};
-      run_body<K>(job, args, members, 0, from, results[cell]);
+      run_body<K>(job, args, members, from, results[cell]);
     }
   }
 
@@ -197,7 +197,7 @@ template <class M> struct marcher {
   }
 
   FM_DEVICE void store() {
-    const bool is_whole = live == ~0U >> (32 - cells);
+    const bool is_whole = live == rows_of_cells::all_bits;
     each_output<K>([&](auto s, int c) FM_LAMBDA {
       vector<typename decltype(s)::scalar, M::width> value[M::rows];
 #pragma unroll

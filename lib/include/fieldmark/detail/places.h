@@ -199,18 +199,18 @@ FM_CONSTEXPR fm_offset fm_declared_reach(const fm_declarations *declared) {
 }
 
 /* A declared kernel may ask as far as it reads. */
-FM_INLINE bool fm_may_ask(const fm_job *job, fm_offset reach, int64_t packed) {
-  const fm_offset to = fm_offset_unpack(packed);
+FM_INLINE bool fm_may_ask(const fm_job *job, fm_offset reach, fm_offset to) {
   if (fm_is_within(to.z, reach.z) && fm_is_within(to.y, reach.y) && fm_is_within(to.x, reach.x))
     return true;
+  const int64_t packed = fm_offset_pack(to.z, to.y, to.x);
   fm_fault_raise(job->faults, FM_FAULT_REACH, FM_FAULT_IN_MASK, packed, 0);
   return false;
 }
 
 FM_INLINE bool fm_is_present(fm_cell it, int64_t element) {
   if (it.place.declared) {
-    if (!fm_may_ask(it.launch, it.place.reach, element - it.index)) return false;
     const fm_offset to = fm_offset_unpack(element - it.index);
+    if (!fm_may_ask(it.launch, it.place.reach, to)) return false;
     return *fm_sheet_input(&it.place.sheet->present, it.place, to, 0, 0, 1) != 0;
   }
   const fm_sparse_view *view = &it.launch->sparse.view;

@@ -46,7 +46,8 @@ template <class K> struct row_staging {
     static_assert(FM_MAX_TABLES == 6);
     char *image = shared + threadIdx.x / FM_WARP_THREADS * warp_bytes;
     const int64_t row = own_row < job.count ? own_row : job.count - 1;
-    const row_members all = {{stage<0>(job, image, row), stage<1>(job, image, row),
+    const row_members all = {own_row,
+                             {stage<0>(job, image, row), stage<1>(job, image, row),
                               stage<2>(job, image, row), stage<3>(job, image, row),
                               stage<4>(job, image, row), stage<5>(job, image, row)}};
     __syncwarp();

@@ -4,6 +4,7 @@
 
 #include <fieldmark/detail/direct.cuh>
 #include <fieldmark/detail/march.cuh>
+#include <fieldmark/detail/sparse_grip.cuh>
 
 namespace fm_detail {
 
@@ -40,7 +41,8 @@ FM_CONSTEXPR grip_choice choose_scalar(summary k, bool is_sparse) {
 }
 
 // A thin stencil takes several planes, or rows in 2-D, since they share most of their loads. A
-// sparse grid waits for its table before it loads, and wants more threads to hide that.
+// sparse grid waits for its table before it loads, and wants more threads to hide that. Its warps
+// end at different times, so those of a large body form small blocks.
 FM_CONSTEXPR grip_choice choose_vector(summary k, bool is_sparse) {
   const int most_bytes = k.pulls ? 320 : 192;
   int width = full_width(k) < 4 ? full_width(k) : 4;
@@ -48,10 +50,12 @@ FM_CONSTEXPR grip_choice choose_vector(summary k, bool is_sparse) {
   if (width == 1 || k.reach.x > 4 || k.reach.y > 4 || k.reach.z > 4) return {};
   if (k.neighbour_bytes == 0 && width * cell_bytes(k) <= 128) return {1, 1, width, 256, 4};
   const int vectors = vectors_for(k, k.neighbour_bytes);
-  if (k.reach.x != 1 || vectors > 2) return {1, 1, width, 128, 4};
+  if (k.reach.x != 1 || vectors > 2)
+    return is_sparse ? grip_choice{1, 1, width, 64, 8} : grip_choice{1, 1, width, 128, 4};
   const int depth = 4 / vectors;
   const bool is_light = k.point_bytes == 0 && !(k.has_corners && k.reach.z);
-  const int blocks = !is_light ? 4 : vectors == 2 ? 5 : !k.reach.z ? 8 : is_sparse ? 7 : 6;
+  const int light_blocks = vectors == 2 ? (is_sparse ? 6 : 5) : is_sparse || !k.reach.z ? 8 : 6;
+  const int blocks = is_light ? light_blocks : 4;
   return {k.reach.z ? depth : 1, !k.reach.z && k.reach.y ? depth : 1, width, 128, blocks};
 }
 

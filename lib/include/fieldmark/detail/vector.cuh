@@ -6,6 +6,9 @@
 
 namespace fm_detail {
 
+// Memory moves in sectors, and the caches keep them in lines.
+constexpr int sector_bytes = 32, line_bytes = 128;
+
 template <class T, int count> struct alignas(sizeof(T) * count) vector { T at[count]; };
 
 template <int bytes> struct bits_of;
@@ -26,12 +29,6 @@ template <class To, class From> FM_DEVICE To same_bits(From from) {
 template <class V> FM_DEVICE V load_vector(fm_loader loader, const char *from) {
   using bits = typename bits_of<sizeof(V)>::is;
   return same_bits<V>(loader.read(reinterpret_cast<const bits *>(from)));
-}
-
-// The assembler moves no such load past a barrier.
-template <class V> FM_DEVICE V load_in_order(const char *from) {
-  using bits = typename bits_of<sizeof(V)>::is;
-  return same_bits<V>(__ldca(reinterpret_cast<const bits *>(from)));
 }
 
 FM_DEVICE void prefetch(const void *address) {
@@ -97,7 +94,7 @@ FM_DEVICE int64_t whole(int64_t term) {
   return term;
 }
 
-FM_DEVICE int whole(int term) {
+FM_DEVICE uint32_t whole(uint32_t term) {
   asm("" : "+r"(term));
   return term;
 }
