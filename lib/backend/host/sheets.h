@@ -5,7 +5,7 @@
 
 #include "backend/host/host.h"
 
-/* Planes of one slot in the work space: a ring of `planes`, a power of two. Each has one component
+/* Planes of one slot in the work space: a ring of `planes`. Each has one component
  * after another, and each of those `rows` rows. Pitches are in bytes. */
 typedef struct fmi_image {
   char *data;

@@ -10,7 +10,7 @@
 
 #include <fieldmark/detail/places.h>
 
-enum { CELLS_BETWEEN_STORES = 384, MOST_STEPS = 4, Z = 0, Y = 1, X = 2 };
+enum { CELLS_BETWEEN_STORES = 384, TURNS_AHEAD = 3, MOST_STEPS = 4, Z = 0, Y = 1, X = 2 };
 
 typedef struct area {
   int32_t begin[3], end[3];
@@ -161,13 +161,13 @@ static int input_like(const worker *w, int output) {
   return -1;
 }
 
-/* The row of an input that will next be read from memory: in place that is in the plane at the
+/* A row of an input that will soon be read from memory: in place that is in the plane at the
  * front, and otherwise in the plane that is loaded next. It may lie outside the grid. */
 static int64_t element_ahead(const worker *w, int input, int32_t z, int32_t y) {
   const int32_t front = z + (w->steps - 1) * w->reach[Z] + declaration_of(w, input)->reach_z;
   const bool takes_planes = w->is_staged[input] || w->steps > 1;
-  return fm_cell_element(&w->box, front + takes_planes, takes_planes ? y : y + w->turn,
-                         w->box.begin[X]);
+  const int32_t row = takes_planes ? y : y + TURNS_AHEAD * w->turn;
+  return fm_cell_element(&w->box, front + takes_planes, row, w->box.begin[X]);
 }
 
 /* While a row goes out past the cache, one of an input is fetched. */
