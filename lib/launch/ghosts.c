@@ -3,7 +3,7 @@
 #include "launch/steps.h"
 
 #include "grid/moves.h"
-#include "sparse/sparse.h"
+#include "sparse/ghosts.h"
 
 /* A frame reads whole vectors across the period, and none has more cells than this. */
 enum { WIDEST_VECTOR = 4 };
@@ -63,8 +63,7 @@ static bool has_corners(const fm_plan *p) {
   return has;
 }
 
-/* An entry that two slots read travels whole. */
-static void add_need(const errand *e, int slot, bool is_again, fmi_ghost_needs *needs) {
+static void add_dense_needs(const errand *e, int slot, fmi_ghost_needs *needs) {
   const fm_plan *p = e->plan;
   const fm_declaration *d = &p->declared->at[slot];
   const int entry = holder_of(e, slot)->entry, ndim = p->geometry->info.ndim;
@@ -72,7 +71,6 @@ static void add_need(const errand *e, int slot, bool is_again, fmi_ghost_needs *
     const int depth = fmi_reach_along(d, at) + (e->steps - 1) * fmi_launch_reach(e->launch, at);
     if (p->stepper->axes.is_exchanged[at]) needs->depth[axis] = fmi_max(needs->depth[axis], depth);
   }
-  needs->pulls[entry] = is_again ? NULL : d->pulls;
   const fm_boundaries *boundaries = &p->bound[slot].boundaries;
   if (fmi_faces_have(p->geometry, boundaries, FM_BOUNDARY_MIRROR))
     needs->boundaries[entry] = boundaries;
@@ -89,7 +87,7 @@ static fm_status plan_get(const errand *e, int first, bool *is_done, fm_exchange
                                  .transport = p->options.transport,
                                  .reach = e->steps > 1 || has_corners(p) ? FM_GHOST_ALL
                                                                          : FM_GHOST_FACES};
-  bool has_mirror = false;
+  bool has_mirror = false, has_pulls = false;
   for (int slot = first; slot < p->count; slot++) {
     const fmi_bound *bound = holder_of(e, slot);
     if (!needs_ghosts(e, slot) || fmi_bound_field(bound) != fmi_bound_field(holder_of(e, first)))
@@ -98,11 +96,16 @@ static fm_status plan_get(const errand *e, int first, bool *is_done, fm_exchange
     for (int k = 0; k < options.entry_count; k++) is_again |= entries[k] == bound->entry;
     entries[options.entry_count++] = bound->entry;
     is_done[slot] = true;
-    if (p->geometry) add_need(e, slot, is_again, &needs);
+    /* An entry that two slots read travels whole. */
+    needs.pulls[bound->entry] = is_again ? NULL : p->declared->at[slot].pulls;
+    has_pulls |= needs.pulls[bound->entry] != NULL;
+    if (p->geometry) add_dense_needs(e, slot, &needs);
     has_mirror |= needs.boundaries[bound->entry] != NULL;
   }
   if (!has_mirror && !fmi_axes_are_exchanged(&p->stepper->axes)) return FM_OK;
-  if (grid->sparse) return fm_sparse_plan_get(grid->sparse, &options, get);
+  if (grid->sparse)
+    return fmi_sparse_plan_get(e->launch->who, grid->sparse, &options,
+                               has_pulls ? needs.pulls : NULL, get);
   return fmi_grid_plan_get(e->launch->who, grid->grid, &options, &needs, get);
 }
 

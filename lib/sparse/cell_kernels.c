@@ -133,7 +133,9 @@ FM_ELEMENT_KERNEL(fmi_mail_cell, fmi_cell_mail, it, mail) {
     for (int left = mail->parcel_count; left > 1; left -= left / 2)
       if (parcel[left / 2].first <= k) parcel += left / 2;
     char *column = parcel->box[mail->side];
+    const uint8_t *direction = mail->directions;
     EACH_SCALAR(it) {
+      if (!(parcel->directions >> *direction++ & 1)) continue;
       void *kept = scalar_of(entry, element, component),
            *sent = column + (k - parcel->first) * size;
       fmi_combine_into(mail->op ? mail->op : FM_OP_REPLACE, entry->type, mail->op ? kept : sent,

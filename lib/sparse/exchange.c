@@ -14,24 +14,61 @@ typedef struct cargo {
   uint64_t version;
   int entry_count;
   fm_view entries[FM_MAX_SLOTS];
-  int64_t cell_bytes, count[2];
+  FMI_LIST(uint8_t) directions;              /* by scalar of a cell */
+  int64_t bytes_from[FMI_ANY_DIRECTION + 1]; /* of a cell's scalars with each direction */
+  int64_t own_bytes, count[2];
   fmi_cell_mail mail[2];
   fmi_uploads memory;
 } cargo;
 
-static fm_status list_links(cargo *c, const int *entries, const fmi_cell_list *sent,
-                            const fmi_cell_list *received, fmi_links *links) {
+static uint8_t direction_of(const int *offset) {
+  int direction = 0;
+  for (int axis = 0; axis < 3; axis++) direction = 3 * direction + 1 + fmi_compare(offset[axis], 0);
+  return (uint8_t)direction;
+}
+
+static fm_status list_scalars(cargo *c, const int *entries, fmi_pulls pulls) {
   const fm_field *field = c->grid->store.field;
   for (int k = 0; k < c->entry_count; k++) {
+    const fm_entry *entry = &field->layout.entry[entries[k]];
+    const int(*offsets)[3] = pulls ? pulls[entries[k]] : NULL;
     c->entries[k] = field->views[entries[k]];
-    c->cell_bytes += fmi_entry_bytes(&field->layout.entry[entries[k]]);
+    for (int component = 0; component < entry->rows * entry->columns; component++) {
+      const uint8_t direction = offsets ? direction_of(offsets[component]) : FMI_ANY_DIRECTION;
+      FM_TRY(FMI_APPEND(&c->directions, &direction));
+      c->bytes_from[direction] += fm_type_size(entry->type);
+    }
   }
-  for (int rank = 0; rank < fm_comm_size(c->grid->comm); rank++)
-    if (rank != fm_comm_rank(c->grid->comm) && (sent->of_rank[rank] || received->of_rank[rank]))
-      FM_TRY(FMI_APPEND(links,
-                        (&(fmi_link){.rank = rank,
-                                     .send_bytes = sent->of_rank[rank] * c->cell_bytes,
-                                     .receive_bytes = received->of_rank[rank] * c->cell_bytes})));
+  return FM_OK;
+}
+
+/* Where the next parcel starts, aligned for any scalar, if this one starts at `offset`. */
+static int64_t after_parcel(const cargo *c, int64_t offset, const fmi_cell_run *run) {
+  for (int direction = 0; direction <= FMI_ANY_DIRECTION; direction++)
+    if (run->directions >> direction & 1) offset += run->count * c->bytes_from[direction];
+  return fmi_round_up(offset, sizeof(fm_scalar));
+}
+
+/* Of the runs for `rank` from the one at `*next` on, which it passes. */
+static int64_t message_bytes(const cargo *c, const fmi_cell_list *list, int rank, int *next) {
+  int64_t bytes = 0;
+  while (*next < list->runs.count && list->runs.at[*next].rank == rank)
+    bytes = after_parcel(c, bytes, &list->runs.at[(*next)++]);
+  return bytes;
+}
+
+static fm_status list_links(cargo *c, const fmi_cell_list *sent, const fmi_cell_list *received,
+                            fmi_links *links) {
+  int next_sent = 0, next_received = 0;
+  for (int rank = 0; rank < fm_comm_size(c->grid->comm); rank++) {
+    const fmi_link link = {.rank = rank,
+                           .send_bytes = message_bytes(c, sent, rank, &next_sent),
+                           .receive_bytes = message_bytes(c, received, rank, &next_received)};
+    if (rank == fm_comm_rank(c->grid->comm))
+      c->own_bytes = link.send_bytes;
+    else if (link.send_bytes || link.receive_bytes)
+      FM_TRY(FMI_APPEND(links, &link));
+  }
   return FM_OK;
 }
 
@@ -39,11 +76,16 @@ static fm_status address_mail(cargo *c, const fm_exchange *e, int which, const f
                               char *own_box) {
   FMI_LIST(fmi_cell_parcel) parcels = {0};
   fm_status status = FM_OK;
-  for (int rank = 0; status == FM_OK && rank < fm_comm_size(c->grid->comm);
-       c->count[which] += list->of_rank[rank++]) {
-    fmi_cell_parcel parcel = {.first = c->count[which], .count = list->of_rank[rank]};
-    fmi_links_boxes(&e->links, rank, which == RECEIVED, own_box, parcel.box);
-    if (parcel.count) status = FMI_APPEND(&parcels, &parcel);
+  int64_t offset = 0;
+  for (int k = 0; status == FM_OK && k < list->runs.count; k++) {
+    const fmi_cell_run *run = &list->runs.at[k];
+    fmi_cell_parcel parcel = {c->count[which], run->count, .directions = run->directions};
+    if (k > 0 && run->rank != run[-1].rank) offset = 0;
+    fmi_links_boxes(&e->links, run->rank, which == RECEIVED, own_box, parcel.box);
+    for (int side = 0; offset && side < FMI_SIDES; side++) parcel.box[side] += offset;
+    status = FMI_APPEND(&parcels, &parcel);
+    offset = after_parcel(c, offset, run);
+    c->count[which] += run->count;
   }
   c->mail[which].parcel_count = parcels.count;
   if (status == FM_OK)
@@ -57,8 +99,10 @@ static fm_status load(cargo *c, const fm_exchange *e, fm_op op, const fmi_cell_l
                       const fmi_cell_list *received) {
   fmi_cell_mail *in = &c->mail[RECEIVED];
   char *own_box;
-  FM_TRY(fmi_uploads_add(e->ctx, &c->memory, NULL,
-                         sent->of_rank[fm_comm_rank(c->grid->comm)] * c->cell_bytes, &own_box));
+  FM_TRY(fmi_uploads_add(e->ctx, &c->memory, NULL, c->own_bytes, &own_box));
+  FM_TRY(
+      fmi_uploads_add(e->ctx, &c->memory, c->directions.at, c->directions.count, &in->directions));
+  c->mail[SENT].directions = in->directions;
   FM_TRY(address_mail(c, e, SENT, sent, own_box));
   FM_TRY(address_mail(c, e, RECEIVED, received, own_box));
   FM_TRY(fmi_uploads_add(e->ctx, &c->memory, sent->elements.at,
@@ -94,13 +138,15 @@ static fm_status unpack(void *held, int side) {
 
 static void destroy(void *held) {
   cargo *c = held;
-  if (c) fmi_uploads_clear(c->grid->ctx, &c->memory);
+  if (!c) return;
+  fmi_uploads_clear(c->grid->ctx, &c->memory);
+  free(c->directions.at);
   free(c);
 }
 
 /* A get has no op. */
 static fm_status plan(const char *who, fm_sparse *g, fm_op op, const fm_exchange_options *options,
-                      fm_status status, fm_exchange **exchange) {
+                      fmi_pulls pulls, fm_status status, fm_exchange **exchange) {
   static const fmi_cargo calls = {pack, NULL, unpack, destroy};
   fm_exchange_options chosen = {0};
   fmi_cell_list lists[2] = {0}, *sent = &lists[op ? FMI_GHOSTS : FMI_LENT],
@@ -122,8 +168,10 @@ static fm_status plan(const char *who, fm_sparse *g, fm_op op, const fm_exchange
       fmi_hash(op << 1 | chosen.reach, entries, (size_t)count * sizeof *entries)));
   cargo *c = fmi_calloc(1, sizeof *c);
   if (c) *c = (cargo){.grid = g, .entry_count = count};
-  status = fmi_sparse_find_ghosts(g, chosen.reach, c ? FM_OK : FM_ERROR_MEMORY, lists);
-  if (status == FM_OK && c) status = list_links(c, entries, sent, received, &links);
+  status =
+      fmi_sparse_find_ghosts(g, chosen.reach, pulls != NULL, c ? FM_OK : FM_ERROR_MEMORY, lists);
+  if (status == FM_OK && c) status = list_scalars(c, entries, pulls);
+  if (status == FM_OK && c) status = list_links(c, sent, received, &links);
   status = fmi_exchange_create(who, g->ctx, g->comm, chosen.transport, status, links, &made);
   if (status == FM_OK && c) {
     c->version = g->version;
@@ -137,22 +185,27 @@ static fm_status plan(const char *who, fm_sparse *g, fm_op op, const fm_exchange
   return status;
 }
 
+fm_status fmi_sparse_plan_get(const char *who, fm_sparse *grid, const fm_exchange_options *options,
+                              fmi_pulls pulls, fm_exchange **exchange) {
+  return plan(who, grid, 0, options, pulls, FM_OK, exchange);
+}
+
 fm_status fm_sparse_plan_get(fm_sparse *grid, const fm_exchange_options *options,
                              fm_exchange **exchange) {
   FM_REQUIRE(grid, "fm_sparse_plan_get: grid is NULL");
-  return plan(__func__, grid, 0, options, FM_OK, exchange);
+  return plan(__func__, grid, 0, options, NULL, FM_OK, exchange);
 }
 
 fm_status fm_sparse_plan_put(fm_sparse *grid, fm_op op, const fm_exchange_options *options,
                              fm_exchange **exchange) {
   FM_REQUIRE(grid, "fm_sparse_plan_put: grid is NULL");
-  return plan(__func__, grid, op, options, fmi_check_put_op(__func__, op), exchange);
+  return plan(__func__, grid, op, options, NULL, fmi_check_put_op(__func__, op), exchange);
 }
 
 fm_status fm_sparse_ghost_get(fm_sparse *grid, const fm_exchange_options *options) {
   fm_exchange *get = NULL;
   FM_REQUIRE(grid, "fm_sparse_ghost_get: grid is NULL");
-  FM_TRY(plan(__func__, grid, 0, options, FM_OK, &get));
+  FM_TRY(plan(__func__, grid, 0, options, NULL, FM_OK, &get));
   fm_status status = fm_exchange_run(get);
   fm_exchange_destroy(get);
   return status;

@@ -1,16 +1,19 @@
 #include "sparse/ghosts.h"
 
+#include <stddef.h>
 #include <string.h>
 
 /* Some cells of one block that a rank lends to another, or to itself across a period. */
 typedef struct loan {
   int64_t rank, lender, key, shift[FM_MAX_GRID_DIMS];
+  int64_t directions; /* as in fmi_cell_parcel */
   uint32_t mask[];
 } loan;
 
 typedef struct survey {
   const fm_sparse *grid;
   fm_ghost_reach reach;
+  bool by_direction;
   fmi_mirror mirror;
   fmi_points loans;
 } survey;
@@ -19,8 +22,23 @@ static loan *loan_at(const survey *s, int64_t k) {
   return (loan *)fmi_point(&s->loans, k);
 }
 
+/* Ghosts before a patch are read only by offsets that point back, and so on for each axis. */
+static uint32_t directions_to(const fm_ghost_region *region, int ndim) {
+  uint32_t directions = 1U << FMI_ANY_DIRECTION;
+  for (int direction = 0; direction < FMI_ANY_DIRECTION; direction++) {
+    const int sign[] = {direction / 9 - 1, direction / 3 % 3 - 1, direction % 3 - 1};
+    bool reaches = true;
+    for (int axis = 0, at = 3 - ndim; at < 3; axis++, at++) {
+      if (region->ghosts.end[axis] <= region->to.owned.begin[axis]) reaches &= sign[at] < 0;
+      if (region->ghosts.begin[axis] >= region->to.owned.end[axis]) reaches &= sign[at] > 0;
+    }
+    directions |= (uint32_t)reaches << direction;
+  }
+  return directions;
+}
+
 static fm_status lend_block(survey *s, const fm_ghost_region *region, const fm_sparse_job *f,
-                            int64_t block) {
+                            uint32_t directions, int64_t block) {
   const fm_sparse_view *v = &s->mirror.view;
   int64_t origin[3] = {0, 0, 0};
   int32_t begin[3], end[3];
@@ -29,6 +47,7 @@ static fm_status lend_block(survey *s, const fm_ghost_region *region, const fm_s
   l->rank = region->to.rank;
   l->lender = region->from.rank;
   l->key = v->keys[block];
+  l->directions = directions;
   FMI_EACH_AXIS(axis) l->shift[axis] = region->ghosts.begin[axis] - region->source.begin[axis];
   fmi_sparse_index(v, l->key << v->bits, origin + 3 - v->ndim);
   for (int at = 0; at < 3; at++) {
@@ -51,6 +70,7 @@ static fm_status lend_region(void *user, const fm_ghost_region *region) {
        !memcmp(&region->ghosts, &region->source, sizeof(fm_box))) ||
       !fmi_sparse_job(s->grid, &region->source, &f))
     return FM_OK;
+  const uint32_t directions = s->by_direction ? directions_to(region, v->ndim) : FMI_ALL_DIRECTIONS;
   const int64_t low = fm_sparse_key(v, f.begin[0], f.begin[1], f.begin[2]),
                 high = fm_sparse_key(v, f.end[0] - 1, f.end[1] - 1, f.end[2] - 1),
                 plane = v->key_pitch[0], row = v->key_pitch[1];
@@ -66,7 +86,7 @@ static fm_status lend_region(void *user, const fm_ghost_region *region) {
     else if (x > high % row)
       next = key - x + row + low % row;
     if (next == key)
-      FM_TRY(lend_block(s, region, &f, block++));
+      FM_TRY(lend_block(s, region, &f, directions, block++));
     else
       block = fm_sparse_block_before(v, next - 1) + 1;
   }
@@ -80,32 +100,46 @@ static fm_status lend_patch(void *user, const fm_patch *patch) {
 }
 
 static int in_loan_order(const void *a, const void *b) {
-  for (size_t k = 0; k < sizeof(loan) / sizeof(int64_t); k++)
+  for (size_t k = 0; k < offsetof(loan, directions) / sizeof(int64_t); k++)
     if (((const int64_t *)a)[k] != ((const int64_t *)b)[k])
       return fmi_by_number((const int64_t *)a + k, (const int64_t *)b + k);
   return 0;
 }
 
+static int in_message_order(const void *left, const void *right) {
+  const loan *a = left, *b = right;
+  if (a->rank != b->rank || a->directions == b->directions) return in_loan_order(a, b);
+  return fmi_compare(a->directions, b->directions);
+}
+
 /* Two patches of a rank may want the same ghost, which it gets once. */
 static void merge_loans(survey *s) {
   int64_t kept = 0;
-  if (s->loans.count)
-    qsort(s->loans.at, (size_t)s->loans.count, (size_t)s->loans.bytes, in_loan_order);
+  if (s->loans.count == 0) return;
+  qsort(s->loans.at, (size_t)s->loans.count, (size_t)s->loans.bytes, in_loan_order);
   for (int64_t k = 0; k < s->loans.count; k++) {
     if (!kept || in_loan_order(loan_at(s, kept - 1), loan_at(s, k)))
       memmove(loan_at(s, kept++), loan_at(s, k), (size_t)s->loans.bytes);
+    loan_at(s, kept - 1)->directions |= loan_at(s, k)->directions;
     for (int word = 0; word < s->mirror.view.words; word++)
       loan_at(s, kept - 1)->mask[word] |= loan_at(s, k)->mask[word];
   }
   s->loans.count = kept;
+  if (s->by_direction) qsort(s->loans.at, (size_t)kept, (size_t)s->loans.bytes, in_message_order);
+}
+
+static fm_status count_in_run(fmi_cell_list *list, int rank, uint32_t directions) {
+  fmi_cell_run *last = list->runs.count ? &list->runs.at[list->runs.count - 1] : NULL;
+  if (!last || last->rank != rank || last->directions != directions)
+    return FMI_APPEND(&list->runs, (&(fmi_cell_run){rank, directions, 1}));
+  last->count++;
+  return FM_OK;
 }
 
 /* Lists the ids of the loans' cells: as the lender has them, or as ghosts. */
 static fm_status list_cells(const survey *s, bool as_ghosts, fmi_cell_list *list) {
   const fm_sparse_view *v = &s->grid->store.view;
   list->elements.bytes = sizeof(int64_t);
-  if (!(list->of_rank = fmi_calloc((size_t)fm_comm_size(s->grid->comm), sizeof *list->of_rank)))
-    return FM_ERROR_MEMORY;
   for (int64_t k = 0; k < s->loans.count; k++) {
     const loan *l = loan_at(s, k);
     int64_t origin[FM_MAX_GRID_DIMS], index[FM_MAX_GRID_DIMS];
@@ -118,7 +152,7 @@ static fm_status list_cells(const survey *s, bool as_ghosts, fmi_cell_list *list
         if (!fmi_points_add(&list->elements, &(int64_t){as_ghosts ? fmi_sparse_id(v, index)
                                                                   : l->key << v->bits | c}))
           return FM_ERROR_MEMORY;
-        list->of_rank[as_ghosts ? l->lender : l->rank]++;
+        FM_TRY(count_in_run(list, (int)(as_ghosts ? l->lender : l->rank), (uint32_t)l->directions));
       }
   }
   return FM_OK;
@@ -175,10 +209,11 @@ static int borrower_of(void *user, const int64_t *item) {
   return (int)*item;
 }
 
-fm_status fmi_sparse_find_ghosts(fm_sparse *g, fm_ghost_reach reach, fm_status status,
-                                 fmi_cell_list *lists) {
+fm_status fmi_sparse_find_ghosts(fm_sparse *g, fm_ghost_reach reach, bool by_direction,
+                                 fm_status status, fmi_cell_list *lists) {
   survey s = {.grid = g,
               .reach = reach,
+              .by_direction = by_direction,
               .loans.bytes = fmi_round_up((int64_t)sizeof(loan) +
                                               g->store.view.words * (int64_t)sizeof(uint32_t),
                                           sizeof(int64_t))};
@@ -201,6 +236,6 @@ fm_status fmi_sparse_find_ghosts(fm_sparse *g, fm_ghost_reach reach, fm_status s
 void fmi_cell_lists_clear(fmi_cell_list *lists) {
   for (int k = 0; k < 2; k++) {
     free(lists[k].elements.at);
-    free(lists[k].of_rank);
+    free(lists[k].runs.at);
   }
 }

@@ -97,10 +97,15 @@ typedef struct fmi_tag_job {
 } fmi_tag_job;
 FM_DECLARE_SPARSE_KERNEL(fmi_tag_cell);
 
-/* The cells of a list from `first` on are one message, of one component after another. */
+/* A direction is the signs of an offset, numbered like the blocks in a row of the table. A scalar
+ * that may be read from anywhere has one more, which is in every set of directions. */
+enum { FMI_ANY_DIRECTION = 27, FMI_ALL_DIRECTIONS = (2 << FMI_ANY_DIRECTION) - 1 };
+
+/* The cells of a list from `first` on lie together in a message, one component after another. */
 typedef struct fmi_cell_parcel {
   int64_t first, count;
   char *box[2];
+  uint32_t directions; /* a bit for each from which the receiver may read them */
 } fmi_cell_parcel;
 
 /* The slots are the entries that are exchanged, the widest first. Without an op, each element is
@@ -109,6 +114,7 @@ typedef struct fmi_cell_parcel {
 typedef struct fmi_cell_mail {
   const int64_t *elements, *first_source, *source;
   const fmi_cell_parcel *parcels;
+  const uint8_t *directions; /* by scalar of a cell; it travels if its parcel has that one */
   int32_t parcel_count, side;
   fm_op op;
 } fmi_cell_mail;

@@ -82,6 +82,13 @@ static double far_off(const fm_geometry *info, const fm_patch *patch, const int6
   return box_holds(&patch->owned, index) ? 1 : 1000;
 }
 
+static void expect_five_sent(const fm_plan *plan, int64_t face) {
+  const fmi_links *links = &plan->stepper->ghosts->before_pass->at[0]->links;
+  int64_t sent = 0;
+  for (int k = 0; k < links->count; k++) sent += links->at[k].send_bytes;
+  assert_int_equal(sent, fm_comm_size(comm) > 1 ? face * 2 * 5 * (int64_t)sizeof(double) : 0);
+}
+
 TEST(five_of_nineteen_components_cross_a_face) {
   grid_plan layout = plan_of(1, true, 2);
   layout.cut.split = FM_SPLIT_SLABS;
@@ -99,14 +106,57 @@ TEST(five_of_nineteen_components_cross_a_face) {
   for (int64_t k = 0; k < fm_view_count(&view); k++) filled += values[k] < 1000;
   const int64_t face = INT64_C(4) * 8, planes = patch->owned.end[0] - patch->owned.begin[0];
   assert_int_equal(filled, (planes * Q + INT64_C(2) * 5) * face);
-  const fmi_links *links = &plan->stepper->ghosts->before_pass->at[0]->links;
-  int64_t sent = 0;
-  for (int k = 0; k < links->count; k++) sent += links->at[k].send_bytes;
-  assert_int_equal(sent, fm_comm_size(comm) > 1 ? face * 2 * 5 * (int64_t)sizeof(double) : 0);
+  expect_five_sent(plan, face);
   fm_plan_destroy(plan);
   fm_grid_destroy(twin);
   fm_grid_destroy(grid);
 }
 
+/* A column of 32 by 4 by 4 cells, periodic along its length, in which every component is 1. */
+static fm_sparse *new_column(void) {
+  enum { CELLS = 32 * 4 * 4 };
+  static int64_t points[CELLS][3];
+  static double ones[CELLS][Q];
+  for (int k = 0; k < CELLS; k++) {
+    points[k][0] = k / 16, points[k][1] = k / 4 % 4, points[k][2] = k % 4;
+    for (int q = 0; q < Q; q++) ones[k][q] = 1;
+  }
+  grid_plan layout = plan_of(1, false, 1);
+  layout.cut.split = FM_SPLIT_SLABS;
+  layout.cut.periodic[0] = true;
+  const fm_sparse_options options = {sizeof options, comm, &layout.cut, .edge = 4};
+  fm_sparse *grid;
+  OK(fm_sparse_create(ctx, SHAPE(32, 4, 4), entries, 2, &options, &grid));
+  const int64_t count = fm_comm_rank(comm) == 0 ? CELLS : 0;
+  static uint8_t fluid[CELLS];
+  const fm_view values[] = {host_view(ones, FM_F64, SHAPE(count, Q, 1)),
+                            host_view(fluid, FM_U8, SHAPE(count, 1, 1))};
+  OK(fm_sparse_insert(grid, host_view(points, FM_I64, SHAPE(count, 3)), values));
+  OK(fm_sparse_flush(grid, NULL));
+  return grid;
+}
+
+TEST(five_of_nineteen_components_cross_a_face_of_a_sparse_grid) {
+  fm_sparse *grid = new_column(), *twin;
+  OK(fm_sparse_create_like(grid, entries, 1, NULL, NULL, &twin));
+  const fm_binding slots[] = {[FMK_LBM_F] = {.sparse = grid, .entry = "f"},
+                              [FMK_LBM_FLUID] = {.sparse = grid, .entry = "fluid"},
+                              [FMK_LBM_NEXT] = {.sparse = twin}};
+  fm_plan *plan;
+  OK(fm_plan_create(ctx, &fmk_lbm, slots, 3, NULL, &plan));
+  OK(fm_plan_step(plan, 1, &(fmk_lbm_args){false}, sizeof args, &(bool){false}));
+  int64_t before_first[] = {-1, 1, 2};
+  double ghost[Q];
+  OK(fm_sparse_lookup(grid, 0, host_view(before_first, FM_I64, SHAPE(1, 3)),
+                      host_view(ghost, FM_F64, SHAPE(1, Q, 1)), NULL));
+  for (int q = 0; fm_comm_rank(comm) == 0 && q < Q; q++)
+    assert_int_equal(ghost[q] == 1, fmk_lbm_pulled_from[q][0] < 0);
+  expect_five_sent(plan, INT64_C(4) * 4);
+  fm_plan_destroy(plan);
+  fm_sparse_destroy(twin);
+  fm_sparse_destroy(grid);
+}
+
 GROUP(lattice_boltzmann, CASE(a_channel_settles_to_poiseuille_flow),
-      CASE(five_of_nineteen_components_cross_a_face))
+      CASE(five_of_nineteen_components_cross_a_face),
+      CASE(five_of_nineteen_components_cross_a_face_of_a_sparse_grid))
