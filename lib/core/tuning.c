@@ -50,6 +50,7 @@ fmi_tuning fmi_gpu_tuning(int major, int processors, int shared_bytes) {
                       .record_width = 16,
                       .record_depth = 4,
                       .direct_planes = 6,
+                      .roving_turns = 32,
                       .thin_march = own->thin_march,
                       .box_march = own->box_march,
                       .wide_march = 256,

@@ -30,6 +30,7 @@ typedef struct fmi_tuning {
   int32_t direct_width;  /* threads along x in a block that reads other rows */
   int32_t record_width, record_depth; /* threads along x and z, if those rows hold records */
   int32_t direct_planes;  /* that a plain block takes in turn, to find their neighbours cached */
+  int32_t roving_turns;   /* the most rows for a thread that roves */
   int32_t thin_march;     /* planes in a brick, for a reach of 1 */
   int32_t box_march;      /* likewise, with corners */
   int32_t wide_march;     /* the most for a longer reach */

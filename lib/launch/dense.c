@@ -125,11 +125,20 @@ static bool is_read_from_far_records(const fm_declaration *d, const fm_slot *s) 
   return d->reach_z > 0 && s->stride > FM_VECTOR_BYTES;
 }
 
+/* As many as leave bricks for all processors. */
+static int32_t turns_to_rove(const fmi_launch *l, const fmi_geometry *g, int64_t rows) {
+  const fmi_tuning *tuning = &l->ctx->tuning;
+  const int64_t threads_wanted = (int64_t)tuning->least_bricks * MOST_THREADS;
+  const int64_t most = fmi_min(tuning->roving_turns, fmi_max(g->elements / threads_wanted, 1));
+  return even_share(fmi_ceil_div(rows, l->shape.threads[1]), most);
+}
+
 /* Spreads the block's threads over the axes, and gives each its grip. */
 static void cut_for_direct(fmi_launch *l, const fmi_geometry *g, const int64_t *extent,
                            fmi_cut *cut) {
   const fmi_tuning *tuning = &l->ctx->tuning;
-  const int32_t *grip = fmi_frame_of(l, l->frame)->cells;
+  const fm_cuda_frame *frame = fmi_frame_of(l, l->frame);
+  const int32_t *grip = frame->cells;
   uint32_t *threads = l->shape.threads;
   const uint32_t all = threads[2];
   const bool shares_rows = g->info.ndim > 1 && (!l->declared || fmi_launch_reach(l, 1) > 0) &&
@@ -140,10 +149,15 @@ static void cut_for_direct(fmi_launch *l, const fmi_geometry *g, const int64_t *
     threads[0] = (uint32_t)tuning->record_depth;
     widest = tuning->record_width;
   }
+  if (frame->roves && fmi_launch_reach(l, 0) > 0) {
+    threads[0] = (uint32_t)tuning->record_depth;
+    widest = tuning->direct_width;
+  }
   const int64_t across = INT64_C(1) << fmi_log2(fmi_ceil_div(extent[2], grip[2]));
-  threads[2] = (uint32_t)fmi_min(fmi_min(across, widest), all);
+  threads[2] = (uint32_t)fmi_min(fmi_min(across, widest), all / threads[0]);
   threads[1] = all / threads[2] / threads[0];
   for (int at = 0; at < 3; at++) cut->extent[at] = (int32_t)threads[at] * grip[at];
+  if (frame->roves) cut->extent[1] *= turns_to_rove(l, g, extent[1]);
   if (!l->declared) cut->extent[0] = tuning->direct_planes;
   if (fmi_launch_reach(l, 0) > 0) cut->band = tuning->cached_bricks;
 }
@@ -209,26 +223,30 @@ static void cut_for_march(fmi_launch *l, const fmi_geometry *g, const int64_t *e
   }
 }
 
-/* A march takes offsets within a plane in 32 bits. */
-static bool has_small_planes(const fmi_launch *l, const fmi_geometry *g) {
+/* The most that a row, or a plane, takes of any slot. */
+static double most_bytes(const fmi_launch *l, const fmi_geometry *g, bool of_plane) {
+  const int axis = g->info.ndim - (of_plane ? 3 : 2); /* whose pitch that is */
   int64_t cells = 0;
   for (int k = 0; k < g->patches.count; k++) {
     const fm_box all = g->patches.at[k].with_ghosts;
-    const int64_t pitch = *g->places[k].pitch;
-    cells = fmi_max(cells, g->info.ndim == 3 ? pitch : pitch * (all.end[0] - all.begin[0]));
+    const int64_t *pitch = g->places[k].pitch;
+    cells = fmi_max(cells, axis >= 0 ? pitch[axis] : *pitch * (all.end[0] - all.begin[0]));
   }
+  int64_t cell_bytes = 0;
   for (int slot = 0; slot < l->job.slot_count; slot++) {
     const fm_slot *s = &l->job.slot[slot];
-    const double bytes = (double)cells * (double)(s->stride + (s->tile_jump >> s->tile_shift) + 1);
-    if (fmi_is_per_element(&l->declared->at[slot]) && bytes > INT32_MAX / 2) return false;
+    if (fmi_is_per_element(&l->declared->at[slot]))
+      cell_bytes = fmi_max(cell_bytes, s->stride + (s->tile_jump >> s->tile_shift) + 1);
   }
-  return true;
+  return (double)cells * (double)cell_bytes;
 }
 
+/* A march takes offsets within a plane in 32 bits. */
 static fm_status march_obstacle(const fmi_launch *l, const fmi_geometry *g, fm_frame frame,
                                 const char **obstacle) {
   FM_TRY(fmi_frame_obstacle(l, frame, g->row_alignment, obstacle));
-  if (!*obstacle && !has_small_planes(l, g)) *obstacle = "a plane has more than 1 GiB";
+  if (!*obstacle && most_bytes(l, g, true) > INT32_MAX / 2)
+    *obstacle = "a plane has more than 1 GiB";
   return FM_OK;
 }
 
@@ -259,6 +277,9 @@ static fm_status cut_for_gpu(fmi_launch *l, const fmi_geometry *g, const fm_cell
     return FM_OK;
   }
   FM_TRY(fmi_frame_take_direct(l, g->row_alignment, NULL, g->elements));
+  if (fmi_frame_of(l, l->frame)->roves && g->info.ndim > 1)
+    FM_REQUIRE(most_bytes(l, g, false) <= INT32_MAX, "%s: a row of a patch has more than 2 GiB",
+               l->who);
   bool is_asked = false;
   for (int axis = 0; axis < g->info.ndim; axis++) is_asked |= options->block[axis] > 0;
   if (is_asked && !l->declared)

@@ -37,6 +37,7 @@ typedef struct fm_cuda_frame {
   int32_t threads, shared_bytes;
   int32_t resident;        /* blocks for which a processor has registers */
   int32_t brick[2], steps; /* of a march: its brick along y and x, and the steps that it can fuse */
+  bool roves;              /* whether a thread takes all its brick's rows in turn */
 } fm_cuda_frame;
 
 typedef struct fm_cuda_shape {

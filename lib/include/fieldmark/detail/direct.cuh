@@ -25,9 +25,9 @@ template <class Shape, class S, bool is_wide> struct grip_window {
 
 template <class K, class Shape, class Grip> struct direct_frame {
   static constexpr int width = Shape::width;
-  static constexpr bool is_scalar = Shape::cells == 1;
+  static constexpr bool is_scalar = Shape::cells == 1, may_stage = is_scalar && !Grip::roves;
   template <class S, bool stores>
-  static constexpr bool is_staged = is_scalar &&staging<K>::template has<S, stores>;
+  static constexpr bool is_staged = may_stage &&staging<K>::template has<S, stores>;
 
   const fm_job &job;
   const Grip &grip;
@@ -235,7 +235,7 @@ template <class K, class Shape, class Grip> struct direct_frame {
 #pragma unroll
       for (int cell = 0; cell < Shape::cells; cell++) settle(results[cell][s].at[c]);
     });
-    const bool stages = is_scalar && job.stages_writes;
+    const bool stages = may_stage && job.stages_writes;
     if (stages) {
       __syncwarp();
       each_output<K>([&](auto s, int c) FM_LAMBDA {
@@ -253,21 +253,19 @@ template <class K, class Shape, class Grip> struct direct_frame {
   }
 };
 
-template <class K, class Shape>
-constexpr int direct_warp_bytes = Shape::cells > 1
-                                      ? 0
-                                      : staging<K>::warp_bytes + (K::domain == FM_OVER_ROWS
-                                                                      ? row_staging<K>::warp_bytes
-                                                                      : 0);
+// The shared memory that a warp stages in.
+template <class K, class Shape, class Grip> constexpr int direct_warp_bytes() {
+  const int of_tables = K::domain == FM_OVER_ROWS ? row_staging<K>::warp_bytes : 0;
+  return direct_frame<K, Shape, Grip>::may_stage ? staging<K>::warp_bytes + of_tables : 0;
+}
 
-template <class K, class Shape, template <class, class> class GripOf, int threads, int blocks>
-__global__ void __launch_bounds__(threads, blocks) direct(FM_FRAME_PARAMETERS(K)) {
+template <class K, class Shape, class Grip>
+FM_DEVICE void run_grip(const fm_job &job, const typename K::fm_args &args, const Grip &grip,
+                        totals<K> &sums) {
   extern __shared__ __align__(16) char shared[];
-  using Grip = GripOf<K, Shape>;
-  Grip grip(job);
   direct_frame<K, Shape, Grip> frame{job, grip, fm_loader(job.is_large), staging<K>(shared)};
   frame.find_homes();
-  if constexpr (Shape::cells == 1) frame.load_records();
+  if constexpr (decltype(frame)::may_stage) frame.load_records();
   if constexpr (K::domain == FM_OVER_ROWS) {
     char *images = shared + blockDim.x / FM_WARP_THREADS * staging<K>::warp_bytes;
     const row_members tables = row_staging<K>::members(job, images, grip.first);
@@ -275,11 +273,22 @@ __global__ void __launch_bounds__(threads, blocks) direct(FM_FRAME_PARAMETERS(K)
   } else if (grip.live) {
     frame.compute(args, [&](int z, int y, int x) FM_LAMBDA { return grip.members(z, y, x); });
   }
-  totals<K> sums;
 #pragma unroll
   for (int cell = 0; cell < Shape::cells; cell++)
     sums.add(frame.results[cell], grip.live >> cell & 1);
   frame.store();
+}
+
+template <class K, class Shape, template <class, class> class GripOf, int threads, int blocks>
+__global__ void __launch_bounds__(threads, blocks) direct(FM_FRAME_PARAMETERS(K)) {
+  GripOf<K, Shape> grip(job);
+  totals<K> sums;
+  if constexpr (GripOf<K, Shape>::roves) {
+#pragma unroll 1
+    for (; grip.live; grip.advance()) run_grip<K, Shape>(job, args, grip, sums);
+  } else {
+    run_grip<K, Shape>(job, args, grip, sums);
+  }
   sums.store(job);
 }
 

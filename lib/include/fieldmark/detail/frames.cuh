@@ -10,7 +10,7 @@ static_assert(sizeof(fm_job) + FM_MAX_ARGS_BYTES <= 4096, "a kernel's parameters
 template <class K> using frame_function = void (*)(fm_job, typename K::fm_args);
 
 template <class K> fm_cuda_frame frame_of(frame_function<K> function, int threads) {
-  return {reinterpret_cast<const void *>(function), {1, 1, 1}, threads, 0, 1, {0, 0}, 1};
+  return {reinterpret_cast<const void *>(function), {1, 1, 1}, threads, 0, 1, {0, 0}, 1, false};
 }
 
 template <class K, fm_addressing how> void list_plain_frames(fm_cuda_body &body) {
@@ -29,7 +29,9 @@ fm_cuda_frame direct_frame_of() {
     using Shape = grip_shape<choice.planes, choice.rows, choice.width>;
     frame = frame_of<K>(direct<K, Shape, Grip, choice.threads, choice.blocks>, choice.threads);
     frame.cells[0] = choice.planes, frame.cells[1] = choice.rows, frame.cells[2] = choice.width;
-    frame.shared_bytes = direct_warp_bytes<K, Shape> * choice.threads / FM_WARP_THREADS;
+    frame.roves = Grip<K, Shape>::roves;
+    frame.shared_bytes =
+        direct_warp_bytes<K, Shape, Grip<K, Shape>>() * choice.threads / FM_WARP_THREADS;
   }
   return frame;
 }
@@ -57,7 +59,10 @@ template <class K> void list_declared_frames(fm_cuda_body &body) {
   if constexpr (K::domain == FM_OVER_ELEMENTS)
     first[FM_FRAME_VECTOR] = direct_frame_of<K, element_grip, C::vector>();
   if constexpr (K::domain == FM_OVER_CELLS) {
-    first[FM_FRAME_SCALAR] = direct_frame_of<K, dense_grip, C::scalar>();
+    if constexpr (C::roving.width > 0)
+      first[FM_FRAME_SCALAR] = direct_frame_of<K, roving_grip, C::roving>();
+    else
+      first[FM_FRAME_SCALAR] = direct_frame_of<K, dense_grip, C::scalar>();
     first[FM_FRAME_VECTOR] = direct_frame_of<K, dense_grip, C::vector>();
     first[FM_FRAME_MARCH] = march_frame_of<K, C::march>();
     first[FM_FRAME_FUSED] = march_frame_of<K, C::fused>();

@@ -3,6 +3,7 @@
 //
 //   uint32_t live                 a bit for each element that the job runs for, in C order
 //   uint32_t stored               likewise, for those to store; the others hold the background
+//   void advance()                if it `roves`: moves on to its next place, where none may be live
 //   int64_t element()             its first
 //   int64_t address(job, S, z, y, x)  of the first component of the element at an offset from it
 //   uint32_t present(z, y, x)     on a sparse grid, a bit for each present cell of that vector
@@ -42,7 +43,7 @@ FM_DEVICE uint32_t cells_within(int z, int y, int x, const int32_t *begin, const
 
 // A launch gives this frame whole vectors only.
 template <class K, class Shape> struct element_grip {
-  static constexpr bool is_sparse = false;
+  static constexpr bool is_sparse = false, roves = false;
   int64_t first;
   uint32_t live, stored;
 
@@ -66,7 +67,7 @@ template <class K, class Shape> struct element_grip {
 };
 
 template <class K, class Shape> struct dense_grip {
-  static constexpr bool is_sparse = false;
+  static constexpr bool is_sparse = false, roves = false;
   const fm_dense_job &job;
   fm_cell_box box;
   int at[3];

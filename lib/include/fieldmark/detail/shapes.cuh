@@ -4,6 +4,7 @@
 
 #include <fieldmark/detail/direct.cuh>
 #include <fieldmark/detail/march.cuh>
+#include <fieldmark/detail/roving_grip.cuh>
 #include <fieldmark/detail/sparse_grip.cuh>
 
 namespace fm_detail {
@@ -38,6 +39,16 @@ FM_CONSTEXPR grip_choice choose_scalar(summary k, bool is_sparse) {
   const int bytes = cell_bytes(k);
   const int blocks = bytes > 320 ? 1 : bytes > 160 ? 2 : is_sparse ? 4 : 3;
   return {1, 1, 1, FM_BLOCK_THREADS, blocks};
+}
+
+// A roving thread keeps the distances to its neighbours in registers. A larger body gains more from
+// staged records, and its addresses matter less.
+FM_CONSTEXPR grip_choice choose_roving(summary k) {
+  const int distances = k.neighbour_slots * 2 * (k.reach.z + k.reach.x);
+  if (cell_bytes(k) > 48 || distances > 16) return {};
+  const bool is_small = distances <= 8 && cell_bytes(k) <= 16;
+  const bool is_tiny = distances <= 4 && cell_bytes(k) <= 8;
+  return {1, 1, 1, FM_BLOCK_THREADS, !is_small ? 3 : k.has_corners ? 4 : is_tiny ? 6 : 5};
 }
 
 // A thin stencil takes several planes, or rows in 2-D, since they share most of their loads. A
@@ -96,6 +107,7 @@ FM_CONSTEXPR march_choice choose_fused(summary k) {
 template <class K> struct choices {
   static constexpr summary k = kernel_traits<K>::all;
   static constexpr grip_choice scalar = choose_scalar(k, false), vector = choose_vector(k, false);
+  static constexpr grip_choice roving = choose_roving(k);
   static constexpr grip_choice sparse_scalar = choose_scalar(k, true);
   static constexpr grip_choice sparse_vector = choose_vector(k, true);
   static constexpr march_choice march = choose_march(k), fused = choose_fused(k);

@@ -11,7 +11,7 @@
 namespace fm_detail {
 
 template <class K, class Shape> struct sparse_grip {
-  static constexpr bool is_sparse = true, is_wide = Shape::cells > 1;
+  static constexpr bool is_sparse = true, roves = false, is_wide = Shape::cells > 1;
   static constexpr int rows = Shape::planes * Shape::rows;
   static_assert(Shape::planes == 1 || Shape::rows == 1, "a grip stacks its rows along one axis");
 

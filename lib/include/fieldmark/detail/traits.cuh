@@ -38,6 +38,7 @@ template <class K, int slot> struct slot_traits {
 // Sums over a kernel's slots, which decide the shapes of its frames.
 struct summary {
   int slots = 0; // up to the last that is declared
+  int neighbour_slots = 0;
   fm_offset reach = {0, 0, 0};
   bool has_corners = false, pulls = false;
   int widest = 1, narrowest = 8;            // scalars, in bytes
@@ -66,6 +67,7 @@ FM_CONSTEXPR summary summarise(fm_declarations all) {
     sum.widest = size > sum.widest ? size : sum.widest;
     sum.narrowest = size < sum.narrowest ? size : sum.narrowest;
     sum.has_corners |= d->has_corners != 0;
+    sum.neighbour_slots += fm_declared_neighbours(d);
     if (fm_declared_neighbours(d))
       sum.neighbour_bytes += bytes;
     else if (d->access != FM_ACCESS_WRITE)
