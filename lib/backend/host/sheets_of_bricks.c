@@ -1,6 +1,6 @@
 /* A declared kernel over a dense grid. A thread marches through a brick, and a sheet is one plane
  * of it. An input is staged in a ring of planes if it is not contiguous, or is read across the
- * period.
+ * period by corners or by fused steps.
  *
  * Fused steps follow each other as a wavefront: each is a reach behind the one before, whose
  * results it finds in a ring. The earlier steps cover a wider area, so bricks repeat work along
@@ -237,6 +237,12 @@ static area area_read(const worker *w, const fm_declaration *d) {
   return a;
 }
 
+static bool wraps_in_place(const worker *w, int slot) {
+  const fm_declaration *d = declaration_of(w, slot);
+  return w->steps == 1 && !d->has_corners && fmi_is_in_sheet(d) &&
+         fmi_slot_is_contiguous(&w->call->job->slot[slot]);
+}
+
 static bool needs_staging(const worker *w, int slot) {
   if (!w->input[slot].data) return false;
   const area read = area_read(w, declaration_of(w, slot));
@@ -254,6 +260,8 @@ static void run_brick(worker *w) {
        front++) {
     for (int slot = 0; slot < slots; slot++) {
       const fm_declaration *d = declaration_of(w, slot);
+      if (wraps_in_place(w, slot) && front >= w->box.begin[Z])
+        fmi_wrap_star(w->call, slot, &w->box, front);
       if (!w->is_staged[slot] || fm_declared_output(d)) continue;
       const area read = area_read(w, d);
       if (holds(&read, Z, front + d->reach_z))
@@ -290,7 +298,8 @@ static void take_images(worker *w, fmi_room *room, int slot) {
   }
   const bool changes = is_replaced(w, slot);
   const int lag = changes ? 0 : (w->steps - 1) * w->reach[Z];
-  if (!is_contiguous || wraps) w->input[slot] = image_for(w, room, slot, 2 * d->reach_z + 1 + lag);
+  if (!is_contiguous || (wraps && !wraps_in_place(w, slot)))
+    w->input[slot] = image_for(w, room, slot, 2 * d->reach_z + 1 + lag);
   for (int step = 1; changes && step < w->steps; step++)
     w->between[step][slot] = image_for(w, room, slot, 2 * w->reach[Z] + 1);
 }
@@ -304,9 +313,7 @@ void fmi_run_bricks(const fmi_call *call, fmi_room *room, uint32_t begin, uint32
     if (fmi_is_in_sheet(declaration_of(&w, slot))) take_images(&w, room, slot);
   const int64_t width = job->bricks.extent[X] + 2 * margin(&w, X);
   const fmi_running running = fmi_running_take(room, call, width);
-  char *ones = fmi_room_take(room, width + 2 * (int64_t)reach.x);
   if (begin == end) return;
-  w.sheet.present.from = (char *)memset(ones, 1, (size_t)width + 2 * (size_t)reach.x) + reach.x;
   w.sheet.box = &w.box;
   for (uint32_t brick = begin; brick < end; brick++) {
     w.box = fm_brick_cells(&job->bricks, fm_brick_at(&job->bricks, brick));

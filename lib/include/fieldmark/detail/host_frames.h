@@ -69,7 +69,7 @@
 #define FM_CLONES_FM_OVER_ACTIVE_CELLS
 #define FM_CLONES_FM_OVER_CELLS FM_HOST_CLONES
 
-/* A declared kernel has one loop, over a sheet. Its outputs are loaded before the body and stored
+/* A declared kernel's loop is over a sheet. Its outputs are loaded before the body and stored
  * after it, and the compiler drops the loads of what the body overwrites. */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
@@ -105,10 +105,19 @@ FM_INLINE char *fm_sheet_output(const fm_sheet_slot *s, int64_t y, int64_t row, 
   return s->to + y * s->to_row_pitch + row * s->to_row_stride + column * s->to_column_stride;
 }
 
-#define FM_IN_SHEET_FM_OVER_ELEMENTS fm_element_in_sheet
-#define FM_IN_SHEET_FM_OVER_ROWS fm_row_in_sheet
-#define FM_IN_SHEET_FM_OVER_CELLS fm_cell_in_sheet
-#define FM_IN_SHEET_FM_OVER_ACTIVE_CELLS fm_cell_in_sheet
+/* The loops of each domain. With one of its own, a dense grid never asks which cells are present.
+ */
+#define FM_SHEET_FM_OVER_ELEMENTS(job, ...)                                                        \
+  FM_SHEET_LOOP(fm_element_in_sheet(job, fm_at), __VA_ARGS__)
+#define FM_SHEET_FM_OVER_ROWS(job, ...) FM_SHEET_LOOP(fm_row_in_sheet(job, fm_at), __VA_ARGS__)
+#define FM_SHEET_FM_OVER_ACTIVE_CELLS(job, ...)                                                    \
+  FM_SHEET_LOOP(fm_cell_in_sheet(job, fm_at, true), __VA_ARGS__)
+#define FM_SHEET_FM_OVER_CELLS(job, ...)                                                           \
+  if ((job)->is_sparse) {                                                                          \
+    FM_SHEET_FM_OVER_ACTIVE_CELLS(job, __VA_ARGS__)                                                \
+  } else {                                                                                         \
+    FM_SHEET_LOOP(fm_cell_in_sheet(job, fm_at, false), __VA_ARGS__)                                \
+  }
 
 /* Clang fuses only within an expression, and so alike everywhere. GCC needs to be told. It also
  * needs leave to compute both sides of a branch, and to vectorise at -O2. */
@@ -128,12 +137,15 @@ FM_INLINE char *fm_sheet_output(const fm_sheet_slot *s, int64_t y, int64_t row, 
   fm_offset fm_reach = fm_here;                                                                    \
   FM_EACH(FM_WIDEN_REACH, __VA_ARGS__)                                                             \
   const int64_t fm_height = (sheet)->height, fm_width = (sheet)->width;                            \
+  FM_SHEET_##domain(job, body, args, sheet, __VA_ARGS__)
+
+#define FM_SHEET_LOOP(it, body, args, sheet, ...)                                                  \
   for (int64_t fm_y = 0; fm_y < fm_height; fm_y++) {                                               \
     FM_INDEPENDENT for (int64_t fm_x = 0; fm_x < fm_width; fm_x++) {                               \
       fm_values fm_outputs[FM_MAX_SLOTS];                                                          \
       const fm_sheet_place fm_at = {sheet, fm_declared, fm_reach, fm_outputs, fm_y, fm_x};         \
       FM_EACH(FM_LOAD_OUTPUT, __VA_ARGS__)                                                         \
-      body(FM_IN_SHEET_##domain(job, fm_at), args);                                                \
+      body(it, args);                                                                              \
       FM_EACH(FM_STORE_OUTPUT, __VA_ARGS__)                                                        \
     }                                                                                              \
   }

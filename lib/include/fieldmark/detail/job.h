@@ -69,7 +69,7 @@ typedef struct fm_sheet {
   int64_t index, index_pitch; /* of the first element, and from a row to the next */
   int32_t z, y, x;            /* of the first cell, from its patch's origin */
   const fm_cell_box *box;
-  fm_sheet_slot present; /* a byte for each cell, which on a dense grid is 1 */
+  fm_sheet_slot present; /* of a sparse grid: a byte for each cell */
   fm_sheet_slot slot[FM_MAX_SLOTS];
 } fm_sheet;
 

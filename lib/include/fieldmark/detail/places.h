@@ -121,12 +121,12 @@ FM_INLINE fm_row fm_row_in_sheet(const fm_job *job, fm_sheet_place at) {
   return fm_row_of(job, FM_ADDRESS_TILED, fm_sheet_index(at), at);
 }
 
-FM_INLINE fm_cell fm_cell_in_sheet(const fm_job *job, fm_sheet_place at) {
-  const int ndim = job->is_sparse ? job->sparse.view.ndim : job->dense.ndim;
+FM_INLINE fm_cell fm_cell_in_sheet(const fm_job *job, fm_sheet_place at, bool is_sparse) {
+  const int ndim = is_sparse ? job->sparse.view.ndim : job->dense.ndim;
   const int32_t z = at.sheet->z, y = at.sheet->y + (int32_t)at.y, x = at.sheet->x + (int32_t)at.x;
   const fm_cell it = {0,
                       FM_DENSE_CELL(ndim, at.sheet->box, z, y, x),
-                      job->is_sparse != 0,
+                      is_sparse,
                       job,
                       FM_ADDRESS_TILED,
                       at,
@@ -211,7 +211,7 @@ FM_INLINE bool fm_is_present(fm_cell it, int64_t element) {
   if (it.place.declared) {
     const fm_offset to = fm_offset_unpack(element - it.index);
     if (!fm_may_ask(it.launch, it.place.reach, to)) return false;
-    return *fm_sheet_input(&it.place.sheet->present, it.place, to, 0, 0, 1) != 0;
+    return !it.is_sparse || *fm_sheet_input(&it.place.sheet->present, it.place, to, 0, 0, 1) != 0;
   }
   const fm_sparse_view *view = &it.launch->sparse.view;
   return element >= 0 && (!it.is_sparse || fm_sparse_mask_has(view, view->present, element));
