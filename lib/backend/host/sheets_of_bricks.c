@@ -1,6 +1,6 @@
 /* A declared kernel over a dense grid. A thread marches through a brick, and a sheet is one plane
  * of it. An input is staged in a ring of planes if it is not contiguous, or is read across the
- * period by corners or by fused steps.
+ * period by a body with corners.
  *
  * Fused steps follow each other as a wavefront: each is a reach behind the one before, whose
  * results it finds in a ring. The earlier steps cover a wider area, so bricks repeat work along
@@ -20,6 +20,7 @@ typedef struct worker {
   const fmi_call *call;
   const fm_dense_job *job;
   int32_t steps, reach[3];
+  bool wraps;                                  /* along any axis */
   fmi_image input[FM_MAX_SLOTS];               /* for slots that may be staged */
   fmi_image between[MOST_STEPS][FM_MAX_SLOTS]; /* by the step that reads it, and its input slot */
   fmi_image output[FM_MAX_SLOTS];
@@ -109,19 +110,47 @@ static void load_beyond_faces(const worker *w, const fmi_image *image, int slot,
   }
 }
 
+/* The image from which a step reads a slot, or NULL if it reads memory in place. */
+static const fmi_image *source_of(const worker *w, int slot, int step) {
+  if (w->between[step][slot].data) return &w->between[step][slot];
+  return w->is_staged[slot] ? &w->input[slot] : NULL;
+}
+
+/* Fills the ghosts that one plane of an area reads in place across the period. */
+static void wrap_plane(const worker *w, int step, int32_t z, const area *a) {
+  fm_cell_box part = w->box;
+  int32_t unused = 0;
+  part.begin[Z] = stored_index(w, Z, z, &unused);
+  part.end[Z] = part.begin[Z] + 1;
+  for (int32_t y = a->begin[Y], y_end = a->end[Y]; y < a->end[Y]; y = y_end)
+    for (int32_t x = a->begin[X], x_end; x < a->end[X]; x = x_end) {
+      y_end = a->end[Y], x_end = a->end[X];
+      part.begin[Y] = stored_index(w, Y, y, &y_end);
+      part.begin[X] = stored_index(w, X, x, &x_end);
+      part.end[Y] = part.begin[Y] + y_end - y;
+      part.end[X] = part.begin[X] + x_end - x;
+      for (int slot = 0; slot < w->call->job->slot_count; slot++)
+        if (!source_of(w, slot, step)) fmi_wrap_star(w->call, slot, &part);
+    }
+}
+
+static int64_t stored_element(const worker *w, int32_t z, int32_t y, int32_t x) {
+  int32_t unused = 0;
+  return fm_cell_element(&w->box, stored_index(w, Z, z, &unused), stored_index(w, Y, y, &unused),
+                         stored_index(w, X, x, &unused));
+}
+
 static void point_slot(worker *w, int slot, int step, int32_t z, int32_t y, int32_t x) {
   const fm_declaration *d = declaration_of(w, slot);
   fm_sheet_slot *s = &w->sheet.slot[slot];
   const int64_t row = in_image(w, Y, y), column = in_image(w, X, x);
-  const fmi_image *from = w->between[step][slot].data ? &w->between[step][slot]
-                          : w->is_staged[slot]        ? &w->input[slot]
-                                                      : NULL;
+  const fmi_image *from = source_of(w, slot, step);
   const fmi_image *to = d->becomes && step + 1 < w->steps ? &w->between[step + 1][d->becomes - 1]
                         : w->output[slot].data            ? &w->output[slot]
                                                           : NULL;
   if (!from && (!to || !fm_declared_successor(d)))
-    fmi_sheet_in_place(s, &w->call->job->slot[slot], fm_cell_element(&w->box, z, y, x),
-                       w->box.plane, w->box.row);
+    fmi_sheet_in_place(s, &w->call->job->slot[slot], stored_element(w, z, y, x), w->box.plane,
+                       w->box.row);
   if (from) fmi_sheet_read(s, from, z, row, column);
   if (to) fmi_sheet_write(s, to, z, row, column);
 }
@@ -223,6 +252,7 @@ static void take_step(worker *w, int step, int32_t z) {
       load_plane(w, &w->input[slot], slot, z, computed);
   }
   if (!holds(&computed, Z, z)) return;
+  if (w->wraps) wrap_plane(w, step, z, &computed);
   if (later)
     run_sheets(w, step, z, &computed);
   else
@@ -235,12 +265,6 @@ static area area_read(const worker *w, const fm_declaration *d) {
   area a = area_around(w, w->steps - 1, 0);
   for (int axis = 0; axis < 3; axis++) a.begin[axis] -= reach[axis], a.end[axis] += reach[axis];
   return a;
-}
-
-static bool wraps_in_place(const worker *w, int slot) {
-  const fm_declaration *d = declaration_of(w, slot);
-  return w->steps == 1 && !d->has_corners && fmi_is_in_sheet(d) &&
-         fmi_slot_is_contiguous(&w->call->job->slot[slot]);
 }
 
 static bool needs_staging(const worker *w, int slot) {
@@ -260,8 +284,6 @@ static void run_brick(worker *w) {
        front++) {
     for (int slot = 0; slot < slots; slot++) {
       const fm_declaration *d = declaration_of(w, slot);
-      if (wraps_in_place(w, slot) && front >= w->box.begin[Z])
-        fmi_wrap_star(w->call, slot, &w->box, front);
       if (!w->is_staged[slot] || fm_declared_output(d)) continue;
       const area read = area_read(w, d);
       if (holds(&read, Z, front + d->reach_z))
@@ -287,7 +309,6 @@ static bool is_replaced(const worker *w, int slot) {
 static void take_images(worker *w, fmi_room *room, int slot) {
   const fm_declaration *d = declaration_of(w, slot);
   const bool is_contiguous = fmi_slot_is_contiguous(&w->call->job->slot[slot]);
-  const bool wraps = w->job->wraps[Z] || w->job->wraps[Y] || w->job->wraps[X];
   if (fm_declared_output(d)) {
     const bool streams = w->call->job->is_large && d->access == FM_ACCESS_WRITE;
     if (streams && is_contiguous)
@@ -298,7 +319,7 @@ static void take_images(worker *w, fmi_room *room, int slot) {
   }
   const bool changes = is_replaced(w, slot);
   const int lag = changes ? 0 : (w->steps - 1) * w->reach[Z];
-  if (!is_contiguous || (wraps && !wraps_in_place(w, slot)))
+  if (!is_contiguous || (w->wraps && d->has_corners))
     w->input[slot] = image_for(w, room, slot, 2 * d->reach_z + 1 + lag);
   for (int step = 1; changes && step < w->steps; step++)
     w->between[step][slot] = image_for(w, room, slot, 2 * w->reach[Z] + 1);
@@ -307,7 +328,11 @@ static void take_images(worker *w, fmi_room *room, int slot) {
 void fmi_run_bricks(const fmi_call *call, fmi_room *room, uint32_t begin, uint32_t end) {
   const fm_dense_job *job = &call->job->dense;
   const fm_offset reach = fm_declared_reach(call->declared);
-  worker w = {call, job, job->steps, .reach = {reach.z, reach.y, reach.x},
+  worker w = {call,
+              job,
+              job->steps,
+              .reach = {reach.z, reach.y, reach.x},
+              .wraps = job->wraps[Z] || job->wraps[Y] || job->wraps[X],
               .turn = job->bricks.extent[Y]};
   for (int slot = 0; slot < call->job->slot_count; slot++)
     if (fmi_is_in_sheet(declaration_of(&w, slot))) take_images(&w, room, slot);
