@@ -37,11 +37,13 @@ static void fill_layer(const fm_slot *slot, const fm_cell_box *sheet, int axis, 
 
 void fmi_wrap_star(const fmi_call *call, int slot, const fm_cell_box *sheet) {
   const fm_declaration *d = &call->declared->at[slot];
+  fm_slot read = call->job->slot[slot]; /* a stencil takes one of its components at a time */
+  read.rows = fm_declared_rows(d), read.columns = fm_declared_columns(d);
   const int32_t reach[] = {d->reach_z, d->reach_y, d->reach_x};
   for (int axis = 0; axis < 3; axis++)
     for (int32_t distance = 1; call->job->dense.wraps[axis] && distance <= reach[axis];
          distance++) {
-      fill_layer(&call->job->slot[slot], sheet, axis, sheet->begin[axis] - distance);
-      fill_layer(&call->job->slot[slot], sheet, axis, sheet->end[axis] - 1 + distance);
+      fill_layer(&read, sheet, axis, sheet->begin[axis] - distance);
+      fill_layer(&read, sheet, axis, sheet->end[axis] - 1 + distance);
     }
 }

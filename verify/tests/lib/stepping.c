@@ -160,14 +160,20 @@ static void expect_sparse(fm_sparse *grid, fm_grid *dense) {
   expect_entry(dense, STATE);
 }
 
-static void remove_corner(fm_sparse *grid) {
+/* Returns whether the model had an active cell there. */
+static bool remove_corner(fm_sparse *grid) {
   const fm_box corner = {{0, 0, 0}, {5, 6, 7}};
+  bool had_cells = false;
   OK(fm_sparse_remove_box(grid, corner));
   OK(fm_sparse_reclaim(grid));
-  for (int64_t i = 0; i < m.cells; i++)
-    if (box_holds(&corner,
-                  LIST(i / m.shape[2] / m.shape[1], i / m.shape[2] % m.shape[1], i % m.shape[2])))
-      m.is_active[i] = false;
+  for (int64_t i = 0; i < m.cells; i++) {
+    if (!box_holds(&corner,
+                   LIST(i / m.shape[2] / m.shape[1], i / m.shape[2] % m.shape[1], i % m.shape[2])))
+      continue;
+    had_cells |= m.is_active[i];
+    m.is_active[i] = false;
+  }
+  return had_cells;
 }
 
 TEST(the_same_bodies_step_on_twin_sparse_grids_and_follow_their_changes) {
@@ -189,8 +195,7 @@ TEST(the_same_bodies_step_on_twin_sparse_grids_and_follow_their_changes) {
       model_step(&m, steps);
       expect_sparse(grid, dense);
       expect_reductions(plan);
-      remove_corner(grid);
-      if (!comm && steps == 3)
+      if (remove_corner(grid) && !comm)
         REFUSED(fm_plan_launch(plan, &salt, sizeof salt), "differ in their blocks");
       remove_corner(twin);
     }
