@@ -37,7 +37,7 @@ typedef struct fm_plan_options {
   const fm_rows_view *tables;
   int table_count;
 
-  int is_plain; /* whether a GPU takes a thread for each element, whatever is declared */
+  int is_plain; /* whether a thread of a GPU takes one element at a time, with no staging */
 
   /* For time steps. */
   int fuse; /* the most steps in one pass; 0 times both ways, and keeps the faster */
