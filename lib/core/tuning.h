@@ -25,10 +25,11 @@ typedef struct fmi_tuning {
   /* Launches. */
   int32_t shared_most; /* bytes of shared memory that a block can have */
   int32_t processors;
-  int32_t least_bricks;  /* that keep all processors busy */
-  int32_t cached_bricks; /* whose planes stay in the cache until the next layer wants them */
-  int32_t direct_width;  /* threads along x in a block that reads other rows */
-  int32_t record_width, record_depth; /* threads along x and z, if those rows hold records */
+  int32_t least_bricks;   /* that keep all processors busy */
+  int32_t cached_bricks;  /* whose planes stay in the cache until the next layer wants them */
+  int32_t direct_width;   /* threads along x in a block that reads other rows */
+  int32_t record_width;   /* likewise, if those rows hold records */
+  int32_t record_depth;   /* threads along z in such a block, and in one that roves */
   int32_t direct_planes;  /* that a plain block takes in turn, to find their neighbours cached */
   int32_t roving_turns;   /* the most rows for a thread that roves */
   int32_t thin_march;     /* planes in a brick, for a reach of 1 */

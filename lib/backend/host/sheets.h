@@ -56,8 +56,8 @@ FM_INLINE bool fmi_is_in_sheet(const fm_declaration *d) {
   return d->access != FM_ACCESS_NONE && d->access != FM_ACCESS_REDUCE && !d->is_anywhere;
 }
 
-/* Fills the ghosts that a box of one plane reads across the period. The slot is contiguous, and is
- * read without corners. */
+/* Fills the ghosts that a box of one plane reads across the period. If there are any, the slot is
+ * contiguous, and is read without corners. */
 void fmi_wrap_star(const fmi_call *call, int slot, const fm_cell_box *sheet);
 
 /* A task's reductions have a running result for each x. At the end they become its partial results.

@@ -26,7 +26,7 @@ struct row_members {
   fm_rows_view table[FM_MAX_TABLES];
 };
 struct cell_members {
-  // As a constant, it makes each offset one before the accessors are inlined.
+  // Only a neighbour's difference from it has a meaning.
   static constexpr int64_t index = 0;
   FM_CELL_MEMBERS;
 };

@@ -3,9 +3,9 @@
 // neighbouring threads find each other's in the L1 cache. Memory bandwidth is the limit, or for a
 // wide reach that of the caches.
 //
-// With a grip of one element, the frame takes any layout and stages records. It has no window of
-// neighbours: each is loaded where the body asks for it. For a body that pulls its components, the
-// window holds only what is pulled.
+// With a grip of one element, the frame takes any layout, and stages records unless the grip roves.
+// It has no window of neighbours: each is loaded where the body asks for it. For a body that pulls
+// its components, the window holds only what is pulled.
 #pragma once
 
 #include <fieldmark/detail/rows.cuh>
