@@ -23,6 +23,7 @@ typedef struct end {
 typedef struct pipeline {
   end sender, receiver;
   char *ring;
+  bool is_ring_on_receiver;
   int64_t room;
   load load[RING];
   int64_t sent, received;
@@ -82,14 +83,17 @@ static void *as_packed(const load *l, bool source) {
 static fm_status carry(pipeline *p, end *e, int vector, bool sends) {
   const load *l = &p->load[vector];
   fm_context *ctx = e->ctx;
-  char *pinned = p->ring + vector * p->room;
-  if (ctx->backend == FM_BACKEND_HOST) return repack(ctx, l, pinned, sends);
+  char *in_ring = p->ring + vector * p->room;
+  if (ctx->backend == FM_BACKEND_HOST || (!sends && p->is_ring_on_receiver)) {
+    FM_TRY(repack(ctx, l, in_ring, sends));
+    return ctx->ops->mark(ctx, vector);
+  }
   void *direct = as_packed(l, sends);
   if (!direct && !e->buffer) FM_TRY(fm_alloc(ctx, FM_SPACE_DEVICE, p->room, &e->buffer));
   void *device = direct ? direct : e->buffer;
   size_t bytes = (size_t)(direct ? bytes_of(&l->pairs.at->src) : l->bytes);
   if (sends && !direct) FM_TRY(repack(ctx, l, device, true));
-  FM_TRY(ctx->ops->copy_bytes(ctx, sends ? pinned : device, sends ? device : pinned, bytes));
+  FM_TRY(ctx->ops->copy_bytes(ctx, sends ? in_ring : device, sends ? device : in_ring, bytes));
   FM_TRY(ctx->ops->mark(ctx, vector));
   return sends || direct ? FM_OK : repack(ctx, l, device, false);
 }
@@ -183,24 +187,20 @@ static fm_status flow(pipeline *p, const fm_copy_pair *pairs, int count) {
   return FM_OK;
 }
 
-static fm_status reserve_ring(fm_context *owner, int64_t bytes) {
-  if (owner->staging_bytes >= bytes) return FM_OK;
-  void *larger;
-  FM_TRY(fm_alloc(owner, FM_SPACE_PINNED, bytes, &larger));
-  fm_free(owner, FM_SPACE_PINNED, owner->staging);
-  owner->staging = larger;
-  owner->staging_bytes = bytes;
-  return FM_OK;
-}
-
 fm_status fmi_transfer_between(fm_context *owner, fm_context *receiver, fm_context *sender,
-                               const fm_copy_pair *pairs, int count) {
+                               bool by_peer_access, const fm_copy_pair *pairs, int count) {
   int64_t total = 0, room = LEAST_LOAD;
   for (int k = 0; k < count; k++) total = fmi_min(total + room_for(&pairs[k].src), FMI_MAX_SPAN);
   while (room < MOST_LOAD && room * LOADS < total) room *= 2;
-  FM_TRY(reserve_ring(owner, RING * room));
-  pipeline p = {
-      .sender.ctx = sender, .receiver.ctx = receiver, .ring = owner->staging, .room = room};
+  const fmi_ring *ring = by_peer_access ? &receiver->peer_ring : &owner->pinned_ring;
+  if (ring->bytes < RING * room)
+    FM_TRY(by_peer_access ? fmi_peer_ring_resize(receiver, RING * room)
+                          : fmi_pinned_ring_resize(owner, RING * room));
+  pipeline p = {.sender.ctx = sender,
+                .receiver.ctx = receiver,
+                .ring = ring->data,
+                .is_ring_on_receiver = by_peer_access,
+                .room = room};
   fm_status status = flow(&p, pairs, count);
   for (int k = 0; k < RING; k++) free(p.load[k].pairs.at);
   fm_free(sender, FM_SPACE_DEVICE, p.sender.buffer);
@@ -214,6 +214,11 @@ static bool same_memory(const fm_view *a, const fm_view *b) {
   return on_device == (b->space == FM_SPACE_DEVICE) && (!on_device || a->device == b->device);
 }
 
+static bool has_peer_access(fm_context *sender, const fm_context *receiver) {
+  return sender->backend == FM_BACKEND_CUDA && receiver->backend == FM_BACKEND_CUDA &&
+         sender->ops->enable_peer(sender, receiver->device);
+}
+
 fm_status fmi_transfer(fm_context *ctx, const fm_copy_pair *pairs, int count) {
   if (count) FM_TRY(fm_context_sync(ctx));
   for (int first = 0, last = 0; first < count; first = last) {
@@ -224,7 +229,8 @@ fm_status fmi_transfer(fm_context *ctx, const fm_copy_pair *pairs, int count) {
     FM_TRY(fmi_context_for(ctx, &pairs[first].dst, &receiver));
     FM_TRY(fmi_context_for(ctx, &pairs[first].src, &sender));
     if (receiver != sender) {
-      FM_TRY(fmi_transfer_between(ctx, receiver, sender, pairs + first, last - first));
+      FM_TRY(fmi_transfer_between(ctx, receiver, sender, has_peer_access(sender, receiver),
+                                  pairs + first, last - first));
       continue;
     }
     fm_copy_options options = FM_COPY_OPTIONS;

@@ -65,6 +65,10 @@ typedef struct fmi_backend {
    * the next multiple of 16. */
   fm_status (*put_bytes)(fm_context *ctx, void *dst, const void *src, size_t bytes);
 
+  /* Lets the context write to another GPU's memory from `transit->share`, if it has peer access.
+   * The host back end lacks this. */
+  bool (*enable_peer)(fm_context *ctx, int device);
+
   /* Numbered marks in the stream, below FMI_MARKS, that the host can wait for. */
   fm_status (*mark)(fm_context *ctx, int mark);
   fm_status (*wait)(fm_context *ctx, int mark);

@@ -75,9 +75,14 @@ fm_status fm_context_create(const fm_context_options *options, fm_context **ctx)
   return status;
 }
 
+static void drop_rings(fm_context *ctx) {
+  fmi_pinned_ring_resize(ctx, 0);
+  fmi_peer_ring_resize(ctx, 0);
+}
+
 void fm_context_destroy(fm_context *ctx) {
   if (!ctx) return;
-  fm_free(ctx, FM_SPACE_PINNED, ctx->staging);
+  drop_rings(ctx);
   while (ctx->helpers) {
     struct fmi_helper *helper = ctx->helpers;
     ctx->helpers = helper->next;
@@ -111,9 +116,9 @@ fm_status fm_context_sync(fm_context *ctx) {
 
 fm_status fm_context_trim(fm_context *ctx) {
   FM_TRY(fm_context_sync(ctx));
-  fm_free(ctx, FM_SPACE_PINNED, ctx->staging);
-  ctx->staging = NULL;
-  ctx->staging_bytes = 0;
+  drop_rings(ctx);
+  for (struct fmi_helper *helper = ctx->helpers; helper; helper = helper->next)
+    FM_TRY(fm_context_trim(helper->ctx));
   return ctx->ops->trim(ctx);
 }
 

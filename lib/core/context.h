@@ -6,6 +6,12 @@
 #include "core/backend.h"
 #include "core/tuning.h"
 
+/* Buffers that transfers keep between calls. */
+typedef struct fmi_ring {
+  char *data;
+  int64_t bytes;
+} fmi_ring;
+
 struct fm_context {
   const fmi_backend *ops;
   fm_backend backend;
@@ -20,8 +26,8 @@ struct fm_context {
   char failure[256];
 
   struct fmi_helper *helpers; /* contexts that work on memory this one cannot reach */
-  void *staging;              /* pinned memory that transfers keep between calls */
-  int64_t staging_bytes;
+  fmi_ring pinned_ring;
+  fmi_ring peer_ring; /* on the context's GPU, where its peers can write */
 
   struct fm_phase_times *times; /* set by fm_context_profile */
 };
@@ -35,6 +41,10 @@ fm_status fmi_upload(fm_context *ctx, const void *table, int64_t bytes, void **c
 
 /* fm_copy_bytes that blocks until it is done. */
 fm_status fmi_copy_now(fm_context *ctx, void *dst, const void *src, int64_t bytes);
+
+/* Each replaces a ring by one of that size. With 0, it only frees it. */
+fm_status fmi_pinned_ring_resize(fm_context *ctx, int64_t bytes);
+fm_status fmi_peer_ring_resize(fm_context *ctx, int64_t bytes);
 
 /* Makes this thread's message a fault of the context, and returns FM_ERROR_DEVICE. */
 fm_status fmi_context_fail(fm_context *ctx);

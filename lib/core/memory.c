@@ -64,3 +64,22 @@ fm_status fmi_copy_now(fm_context *ctx, void *dst, const void *src, int64_t byte
   FM_TRY(fm_copy_bytes(ctx, dst, src, bytes));
   return fm_context_sync(ctx);
 }
+
+fm_status fmi_pinned_ring_resize(fm_context *ctx, int64_t bytes) {
+  void *data = NULL;
+  if (bytes) FM_TRY(fm_alloc(ctx, FM_SPACE_PINNED, bytes, &data));
+  fm_free(ctx, FM_SPACE_PINNED, ctx->pinned_ring.data);
+  ctx->pinned_ring = (fmi_ring){data, bytes};
+  return FM_OK;
+}
+
+/* Peer access does not extend to the memory of a pool. */
+fm_status fmi_peer_ring_resize(fm_context *ctx, int64_t bytes) {
+  const fmi_transit *transit = ctx->ops->transit;
+  const fmi_ring old = ctx->peer_ring;
+  void *data = bytes ? transit->share(ctx, (size_t)bytes, NULL) : NULL;
+  if (bytes && !data) return FM_ERROR_MEMORY;
+  if (old.data) transit->unshare(ctx, old.data, (size_t)old.bytes, NULL);
+  ctx->peer_ring = (fmi_ring){data, bytes};
+  return FM_OK;
+}

@@ -143,6 +143,17 @@ static fm_status put_bytes(fm_context *ctx, void *dst, const void *src, size_t b
   return leave(ctx, previous, "write a table", error);
 }
 
+/* A GPU may also have too many peers already, which is no fault of the context. */
+static bool enable_peer(fm_context *ctx, int device) {
+  int can_access = 0;
+  int previous = enter(ctx);
+  cudaError_t error = cudaDeviceCanAccessPeer(&can_access, ctx->device, device);
+  if (error == cudaSuccess && can_access) error = cudaDeviceEnablePeerAccess(device, 0);
+  if (error != cudaSuccess) cudaGetLastError();
+  leave(ctx, previous, "enable peer access", cudaSuccess);
+  return can_access && (error == cudaSuccess || error == cudaErrorPeerAccessAlreadyEnabled);
+}
+
 static fm_status mark(fm_context *ctx, int number) {
   const state *own = ctx->state;
   int previous = enter(ctx);
@@ -227,6 +238,7 @@ const fmi_backend fmi_cuda_backend = {
     .release = release,
     .copy_bytes = copy_bytes,
     .put_bytes = put_bytes,
+    .enable_peer = enable_peer,
     .mark = mark,
     .wait = wait_for,
     .copy = copy,

@@ -111,7 +111,8 @@ static fm_status watch_reduce(fm_context *context, const fmi_reduction *job) {
 }
 
 static fm_status watch_bytes(fm_context *context, void *dst, const void *src, size_t bytes) {
-  uintptr_t ring = (uintptr_t)context->staging, room = (uintptr_t)context->staging_bytes;
+  uintptr_t ring = (uintptr_t)context->pinned_ring.data,
+            room = (uintptr_t)context->pinned_ring.bytes;
   seen[(uintptr_t)dst - ring < room || (uintptr_t)src - ring < room ? STAGED : DMA] = 1;
   return real->copy_bytes(context, dst, src, bytes);
 }

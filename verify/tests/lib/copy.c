@@ -182,16 +182,21 @@ TEST(a_plan_runs_again_on_new_values_and_many_small_pairs_share_a_launch) {
 }
 
 /* Two contexts stand in for two devices: each end touches only its own memory and the ring. */
-TEST(a_transfer_between_two_contexts_packs_carries_and_converts) {
+static void transfer_between_two_contexts(bool by_peer_access) {
   fm_context *other = new_context(NULL);
   fm_view src =
       transposed(window_of(new_array(FM_I32, SHAPE(700, 1001)), LIST(0, 1), LIST(700, 1000)));
   fm_view dst = new_array(FM_F64, SHAPE(1000, 700));
-  OK(fmi_transfer_between(ctx, ctx, other, &(fm_copy_pair){dst, src}, 1));
+  OK(fmi_transfer_between(ctx, ctx, other, by_peer_access, &(fm_copy_pair){dst, src}, 1));
   const double *values = values_of(dst);
   for (int i = 0, row = 0; i < 700000; row = ++i / 700)
     assert_true(values[i] == i % 700 * 1001 + row + 1);
   fm_context_destroy(other);
+}
+
+TEST(a_transfer_between_two_contexts_packs_carries_and_converts) {
+  transfer_between_two_contexts(false);
+  if (fm_context_backend(ctx) == FM_BACKEND_CUDA) transfer_between_two_contexts(true);
 }
 
 TEST(trimming_keeps_live_data_and_transfers_work_after_it) {
