@@ -1,4 +1,4 @@
-# Speed against ranks. Needs: data, picture, curves, ideal (GB/s for each rank, or 0 for no line).
+# Speed against ranks. Needs: data, picture, curves, ideal (GB/s for each rank).
 set terminal svg size 1040, 360 font 'sans-serif,13' noenhanced
 set output picture
 set logscale x 2
@@ -10,4 +10,4 @@ set border 3
 set grid ytics lc rgb '#dddddd' dt solid
 set key outside right top reverse Left
 plot for [k = 1:curves] data index k - 1 using 1:2 with linespoints lt k title columnheader(2), \
-     for [k = 1:(ideal > 0)] ideal * x with lines lc rgb '#555555' lw 1.5 dt 2 title 'ideal, for the first curve'
+     ideal * x with lines lc rgb '#555555' lw 1.5 dt 2 title 'ideal, for the first curve'

@@ -9,8 +9,7 @@ void fmb_table_head(void);
 /* Prints nothing for a case that did not pass. */
 void fmb_table_row(const fmb_result *result);
 
-/* Ends a sweep with the best layout, split, transport or storage of cases that differ only in that.
- */
+/* Ends a sweep with its best decompositions and layouts. */
 void fmb_table_best(const fmb_result *results, int count);
 
 #endif

@@ -3,40 +3,25 @@
 #include "report/page.h"
 
 #include "alloc.h"
+#include "report/sweep.h"
 #include "results/file.h"
 #include "results/units.h"
 
-#include <string.h>
-
 enum { MOST_BARS = 40 };
 
-static char *key_of(const char *name) {
-  static const char *const axes[] = {"split", "patches", "transport", "overlap", "placement"};
-  char *key = fmb_format("%s", name);
-  for (size_t k = 0; k < sizeof axes / sizeof *axes; k++) {
-    char *shorter = fmb_name_without(key, axes[k]);
-    free(key);
-    key = shorter;
-  }
-  return key;
-}
-
-static double time_of(const fmb_stored_case *c) {
-  return c->seconds;
-}
-
-static void write_row(FILE *out, const fmb_stored_case *c, const char *label, double best) {
+static void write_row(FILE *out, const fmb_stored_case *c, const char *label,
+                      const fmb_stored_case *winner) {
   fputs("<tr><td class=case>", out);
   fmb_write_escaped(out, label);
-  fprintf(out, "<td class=n>%s<td class=n>%.1f%%<td class=n>%.2f", fmb_time_text(c->seconds).text,
-          100 * c->spread, c->seconds / best);
+  fprintf(out, "<td class=n>%s<td class=n>%.1f%%<td class=n>", fmb_time_text(c->seconds).text,
+          100 * c->spread);
+  if (fmb_can_win(c)) fprintf(out, "%.2f", c->seconds / winner->seconds);
   for (int phase = 0; phase < FMB_PHASES; phase++)
     fprintf(out, "<td class=n>%s", c->phase[phase] > 0 ? fmb_time_text(c->phase[phase]).text : "");
   fprintf(out, "<td class=note>%s\n", c->shares_gpu ? "ranks share a GPU" : "");
 }
 
 static void draw(fmb_page *page, const fmb_group *group) {
-  fmb_group_sort(group, time_of);
   fmb_group *each = fmb_must(calloc((size_t)group->count, sizeof *each));
   for (int k = 0; k < group->count; k++) each[k].key = (char *)group->cases[k]->name;
   char *data, *rows, *title = fmb_name_parts(each, group->count, each->key, true);
@@ -47,7 +32,7 @@ static void draw(fmb_page *page, const fmb_group *group) {
   for (int k = 0; k < group->count; k++) {
     const fmb_stored_case *c = group->cases[k];
     char *label = fmb_name_parts(each, group->count, c->name, false);
-    write_row(table, c, label, (*group->cases)->seconds);
+    write_row(table, c, label, *group->cases);
     if (k < MOST_BARS) {
       fmb_plot_label(out, label);
       fprintf(out, "%.6g", c->seconds * 1e3);
@@ -62,6 +47,11 @@ static void draw(fmb_page *page, const fmb_group *group) {
   fputs("<figure><figcaption>", page->out);
   fmb_page_name(page, title);
   fputs("</figcaption>\n", page->out);
+  if (!fmb_can_win(group->cases[group->count - 1]))
+    fputs(
+        "<p class=note>Ranks share a GPU here and take turns on it, so their times say nothing of "
+        "which choice suits a GPU for each.</p>\n",
+        page->out);
   fmb_page_plot(page, "phases.gp", variables, data);
   fprintf(page->out,
           "<details><summary>Figures</summary>\n<table><tr><th>Case<th class=n>Time<th "
@@ -76,17 +66,19 @@ static void draw(fmb_page *page, const fmb_group *group) {
 }
 
 void fmb_page_decompositions(fmb_page *page, const fmb_stored *stored) {
-  fmb_groups groups = {0};
-  for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++)
-    if (c->seconds > 0 && strstr(c->name, "/transport:"))
-      fmb_groups_add(&groups, key_of(c->name), c);
-  for (int k = 0, drawn = 0; k < groups.count; k++) {
-    if (groups.at[k].count < 2 && !((*groups.at[k].cases)->phase[FMB_TRANSFER] > 0)) continue;
-    if (!drawn++)
-      fputs("<h3>Decompositions and transports</h3>\n<p class=note>The phases are from runs of "
-            "their own, in which nothing overlaps, as means over the ranks.</p>\n",
-            page->out);
-    draw(page, &groups.at[k]);
-  }
-  fmb_groups_clear(&groups);
+  fmb_sweep sweep = fmb_sweep_of_decompositions(stored);
+  int drawn = 0;
+  for (const fmb_problem *p = sweep.problems; p < sweep.problems + sweep.count; p++)
+    for (const fmb_contest *c = p->contests; c < p->contests + p->count; c++) {
+      fmb_group timed = {.cases = c->cases};
+      while (timed.count < c->count && c->cases[timed.count]->seconds > 0) timed.count++;
+      const bool has_phases = timed.count && (*c->cases)->phase[FMB_TRANSFER] > 0;
+      if (timed.count < 2 && !has_phases) continue;
+      if (!drawn++)
+        fputs("<h3>Decompositions and transports</h3>\n<p class=note>The phases are from runs of "
+              "their own, in which nothing overlaps, as means over the ranks.</p>\n",
+              page->out);
+      draw(page, &timed);
+    }
+  fmb_sweep_clear(&sweep);
 }

@@ -57,8 +57,7 @@ char *fmb_name_parts(const fmb_group *groups, int count, const char *name, bool 
 }
 
 void fmb_page_name(fmb_page *page, const char *name) {
-  char *text = fmb_format("%s", name);
-  for (char *c = text; *c; c++) *c = (char)(*c == '/' ? ' ' : *c == ':' ? '=' : *c);
+  char *text = fmb_name_for_people(name);
   fmb_write_escaped(page->out, text);
   free(text);
 }

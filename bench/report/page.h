@@ -94,7 +94,8 @@ void fmb_page_hierarchy(fmb_page *page, const fmb_stored *stored);
 void fmb_page_layouts(fmb_page *page, const fmb_stored *stored);
 void fmb_page_sizes(fmb_page *page, const fmb_stored *stored);
 
-/* Likewise, speed against ranks; and a comparison of decompositions, with where their time goes. */
+/* Likewise, the best choices; speed against ranks; and all decompositions, with their phases. */
+void fmb_page_advice(fmb_page *page, const fmb_stored *stored);
 void fmb_page_scaling(fmb_page *page, const fmb_stored *stored);
 void fmb_page_decompositions(fmb_page *page, const fmb_stored *stored);
 

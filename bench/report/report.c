@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "alloc.h"
+#include "report/advice.h"
 #include "report/page.h"
 #include "resources.h"
 #include "results/context.h"
@@ -49,6 +50,7 @@ static void write_section(fmb_page *page, const fmb_stored *stored) {
   fputs("</dl>\n", page->out);
   if (!stored->is_timed) return;
   fmb_page_hardware(page, stored);
+  fmb_page_advice(page, stored);
   fmb_page_roofline(page, stored);
   fmb_page_hierarchy(page, stored);
   fmb_page_layouts(page, stored);
@@ -146,6 +148,27 @@ static fm_status write_page(report *r, const char *directory, double threshold) 
   return status;
 }
 
+static fm_status print_advice(report *r) {
+  fm_status status = FM_OK;
+  bool has_any = false;
+  for (int k = 0; status == FM_OK && k < r->sources.count; k++) {
+    fmb_stored stored;
+    status = fmb_sources_read(&r->sources, k, &stored);
+    if (status == FM_OK && stored.count) {
+      const fmb_tally tally = fmb_tally_of(&stored);
+      fmb_write_plain(stdout, stored.label);
+      printf(": %d passed, %d failed, %d skipped\n", tally.cases[FMV_PASS], tally.cases[FMV_FAIL],
+             tally.cases[FMV_SKIP]);
+      has_any |= fmb_advice_print(&stored, stdout);
+    }
+    fmb_stored_clear(&stored);
+  }
+  FM_TRY(status);
+  FM_REQUIRE(has_any, "these results hold no sweep of decompositions, ranks or layouts to print; "
+                      "for a page, report needs --out DIR");
+  return FM_OK;
+}
+
 static fm_status count_in(report *r, int k) {
   fmb_stored stored;
   fm_status status = fmb_sources_read(&r->sources, k, &stored);
@@ -168,7 +191,6 @@ static fm_status count_in(report *r, int k) {
 fm_status fmb_report(const fmb_texts *operands, const char *directory, double threshold,
                      bool by_model) {
   FM_REQUIRE(operands->count > 0, "report needs a result file, such as one from bench --out");
-  FM_REQUIRE(directory, "report needs --out DIR");
   report r = {0};
   fm_status status = fmb_sources_find(&r.sources, operands->at, operands->count);
   for (int k = 0; status == FM_OK && k < r.sources.count; k++) status = count_in(&r, k);
@@ -176,8 +198,8 @@ fm_status fmb_report(const fmb_texts *operands, const char *directory, double th
   fmb_sources_warn(&r.sources);
   if (status == FM_OK && !r.readable)
     status = FM_FAIL(FM_ERROR_FORMAT, "%s holds no fieldmark result", *operands->at);
-  if (status == FM_OK) status = fmb_history_load(&r.sources, by_model, &r.history);
-  if (status == FM_OK) status = write_page(&r, directory, threshold);
+  if (status == FM_OK && directory) status = fmb_history_load(&r.sources, by_model, &r.history);
+  if (status == FM_OK) status = directory ? write_page(&r, directory, threshold) : print_advice(&r);
   for (int k = 0; k < r.count; k++) fmb_stored_clear(&r.shown[k]);
   free(r.shown);
   fmb_history_clear(&r.history);

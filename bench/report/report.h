@@ -6,7 +6,8 @@
 #include <fieldmark/status.h>
 
 /* Draws result files, and folders of them, as `directory`/index.html, which stands alone. Each
- * plot's data, gnuplot script and SVG are kept beside it. The last two are as in history.h. */
+ * plot's data, gnuplot script and SVG are kept beside it. Without a directory, it prints each
+ * file's best choices instead. The last two are as in history.h. */
 fm_status fmb_report(const fmb_texts *operands, const char *directory, double threshold,
                      bool by_model);
 

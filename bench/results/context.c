@@ -109,6 +109,11 @@ static void add_program_facts(json_t *context) {
     set_text(context, fact[0], fact[1]);
 }
 
+void fmb_context_add_environment(json_t *context) {
+  const char *transport = getenv("FIELDMARK_TRANSPORT");
+  if (transport && *transport) set_text(context, FMB_TRANSPORT_OVERRIDE, transport);
+}
+
 json_t *fmb_context_json(const fmb_machine *machine, const char *program, bool has_own_kernels) {
   json_t *context = fmb_must(json_object());
   add_standard(context, machine, program);
@@ -120,6 +125,7 @@ json_t *fmb_context_json(const fmb_machine *machine, const char *program, bool h
   add_cpu_model(context);
   if (machine->has_gpu) add_gpu(context, &machine->gpu);
   add_ranks(context, machine);
+  fmb_context_add_environment(context);
   return context;
 }
 
@@ -143,6 +149,7 @@ void fmb_context_describe(const json_t *context,
                {"ranks", "Ranks", "", 1},
                {"gpus", "GPUs", "", 1},
                {"mpi", "MPI", "", 1},
+               {FMB_TRANSPORT_OVERRIDE, "FIELDMARK_TRANSPORT", "", 1},
                {"c_compiler", "C compiler", "", 1},
                {"c_flags", "C flags", "", 1},
                {"cuda_compiler", "CUDA compiler", "", 1},

@@ -16,4 +16,10 @@ void fmb_context_describe(const json_t *context,
                           void (*line)(void *user, const char *label, const char *text),
                           void *user);
 
+/* The key under which a context holds FIELDMARK_TRANSPORT, if that is set. */
+#define FMB_TRANSPORT_OVERRIDE "transport_override"
+
+/* Adds the environment variables that change what a case does. */
+void fmb_context_add_environment(json_t *context);
+
 #endif

@@ -25,6 +25,12 @@ char *fmb_name_without(const char *name, const char *axis) {
             : fmb_format("%s", name);
 }
 
+char *fmb_name_for_people(const char *name) {
+  char *text = fmb_format("%s", name);
+  for (char *c = text; *c; c++) *c = (char)(*c == '/' ? ' ' : *c == ':' ? '=' : *c);
+  return text;
+}
+
 double fmb_name_count(const char *name, const char *axis) {
   const char *at = find_axis(name, axis);
   return at ? strtod(at + strlen(axis) + 2, NULL) : 0;

@@ -9,6 +9,9 @@ char *fmb_name_value(const char *name, const char *axis);
 
 char *fmb_name_without(const char *name, const char *axis);
 
+/* "kernel axis=value ..." */
+char *fmb_name_for_people(const char *name);
+
 /* An axis as a number; 0 if it has none. */
 double fmb_name_count(const char *name, const char *axis);
 

@@ -13,6 +13,11 @@ BACKEND = os.environ.get("FIELDMARK_BACKEND", "host")
 IS_SANITIZED = os.environ.get("FIELDMARK_SANITIZED") == "1"
 slow = unittest.skipIf(IS_SANITIZED, "it takes too long under ASan")
 
+# What lets each MPI run more ranks than there are cores. ranks.sh sets the same.
+CROWDED = {"OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_mpi_yield_when_idle": "1",
+           "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+           "MPIR_CVAR_ENABLE_HEAVY_YIELD": "1"}
+
 
 def interop():
     library = ctypes.CDLL(str(BIN / "libfieldmark_interop.so"))
@@ -54,9 +59,9 @@ class ProgramTest(unittest.TestCase):
     def call(self, *words, code=0, program="fieldmark", ranks=0, env=None, on_gpu=False,
              has_little_memory=False):
         """With little memory the ceiling has to shrink, which saves many seconds."""
-        launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", str(ranks)]
+        launcher = ["mpirun", "--bind-to", "none", "-np", str(ranks)]
         command = (launcher if ranks else []) + [str(BIN / program), *map(str, words)]
-        env = os.environ | ({} if on_gpu else {"CUDA_VISIBLE_DEVICES": ""}) | (env or {})
+        env = os.environ | CROWDED | ({} if on_gpu else {"CUDA_VISIBLE_DEVICES": ""}) | (env or {})
         if has_little_memory and IS_SANITIZED:
             env["ASAN_OPTIONS"] += f":max_allocation_size_mb={cache_flush_mb() + 2}"
         elif has_little_memory:

@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from support import BIN, ProgramTest, within_little_memory
+from support import BIN, CROWDED, ProgramTest, within_little_memory
 
 ROOT = Path(__file__).parents[3]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -18,10 +18,8 @@ def blocks(page, kind):
 
 class Docs(ProgramTest):
     def test_the_commands_run(self):
-        env = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": "",
-                            "OMPI_MCA_rmaps_base_oversubscribe": "1",
-                            "OMPI_MCA_mpi_yield_when_idle": "1",
-                            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
+        env = os.environ | CROWDED | {"PATH": f"{BIN}:{os.environ['PATH']}",
+                                      "CUDA_VISIBLE_DEVICES": ""}
         for page in PAGES:
             (self.dir / page.stem).mkdir()
             with self.subTest(page=page.name):

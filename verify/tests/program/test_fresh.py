@@ -42,7 +42,7 @@ class Fresh(ProgramTest):
 
     def test_runs_replace_those_of_the_folder_on_any_ranks(self):
         for runs, ranks, more in [(3, 0, []), (2, 2, []),
-                                  (1, 0, ["--launcher", "mpirun --oversubscribe -np '2'"])]:
+                                  (1, 0, ["--launcher", "mpirun -np '2'"])]:
             self.user("bench", *SMALL, "--runs", runs, "--out", "my runs", *more, ranks=ranks)
             files = sorted((self.dir / "my runs").iterdir())
             self.assertEqual([self.load(file)["context"]["ranks"] for file in files],
