@@ -13,6 +13,7 @@ static inline fm_transport fmk_transport_of(const fm_case *c) {
   return fm_case_is(c, "transport", "staged")   ? FM_TRANSPORT_STAGED
          : fm_case_is(c, "transport", "direct") ? FM_TRANSPORT_DIRECT
          : fm_case_is(c, "transport", "ipc")    ? FM_TRANSPORT_IPC
+         : fm_case_is(c, "transport", "nccl")   ? FM_TRANSPORT_NCCL
                                                 : FM_TRANSPORT_AUTO;
 }
 

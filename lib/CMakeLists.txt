@@ -2,7 +2,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c backend/host/*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c backend/host/*.c exchange/transport/*.c)
 file(GLOB write_once CONFIGURE_DEPENDS */*_kernels.c)
 list(REMOVE_ITEM sources ${write_once})
 add_library(fieldmark_static STATIC ${sources})
@@ -10,7 +10,7 @@ add_library(fieldmark::fieldmark_static ALIAS fieldmark_static)
 fieldmark_add_kernels(fieldmark_static ${write_once})
 set_target_properties(fieldmark_static PROPERTIES OUTPUT_NAME fieldmark)
 target_include_directories(fieldmark_static PRIVATE .)
-target_link_libraries(fieldmark_static PRIVATE OpenMP::OpenMP_C)
+target_link_libraries(fieldmark_static PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS} pthread)
 fieldmark_link_bundled(fieldmark_static ZLIB::ZLIB ${ZLIB_LIBRARIES})
 
 # CMake finds headers in /usr/include even for a compiler that does not look there, as conda's.
@@ -36,7 +36,7 @@ if(FIELDMARK_HAVE_CUDA)
   target_compile_definitions(fieldmark_static PRIVATE FMI_HAVE_CUDA)
   # The static run time loads the driver on first use, so programs start on machines without one.
   fieldmark_link_bundled(fieldmark_static CUDA::cudart_static ${CUDA_cudart_static_LIBRARY})
-  target_link_libraries(fieldmark_static PRIVATE stdc++ ${CMAKE_DL_LIBS} rt pthread)
+  target_link_libraries(fieldmark_static PRIVATE stdc++ rt)
 endif()
 
 # The shared library is the static one, with all but fm_* hidden.

@@ -30,6 +30,11 @@ typedef struct fmi_handle {
   char bytes[64];
 } fmi_handle;
 
+/* A stream beside the context's, whose work goes first where both have some. It starts zeroed. */
+typedef struct fmi_side_stream {
+  void *handle, *event;
+} fmi_side_stream;
+
 /* What an exchange needs of a back end. */
 typedef struct fmi_transit {
   /* Memory in the context's space that other processes can map. NULL is no fault of the context. */
@@ -38,14 +43,25 @@ typedef struct fmi_transit {
   void *(*map)(fm_context *ctx, const fmi_handle *handle, size_t bytes);
   void (*unmap)(fm_context *ctx, void *data, size_t bytes);
 
-  /* A copier copies beside the context's stream. The host back end has none. */
-  fm_status (*open_copier)(fm_context *ctx, void **copier);
-  void (*close_copier)(fm_context *ctx, void *copier);
-  /* Queues a copy after all that is queued on the context; `drain` blocks until it is done. */
-  fm_status (*copy_after)(fm_context *ctx, void *copier, void *dst, const void *src, size_t bytes);
-  fm_status (*drain)(fm_context *ctx, void *copier);
-  /* Starts a copy that all later work on the context waits for. */
-  fm_status (*copy_before)(fm_context *ctx, void *copier, void *dst, const void *src, size_t bytes);
+  /* The host back end has none of the rest. `close_stream` follows a failed opening too. */
+  fm_status (*open_stream)(fm_context *ctx, fmi_side_stream *stream);
+  void (*close_stream)(fm_context *ctx, fmi_side_stream *stream);
+
+  /* After `fork`, the side stream waits for the context's work so far; after `join`, the reverse.
+   */
+  fm_status (*fork)(fm_context *ctx, const fmi_side_stream *stream);
+  fm_status (*join)(fm_context *ctx, const fmi_side_stream *stream);
+  fm_status (*copy)(fm_context *ctx, const fmi_side_stream *stream, void *dst, const void *src,
+                    size_t bytes);
+
+  /* `drain` blocks until the side stream's work is done, and `poll` only asks. */
+  fm_status (*drain)(fm_context *ctx, const fmi_side_stream *stream);
+  fm_status (*poll)(fm_context *ctx, const fmi_side_stream *stream, bool *is_done);
+
+  /* Makes a device current on this thread, for a call into another library. It returns the one that
+   * was, for `leave_device`. */
+  int (*enter_device)(int device);
+  void (*leave_device)(int device, int previous);
 } fmi_transit;
 
 typedef struct fmi_backend {

@@ -12,6 +12,14 @@ typedef struct fmi_ring {
   int64_t bytes;
 } fmi_ring;
 
+/* Queued work that another library may never finish. While the host waits for the device, it keeps
+ * calling `check`, which ends that work and fails once the library has. */
+typedef struct fmi_watch {
+  fm_status (*check)(void *subject);
+  void *subject;
+  struct fmi_watch *next;
+} fmi_watch;
+
 struct fm_context {
   const fmi_backend *ops;
   fm_backend backend;
@@ -30,6 +38,7 @@ struct fm_context {
   fmi_ring peer_ring; /* on the context's GPU, where its peers can write */
 
   struct fm_phase_times *times; /* set by fm_context_profile */
+  fmi_watch *watches;
 };
 
 /* Fails if `ctx` is NULL or has a fault. */

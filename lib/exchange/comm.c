@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "core/list.h"
+#include "exchange/nccl_team.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -41,7 +42,8 @@ fm_status fm_comm_create(MPI_Comm mpi, fm_comm **comm) {
   MPI_Comm_rank(own.mpi, &own.rank);
   MPI_Comm_size(own.mpi, &own.size);
   fm_comm *made = fmi_calloc(1, sizeof *made);
-  fm_status status = fmi_comm_agree(&own, made ? FM_OK : FM_ERROR_MEMORY);
+  own.nccl = fmi_calloc(1, sizeof *own.nccl);
+  fm_status status = fmi_comm_agree(&own, made && own.nccl ? FM_OK : FM_ERROR_MEMORY);
   if (status == FM_OK) status = find_node(&own);
   if (status == FM_OK && made) {
     *made = own;
@@ -49,6 +51,7 @@ fm_status fm_comm_create(MPI_Comm mpi, fm_comm **comm) {
     return FM_OK;
   }
   MPI_Comm_free(&own.mpi);
+  free(own.nccl);
   free(own.node);
   free(made);
   return status;
@@ -56,7 +59,9 @@ fm_status fm_comm_create(MPI_Comm mpi, fm_comm **comm) {
 
 void fm_comm_destroy(fm_comm *comm) {
   if (!comm) return;
+  fmi_nccl_teams_clear(comm);
   MPI_Comm_free(&comm->mpi);
+  free(comm->nccl);
   free(comm->node);
   free(comm);
 }
@@ -127,6 +132,16 @@ fm_status fmi_comm_max(const fm_comm *comm, int64_t *value) {
   return comm ? fmi_mpi("reduce",
                         MPI_Allreduce(MPI_IN_PLACE, value, 1, MPI_INT64_T, MPI_MAX, comm->mpi))
               : FM_OK;
+}
+
+fm_status fmi_comm_range(const fm_comm *comm, int64_t own, int64_t *least, int64_t *most) {
+  int64_t ends[] = {-own, own};
+  if (comm)
+    FM_TRY(
+        fmi_mpi("reduce", MPI_Allreduce(MPI_IN_PLACE, ends, 2, MPI_INT64_T, MPI_MAX, comm->mpi)));
+  *least = -ends[0];
+  *most = ends[1];
+  return FM_OK;
 }
 
 fm_status fmi_comm_sum(const fm_comm *comm, int64_t *numbers, int count) {

@@ -7,7 +7,8 @@
 struct fm_comm {
   MPI_Comm mpi;
   int rank, size, node_rank, node_size;
-  int *node; /* the ranks on this node, in order */
+  int *node;                   /* the ranks on this node, in order */
+  struct fmi_nccl_teams *nccl; /* started when first needed, and kept for all later exchanges */
 };
 
 /* FM_ERROR_DEVICE, with MPI's own words, unless `code` is MPI_SUCCESS. */
@@ -35,6 +36,9 @@ fm_status fmi_comm_gather(const fm_comm *comm, const void *own, void *all, int b
 fm_status fmi_comm_broadcast(const fm_comm *comm, void *data, int bytes);
 
 fm_status fmi_comm_max(const fm_comm *comm, int64_t *value);
+
+/* The least and the most of all ranks' values, which are above INT64_MIN. */
+fm_status fmi_comm_range(const fm_comm *comm, int64_t own, int64_t *least, int64_t *most);
 
 /* Adds up all ranks' numbers, in place. */
 fm_status fmi_comm_sum(const fm_comm *comm, int64_t *numbers, int count);

@@ -1,30 +1,9 @@
 /* The exchange engine. It moves one message each way between neighbour ranks; its cargo fills and
- * empties them. */
+ * empties them, and its routes carry them. */
 #ifndef FMI_EXCHANGE_H
 #define FMI_EXCHANGE_H
 
-#include "core/context.h"
-#include "core/list.h"
-#include "exchange/comm.h"
-
-#include <fieldmark/exchange.h>
-
-/* With IPC a rank packs into its neighbour's inbox, and runs take two sides in turn. That needs no
- * acknowledgement: a neighbour's next message says that it has unpacked the last. */
-enum { FMI_SIDES = 2 };
-
-/* Both ends list each other, even if one sends nothing. */
-typedef struct fmi_link {
-  int rank;
-  int64_t send_bytes, receive_bytes;
-
-  /* In the context's space, aligned to FM_ALIGNMENT. */
-  char *outbox[FMI_SIDES], *inbox[FMI_SIDES];
-  char *mapped; /* the neighbour's shared memory, if IPC serves it */
-  int64_t mapped_bytes;
-} fmi_link;
-
-typedef FMI_LIST(fmi_link) fmi_links;
+#include "exchange/transport.h"
 
 /* Each queues its work. `keep`, if given, moves what stays on the rank, and follows `pack`. */
 typedef struct fmi_cargo {
@@ -34,6 +13,9 @@ typedef struct fmi_cargo {
   void (*destroy)(void *load);
 } fmi_cargo;
 
+/* One for IPC, and one for the links that are left. */
+enum { FMI_MOST_ROUTES = 2 };
+
 struct fm_exchange {
   fm_context *ctx;
   const fmi_cargo *cargo;
@@ -42,20 +24,9 @@ struct fm_exchange {
   int sides, side;
   bool has_begun;
 
-  MPI_Comm mpi;      /* its own, so that runs of several exchanges may interleave */
-  MPI_Datatype unit; /* FM_ALIGNMENT bytes, which a message past 2 GiB is counted in */
-  MPI_Request *requests;
-  void *copier;
-
-  /* The inboxes that neighbours map. */
-  char *shared;
-  int64_t shared_bytes;
-  fmi_handle handle;
-
-  /* For the other links: all outboxes and then all inboxes, and their copy in pinned memory. */
-  char *boxes, *pinned;
-  int64_t out_bytes, in_bytes;
-  bool boxes_are_shared, stages;
+  fmi_channel channel;
+  fmi_route *routes[FMI_MOST_ROUTES]; /* as many on every rank, even if they have no links */
+  int route_count;
 };
 
 /* Collective. Makes an exchange with boxes for `links`, whose rank and bytes are set, and takes the
@@ -78,7 +49,10 @@ FM_INLINE fm_status fmi_check_put_op(const char *who, fm_op op) {
 /* The link to a rank, in a list that is in order of rank. */
 fmi_link *fmi_links_find(const fmi_links *links, int rank);
 
-/* A run of the messages alone, timed, for choosing between transports. */
-fm_status fmi_exchange_probe(fm_exchange *exchange, double *seconds);
+/* Collective. Gives each link of a new exchange its route and its boxes. */
+fm_status fmi_exchange_route(fm_exchange *exchange, const fm_comm *comm, fm_transport transport);
+
+/* A run of some routes' messages alone. It blocks, and adds the time that it took. */
+fm_status fmi_routes_probe(fm_context *ctx, fmi_route *const *routes, int count, double *seconds);
 
 #endif

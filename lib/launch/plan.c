@@ -145,7 +145,7 @@ static fm_status add_results(fm_plan *p) {
     if (!is_fetched(p, slot)) continue;
     FM_TRY(fm_alloc(p->ctx, FM_SPACE_PINNED, FM_MAX_SLOTS * (int64_t)sizeof *p->results,
                     (void **)&p->results));
-    if (transit->open_copier) FM_TRY(transit->open_copier(p->ctx, &p->copier));
+    if (transit->open_stream) FM_TRY(transit->open_stream(p->ctx, &p->waiter));
   }
   return FM_OK;
 }
@@ -201,7 +201,7 @@ void fm_plan_destroy(fm_plan *plan) {
   fmi_stepper_destroy(plan);
   fm_free(plan->ctx, FM_SPACE_PINNED, plan->results);
   fm_free(plan->ctx, FM_SPACE_DEFAULT, plan->operation.table);
-  if (plan->copier) plan->ctx->ops->transit->close_copier(plan->ctx, plan->copier);
+  if (plan->waiter.handle) plan->ctx->ops->transit->close_stream(plan->ctx, &plan->waiter);
   free(plan);
 }
 
@@ -232,8 +232,7 @@ fm_status fmi_plan_reduce(fm_plan *plan, const fmi_launch *launch, fm_status sta
   plan->has_results = false;
   FM_TRY(fmi_partials_finish(launch, comm, status, partials, results));
   plan->has_results = true;
-  if (!plan->copier) return FM_OK;
-  return plan->ctx->ops->transit->copy_after(plan->ctx, plan->copier, NULL, NULL, 0);
+  return plan->waiter.handle ? plan->ctx->ops->transit->fork(plan->ctx, &plan->waiter) : FM_OK;
 }
 
 fm_status fm_plan_launch(fm_plan *plan, const void *args, size_t args_bytes) {
@@ -249,7 +248,7 @@ fm_status fm_plan_launch(fm_plan *plan, const void *args, size_t args_bytes) {
 
 static fm_status fetch_own(fm_plan *plan, int slot, fm_scalar *result) {
   FM_REQUIRE(plan->has_results, "fm_plan_fetch: the plan has not run yet, or its last run failed");
-  if (plan->copier) FM_TRY(plan->ctx->ops->transit->drain(plan->ctx, plan->copier));
+  if (plan->waiter.handle) FM_TRY(plan->ctx->ops->transit->drain(plan->ctx, &plan->waiter));
   FM_TRY(fmi_context_ready("fm_plan_fetch", plan->ctx));
   *result = plan->results[slot];
   return FM_OK;

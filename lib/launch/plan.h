@@ -36,8 +36,8 @@ struct fm_plan {
   bool is_operation;
   fmi_operation operation;
 
-  fm_scalar *results; /* by slot, in pinned memory, if a reduction is not bound */
-  void *copier;       /* only to wait for them */
+  fm_scalar *results;     /* by slot, in pinned memory, if a reduction is not bound */
+  fmi_side_stream waiter; /* only to wait for them */
   bool has_results;
 
   struct fmi_stepper *stepper; /* from the first step on */

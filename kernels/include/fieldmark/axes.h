@@ -9,7 +9,7 @@
 /* Only `auto` and `staged` work on every machine, so `verify` takes the others when asked. */
 #define FM_TRANSPORT_AXIS(exchanges)                                                               \
   {                                                                                                \
-    .name = "transport", .default_value = "auto", .choices = "auto,staged,direct,ipc",             \
+    .name = "transport", .default_value = "auto", .choices = "auto,staged,direct,ipc,nccl",        \
     .awkward = (exchanges) ? "auto,staged" : "auto"                                                \
   }
 

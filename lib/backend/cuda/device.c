@@ -25,3 +25,20 @@ static bool is_in_use(int device) {
 void fmi_cuda_return_to(int device) {
   if (is_in_use(device)) cudaSetDevice(device);
 }
+
+static fm_status check_watches(const fm_context *ctx) {
+  for (const fmi_watch *watch = ctx->watches; watch; watch = watch->next)
+    FM_TRY(watch->check(watch->subject));
+  return FM_OK;
+}
+
+fm_status fmi_cuda_finish(fm_context *ctx, cudaStream_t stream) {
+  const int previous = enter(ctx);
+  for (bool is_busy = ctx->watches != NULL; is_busy;) {
+    is_busy = cudaStreamQuery(stream) == cudaErrorNotReady;
+    if (check_watches(ctx) == FM_OK) continue;
+    leave_device(ctx->device, previous);
+    return fmi_context_fail(ctx);
+  }
+  return leave(ctx, previous, "finish queued work", cudaStreamSynchronize(stream));
+}

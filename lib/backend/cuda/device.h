@@ -16,20 +16,31 @@
 /* Makes a device current again, unless nothing has opened it. */
 void fmi_cuda_return_to(int device);
 
-static inline int enter(const fm_context *ctx) {
-  int previous = ctx->device;
+static inline int enter_device(int device) {
+  int previous = device;
   cudaGetDevice(&previous);
-  if (previous != ctx->device) cudaSetDevice(ctx->device);
+  if (previous != device) cudaSetDevice(device);
   return previous;
 }
 
+static inline void leave_device(int device, int previous) {
+  if (previous != device) fmi_cuda_return_to(previous);
+}
+
+static inline int enter(const fm_context *ctx) {
+  return enter_device(ctx->device);
+}
+
 static inline fm_status leave(fm_context *ctx, int previous, const char *what, cudaError_t error) {
-  if (previous != ctx->device) fmi_cuda_return_to(previous);
+  leave_device(ctx->device, previous);
   if (error == cudaSuccess) return FM_OK;
   cudaGetLastError();
   fm_error_set("CUDA failed to %s on device %d: %s", what, ctx->device, cudaGetErrorString(error));
   return fmi_context_fail(ctx);
 }
+
+/* Blocks until a stream's work is done, or one of the context's watches fails. */
+fm_status fmi_cuda_finish(fm_context *ctx, cudaStream_t stream);
 
 extern const fmi_transit fmi_cuda_transit;
 

@@ -88,8 +88,7 @@ static void close_context(fm_context *ctx) {
 }
 
 static fm_status sync_stream(fm_context *ctx) {
-  int previous = enter(ctx);
-  return leave(ctx, previous, "finish queued work", cudaStreamSynchronize(ctx->stream));
+  return fmi_cuda_finish(ctx, ctx->stream);
 }
 
 static fm_status trim(fm_context *ctx) {

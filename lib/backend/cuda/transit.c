@@ -1,6 +1,5 @@
-/* CUDA IPC, and the stream on which messages are staged. */
+/* CUDA IPC, and the side streams on which messages travel. */
 #include "backend/cuda/device.h"
-#include "core/list.h"
 
 #include <string.h>
 
@@ -8,11 +7,6 @@
 enum { EXPORTED_PAGE = 2 << 20 };
 
 _Static_assert(sizeof(cudaIpcMemHandle_t) <= sizeof(fmi_handle), "a handle must fit");
-
-typedef struct copier {
-  cudaStream_t stream;
-  cudaEvent_t event;
-} copier;
 
 static void *unless_refused(fm_context *ctx, int previous, const char *what, cudaError_t error,
                             void *data) {
@@ -57,57 +51,76 @@ static void unmap(fm_context *ctx, void *data, size_t bytes) {
   leave(ctx, previous, "unmap another rank's memory", cudaIpcCloseMemHandle(data));
 }
 
-static cudaError_t create(copier *own) {
-  CUDA_TRY(cudaStreamCreateWithFlags(&own->stream, cudaStreamNonBlocking));
-  return cudaEventCreateWithFlags(&own->event, cudaEventDisableTiming);
+/* Without priority, a kernel that sends would wait for all blocks of the one that it overlaps. */
+static cudaError_t create(fmi_side_stream *stream) {
+  int lowest, highest;
+  CUDA_TRY(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+  CUDA_TRY(cudaStreamCreateWithPriority((cudaStream_t *)&stream->handle, cudaStreamNonBlocking,
+                                        highest));
+  return cudaEventCreateWithFlags((cudaEvent_t *)&stream->event, cudaEventDisableTiming);
 }
 
-static fm_status open_copier(fm_context *ctx, void **made) {
-  *made = fmi_calloc(1, sizeof(copier));
-  if (!*made) return FM_ERROR_MEMORY;
+static fm_status open_stream(fm_context *ctx, fmi_side_stream *stream) {
   int previous = enter(ctx);
-  return leave(ctx, previous, "create a stream", create(*made));
+  return leave(ctx, previous, "create a stream", create(stream));
 }
 
-static void close_copier(fm_context *ctx, void *opened) {
-  copier *own = opened;
+static void close_stream(fm_context *ctx, fmi_side_stream *stream) {
   int previous = enter(ctx);
-  if (own->event) cudaEventDestroy(own->event);
-  if (own->stream) cudaStreamDestroy(own->stream);
+  if (stream->event) cudaEventDestroy(stream->event);
+  if (stream->handle) cudaStreamDestroy(stream->handle);
   leave(ctx, previous, "destroy a stream", cudaSuccess);
-  free(own);
+  *stream = (fmi_side_stream){0};
 }
 
-static cudaError_t follow(cudaStream_t later, cudaStream_t earlier, cudaEvent_t event) {
-  CUDA_TRY(cudaEventRecord(event, earlier));
-  return cudaStreamWaitEvent(later, event, 0);
-}
-
-static cudaError_t copy(const copier *own, void *dst, const void *src, size_t bytes) {
-  return bytes ? cudaMemcpyAsync(dst, src, bytes, cudaMemcpyDefault, own->stream) : cudaSuccess;
-}
-
-static fm_status copy_after(fm_context *ctx, void *opened, void *dst, const void *src,
-                            size_t bytes) {
-  const copier *own = opened;
+static fm_status follow(fm_context *ctx, cudaStream_t later, cudaStream_t earlier,
+                        cudaEvent_t event) {
   int previous = enter(ctx);
-  cudaError_t error = follow(own->stream, ctx->stream, own->event);
-  return leave(ctx, previous, "stage messages", error ? error : copy(own, dst, src, bytes));
+  cudaError_t error = cudaEventRecord(event, earlier);
+  if (error == cudaSuccess) error = cudaStreamWaitEvent(later, event, 0);
+  return leave(ctx, previous, "order two streams", error);
 }
 
-static fm_status drain(fm_context *ctx, void *opened) {
-  int previous = enter(ctx);
-  return leave(ctx, previous, "pack messages", cudaStreamSynchronize(((copier *)opened)->stream));
+static fm_status fork_stream(fm_context *ctx, const fmi_side_stream *stream) {
+  return follow(ctx, stream->handle, ctx->stream, stream->event);
 }
 
-static fm_status copy_before(fm_context *ctx, void *opened, void *dst, const void *src,
-                             size_t bytes) {
-  const copier *own = opened;
+static fm_status join_stream(fm_context *ctx, const fmi_side_stream *stream) {
+  return follow(ctx, ctx->stream, stream->handle, stream->event);
+}
+
+static fm_status copy(fm_context *ctx, const fmi_side_stream *stream, void *dst, const void *src,
+                      size_t bytes) {
+  if (bytes == 0) return FM_OK;
   int previous = enter(ctx);
-  cudaError_t error = copy(own, dst, src, bytes);
   return leave(ctx, previous, "stage messages",
-               error ? error : follow(ctx->stream, own->stream, own->event));
+               cudaMemcpyAsync(dst, src, bytes, cudaMemcpyDefault, stream->handle));
 }
 
-const fmi_transit fmi_cuda_transit = {share,        unshare,    map,   unmap,      open_copier,
-                                      close_copier, copy_after, drain, copy_before};
+static fm_status drain(fm_context *ctx, const fmi_side_stream *stream) {
+  return fmi_cuda_finish(ctx, stream->handle);
+}
+
+static fm_status poll_stream(fm_context *ctx, const fmi_side_stream *stream, bool *is_done) {
+  int previous = enter(ctx);
+  const cudaError_t error = cudaStreamQuery(stream->handle);
+  *is_done = error == cudaSuccess;
+  return leave(ctx, previous, "finish queued work",
+               error == cudaErrorNotReady ? cudaSuccess : error);
+}
+
+const fmi_transit fmi_cuda_transit = {
+    .share = share,
+    .unshare = unshare,
+    .map = map,
+    .unmap = unmap,
+    .open_stream = open_stream,
+    .close_stream = close_stream,
+    .fork = fork_stream,
+    .join = join_stream,
+    .copy = copy,
+    .drain = drain,
+    .poll = poll_stream,
+    .enter_device = enter_device,
+    .leave_device = leave_device,
+};

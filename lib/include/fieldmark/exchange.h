@@ -8,18 +8,22 @@
 
 typedef struct fm_exchange fm_exchange;
 
-/* Asking for one that the machine lacks is FM_ERROR_UNSUPPORTED. On the host back end, IPC is
- * shared memory, and the other two are plain MPI. */
+/* Asking for one that the machine lacks is FM_ERROR_UNSUPPORTED; a lone rank needs none. On the
+ * host back end, IPC is shared memory, staged and direct are plain MPI, and there is no NCCL.
+ *
+ * The environment variable FIELDMARK_TRANSPORT, if it is auto, staged, direct, ipc or nccl, takes
+ * the place of FM_TRANSPORT_AUTO. It is read when an exchange is planned. */
 typedef enum fm_transport {
-  FM_TRANSPORT_AUTO = 0,   /* IPC wherever it works; elsewhere the faster of the others, as timed */
+  FM_TRANSPORT_AUTO = 0,   /* IPC wherever it works; elsewhere staged or direct, as timed */
   FM_TRANSPORT_STAGED = 1, /* through pinned memory, with any MPI */
   FM_TRANSPORT_DIRECT = 2, /* CUDA-aware MPI */
-  FM_TRANSPORT_IPC = 3     /* into the neighbour's memory within a node; between nodes as AUTO */
+  FM_TRANSPORT_IPC = 3,    /* into the neighbour's memory within a node; between nodes as AUTO */
+  FM_TRANSPORT_NCCL = 4    /* ordered on the stream, with no host wait; loaded at run time */
 } fm_transport;
 
-/* Collective. `begin` queues the packing and returns. `end` blocks until the messages have arrived
- * and queues the unpacking. Work that is queued between the two runs meanwhile; it must not write
- * what is sent, nor touch what is received.
+/* Collective. `begin` queues the packing and returns. `end` blocks until the messages have arrived,
+ * or with NCCL has the stream wait for them, and queues the unpacking. Work that is queued between
+ * the two runs meanwhile; it must not write what is sent, nor touch what is received.
  *
  * They do not agree on their status: a rank on which one fails should end the job. */
 FM_API fm_status fm_exchange_begin(fm_exchange *exchange);
