@@ -1,6 +1,7 @@
 #include "machine/gpu.h"
 
 #include "baseline/baseline.h"
+#include "baseline/symbol.h"
 
 #include <cuda_runtime_api.h>
 #include <stdio.h>
@@ -24,6 +25,21 @@ static fm_status find_peaks(int device, fmb_gpu *gpu) {
   return FM_OK;
 }
 
+/* As nvidia-smi -L writes it. The MIG instances of a card have their own processors and memory, so
+ * each counts as a GPU. Only the driver promises an instance's own UUID, and not its card's. */
+static void write_uuid(int device, const struct cudaDeviceProp *properties, char *text) {
+  int (*get_uuid)(cudaUUID_t *, int);
+  cudaUUID_t uuid;
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+  if (!driver || !fmk_find(driver, "cuDeviceGetUuid_v2", &get_uuid) || get_uuid(&uuid, device) != 0)
+    uuid = properties->uuid;
+  text += sprintf(text, "%s", strstr(properties->name, " MIG ") ? "MIG" : "GPU");
+  for (int k = 0; k < 16; k++) {
+    const bool starts_group = k == 0 || (k >= 4 && k <= 10 && k % 2 == 0);
+    text += sprintf(text, "%s%02x", starts_group ? "-" : "", (unsigned char)uuid.bytes[k]);
+  }
+}
+
 fm_status fmb_gpu_open(int device, fmb_gpu *gpu) {
   struct cudaDeviceProp properties;
   CUDA_TRY(cudaSetDevice(device));
@@ -34,10 +50,7 @@ fm_status fmb_gpu_open(int device, fmb_gpu *gpu) {
                    .memory = (int64_t)properties.totalGlobalMem,
                    .cache = properties.l2CacheSize};
   snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
-  char *at = gpu->uuid + sprintf(gpu->uuid, "GPU");
-  for (int k = 0; k < 16; k++)
-    at += sprintf(at, "%s%02x", k == 0 || (k >= 4 && k <= 10 && k % 2 == 0) ? "-" : "",
-                  (unsigned char)properties.uuid.bytes[k]);
+  write_uuid(device, &properties, gpu->uuid);
   CUDA_TRY(cudaDeviceGetPCIBusId(gpu->bus, sizeof gpu->bus, device));
   CUDA_TRY(cudaDriverGetVersion(&gpu->driver));
   CUDA_TRY(cudaRuntimeGetVersion(&gpu->runtime));
