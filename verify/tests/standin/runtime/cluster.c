@@ -1,0 +1,78 @@
+#include "cluster.h"
+
+#include "standin.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_LETTERS = 32 };
+
+fms_settings fms_cluster;
+
+/* This rank's item of a variable. It lasts until the next call. */
+static const char *item_of(const char *variable, const char *preset) {
+  static char item[MOST_LETTERS];
+  const char *list = getenv(variable);
+  if (!list) return preset;
+  const char *at = list;
+  for (int rank = 0; rank < fms_cluster.rank; rank++) {
+    const char *comma = strchr(at, ',');
+    at = comma ? comma + 1 : list;
+  }
+  snprintf(item, sizeof item, "%.*s", (int)strcspn(at, ","), at);
+  return item;
+}
+
+/* The place of the item among `choices`, which end with NULL. */
+static int choice_of(const char *variable, const char *const *choices) {
+  const char *item = item_of(variable, *choices);
+  for (int k = 0; choices[k]; k++)
+    if (strcmp(item, choices[k]) == 0) return k;
+  fms_fault("%s cannot be '%s'", variable, item);
+}
+#define CHOICE_OF(variable, ...) choice_of(variable, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Returns how many there are. */
+static int digits_of(const char *variable, const char *preset, int *digits) {
+  const char *item = item_of(variable, preset);
+  if (strcmp(item, "none") == 0) return 0;
+  const int count = (int)strspn(item, "0123456789");
+  if (count == 0 || count > FMS_MOST_DEVICES || item[count])
+    fms_fault("%s cannot be '%s'", variable, item);
+  for (int k = 0; k < count; k++) digits[k] = item[k] - '0';
+  return count;
+}
+
+static int digit_of(const char *variable, const char *preset) {
+  int digits[FMS_MOST_DEVICES];
+  if (digits_of(variable, preset, digits) != 1) fms_fault("%s takes one digit", variable);
+  return *digits;
+}
+
+__attribute__((constructor)) static void read_settings(void) {
+  fms_settings *c = &fms_cluster;
+  const char *rank = getenv("OMPI_COMM_WORLD_RANK");
+  if (!rank) rank = getenv("PMI_RANK");
+  c->rank = rank ? (int)strtol(rank, NULL, 10) : 0;
+  c->node = digit_of("STANDIN_NODE", "0");
+  c->devices = digits_of("STANDIN_VISIBLE", "0123", c->gpu);
+  int used[FMS_MOST_DEVICES];
+  for (int k = digits_of("STANDIN_USES", "0", used); k > 0; k--) c->uses[used[k - 1]] = true;
+  c->peers = (fms_peers)CHOICE_OF("STANDIN_PEERS", "all", "pairs", "none");
+  c->is_exclusive = CHOICE_OF("STANDIN_MODE", "default", "exclusive");
+  c->instances = digit_of("STANDIN_INSTANCES", "1");
+  c->has_pools = CHOICE_OF("STANDIN_POOLS", "yes", "no") == 0;
+  c->is_mpi_aware = CHOICE_OF("STANDIN_MPI", "unaware", "aware");
+  c->nccl = (fms_nccl)CHOICE_OF("STANDIN_NCCL", "works", "missing", "old", "newer", "refuses",
+                                "fails", "stalls", "mute", "breaks");
+  c->folder = getenv("STANDIN_FOLDER");
+  if (!c->folder) fms_fault("this program is only for tests, which set STANDIN_FOLDER");
+  if (c->instances == 0) fms_fault("STANDIN_INSTANCES cannot be 0");
+}
+
+bool fms_are_peers(int gpu, int other) {
+  if (gpu == other || fms_cluster.instances > 1) return false;
+  const bool are_a_pair = gpu / 2 == other / 2;
+  return fms_cluster.peers == FMS_PEERS_ALL || (fms_cluster.peers == FMS_PEERS_PAIRS && are_a_pair);
+}

@@ -1,0 +1,53 @@
+/* The machine that the stand-in pretends to be, as the environment describes it. Each variable is a
+ * list with commas, which the ranks take in turn: STANDIN_NODE=0,1 puts even ranks on node 0.
+ *
+ *   STANDIN_NODE       the rank's node: 0
+ *   STANDIN_VISIBLE    the node's GPUs that it sees, a digit for each, in order; or none: 0123
+ *   STANDIN_USES       the devices, as it numbers them, on which it may open a context: 0
+ *   STANDIN_PEERS      which GPUs have peer access, and so IPC: all, pairs or none
+ *   STANDIN_MODE       the compute mode: default or exclusive
+ *   STANDIN_INSTANCES  above 1, the GPUs are MIG instances, so many to a card: 1
+ *   STANDIN_POOLS      whether devices have stream-ordered allocation: yes or no
+ *   STANDIN_MPI        whether MPI can send device memory: unaware or aware
+ *   STANDIN_NCCL       what NCCL does: works, or one of the failures in fms_nccl below
+ *   STANDIN_FOLDER     an empty folder in which the ranks meet
+ *
+ * The first choice is the default. */
+#ifndef FMS_CLUSTER_H
+#define FMS_CLUSTER_H
+
+#include <stdbool.h>
+
+enum { FMS_MOST_DEVICES = 10 };
+
+typedef enum fms_peers { FMS_PEERS_ALL, FMS_PEERS_PAIRS, FMS_PEERS_NONE } fms_peers;
+
+typedef enum fms_nccl {
+  FMS_NCCL_WORKS,
+  FMS_NCCL_MISSING, /* "missing": it cannot be loaded */
+  FMS_NCCL_OLD,     /* "old": version 2.10 */
+  FMS_NCCL_NEWER,   /* "newer": it works, but has another version than "works" */
+  FMS_NCCL_REFUSES, /* "refuses": the call that starts a communicator fails */
+  FMS_NCCL_FAILS,   /* "fails": that call returns, and the start fails later */
+  FMS_NCCL_STALLS,  /* "stalls": the start never ends, and nor does an abort */
+  FMS_NCCL_MUTE,    /* "mute": it starts, but no message leaves */
+  FMS_NCCL_BREAKS   /* "breaks": after two groups, no message leaves and the network has failed */
+} fms_nccl;
+
+typedef struct fms_settings {
+  int rank, node;
+  int devices, gpu[FMS_MOST_DEVICES]; /* by device: its number among the node's GPUs */
+  bool uses[FMS_MOST_DEVICES];
+  fms_peers peers;
+  fms_nccl nccl;
+  int instances;
+  bool is_exclusive, has_pools, is_mpi_aware;
+  const char *folder;
+} fms_settings;
+
+extern fms_settings fms_cluster;
+
+/* Whether two different GPUs of a node can reach each other's memory. */
+bool fms_are_peers(int gpu, int other);
+
+#endif

@@ -1,0 +1,19 @@
+/* The libraries that fieldmark loads at run time. The linker sends its calls of dlopen here, so no
+ * real library of NVIDIA's ever sees the stand-in's memory, even on a machine with a GPU. */
+#include "cluster.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+void *__real_dlopen(const char *name, int flags);
+
+/* The program itself has the functions of the driver and of NCCL. Any other library is missing,
+ * with the loader's own error. */
+void *__wrap_dlopen(const char *name, int flags) {
+  const bool is_nccl = strcmp(name, "libnccl.so.2") == 0 && fms_cluster.nccl != FMS_NCCL_MISSING;
+  if (is_nccl || strcmp(name, "libcuda.so.1") == 0) return __real_dlopen(NULL, flags);
+  char nowhere[256];
+  snprintf(nowhere, sizeof nowhere, "/nonexistent/%s", name);
+  return __real_dlopen(nowhere, flags);
+}

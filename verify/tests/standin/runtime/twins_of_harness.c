@@ -1,0 +1,97 @@
+/* Twins of the kernels that the checker, the stopwatch and the catalogue write in CUDA. */
+#include "kernels.h"
+
+#include "engine/digest.h"
+#include "machine/gpu.h"
+#include "machine/probes.h"
+#include "stream/stream.h"
+
+typedef struct digest_twin {
+  fmv_digest_job job;
+  uint64_t *sum;
+} digest_twin;
+
+static bool run_digest(fms_task *task) {
+  const digest_twin *own = (const digest_twin *)task->arguments;
+  *own->sum += fmv_digest_on_host(&own->job);
+  return true;
+}
+
+fm_status fmv_digest_on_device(const fmv_digest_job *job, uint64_t *sum, void *stream) {
+  const digest_twin own = {*job, sum};
+  fms_require_not_pageable(__func__, job->data);
+  return fmk_cuda_status(__func__, (int)FMS_LAUNCH(__func__, stream, run_digest, own));
+}
+
+static bool run_delay(fms_task *task) {
+  (void)task;
+  return true;
+}
+
+fm_status fmb_gpu_delay(void *stream, double seconds) {
+  return fmk_cuda_status(__func__, (int)FMS_LAUNCH(__func__, stream, run_delay, seconds));
+}
+
+static bool run_stream(fms_task *task) {
+  const fmk_stream_job *job = (const fmk_stream_job *)task->arguments;
+#define COMPUTE(T, W)                                                                              \
+  for (int64_t i = 0; i < job->n; i++)                                                             \
+  ((T *)job->out)[i] =                                                                             \
+      (T)FMK_STREAM_VALUE(job->op, W, ((const T *)job->a)[i], ((const T *)job->b)[i])
+  FMK_STREAM_DISPATCH(job->type, COMPUTE);
+  return true;
+}
+
+int fmk_stream_cuda(const fmk_stream_job *job, void *stream) {
+  return (int)FMS_LAUNCH(__func__, stream, run_stream, *job);
+}
+
+int fmk_stream_thrust(const fmk_stream_job *job, void *stream) {
+  return fmk_stream_cuda(job, stream);
+}
+
+typedef struct probe_twin {
+  void *out;
+  const void *in;
+  int64_t count, rows;
+} probe_twin;
+
+static bool run_read(fms_task *task) {
+  const probe_twin *own = (const probe_twin *)task->arguments;
+  fmk_read_host(own->out, own->count, own->in, own->rows);
+  return true;
+}
+
+int fmk_read_cuda(uint32_t *sums, int64_t count, const void *data, int64_t rows, void *stream) {
+  const probe_twin own = {sums, data, count, rows};
+  return (int)FMS_LAUNCH(__func__, stream, run_read, own);
+}
+
+static bool run_chase(fms_task *task) {
+  const probe_twin *own = (const probe_twin *)task->arguments;
+  fmk_chase(own->out, own->in, own->count);
+  return true;
+}
+
+int fmk_chase_cuda(uint64_t *end, const uint64_t *next, int64_t hops, void *stream) {
+  const probe_twin own = {.out = end, .in = next, .count = hops};
+  return (int)FMS_LAUNCH(__func__, stream, run_chase, own);
+}
+
+static bool run_chains(fms_task *task) {
+  fmk_chains_host((const fmk_chains *)task->arguments);
+  return true;
+}
+
+int fmk_chains_cuda(const fmk_chains *job, void *stream) {
+  return (int)FMS_LAUNCH(__func__, stream, run_chains, *job);
+}
+
+static bool run_count(fms_task *task) {
+  ++**(uint32_t **)task->arguments;
+  return true;
+}
+
+int fmk_count_cuda(uint32_t *counter, void *stream) {
+  return (int)FMS_LAUNCH(__func__, stream, run_count, counter);
+}

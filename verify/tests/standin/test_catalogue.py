@@ -1,0 +1,49 @@
+"""The library's own tests and the catalogue, as they run on a GPU, under the stand-in's checks."""
+import re
+import unittest
+
+from pretend import StandinTest
+from support import settings
+
+
+class Library(StandinTest):
+    def run_groups(self, groups, **cluster):
+        done = self.pretend(",".join(groups), "cuda", program="fieldmark_tests", **cluster)
+        passed = re.findall(r"\[  PASSED  \] [1-9]", done.stdout + done.stderr)
+        self.assertEqual(len(passed), len(groups) * cluster.get("ranks", 1))
+
+    def test_on_one_rank(self):
+        self.run_groups(["streams", "threads", "fields", "launch", "reduce", "rows", "row_plans"])
+
+    def test_on_ranks_that_each_see_one_gpu(self):
+        self.run_groups(["exchanges", "grids", "ghost_rows", "sparse", "sparse_files"], ranks=3,
+                        visible="0,1,2", mode="exclusive", mpi="aware")
+
+    def test_on_two_nodes_with_an_mpi_that_is_not_aware(self):
+        self.run_groups(["declared", "stepping", "sparse_model", "grid_files"], ranks=3,
+                        node="0,0,1", visible="0,1,0")
+
+    def test_a_failed_allocation_leaves_no_memory_or_mapping_behind(self):
+        self.run_groups(["allocations"], ranks=2, visible="0,1")
+
+
+class Catalogue(StandinTest):
+    def verify(self, *words, least, **cluster):
+        done = self.pretend("verify", "--small", "--strict", *words,
+                            *settings(backend="cuda", impl="tuned"), **cluster)
+        passed = re.search(r"(\d+) passed, 0 failed, 0 skipped", done.stdout)
+        self.assertGreaterEqual(int(passed[1]), least)
+
+    def test_every_kernel_keeps_to_a_device_that_is_not_the_first(self):
+        self.verify("--device", 2, *settings(peer=0), least=1000, uses="2", mpi="aware")
+
+    def test_distributed_kernels_verify_on_two_nodes(self):
+        self.verify("grid.*", "rows.*", "sparse.*", "machine.message", least=400, ranks=4,
+                    node="0,0,1,1", uses="0,1", mode="exclusive", mpi="aware")
+
+    def test_they_verify_where_only_pairs_have_peer_access(self):
+        self.verify("grid.heat", "rows.spmv", "sparse.stencil", *settings(transport="auto"),
+                    least=20, ranks=3, uses="0,1,2", peers="pairs", pools="no")
+
+
+unittest.main()
