@@ -6,6 +6,10 @@
 #include "machine/probes.h"
 #include "stream/stream.h"
 
+/* As after <<< >>>, the result is the thread's last error, which may be an earlier call's. */
+#define LAUNCH(stream, run, arguments)                                                             \
+  (FMS_LAUNCH(__func__, stream, run, arguments), (int)cudaGetLastError())
+
 typedef struct digest_twin {
   fmv_digest_job job;
   uint64_t *sum;
@@ -20,7 +24,7 @@ static bool run_digest(fms_task *task) {
 fm_status fmv_digest_on_device(const fmv_digest_job *job, uint64_t *sum, void *stream) {
   const digest_twin own = {*job, sum};
   fms_require_not_pageable(__func__, job->data);
-  return fmk_cuda_status(__func__, (int)FMS_LAUNCH(__func__, stream, run_digest, own));
+  return fmk_cuda_status(__func__, LAUNCH(stream, run_digest, own));
 }
 
 static bool run_delay(fms_task *task) {
@@ -29,7 +33,7 @@ static bool run_delay(fms_task *task) {
 }
 
 fm_status fmb_gpu_delay(void *stream, double seconds) {
-  return fmk_cuda_status(__func__, (int)FMS_LAUNCH(__func__, stream, run_delay, seconds));
+  return fmk_cuda_status(__func__, LAUNCH(stream, run_delay, seconds));
 }
 
 static bool run_stream(fms_task *task) {
@@ -43,7 +47,7 @@ static bool run_stream(fms_task *task) {
 }
 
 int fmk_stream_cuda(const fmk_stream_job *job, void *stream) {
-  return (int)FMS_LAUNCH(__func__, stream, run_stream, *job);
+  return LAUNCH(stream, run_stream, *job);
 }
 
 int fmk_stream_thrust(const fmk_stream_job *job, void *stream) {
@@ -64,7 +68,7 @@ static bool run_read(fms_task *task) {
 
 int fmk_read_cuda(uint32_t *sums, int64_t count, const void *data, int64_t rows, void *stream) {
   const probe_twin own = {sums, data, count, rows};
-  return (int)FMS_LAUNCH(__func__, stream, run_read, own);
+  return LAUNCH(stream, run_read, own);
 }
 
 static bool run_chase(fms_task *task) {
@@ -75,7 +79,7 @@ static bool run_chase(fms_task *task) {
 
 int fmk_chase_cuda(uint64_t *end, const uint64_t *next, int64_t hops, void *stream) {
   const probe_twin own = {.out = end, .in = next, .count = hops};
-  return (int)FMS_LAUNCH(__func__, stream, run_chase, own);
+  return LAUNCH(stream, run_chase, own);
 }
 
 static bool run_chains(fms_task *task) {
@@ -84,7 +88,7 @@ static bool run_chains(fms_task *task) {
 }
 
 int fmk_chains_cuda(const fmk_chains *job, void *stream) {
-  return (int)FMS_LAUNCH(__func__, stream, run_chains, *job);
+  return LAUNCH(stream, run_chains, *job);
 }
 
 static bool run_count(fms_task *task) {
@@ -93,5 +97,5 @@ static bool run_count(fms_task *task) {
 }
 
 int fmk_count_cuda(uint32_t *counter, void *stream) {
-  return (int)FMS_LAUNCH(__func__, stream, run_count, counter);
+  return LAUNCH(stream, run_count, counter);
 }
