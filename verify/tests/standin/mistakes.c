@@ -145,6 +145,20 @@ static void use_after_free(void) {
   if (!is_wrong) CUDA(cudaFreeAsync(memory, on[0].stream));
 }
 
+static void destroyed_stream(void) {
+  if (is_wrong) CUDA(cudaStreamDestroy(on[0].stream));
+  increment(on[0].memory, on[0].stream);
+}
+
+static void destroyed_event(void) {
+  if (is_wrong) CUDA(cudaEventDestroy(on[0].event));
+  CUDA(cudaEventRecord(on[0].event, on[0].stream));
+}
+
+static void double_free(void) {
+  if (is_wrong) CUDA(cudaFree(on[0].memory));
+}
+
 static void overrun(void) {
   CUDA(cudaMemsetAsync(on[0].memory + is_wrong, 0, BYTES, on[0].stream));
 }
@@ -246,6 +260,9 @@ static const struct {
                 MISTAKE(host_reads),
                 MISTAKE(kernel_on_pageable),
                 MISTAKE(use_after_free),
+                MISTAKE(destroyed_stream),
+                MISTAKE(destroyed_event),
+                MISTAKE(double_free),
                 MISTAKE(overrun),
                 MISTAKE(leak),
                 MISTAKE(missing_wait),

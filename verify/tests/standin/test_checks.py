@@ -46,7 +46,12 @@ class Checks(StandinTest):
 
     def test_the_bounds_and_the_lifetime_of_memory(self):
         self.check(use_after_free=GONE, overrun="cudaMemsetAsync runs past the end",
-                   leak="bytes of device memory were never freed")
+                   leak="bytes of device memory were never freed",
+                   double_free="cudaFree was given memory that is freed already")
+
+    def test_the_lifetime_of_streams_and_events(self):
+        self.check(destroyed_stream="a kernel was given a stream that is destroyed",
+                   destroyed_event="cudaEventRecord was given an event that is destroyed")
 
     def test_ipc_that_outlives_its_memory(self):
         self.check(ranks=2, stale_handle="an IPC handle was opened after its memory was freed",

@@ -109,6 +109,10 @@ class Nccl(ExchangeTest):
     def test_a_network_that_fails_later_is_an_error_and_no_hang(self):
         done = self.pretend("nccl", program="exchange", nccl="breaks", ranks=2, uses="0,1", code=1)
         self.assertIn("the network has failed", done.stderr)
+        done = self.pretend("run", "grid.heat",
+                            *settings(backend="cuda", transport="nccl", shape="8x8x8"),
+                            nccl="breaks", ranks=2, uses="0,1", code=1)
+        self.assertRegex(done.stdout, r"FAIL .*\n.*the network has failed")
 
     def test_the_program_skips_its_cases_with_the_reason_and_runs_the_rest(self):
         done = self.pretend("verify", "--small", "grid.ghost_get",

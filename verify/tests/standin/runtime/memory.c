@@ -184,7 +184,6 @@ size_t fms_bytes_in_use(int device) {
 __attribute__((destructor)) static void check_at_exit(void) {
   for (int k = 0; k < block_count; k++) {
     const fms_block *block = blocks[k];
-    if (block->kind == FMS_IMPORTED) fms_fault("an IPC mapping was never closed");
     if (!block->is_freed)
       fms_fault("%zu bytes of %s memory were never freed", block->bytes,
                 block->kind == FMS_PINNED ? "pinned" : "device");

@@ -1,7 +1,7 @@
 /* Nodes, and what MPI knows of device memory, through MPI's profiling interface.
  *
- * Each call that moves a caller's bytes is checked here. Page protection would miss some: a copy
- * straight between processes, or into a file, fails with EFAULT and raises no signal. */
+ * The calls with which fieldmark moves bytes are checked here. Page protection would miss some: a
+ * copy straight between processes, or into a file, fails with EFAULT and raises no signal. */
 #include "cluster.h"
 #include "memory.h"
 
@@ -72,6 +72,15 @@ int MPI_Allreduce(const void *own, void *total, int count, MPI_Datatype type, MP
 int MPI_Allgather(const void *own, int sent, MPI_Datatype sent_type, void *all, int received,
                   MPI_Datatype received_type, MPI_Comm comm) {
   return PMPI_Allgather(FOR_MPI(own), sent, sent_type, FOR_MPI(all), received, received_type, comm);
+}
+
+int MPI_Scan(const void *own, void *total, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+  return PMPI_Scan(FOR_MPI(own), FOR_MPI(total), count, type, op, comm);
+}
+
+int MPI_Alltoall(const void *out, int sent, MPI_Datatype sent_type, void *in, int received,
+                 MPI_Datatype received_type, MPI_Comm comm) {
+  return PMPI_Alltoall(FOR_MPI(out), sent, sent_type, FOR_MPI(in), received, received_type, comm);
 }
 
 int MPI_Alltoallv(const void *out, const int *sent, const int *sent_at, MPI_Datatype sent_type,
