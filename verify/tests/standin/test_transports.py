@@ -75,8 +75,6 @@ class Transports(ExchangeTest):
 
 
 class Nccl(ExchangeTest):
-    SOON = {"FIELDMARK_NCCL_TIMEOUT": "0.3"}
-
     def test_the_host_waits_for_neither_its_device_nor_another_rank(self):
         for own in self.exchange("nccl", mode="exclusive", **TWO_NODES):
             self.assertEqual(own["nccl"], 2)
@@ -102,9 +100,9 @@ class Nccl(ExchangeTest):
         self.check_refused("nccl", "each need their own NCCL_HOSTID", ranks=2, visible="0")
 
     def test_a_stall_ends_at_the_time_limit(self):
-        two = {"ranks": 2, "uses": "0,1", "env": self.SOON}
-        self.check_refused("nccl", "did not start within 0.3 s", nccl="works,stalls", **two)
-        self.check_refused("nccl", "did not connect the ranks within", nccl="works,mute", **two)
+        for nccl, seconds, task in ("stalls", "0.3", "start"), ("mute", "2", "connect the ranks"):
+            self.check_refused("nccl", f"did not {task} within {seconds} s", nccl=f"works,{nccl}",
+                               ranks=2, uses="0,1", env={"FIELDMARK_NCCL_TIMEOUT": seconds})
 
     def test_a_network_that_fails_later_is_an_error_and_no_hang(self):
         done = self.pretend("nccl", program="exchange", nccl="breaks", ranks=2, uses="0,1", code=1)
