@@ -134,12 +134,17 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph,
   return cudaSuccess;
 }
 
+cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream_t stream) {
+  fms_require_current(__func__, "a graph", executable->graph.device);
+  fms_stream_for(__func__, stream);
+  return cudaSuccess;
+}
+
 cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t given) {
   FMS_LOCK();
   fms_require_current(__func__, "a graph", executable->graph.device);
   fms_stream *stream = fms_stream_for(__func__, given);
   if (stream->capture) return fms_capture_spoil(stream->capture, cudaErrorStreamCaptureUnsupported);
-  fms_count.graph_launches++;
   for (const fms_task *task = executable->graph.tasks.first; task; task = task->next)
     FMS_TRY(fms_queue(stream, copy_of(task)));
   return cudaSuccess;

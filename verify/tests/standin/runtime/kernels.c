@@ -3,7 +3,7 @@
 #include "devices.h"
 #include "memory.h"
 
-enum { MOST_THREADS = 1024 };
+enum { MOST_THREADS = 1024, HOPPER = 90 };
 
 static _Thread_local fms_task *expected;
 
@@ -39,9 +39,16 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 blocks, dim3 threads, vo
   return fms_launch(task->kernel, stream, task);
 }
 
+/* A launch that may start early is allowed not to. */
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *function,
+                                void **arguments) {
+  return cudaLaunchKernel(function, config->gridDim, config->blockDim, arguments,
+                          config->dynamicSmemBytes, config->stream);
+}
+
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function) {
   (void)function;
-  *attributes = (struct cudaFuncAttributes){.maxThreadsPerBlock = MOST_THREADS};
+  *attributes = (struct cudaFuncAttributes){.ptxVersion = HOPPER};
   return fms_open_current();
 }
 

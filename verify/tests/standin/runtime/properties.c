@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAJOR = 8, PROCESSORS = 4, CACHE_BYTES = 64 << 10 };
+enum { MAJOR = 9, PROCESSORS = 4, CACHE_BYTES = 64 << 10 };
 
 static bool exists(int device) {
   return device >= 0 && device < fms_cluster.devices;
@@ -51,7 +51,7 @@ static int value_of(enum cudaDeviceAttr attribute) {
   switch (attribute) {
   case cudaDevAttrComputeCapabilityMajor: return MAJOR;
   case cudaDevAttrMultiProcessorCount: return PROCESSORS;
-  case cudaDevAttrMaxSharedMemoryPerBlockOptin: return 163 << 10;
+  case cudaDevAttrMaxSharedMemoryPerBlockOptin: return 227 << 10;
   case cudaDevAttrMemoryPoolsSupported: return fms_cluster.has_pools;
   case cudaDevAttrComputeMode:
     return fms_cluster.is_exclusive ? cudaComputeModeExclusiveProcess : cudaComputeModeDefault;

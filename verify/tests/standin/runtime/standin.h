@@ -15,8 +15,7 @@ typedef struct fms_counts {
   int64_t host_bytes;   /* copied to or from host memory, or through it between two devices */
   int64_t peer_bytes;   /* copied straight from one device to another */
   int64_t pinned_bytes; /* allocated */
-  int64_t graph_launches;
-  int64_t mpi_buffers; /* given to MPI, of any kind of memory */
+  int64_t mpi_buffers;  /* given to MPI, of any kind of memory */
 } fms_counts;
 
 extern fms_counts fms_count;
