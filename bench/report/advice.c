@@ -59,7 +59,10 @@ static void add_winner(fmb_texts *cells, const fmb_problem *problem, const fmb_c
   const fmb_stored_case *winner = *contest->cases;
   for (; *shown; shown++) {
     char *value = fmb_name_value(winner->name, *shown);
-    fmb_texts_add(cells, "%s", value ? value : "-");
+    if (contest->ranks == 1 && strcmp(*shown, "transport") == 0)
+      fmb_texts_add(cells, "any");
+    else
+      fmb_texts_add(cells, "%s", value ? value : "-");
     free(value);
   }
   fmb_texts_add(cells, "%s", fmb_time_text(winner->seconds).text);
@@ -142,7 +145,7 @@ static void add_notes(fmb_texts *notes, const fmb_stored *stored, const fmb_swee
 static void add_tables(fmb_advice *advice, const fmb_stored *stored) {
   fmb_sweep sweep = fmb_sweep_of_decompositions(stored);
   for (const fmb_problem *p = sweep.problems; p < sweep.problems + sweep.count; p++)
-    if (p->count > 1 || p->contests->count > 1 || p->contests->ranks > 1) add_table(advice, p);
+    if (p->cases > 1 || p->contests->ranks > 1) add_table(advice, p);
   if (advice->count) add_notes(&advice->notes, stored, &sweep);
   fmb_sweep_clear(&sweep);
 }

@@ -47,6 +47,20 @@ bool fmb_is_tie(const fmb_stored_case *winner, const fmb_stored_case *other) {
   return lead <= least || test.p >= FMB_ALPHA;
 }
 
+/* One rank sends no message, so cases that differ only in the transport are the same there. */
+static bool repeats_an_entrant(const fmb_contest *contest, const fmb_stored_case *c) {
+  if (contest->ranks > 1 || !fmb_can_win(c)) return false;
+  char *own = fmb_name_without(c->name, "transport");
+  bool repeats = false;
+  for (int k = 0; !repeats && k < contest->count; k++) {
+    char *other = fmb_name_without(contest->cases[k]->name, "transport");
+    repeats = fmb_can_win(contest->cases[k]) && strcmp(own, other) == 0;
+    free(other);
+  }
+  free(own);
+  return repeats;
+}
+
 /* `positions` has those of the problems, by name. It takes the name. */
 static void add_case(fmb_sweep *sweep, json_t *positions, char *name, const fmb_stored_case *c) {
   if (!json_object_get(positions, name)) {
@@ -60,6 +74,8 @@ static void add_case(fmb_sweep *sweep, json_t *positions, char *name, const fmb_
   while (k < problem->count && problem->contests[k].ranks != ranks) k++;
   if (k == problem->count) FMB_GROW(problem->contests, problem->count)->ranks = ranks;
   fmb_contest *contest = &problem->contests[k];
+  problem->cases++;
+  if (repeats_an_entrant(contest, c)) return;
   *FMB_GROW(contest->cases, contest->count) = c; /* NOLINT(bugprone-sizeof-expression) */
   contest->entrants += fmb_can_win(c);
 }

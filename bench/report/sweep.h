@@ -17,6 +17,7 @@ typedef struct fmb_contest {
 typedef struct fmb_problem {
   char *name; /* a case's, without the choices */
   bool is_weak;
+  int cases; /* in all; on one rank, the contest holds only the first of the transports */
   fmb_contest *contests; /* by rising ranks */
   int count;
   const fmb_contest *baseline; /* the first with a winner, or NULL */

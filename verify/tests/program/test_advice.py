@@ -120,7 +120,7 @@ class Advice(ProgramTest):
             timed(100), timed(60, ranks=2), timed(1, ranks=2, transport="ipc", keys=wrong),
             *[skipped("no NCCL", ranks=ranks, transport="nccl") for ranks in (1, 2)], request,
             context={"transport_override": "staged"}, unfinished=name(ranks=4))
-        self.assertEqual([row["transport"] for row in table.values()], ["auto", "auto", "-"])
+        self.assertEqual([row["transport"] for row in table.values()], ["any", "auto", "-"])
         self.assertIn("1 FAILED; 1 skipped", table[2]["remarks"])
         for words in ("Failed ranks=2 transport=ipc: a <b>wrong</b>  ghost\n", "9 yields none",
                       "Skipped ranks=1,2 transport=nccl: no NCCL\n", "The run ended early",
@@ -139,6 +139,11 @@ class Advice(ProgramTest):
                 (150, [1], "overlap=off takes 50% longer; one repetition, so the noise is unknown")]:
             [table] = self.advise(timed(100, factors), timed(time, factors, overlap="off"))
             self.assertEqual(table[1]["remarks"], remark)
+
+    def test_one_rank_has_no_best_transport(self):
+        [table] = self.advise(timed(100), timed(50, transport="nccl"), timed(110, overlap="off"))
+        self.assertEqual([table[1][key] for key in ("transport", "time", "remarks")],
+                         ["any", "100.00 us", "overlap=off takes 10% longer"])
 
     def test_patches_get_a_column_if_they_vary(self):
         [table] = self.advise(timed(100), *[timed(90 + k / 9, patches=k) for k in range(2, 7)])
