@@ -41,8 +41,11 @@ static fm_status run_side(contest *c, int side, const char *out, const char *aga
   char repetitions[32];
   snprintf(repetitions, sizeof repetitions, "--repetitions=%d", (int)options->repetitions);
   const fmb_fresh fresh = {
-      options->operands.at[side], out, 2,
-      (const char *[]){"--no-ceiling", repetitions, again ? "--again" : NULL, again, NULL}, true};
+      .program = options->operands.at[side],
+      .out = out,
+      .first_pattern = 2,
+      .more = (const char *[]){"--no-ceiling", repetitions, again ? "--again" : NULL, again, NULL},
+      .is_quiet = true};
   bool has_finding = false;
   FM_TRY(fmb_fresh_run(options, fresh, &has_finding));
   c->session->has_finding |= has_finding && side == 1;

@@ -12,7 +12,14 @@ static pid_t guarded; /* not a child that a kernel has forked */
 static const char *running;
 static char overdue[1024];
 
-static void refuse_exit(void) {
+static void tell_parent(void) {
+  const char *number = getenv(FMB_ENDING_FD);
+  if (number && write((int)strtol(number, NULL, 10), "", 1) < 0)
+    perror("fieldmark: " FMB_ENDING_FD);
+}
+
+static void on_exiting(void) {
+  if (!guarded) tell_parent();
   if (getpid() != guarded) return;
   fprintf(stderr, "fieldmark: %s ended the process with exit, so the run is not complete\n",
           running ? running : "a kernel's own code");
@@ -22,7 +29,7 @@ static void refuse_exit(void) {
 
 void fmb_endings_forbid_exit(bool is_forbidden) {
   static bool is_registered;
-  if (!is_registered) is_registered = atexit(refuse_exit) == 0 && at_quick_exit(refuse_exit) == 0;
+  if (!is_registered) is_registered = atexit(on_exiting) == 0 && at_quick_exit(on_exiting) == 0;
   guarded = is_forbidden ? getpid() : 0;
 }
 

@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 
+/* The variable in which a parent names a pipe. A process that has finished its command writes a
+ * byte there as it exits. */
+#define FMB_ENDING_FD "FIELDMARK_ENDING_FD"
+
 /* While this is on, a call of exit is a finding, whatever its code. */
 void fmb_endings_forbid_exit(bool is_forbidden);
 

@@ -1,14 +1,9 @@
 #include "cli/fresh.h"
 
-#include "cli/outputs.h"
-#include "engine/launcher.h"
-#include "results/file.h"
-#include "results/runs.h"
-#include "results/stored.h"
+#include <fieldmark/main.h>
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -35,19 +30,22 @@ static fm_status add_launcher(fmb_texts *words, const char *command) {
 }
 
 /* The child ends with its parent. */
-static fm_status run_words(const char *const *words, bool is_quiet, int *ending) {
+static fm_status run_words(const char *const *words, const fmb_fresh *fresh, int *ending) {
+  if (fresh->relay) FM_TRY(fmb_relay_prepare(fresh->relay));
   fflush(NULL);
   const pid_t child = fork();
   if (child == 0) {
     const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     dup2(nothing, STDIN_FILENO);
-    if (is_quiet) dup2(nothing, STDOUT_FILENO);
+    if (fresh->is_quiet) dup2(nothing, STDOUT_FILENO);
     execvp(*words, (char *const *)words);
     dprintf(STDERR_FILENO, "fieldmark: cannot start %s: %s\n", *words, strerror(errno));
     _exit(NOT_STARTED);
   }
-  if (child > 0 && waitpid(child, ending, 0) == child) return FM_OK;
+  const fm_status served = child > 0 && fresh->relay ? fmb_relay_serve(fresh->relay) : FM_OK;
+  if (served != FM_OK) kill(child, SIGKILL);
+  if (child > 0 && waitpid(child, ending, 0) == child) return served;
   return FM_FAIL(FM_ERROR_IO, "cannot start %s: %s", *words, strerror(errno));
 }
 
@@ -76,84 +74,7 @@ fm_status fmb_fresh_run(const fmb_options *options, fmb_fresh fresh, bool *has_f
   fmb_texts_add(&words, "--");
   for (int k = fresh.first_pattern; k < options->operands.count; k++)
     fmb_texts_add(&words, "%s", options->operands.at[k]);
-  if (status == FM_OK) status = run_words(words.at, fresh.is_quiet, &ending);
+  if (status == FM_OK) status = run_words(words.at, &fresh, &ending);
   fmb_texts_clear(&words);
   return status == FM_OK ? read_ending(&fresh, ending, has_finding) : status;
-}
-
-/* A process can end with exit code 0 and no word, as by _exit in a kernel. */
-static fm_status check_run(const char *path, bool *has_finding) {
-  fmb_stored run;
-  fm_status status = fmb_stored_load(path, &run);
-  if (status != FM_OK)
-    status = FM_FAIL(FM_ERROR_IO, "a run left no result: %s", fm_error_message());
-  const char *unfinished = fmb_text_of(run.root, "unfinished");
-  if (*unfinished) fprintf(stderr, "fieldmark: the run ended during %s\n", unfinished);
-  *has_finding |= *unfinished != '\0';
-  fmb_stored_clear(&run);
-  return status;
-}
-
-static fm_status make_runs(fmb_session *session, const char *folder) {
-  const fmb_options *options = &session->options;
-  char program[PATH_MAX] = "";
-  if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-    snprintf(program, sizeof program, "%s", options->program);
-  fm_status status = FM_OK;
-  for (int k = 0; status == FM_OK && k < options->runs; k++) {
-    char *path = fmb_run_path(folder, k);
-    if (session->speaks) printf("Run %d of %d\n", k + 1, (int)options->runs);
-    status =
-        fmb_fresh_run(options, (fmb_fresh){.program = program, .out = path}, &session->has_finding);
-    if (status == FM_OK && session->speaks) status = check_run(path, &session->has_finding);
-    free(path);
-  }
-  return status;
-}
-
-static bool has_runs(const char *folder) {
-  fmb_texts runs = {0};
-  fmb_runs_list(folder, &runs);
-  const bool has_any = runs.count > 0;
-  fmb_texts_clear(&runs);
-  return has_any;
-}
-
-static fm_status replace_runs(fmb_session *session) {
-  const char *folder = session->options.out;
-  char *draft = fmb_runs_draft(folder);
-  fmb_scratch_remove(draft);
-  fm_status status = fmb_directory_make(draft);
-  if (status == FM_OK) status = make_runs(session, draft);
-  if (status != FM_OK)
-    fm_error_set("%s; the runs in %s are as they were%s%s", fm_error_message(), folder,
-                 has_runs(draft) ? ", and the new ones so far are in " : "",
-                 has_runs(draft) ? draft : "");
-  if (status == FM_OK) status = fmb_runs_replace(folder, draft);
-  if (status == FM_OK || !has_runs(draft)) fmb_scratch_remove(draft);
-  free(draft);
-  return status;
-}
-
-/* Under a launcher, each rank starts its own process, and those make up each run. Only rank 0's
- * writes a file. */
-fm_status fmb_bench_runs(fmb_session *session) {
-  const fmb_options *options = &session->options;
-  FM_REQUIRE(options->runs && options->out, "fresh processes need both --runs N and --out DIR");
-  FM_REQUIRE(!options->csv, "--csv is for a single run, not for --runs");
-  FM_REQUIRE(!options->launcher || fmv_launched_rank() < 0,
-             "--launcher cannot be used under a launcher");
-  /* PMIx's default store lets a rank start MPI only once. */
-  if (fmv_launched_rank() >= 0) setenv("PMIX_MCA_gds", "hash", false);
-  if (!session->speaks) return make_runs(session, options->out);
-
-  fmb_texts old = {0};
-  fmb_runs_list(options->out, &old);
-  fm_status status = fmb_outputs_check(session, &old);
-  if (status == FM_OK) status = fmb_directory_make(options->out);
-  if (status == FM_OK)
-    status = old.count ? replace_runs(session) : make_runs(session, options->out);
-  if (status == FM_OK) printf("%d run(s) are in %s\n", (int)options->runs, options->out);
-  fmb_texts_clear(&old);
-  return status;
 }

@@ -14,6 +14,7 @@ typedef struct launcher {
 /* The innermost come first: an mpirun within a Slurm job hands Slurm's variables on. */
 static const launcher launchers[] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", true},
                                      {"PMI_RANK", "PMI_SIZE", true},
+                                     {"PMI_ID", NULL, true},
                                      {"PMIX_RANK", NULL, true},
                                      {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", false},
                                      {"PALS_RANKID", "PALS_LOCAL_SIZE", false},

@@ -13,10 +13,9 @@ BACKEND = os.environ.get("FIELDMARK_BACKEND", "host")
 IS_SANITIZED = os.environ.get("FIELDMARK_SANITIZED") == "1"
 slow = unittest.skipIf(IS_SANITIZED, "it takes too long under ASan")
 
-# What lets each MPI run more ranks than there are cores. ranks.sh sets the same.
+# What lets Open MPI 4 and 5 run more ranks than there are cores. ranks.sh sets the same.
 CROWDED = {"OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_mpi_yield_when_idle": "1",
-           "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-           "MPIR_CVAR_ENABLE_HEAVY_YIELD": "1"}
+           "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
 
 
 def interop():
@@ -58,7 +57,8 @@ class ProgramTest(unittest.TestCase):
 
     def call(self, *words, code=0, program="fieldmark", ranks=0, env=None, on_gpu=False,
              has_little_memory=False):
-        """With little memory the ceiling has to shrink, which saves many seconds."""
+        """With little memory the ceiling has to shrink, which saves many seconds. A code of
+        None is any but 0, for a job that the launcher ends."""
         launcher = ["mpirun", "--bind-to", "none", "-np", str(ranks)]
         command = (launcher if ranks else []) + [str(BIN / program), *map(str, words)]
         env = os.environ | CROWDED | ({} if on_gpu else {"CUDA_VISIBLE_DEVICES": ""}) | (env or {})
@@ -71,7 +71,8 @@ class ProgramTest(unittest.TestCase):
             env["ASAN_OPTIONS"] = env.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
         done = subprocess.run(command, cwd=self.dir, capture_output=True, text=True, timeout=600,
                               env=env, stdin=subprocess.DEVNULL)
-        self.assertEqual(done.returncode, code, done.stdout[-3000:] + done.stderr[-3000:])
+        check = self.assertNotEqual if code is None else self.assertEqual
+        check(done.returncode, code or 0, done.stdout[-3000:] + done.stderr[-3000:])
         return done
 
     def user(self, *words, **options):

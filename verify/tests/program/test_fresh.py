@@ -52,6 +52,16 @@ class Fresh(ProgramTest):
         self.user("bench", *SMALL, *settings(bug="none,crash"), "--runs", 2, "--out", "r", code=1)
         self.assertRegex(self.call("compare", "r", "r", code=1).stdout, "failed.*bug:crash")
 
+    def test_a_rank_that_does_not_finish_ends_the_runs_and_keeps_the_old_ones(self):
+        self.user("bench", *SMALL, "--runs", 1, "--out", "r")
+        old = self.load("r/run-001.json")
+        for bug in ("crash", "hang"):
+            done = self.user("bench", *SMALL, *settings(bug=bug), "--timeout", 2, "--runs", 2,
+                             "--out", "r", ranks=2, code=None)
+            self.assertIn("did not finish run 1", done.stderr)
+            self.assertNotIn("Run 2", done.stdout)
+            self.assertEqual(self.load("r/run-001.json"), old)
+
     def test_a_later_run_is_checked_by_its_checksums(self):
         self.user("bench", *SMALL, *settings(n="5,7"), "--out", "first.json")
         again = ["bench", *SMALL, *settings(n="5,7,9"), "--again", "first.json"]

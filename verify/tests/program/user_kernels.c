@@ -66,14 +66,20 @@ static fm_status run_share(fm_run *run) {
   return FM_OK;
 }
 
+static int world_rank(void) {
+  int has_mpi, rank = 0;
+  MPI_Initialized(&has_mpi);
+  if (has_mpi) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
 static fm_status run_with_bug(fm_run *run) {
   uint32_t *x = run->array[0].data, *y = run->array[1].data;
   int64_t n = run->array->extent[0], runs = ++*(int64_t *)run->state;
   if (fm_case_is(run->c, "bug", "unsupported")) return FM_FAIL(FM_ERROR_UNSUPPORTED, "not here");
   if (fm_case_is(run->c, "bug", "hang")) sleep(600);
-  if (fm_case_is(run->c, "bug", "crash")) raise(SIGKILL);
-  const char *rank = getenv("OMPI_COMM_WORLD_RANK");
-  if (fm_case_is(run->c, "bug", "slow")) usleep(rank && *rank == '2' ? 100000 : 10000);
+  if (fm_case_is(run->c, "bug", "crash") && world_rank() == 0) raise(SIGKILL);
+  if (fm_case_is(run->c, "bug", "slow")) usleep(world_rank() == 2 ? 100000 : 10000);
   if (fm_case_is(run->c, "bug", "cached") && runs > 1) return FM_OK;
   for (int64_t i = 0; i < n - fm_case_is(run->c, "bug", "short"); i++) y[i] = 2 * x[i];
   if (fm_case_is(run->c, "bug", "past") || (fm_case_is(run->c, "bug", "past_once") && runs == 1))
