@@ -1,47 +1,11 @@
-/* Scalars of packed arrays, for the references and the checker. It shares nothing with the
- * library's conversions, so that an error there cannot hide. */
+/* Scalars of packed arrays, in the precision of the references. */
 #ifndef FMV_NUMBER_H
 #define FMV_NUMBER_H
 
-#include <fieldmark/type.h>
-
-#include <string.h>
+#include "bits.h"
 
 /* Below this many scalars a loop stays on one thread. */
 #define FMV_PARALLEL 20000
-
-FM_INLINE uint64_t fmv_bits(const void *array, int size, int64_t i) {
-  if (size == 4) return ((const uint32_t *)array)[i];
-  if (size == 8) return ((const uint64_t *)array)[i];
-  return size == 2 ? ((const uint16_t *)array)[i] : ((const uint8_t *)array)[i];
-}
-
-FM_INLINE void fmv_set_bits(void *array, int size, int64_t i, uint64_t bits) {
-  if (size == 4)
-    ((uint32_t *)array)[i] = (uint32_t)bits;
-  else if (size == 8)
-    ((uint64_t *)array)[i] = bits;
-  else if (size == 2)
-    ((uint16_t *)array)[i] = (uint16_t)bits;
-  else
-    ((uint8_t *)array)[i] = (uint8_t)bits;
-}
-
-/* An integer's bits, extended to 64 by its sign. */
-FM_INLINE uint64_t fmv_extend(fm_type type, uint64_t bits) {
-  uint64_t sign =
-      fm_type_is_unsigned(type) ? 0 : UINT64_C(1) << ((8 * fm_type_size(type) - 1) & 63);
-  return (bits ^ sign) - sign;
-}
-
-FM_INLINE double fmv_float_of(fm_type type, uint64_t bits) {
-  uint32_t low = (uint32_t)bits;
-  float narrow;
-  double wide;
-  memcpy(&narrow, &low, sizeof narrow);
-  memcpy(&wide, &bits, sizeof wide);
-  return type == FM_F32 ? narrow : wide;
-}
 
 /* The value of any scalar. A long double holds every 64-bit integer exactly. */
 FM_INLINE long double fmv_value_of(fm_type type, uint64_t bits) {
@@ -66,13 +30,15 @@ FM_INLINE int64_t fmv_find_cell(const int64_t *cells, int64_t count, int ndim, c
   return -1;
 }
 
-/* The bits of the nearest value of a float type. */
+/* As fmv_round_double, with one rounding. */
 FM_INLINE uint64_t fmv_round(fm_type type, long double value) {
-  uint32_t narrow;
-  uint64_t wide;
-  memcpy(&narrow, &(float){(float)value}, sizeof narrow);
-  memcpy(&wide, &(double){(double)value}, sizeof wide);
-  return type == FM_F32 ? narrow : wide;
+  return fmv_round_double(type, type == FM_F32 ? (float)value : (double)value);
+}
+
+/* The bits of a value that the type holds, or for a float of the nearest. */
+FM_INLINE uint64_t fmv_bits_of(fm_type type, long double value) {
+  if (fm_type_is_float(type)) return fmv_round(type, value);
+  return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
 }
 
 #endif

@@ -130,12 +130,14 @@ static fm_status read_backends(const fmb_request *r, const fm_axis *axis, const 
 static fm_status read_ranks(const fmb_request *r, const fm_axis *axis, const char *text,
                             fmk_values *values) {
   char launched[16];
-  int size = r->machine->world.all.size;
+  int size = r->assumed_ranks ? r->assumed_ranks : r->machine->world.all.size;
   snprintf(launched, sizeof launched, "%d", size);
   FM_TRY(fmk_values_parse(axis, !text || strcasecmp(text, "all") == 0 ? launched : text, values));
   for (int k = 0; k < values->count; k++) {
     long long ranks = strtoll(values->at[k], NULL, 10);
     FM_REQUIRE(ranks >= 1, "ranks is 0; at least one must take part");
+    FM_REQUIRE(ranks <= size || !r->assumed_ranks, "ranks=%lld is more than --assume-ranks %d",
+               ranks, size);
     FM_REQUIRE(ranks <= size,
                "ranks=%lld needs more than the %d launched; start fieldmark with mpirun -np %lld",
                ranks, size, ranks);

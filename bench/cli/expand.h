@@ -33,6 +33,7 @@ typedef struct fmb_asked fmb_asked;
 
 typedef struct fmb_request {
   const fmb_machine *machine;
+  int assumed_ranks; /* in place of those that were launched; or 0 */
   const fm_checked_kernel *kernel;
   const fmb_line *overrides, *line; /* the first wins; either may be NULL */
   bool

@@ -114,6 +114,8 @@ static const struct option_info {
      .help = "of the free memory to use (default 90; on the host 60)"},
     {"dry-run", NULL, VERIFY | BENCH, FLAG, AT(dry_run),
      .help = "lists the cases without running them"},
+    {"assume-ranks", "N", VERIFY | BENCH, NUMBER, AT(assumed_ranks), 1, 1 << 20,
+     .help = "with --dry-run: shows memory, patches and messages on N ranks"},
     {"load", "NAME=F.npy", RUN, TEXTS, AT(loads), .help = "takes an input from a file"},
     {"dump", "DIR", RUN, TEXT, AT(dump),
      .help = "writes every array as in.NAME.npy or out.NAME.npy"},
@@ -190,6 +192,8 @@ static fm_status parse_options(int argc, char **argv, fmb_options *options) {
   while (optind < argc) *FMB_GROW(options->operands.at, options->operands.count) = argv[optind++];
   FM_REQUIRE(*commands[options->command].operands || !options->operands.count, "%s takes no '%s'",
              argv[0], *options->operands.at);
+  FM_REQUIRE(!options->assumed_ranks || options->dry_run,
+             "--assume-ranks runs nothing, so it needs --dry-run");
   return FM_OK;
 }
 

@@ -28,7 +28,7 @@ typedef struct fmb_options {
   fmb_texts operands, settings, loads;
   fmb_texts passed_on; /* the words that a fresh process of `bench` needs, but for its files */
   const char *suite, *out, *junit, *csv, *dump, *markdown, *launcher, *again, *expect, *reference;
-  int64_t device, require_gpus, timeout, seed, repetitions, runs, most_runs;
+  int64_t device, require_gpus, assumed_ranks, timeout, seed, repetitions, runs, most_runs;
   double threshold, minutes, milliseconds;
   double tolerance, memory; /* 0 unless given */
   bool help, version, json, strict, large, small, self_test, dry_run, no_guards, no_ceiling,

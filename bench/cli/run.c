@@ -188,44 +188,40 @@ static fm_status check_dump(const fmb_session *session, const fm_case *c) {
   return status;
 }
 
-static fm_status dump_array(fm_context *host, const char *directory, const char *side,
-                            const fm_array *array, void *data) {
+/* Rank 0 gathers and writes one array at a time. */
+static fm_status dump_array(const fmb_session *session, const fmv_trial *trial, fm_context *host,
+                            int k, const char *side, void *share) {
+  const fm_array *array = &trial->problem.array[k];
+  char *path = dump_path(session->options.dump, side, array);
+  void *whole;
   fm_view view;
-  FM_TRY(
-      fm_view_wrap(NULL, FM_SPACE_HOST, data, array->type, array->ndim, array->shape, NULL, &view));
-  char *path = dump_path(directory, side, array);
-  fm_status status = fm_npy_write(host, path, view, NULL);
+  fm_status status = fmv_trial_gather(trial, k, share, &whole);
+  if (status == FM_OK && whole)
+    status = fm_view_wrap(NULL, FM_SPACE_HOST, whole, array->type, array->ndim, array->shape, NULL,
+                          &view);
+  if (status == FM_OK && whole) status = fm_npy_write(host, path, view, NULL);
+  free(whole);
   free(path);
-  return status;
+  return fmv_team_agree(trial->team, status);
 }
 
 static fm_status dump(const fmb_session *session, const fmv_trial *trial, fm_context *host) {
-  for (int k = 0; k < trial->problem.array_count && trial->run.ranks > 1; k++)
-    if (trial->actual[k])
-      fmv_team_merge(trial->team, trial->actual[k],
-                     (size_t)fm_array_bytes(&trial->problem.array[k]));
-  for (int k = 0; session->speaks && k < trial->problem.array_count; k++) {
-    if (trial->values->input[k])
-      FM_TRY(dump_array(host, session->options.dump, "in", &trial->problem.array[k],
-                        trial->values->input[k]));
-    if (trial->actual[k])
-      FM_TRY(
-          dump_array(host, session->options.dump, "out", &trial->problem.array[k],
-                     (trial->problem.array[k].flags & FM_ARRAY_STRUCTURE ? trial->values->expected
-                                                                         : trial->actual)[k]));
+  const fmv_values *values = trial->values;
+  for (int k = 0; k < trial->problem.array_count; k++) {
+    const bool is_structure = trial->problem.array[k].flags & FM_ARRAY_STRUCTURE;
+    void *output = is_structure ? values->expected[k] : trial->actual[k];
+    if (values->input[k]) FM_TRY(dump_array(session, trial, host, k, "in", values->input[k]));
+    if (output) FM_TRY(dump_array(session, trial, host, k, "out", output));
   }
   return FM_OK;
 }
 
 static fm_status run_once(fmb_session *session, fmv_trial *trial, files *f, fmv_outcome *outcome) {
-  for (const input *in = f->inputs; in && in < f->inputs + f->count; in++) {
-    size_t bytes = (size_t)fm_array_bytes(&trial->problem.array[in->array]);
-    if (bytes) memcpy(trial->values->input[in->array], fm_buffer_view(in->buffer).data, bytes);
-    trial->is_loaded[in->array] = true;
-  }
+  for (const input *in = f->inputs; in && in < f->inputs + f->count; in++)
+    trial->loaded[in->array] = fm_buffer_view(in->buffer).data;
   for (int k = 0; session->options.dump && k < trial->problem.array_count; k++)
     if (trial->values->expected[k])
-      trial->actual[k] = fmb_must(calloc((size_t)fm_array_bytes(&trial->problem.array[k]) + 1, 1));
+      trial->actual[k] = fmb_must(calloc((size_t)fmv_trial_held_bytes(trial, k) + 1, 1));
   FM_TRY(fmv_trial_prepare(trial, (uint64_t)session->options.seed, FMV_PLAIN));
   FM_TRY(fmv_trial_run(trial));
   FM_TRY(fmv_trial_check(trial, NULL, outcome));

@@ -74,6 +74,7 @@ static fm_status select_kernel(selecting *s, const fm_checked_kernel *kernel, co
   for (int k = 0; k < patterns->count; k++)
     if (fmb_pattern_matches(patterns->at[k], kernel->kernel->name)) *next++ = &s->patterns[k];
   const fmb_request request = {.machine = &session->machine,
+                               .assumed_ranks = (int)session->options.assumed_ranks,
                                .kernel = kernel,
                                .overrides = &s->overrides,
                                .line = line,

@@ -155,12 +155,3 @@ fm_status fmb_session_end(fmb_session *session) {
                  planted_none ? "no selected case has a place for a fault"
                               : "every selected case was skipped");
 }
-
-fm_status fmb_session_dry_run(fmb_session *session) {
-  const fmb_selection *selection = &session->selection;
-  for (int k = 0; session->speaks && k < selection->count; k++) puts(selection->items[k].name);
-  for (int k = 0; session->speaks && k < selection->left_out_count; k++)
-    fprintf(stderr, "fieldmark: %s\n", selection->left_out[k].reason);
-  session->has_finding |= session->options.strict && selection->left_out_count > 0;
-  return FM_OK;
-}

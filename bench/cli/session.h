@@ -67,7 +67,7 @@ fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const f
  * and fails if nothing ran. */
 fm_status fmb_session_end(fmb_session *session);
 
-/* Prints the selection's names, and on standard error what yields no case. */
+/* Prints the selection's cases, and on standard error what yields no case. */
 fm_status fmb_session_dry_run(fmb_session *session);
 
 #endif

@@ -19,6 +19,16 @@ fmb_quantity fmb_time_text(double seconds) {
   return quantity;
 }
 
+fmb_quantity fmb_bytes_text(double bytes) {
+  static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB"};
+  size_t unit = 0;
+  for (; unit + 1 < sizeof units / sizeof *units && bytes >= 999.5; unit++) bytes /= 1000;
+  const int decimals = unit == 0 || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2;
+  fmb_quantity quantity;
+  snprintf(quantity.text, sizeof quantity.text, "%.*f %s", decimals, bytes, units[unit]);
+  return quantity;
+}
+
 fmb_quantity fmb_speed_text(double bytes_per_second) {
   double speed = bytes_per_second / 1e9;
   fmb_quantity quantity;

@@ -9,6 +9,9 @@ typedef struct fmb_quantity {
 /* "503.2 us" */
 fmb_quantity fmb_time_text(double seconds);
 
+/* "2.10 MB", in powers of 1000. */
+fmb_quantity fmb_bytes_text(double bytes);
+
 /* Gigabytes a second, without the unit, to at least three digits. */
 fmb_quantity fmb_speed_text(double bytes_per_second);
 

@@ -53,6 +53,8 @@ fm_status fmk_kernel_check(const fm_kernel *kernel) {
              "a kernel lacks its name, or its size is not sizeof(fm_kernel)");
   FM_REQUIRE(kernel->impls && kernel->describe && kernel->run,
              "kernel %s needs impls, describe and run", kernel->name);
+  FM_REQUIRE(!kernel->sharing || !kernel->refine,
+             "kernel %s has `sharing`, so its `refine` belongs there", kernel->name);
   const bool is_solver = kernel->solver || kernel->describe == fm_solver_describe;
   if (fmk_impls_learn(kernel->impls) != FM_OK ||
       (is_solver && fmk_solver_check(kernel->solver) != FM_OK))
@@ -143,6 +145,13 @@ fm_status fmk_case_describe(const fm_case *c, fm_problem *problem) {
     FM_REQUIRE(bytes_without_zeros(problem->array[k]) <= MOST_ARRAY_BYTES,
                "its array %s would hold more than 2^56 bytes", problem->array[k].name);
   return FM_OK;
+}
+
+fm_status fmk_case_survey(const fm_case *c, fm_survey *survey) {
+  const fm_kernel *kernel = c->kernel;
+  survey->share = kernel->distributed ? 1 / (double)fm_case_count(c, "ranks") : 1;
+  const bool can_tell = kernel->distributed && kernel->sharing && kernel->sharing->survey;
+  return can_tell ? kernel->sharing->survey(c, survey) : FM_OK;
 }
 
 fm_array *fm_problem_add(fm_problem *problem, const char *name, fm_role role, fm_type type,

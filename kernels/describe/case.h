@@ -30,4 +30,7 @@ void fmk_case_print_settings(const fm_case *c, FILE *out);
 /* Runs the kernel's `describe`. FM_ERROR_ARGUMENT means that the case makes no sense. */
 fm_status fmk_case_describe(const fm_case *c, fm_problem *problem);
 
+/* Answers a survey of a case that makes sense, as far as its kernel can. */
+fm_status fmk_case_survey(const fm_case *c, fm_survey *survey);
+
 #endif

@@ -8,6 +8,12 @@ static fm_status setup(fm_run *run) {
   return fmk_grids_set_up(run, run->state, 0, false);
 }
 
+static fm_status survey(const fm_case *c, fm_survey *answer) {
+  return fmk_grid_survey(c, 0, answer);
+}
+
+static const fm_sharing sharing = {.survey = survey};
+
 static fm_status describe_reduce(const fm_case *c, fm_problem *problem) {
   fmk_domain domain;
   fm_record record;
@@ -101,6 +107,7 @@ const fm_kernel fmk_grid_reduce = {
                               {.name = "op", .default_value = "sum", .choices = "sum,min,max"},
                               {0}},
     .describe = describe_reduce,
+    .sharing = &sharing,
     .setup = setup,
     .place = fmk_grids_place,
     .run = reduce};
@@ -125,6 +132,7 @@ const fm_kernel fmk_grid_launch = {
                                .awkward = "auto,3,1x32x32"},
                               {0}},
     .describe = describe_launch,
+    .sharing = &sharing,
     .setup = setup,
     .place = fmk_grids_place,
     .run = launch,

@@ -6,11 +6,12 @@
 enum { MOST_PATCHES = 1 << 20 };
 
 /* Gives each prime factor of the ranks to the axis that has grown least, of those that are cut. */
-static void scale_weakly(const fm_case *c, fmk_domain *d) {
-  int64_t grown[FM_MAX_GRID_DIMS] = {1, 1, 1};
-  int axes = fm_case_is(c, "split", "slabs")                    ? 1
-             : fm_case_is(c, "split", "pencils") && d->ndim > 2 ? 2
-                                                                : d->ndim;
+void fmk_weak_factors(const fm_case *c, int ndim, int64_t grown[FM_MAX_GRID_DIMS]) {
+  grown[0] = grown[1] = grown[2] = 1;
+  if (!fm_case_is(c, "scaling", "weak")) return;
+  int axes = fm_case_is(c, "split", "slabs")                 ? 1
+             : fm_case_is(c, "split", "pencils") && ndim > 2 ? 2
+                                                             : ndim;
   for (int64_t left = fm_case_count(c, "ranks"), factor; left > 1; left /= factor) {
     factor = left;
     for (int64_t small = 2; small * small <= factor;) {
@@ -24,7 +25,6 @@ static void scale_weakly(const fm_case *c, fmk_domain *d) {
       if (grown[axis] < grown[least]) least = axis;
     grown[least] *= factor;
   }
-  for (int axis = 0; axis < FM_MAX_GRID_DIMS; axis++) d->shape[axis] *= grown[axis];
 }
 
 fm_status fmk_domain_of(const fm_case *c, int64_t width, fmk_domain *d) {
@@ -40,8 +40,12 @@ fm_status fmk_domain_of(const fm_case *c, int64_t width, fmk_domain *d) {
     d->options.ghost[axis] = ghost.count < 0 ? width : ghost.at[ghost.count > 1 ? axis : 0];
     d->options.periodic[axis] = fm_case_is(c, "boundary", "periodic");
   }
-  if (fm_case_is(c, "scaling", "weak")) scale_weakly(c, d);
-  for (int axis = 0; axis < d->ndim; axis++) d->cells *= (double)d->shape[axis];
+  int64_t grown[FM_MAX_GRID_DIMS];
+  fmk_weak_factors(c, d->ndim, grown);
+  for (int axis = 0; axis < d->ndim; axis++) {
+    d->shape[axis] *= grown[axis];
+    d->cells *= (double)d->shape[axis];
+  }
   return FM_OK;
 }
 
@@ -81,6 +85,7 @@ fm_status fmk_domain_split(const fm_case *c, const char *split, const char *patc
   FM_REQUIRE(each >= 1 && each <= MOST_PATCHES / ranks,
              "%s is %" PRId64 "; all ranks together can have 1 to %d", patches, each, MOST_PATCHES);
   d->options.patches_per_rank = (int)each;
+  if (!*fm_case_text(c, split)) return FM_OK;
   if (fm_case_is(c, split, "boxes"))
     return d->cells > 0 ? deal_boxes(d, ranks, ranks * each) : FM_OK;
   d->options.split = fm_case_is(c, split, "auto")      ? FM_SPLIT_AUTO
@@ -103,19 +108,33 @@ void fmk_domain_clear(fmk_domain *d) {
   free((void *)d->options.boxes);
 }
 
-fm_status fmk_domain_each(const fm_case *c, const char *split, const char *patches,
-                          fmk_domain domain, fm_patch_visitor visit, void *user) {
-  fm_decomposition *made = NULL;
+fm_status fmk_domain_decompose(const fm_case *c, const char *split, const char *patches,
+                               fmk_domain domain, fm_decomposition **decomposition) {
   fm_status status = fmk_domain_split(c, split, patches, &domain);
   if (status == FM_OK)
     status = fm_decomposition_create(domain.ndim, domain.shape, (int)fm_case_count(c, "ranks"),
-                                     &domain.options, &made);
+                                     &domain.options, decomposition);
+  fmk_domain_clear(&domain);
+  return status;
+}
+
+fm_box fmk_box_meet(fm_box a, fm_box b) {
+  for (int axis = 0; axis < FM_MAX_GRID_DIMS; axis++) {
+    if (b.begin[axis] > a.begin[axis]) a.begin[axis] = b.begin[axis];
+    if (b.end[axis] < a.end[axis]) a.end[axis] = b.end[axis];
+  }
+  return a;
+}
+
+fm_status fmk_domain_each(const fm_case *c, const char *split, const char *patches,
+                          fmk_domain domain, fm_patch_visitor visit, void *user) {
+  fm_decomposition *made = NULL;
+  fm_status status = fmk_domain_decompose(c, split, patches, domain, &made);
   for (int64_t k = 0; visit && status == FM_OK && k < fm_decomposition_count(made); k++) {
     fm_patch patch;
     status = fm_decomposition_patch(made, k, &patch);
     if (status == FM_OK) status = visit(user, &patch);
   }
   fm_decomposition_destroy(made);
-  fmk_domain_clear(&domain);
   return status;
 }

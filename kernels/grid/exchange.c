@@ -12,7 +12,6 @@ typedef struct census {
   bool only_faces;
   int64_t patches, most[FM_MAX_GRID_DIMS]; /* the largest extents, with ghosts */
   double mirrors;                          /* ghosts that an exchange takes */
-  int64_t *boxes;                          /* if given, it gets each patch's begin and end */
 } census;
 
 static fm_status count_patch(void *user, const fm_patch *patch) {
@@ -31,9 +30,6 @@ static fm_status count_patch(void *user, const fm_patch *patch) {
     owned *= extent;
     reached *= extent + mirrors;
     if (end - begin + 2 * ghost > all->most[axis]) all->most[axis] = end - begin + 2 * ghost;
-    if (!all->boxes) continue;
-    all->boxes[2 * patch->number * d->ndim + axis] = begin;
-    all->boxes[(2 * patch->number + 1) * d->ndim + axis] = end;
   }
   all->patches++;
   all->mirrors += all->only_faces ? faces : reached - owned;
@@ -50,6 +46,27 @@ static fm_status take_census(const fm_case *c, fmk_domain *domain, fm_record *re
 static fm_status exchange(fm_run *run) {
   return fm_exchange_run(((fmk_grids *)run->state)->exchange);
 }
+
+static fm_status survey(const fm_case *c, fm_survey *answer) {
+  fmk_domain domain;
+  fm_record record;
+  FM_TRY(fmk_grid_describe_record(c, &domain, &record));
+  fmk_traffic traffic = {.reach = fmk_exchange_options(c).reach};
+  for (const fm_entry *entry = record.entry; entry < record.entry + record.count; entry++)
+    traffic.cell_bytes += (double)fm_type_size(entry->type) * entry->rows * entry->columns;
+  if (c->kernel != &fmk_grid_remap)
+    return fmk_domain_survey(c, "split", "patches", domain, &traffic, answer);
+
+  fm_decomposition *source;
+  FM_TRY(fmk_grid_survey(c, 0, answer));
+  FM_TRY(fmk_domain_decompose(c, "split", "patches", domain, &source));
+  traffic.source = source;
+  const fm_status status = fmk_domain_survey(c, "to_split", "to_patches", domain, &traffic, answer);
+  fm_decomposition_destroy(source);
+  return status;
+}
+
+static const fm_sharing sharing = {.survey = survey};
 
 static fm_status describe_get(const fm_case *c, fm_problem *problem) {
   fmk_domain domain;
@@ -95,16 +112,30 @@ static fm_status describe_put(const fm_case *c, fm_problem *problem) {
   }
   fm_problem_add(problem, "patches", FM_ROLE_IN, FM_I64, 3,
                  (int64_t[]){all.patches, 2, domain.ndim})
-      ->flags = FM_ARRAY_STRUCTURE;
+      ->flags = FM_ARRAY_STRUCTURE | FM_ARRAY_NAMED_SHARE;
   return FM_OK;
 }
 
-static void list_patches(const fm_case *c, int array, uint64_t seed, void *data) {
+static fm_status name_own_patches(const fm_run *run, int array, fm_range_visitor visit,
+                                  void *user) {
+  const fm_grid *grid = *((const fmk_grids *)run->state)->grid;
+  const int64_t scalars = 2 * run->problem->array[array].shape[2];
+  for (int k = 0; k < fm_grid_patch_count(grid); k++)
+    FM_TRY(visit(user, fm_grid_patches(grid)[k].number * scalars, scalars, true));
+  return FM_OK;
+}
+
+static void list_patches(const fm_run *run, int array, uint64_t seed, int64_t first, int64_t count,
+                         void *data) {
   (void)seed;
-  fmk_domain domain;
-  fm_record record;
-  if (fmk_grid_describe_record(c, &domain, &record) == FM_OK && array == 2 * record.count)
-    take_census(c, &domain, &record, &(census){.boxes = data});
+  const fm_grid *grid = *((const fmk_grids *)run->state)->grid;
+  const int64_t ndim = run->problem->array[array].shape[2];
+  fm_patch patch = {.number = -1};
+  for (int64_t at = first; at < first + count; at++) {
+    const int64_t number = at / (2 * ndim), is_end = at / ndim % 2;
+    if (number != patch.number) fm_decomposition_patch(fm_grid_decomposition(grid), number, &patch);
+    ((int64_t *)data)[at - first] = (is_end ? patch.owned.end : patch.owned.begin)[at % ndim];
+  }
 }
 
 static fm_status set_up_put(fm_run *run) {
@@ -172,8 +203,8 @@ const fm_kernel fmk_grid_ghost_get = {
     FMK_GRID_KERNEL, .name = "grid.ghost_get",
     .summary = "fills the ghosts from the cells that they mirror", .impls = "tuned",
     .axes = (const fm_axis[]){FMK_GRID_RECORD_AXES(true), REACH_AXIS, {0}},
-    .describe = describe_get, .setup = set_up_get, .place = fmk_grids_place, .run = exchange,
-    .examples = "shape=64x1x1 ghost=2\nshape=8x8x8 ghost=4",
+    .describe = describe_get, .sharing = &sharing, .setup = set_up_get, .place = fmk_grids_place,
+    .run = exchange, .examples = "shape=64x1x1 ghost=2\nshape=8x8x8 ghost=4",
     /* On two ranks, each message passes 2 GiB. */
     .large = "shape=2x46400x46400 type=u8 split=slabs boundary=fixed transport=staged ghost=1x0x0"};
 
@@ -188,7 +219,7 @@ const fm_kernel fmk_grid_ghost_put = {
                           {.name = "op", .default_value = "add", .choices = "add,min,max,replace"},
                           {0}},
     .describe = describe_put,
-    .refine = list_patches,
+    .sharing = &(const fm_sharing){name_own_patches, list_patches, survey},
     .setup = set_up_put,
     .place = place_put,
     .run = exchange,
@@ -204,6 +235,7 @@ const fm_kernel fmk_grid_remap = {FMK_GRID_KERNEL,
                                                             FM_GRID_LAYOUT_AXIS("to_layout"),
                                                             {0}},
                                   .describe = describe_remap,
+                                  .sharing = &sharing,
                                   .setup = set_up_remap,
                                   .place = fmk_grids_place,
                                   .run = exchange};

@@ -39,6 +39,12 @@ double fmk_grid_add_entries(const fm_case *c, fm_problem *problem, const fmk_dom
   return bytes;
 }
 
+fm_status fmk_grid_survey(const fm_case *c, int64_t width, fm_survey *survey) {
+  fmk_domain domain;
+  FM_TRY(fmk_domain_of(c, width, &domain));
+  return fmk_domain_survey(c, "split", "patches", domain, &(fmk_traffic){0}, survey);
+}
+
 fm_status fmk_grids_create(fm_run *run, fmk_grids *grids, int which, int64_t width,
                            const char *split, const char *patches, const char *layout) {
   fmk_domain domain;

@@ -4,7 +4,7 @@
 #define FMK_GRID_FAMILY_H
 
 #include "axes.h"
-#include "grid/domain.h"
+#include "grid/survey.h"
 
 #define FMK_GRID_AXES(types, exchanges)                                                            \
   FM_GRID_AXES("512x512x512", FM_ANY_SHAPES, "f64", types, exchanges)
@@ -38,6 +38,9 @@ fm_status fmk_grid_describe_record(const fm_case *c, fmk_domain *domain, fm_reco
 /* Adds a placed array for each entry, and returns the bytes of a cell. */
 double fmk_grid_add_entries(const fm_case *c, fm_problem *problem, const fmk_domain *domain,
                             const fm_record *record, fm_role role, unsigned flags);
+
+/* Surveys a grid with ghosts of that width, of which nothing travels. */
+fm_status fmk_grid_survey(const fm_case *c, int64_t width, fm_survey *survey);
 
 /* Creates grid[which] from the axes of these names, with their record or else the case's. */
 fm_status fmk_grids_create(fm_run *run, fmk_grids *grids, int which, int64_t width,

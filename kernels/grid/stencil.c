@@ -47,6 +47,7 @@ static fm_status describe(const fm_case *c, fm_problem *problem) {
   u->flags = FM_ARRAY_PLACED | FM_ARRAY_GHOSTS_GIVEN;
   u->input = weights->input = FM_INPUT_RANGE;
   weights->space = FM_SPACE_HOST;
+  weights->flags = p.is_cube ? 0 : FM_ARRAY_REFINED;
   out->flags = FM_ARRAY_PLACED;
   /* Each fma rounds once, and so does the reference; one more covers the errors of the errors. */
   out->bound.relative = (points + 2) * fm_roundoff(type);
@@ -55,13 +56,18 @@ static fm_status describe(const fm_case *c, fm_problem *problem) {
   return FM_OK;
 }
 
-static void make_star(const fm_case *c, int array, uint64_t seed, void *data) {
+static void make_star(const fm_run *run, int array, uint64_t seed, int64_t first, int64_t count,
+                      void *data) {
   (void)seed;
-  pattern p = pattern_of(c);
-  size_t size = (size_t)fm_type_size(fm_case_type(c, "type"));
-  int side = 2 * p.radius + 1, count = side * (p.ndim > 1 ? side : 1) * (p.ndim > 2 ? side : 1);
-  for (int k = 0; array == WEIGHTS && !p.is_cube && k < count; k++)
-    if (!is_on_an_axis(k, p.ndim, side)) memset((char *)data + (size_t)k * size, 0, size);
+  const fm_array *weights = &run->problem->array[array];
+  const int64_t size = fm_type_size(weights->type);
+  for (int64_t k = 0; k < count; k++)
+    if (!is_on_an_axis(first + k, weights->ndim, *weights->shape))
+      memset((char *)data + k * size, 0, (size_t)size);
+}
+
+static fm_status survey(const fm_case *c, fm_survey *answer) {
+  return fmk_grid_survey(c, pattern_of(c).radius, answer);
 }
 
 static fm_status setup(fm_run *run) {
@@ -101,7 +107,7 @@ const fm_kernel fmk_grid_stencil = {
     .impls = "tuned,plain",
     .axes = axes,
     .describe = describe,
-    .refine = make_star,
+    .sharing = &(const fm_sharing){.refine = make_star, .survey = survey},
     .setup = setup,
     .place = fmk_grids_place,
     .run = sweep,

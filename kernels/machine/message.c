@@ -1,5 +1,5 @@
-/* Messages between pairs of ranks: a remap of a line of bytes, in which each rank's box goes to its
- * partner. A rank whose partner does not exist keeps its box. */
+/* Messages between pairs of ranks: a remap of a grid of bytes, in which each rank's row goes to its
+ * partner. A rank whose partner does not exist keeps its row. */
 #include "grid/family.h"
 #include "machine/probes.h"
 
@@ -12,12 +12,20 @@ static fm_status describe(const fm_case *c, fm_problem *problem) {
   for (int64_t rank = 0; rank < ranks; rank++) paired += (rank ^ partner) < ranks;
   problem->trips = (double)fm_case_count(c, "swaps");
   FM_REQUIRE(paired, "no rank has that partner among %d", (int)ranks);
-  FM_REQUIRE(bytes >= 1 && bytes <= (1 << 30) / ranks && problem->trips >= 1,
-             "bytes and swaps are at least 1, and all ranks' bytes at most 1Gi");
+  FM_REQUIRE(bytes >= 1 && bytes <= 1 << 30 && problem->trips >= 1,
+             "bytes and swaps are at least 1, and bytes at most 1Gi");
   for (fm_role role = FM_ROLE_IN; role <= FM_ROLE_OUT; role++)
-    fm_problem_add(problem, "u", role, FM_U8, 1, (int64_t[]){ranks * bytes})->flags =
+    fm_problem_add(problem, "u", role, FM_U8, 2, (int64_t[]){ranks, bytes})->flags =
         FM_ARRAY_PLACED;
   problem->useful_bytes = (double)(paired * bytes) * problem->trips;
+  return FM_OK;
+}
+
+static fm_status survey(const fm_case *c, fm_survey *answer) {
+  answer->patches = 1;
+  answer->neighbours = !fm_case_is(c, "partner", "0");
+  answer->message_bytes = (double)(answer->neighbours * fm_case_count(c, "bytes"));
+  answer->largest_message_bytes = answer->message_bytes;
   return FM_OK;
 }
 
@@ -28,7 +36,7 @@ static fm_status create(fm_run *run, int which, int partner) {
   if (!boxes) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
   int *owners = (int *)(boxes + run->ranks);
   for (int rank = 0; rank < run->ranks; rank++) {
-    boxes[rank] = (fm_box){{rank * bytes}, {(rank + 1) * bytes}};
+    boxes[rank] = (fm_box){{rank, 0}, {rank + 1, bytes}};
     owners[rank] = (rank ^ partner) < run->ranks ? rank ^ partner : rank;
   }
   grids->layout[which] =
@@ -42,7 +50,7 @@ static fm_status create(fm_run *run, int which, int partner) {
                              .comm = run->comm,
                              .decomposition = &cut,
                              .field = &grids->layout[which]};
-  fm_status status = fm_grid_create(run->ctx, 1, run->problem->array->shape, grids->record.entry, 1,
+  fm_status status = fm_grid_create(run->ctx, 2, run->problem->array->shape, grids->record.entry, 1,
                                     &options, &grids->grid[which]);
   free(boxes);
   return status;
@@ -78,6 +86,7 @@ const fm_kernel fmk_machine_message = {
             {0}},
     .examples = "bytes=1001 swaps=2 partner=all transport=auto,staged",
     .describe = describe,
+    .sharing = &(const fm_sharing){.survey = survey},
     .setup = set_up,
     .place = fmk_grids_place,
     .run = swap};

@@ -66,7 +66,7 @@ const fm_kernel fmk_rows_convert = {
                               {0}},
     .state_bytes = sizeof(state),
     .describe = describe,
-    .refine = fmk_rows_refine,
+    .sharing = &(const fm_sharing){.refine = fmk_rows_refine},
     .setup = setup,
     .teardown = teardown,
     .place = place,

@@ -3,11 +3,13 @@
 #include "rows/family.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { GHOSTS = FMK_VALUES + 1, GHOST_ROWS, WIDTHS };
 
 typedef struct state {
   fmk_table own, ghosts;
+  int64_t *ghost_rows;
   fm_ghost_plan *plan;
   fm_exchange *exchange;
 } state;
@@ -16,41 +18,53 @@ typedef struct tally {
   int64_t rows, scalars;
 } tally;
 
-/* Returns how many were written. */
-static int64_t list_wanted(const fmk_matrix *m, int rank, int ranks, int32_t *columns,
-                           int64_t *wanted) {
-  int64_t count = 0;
-  for (int64_t i = fmk_share_start(m->rows, rank, ranks);
-       i < fmk_share_start(m->rows, rank + 1, ranks); i++) {
-    int32_t width = fmk_matrix_width(m, i);
-    fmk_matrix_row(m, i, width, columns);
-    if (width) wanted[count++] = columns[width - 1] % m->rows;
-  }
-  return count;
+static int by_number(const void *a, const void *b) {
+  const int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
+  return (x > y) - (x < y);
 }
 
-/* The ghosts of the ranks before `end`, in order. It lists them in `rows`, if that is given. */
-static fm_status count_ghosts(const fm_case *c, int end, int64_t *rows, tally *all) {
-  const fmk_matrix *m;
-  FM_TRY(fmk_matrix_of(c, &m));
-  int64_t *wanted = malloc((size_t)(m->rows * 9 + m->widest * 4 + 1));
-  if (!wanted) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
-  int32_t *columns = (int32_t *)(wanted + m->rows);
-  bool *is_ghost = (bool *)(columns + m->widest);
-  *all = (tally){0};
-  for (int rank = 0; rank < end; rank++) {
-    for (int64_t i = 0; i < m->rows; i++) is_ghost[i] = false;
-    for (int64_t k = list_wanted(m, rank, (int)fm_case_count(c, "ranks"), columns, wanted);
-         k-- > 0;)
-      is_ghost[wanted[k]] = true;
-    for (int64_t i = 0; i < m->rows; i++) {
-      if (!is_ghost[i]) continue;
-      if (rows) rows[all->rows] = i;
-      all->rows++;
-      all->scalars += fmk_matrix_width(m, i);
-    }
+/* The rows that a rank wants, in any order and with repeats, for the caller to free. */
+static fm_status list_wanted(const fmk_matrix *m, int rank, int ranks, int64_t **rows,
+                             int64_t *count) {
+  const int64_t first = fmk_share_start(m->rows, rank, ranks);
+  const int64_t end = fmk_share_start(m->rows, rank + 1, ranks);
+  *count = 0;
+  *rows = calloc((size_t)(end - first) + 1, sizeof **rows);
+  if (!*rows) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
+  for (int64_t i = first; i < end; i++) {
+    const int32_t width = fmk_matrix_width(m, i);
+    if (width) (*rows)[(*count)++] = fmk_matrix_last_column(m, i, width) % m->rows;
   }
-  free(wanted);
+  return FM_OK;
+}
+
+/* The same in order, and each once. */
+static fm_status list_ghosts(const fmk_matrix *m, int rank, int ranks, int64_t **rows, tally *own) {
+  int64_t count;
+  FM_TRY(list_wanted(m, rank, ranks, rows, &count));
+  int64_t *row = *rows;
+  qsort(row, (size_t)count, sizeof *row, by_number);
+  *own = (tally){0};
+  for (int64_t k = 0; k < count; k++) {
+    if (own->rows && row[k] == row[own->rows - 1]) continue;
+    own->scalars += fmk_matrix_width(m, row[k]);
+    row[own->rows++] = row[k];
+  }
+  return FM_OK;
+}
+
+/* The ghosts of the ranks before `end`. In weak scaling, each has as many as the first. */
+static fm_status count_ghosts(const fm_case *c, const fmk_matrix *m, int end, tally *all) {
+  const int alike = fm_case_is(c, "scaling", "weak") ? end : 1;
+  *all = (tally){0};
+  for (int rank = 0; rank < end; rank += alike) {
+    int64_t *rows;
+    tally own;
+    FM_TRY(list_ghosts(m, rank, (int)fm_case_count(c, "ranks"), &rows, &own));
+    free(rows);
+    all->rows += alike * own.rows;
+    all->scalars += alike * own.scalars;
+  }
   return FM_OK;
 }
 
@@ -62,13 +76,13 @@ static fm_status describe(const fm_case *c, fm_problem *problem) {
   const fmk_matrix *m;
   tally all;
   FM_TRY(fmk_rows_describe(c, is_push(c) ? FM_ROLE_IN_PLACE : FM_ROLE_IN, problem, &m));
-  FM_TRY(count_ghosts(c, (int)fm_case_count(c, "ranks"), NULL, &all));
+  FM_TRY(count_ghosts(c, m, (int)fm_case_count(c, "ranks"), &all));
   fm_array *values = &problem->array[FMK_VALUES],
            *ghosts = fm_problem_add(problem, "ghosts", is_push(c) ? FM_ROLE_IN : FM_ROLE_OUT,
                                     values->type, 1, &all.scalars);
   ghosts->flags = FM_ARRAY_PLACED;
   fm_problem_add(problem, "ghost_rows", FM_ROLE_IN, FM_I64, 1, &all.rows)->flags =
-      FM_ARRAY_STRUCTURE;
+      FM_ARRAY_STRUCTURE | FM_ARRAY_NAMED_SHARE;
   if (!is_push(c) && fm_case_is(c, "storage", "padded"))
     fm_problem_add(problem, "widths", FM_ROLE_OUT, FM_I32, 1, &all.rows)->flags = FM_ARRAY_PLACED;
   if (is_push(c) && fmk_op_of(c) != FM_OP_REPLACE) values->input = ghosts->input = FM_INPUT_RANGE;
@@ -78,9 +92,35 @@ static fm_status describe(const fm_case *c, fm_problem *problem) {
   return FM_OK;
 }
 
-static void refine(const fm_case *c, int array, uint64_t seed, void *data) {
-  fmk_rows_refine(c, array, seed, data);
-  if (array == GHOST_ROWS) count_ghosts(c, (int)fm_case_count(c, "ranks"), data, &(tally){0});
+static fm_status name_share(const fm_run *run, int array, fm_range_visitor visit, void *user) {
+  const fmk_table *ghosts = &((const state *)run->state)->ghosts;
+  if (array != GHOST_ROWS) return fmk_rows_name_starts(run, array, visit, user);
+  return visit(user, ghosts->first_row, ghosts->count, true);
+}
+
+/* A rank reads only its own `ghost_rows`. */
+static void refine(const fm_run *run, int array, uint64_t seed, int64_t first, int64_t count,
+                   void *data) {
+  const state *s = run->state;
+  fmk_rows_refine(run, array, seed, first, count, data);
+  if (array == GHOST_ROWS)
+    memcpy(data, s->ghost_rows + first - s->ghosts.first_row, (size_t)count * sizeof(int64_t));
+}
+
+static fm_status survey_rank(const fm_case *c, const fmk_matrix *m, fmk_inbox *inbox) {
+  const int ranks = (int)fm_case_count(c, "ranks"), size = fm_type_size(fm_case_type(c, "type"));
+  int64_t *rows;
+  tally own;
+  FM_TRY(list_ghosts(m, inbox->rank, ranks, &rows, &own));
+  for (int64_t k = 0; k < own.rows; k++)
+    fmk_inbox_add(inbox, fmk_share_owner(m->rows, rows[k], ranks),
+                  (double)size * fmk_matrix_width(m, rows[k]));
+  free(rows);
+  return FM_OK;
+}
+
+static fm_status survey(const fm_case *c, fm_survey *answer) {
+  return fmk_rows_survey(c, answer, survey_rank);
 }
 
 static fm_status make_plan(fm_run *run, const fmk_matrix *m, state *s) {
@@ -88,9 +128,8 @@ static fm_status make_plan(fm_run *run, const fmk_matrix *m, state *s) {
                                    .comm = run->comm,
                                    .transport = fmk_transport_of(run->c),
                                    .copies_own = 1};
-  int64_t *wanted = malloc((size_t)(s->own.count * 8 + m->widest * 4 + 1));
-  if (!wanted) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
-  int64_t count = list_wanted(m, run->rank, run->ranks, (int32_t *)(wanted + s->own.count), wanted);
+  int64_t *wanted, count;
+  FM_TRY(list_wanted(m, run->rank, run->ranks, &wanted, &count));
   fm_status status =
       fm_ghost_plan_create(run->ctx, s->own.count, wanted, count, &options, &s->plan);
   free(wanted);
@@ -101,20 +140,23 @@ static fm_status make_plan(fm_run *run, const fmk_matrix *m, state *s) {
 static fm_status setup(fm_run *run) {
   state *s = run->state;
   const fmk_matrix *m;
-  tally before;
+  tally before, own;
   FM_TRY(fmk_matrix_of(run->c, &m));
-  FM_TRY(count_ghosts(run->c, run->rank, NULL, &before));
+  FM_TRY(count_ghosts(run->c, m, run->rank, &before));
+  FM_TRY(list_ghosts(m, run->rank, run->ranks, &s->ghost_rows, &own));
   FM_TRY(fmk_table_create(run, fm_case_type(run->c, "type"), FM_SPACE_DEFAULT, &s->own));
   FM_TRY(make_plan(run, m, s));
+  FM_REQUIRE(fm_ghost_plan_count(s->plan) == own.rows,
+             "the plan has other ghosts than were wanted");
   fmk_table *g = &s->ghosts;
   *g = (fmk_table){.first_row = before.rows,
                    .first_scalar = before.scalars,
-                   .count = fm_ghost_plan_count(s->plan),
+                   .count = own.rows,
                    .options = s->own.options};
   g->starts = calloc((size_t)g->count + 1, sizeof *g->starts);
   if (!g->starts) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
   for (int64_t k = 0; k < g->count; k++)
-    g->starts[k + 1] = g->starts[k] + fmk_matrix_width(m, fm_ghost_plan_rows(s->plan)[k]);
+    g->starts[k + 1] = g->starts[k] + fmk_matrix_width(m, s->ghost_rows[k]);
   FM_TRY(fm_rows_create(run->ctx, FM_U8, NULL, &g->rows));
   FM_TRY(fm_rows_plan_pull(s->plan, s->own.rows, g->rows, &s->exchange));
   FM_TRY(fm_rows_view_in(g->rows, FM_SPACE_DEFAULT, &g->view));
@@ -131,6 +173,7 @@ static void teardown(fm_run *run) {
   fm_ghost_plan_destroy(s->plan);
   fmk_table_destroy(&s->own);
   fmk_table_destroy(&s->ghosts);
+  free(s->ghost_rows);
 }
 
 static void place(const fm_run *run, int array, int box, fm_placement *placement) {
@@ -146,18 +189,21 @@ static fm_status exchange(fm_run *run) {
   return fm_exchange_run(((state *)run->state)->exchange);
 }
 
+static const fm_sharing sharing = {name_share, refine, survey};
+
 #define EXCHANGE_KERNEL                                                                            \
   .size = sizeof(fm_kernel), .impls = "tuned", .distributed = true, .state_bytes = sizeof(state),  \
-  .describe = describe, .refine = refine, .setup = setup, .teardown = teardown, .place = place,    \
+  .describe = describe, .sharing = &sharing, .setup = setup, .teardown = teardown, .place = place, \
   .run = exchange
 
 const fm_kernel fmk_rows_pull = {
     EXCHANGE_KERNEL, .name = "rows.pull", .summary = "copies rows to their ghosts",
-    .axes = (const fm_axis[]){FMK_ROWS_AXES("f64,f32,u8,i16", true), {0}}};
+    .axes = (const fm_axis[]){FMK_ROWS_AXES("f64,f32,u8,i16", true), FM_TILING_AXIS, {0}}};
 
 const fm_kernel fmk_rows_push = {
     EXCHANGE_KERNEL, .name = "rows.push", .summary = "combines ghost rows into their owners",
     .axes =
         (const fm_axis[]){FMK_ROWS_AXES("f64,f32,u8,i16", true),
                           {.name = "op", .default_value = "add", .choices = "add,min,max,replace"},
+                          FM_TILING_AXIS,
                           {0}}};

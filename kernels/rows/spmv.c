@@ -4,7 +4,6 @@
 #include "rows/plain.h"
 
 #include <float.h>
-#include <omp.h>
 #include <stdlib.h>
 
 enum { Y = FMK_VALUES + 1, X, COLUMNS };
@@ -55,7 +54,7 @@ static fm_status describe_spmv(const fm_case *c, fm_problem *problem) {
            *columns = fm_problem_add(problem, "columns", FM_ROLE_IN, FM_I32, 1, &m->entries);
   x->flags = FM_ARRAY_PLACED;
   x->input = FM_INPUT_RANGE;
-  columns->flags = FM_ARRAY_STRUCTURE;
+  columns->flags = FM_ARRAY_STRUCTURE | FM_ARRAY_NAMED_SHARE;
   problem->useful_bytes += fm_array_bytes(x) + fm_array_bytes(columns);
   problem->flops *= 2;
   return FM_OK;
@@ -64,41 +63,93 @@ static fm_status describe_spmv(const fm_case *c, fm_problem *problem) {
 static void write_columns(const fmk_matrix *m, int64_t first_row, fm_rows_view columns) {
 #pragma omp parallel for schedule(guided) if (columns.scalars > 1 << 16)
   for (int64_t i = 0; i < columns.count; i++)
-    fmk_matrix_row(m, first_row + i, fm_row_width(columns, i), FM_ROW(int32_t, columns, i));
+    fmk_matrix_row(m, first_row + i, 0, fm_row_width(columns, i), FM_ROW(int32_t, columns, i));
 }
 
-static void refine(const fm_case *c, int array, uint64_t seed, void *data) {
-  const fmk_matrix *m;
-  fmk_rows_refine(c, array, seed, data);
-  if (array != COLUMNS || fmk_matrix_of(c, &m) != FM_OK) return;
-#pragma omp parallel if (m->entries > 1 << 16)
-  {
-    const int64_t first = fmk_share_start(m->rows, omp_get_thread_num(), omp_get_num_threads()),
-                  end = fmk_share_start(m->rows, omp_get_thread_num() + 1, omp_get_num_threads());
-    int32_t *columns = (int32_t *)data + fmk_matrix_entries(m, 0, first);
-    for (int64_t i = first; i < end; i++) {
-      const int32_t width = fmk_matrix_width(m, i);
-      fmk_matrix_row(m, i, width, columns);
-      columns += width;
-    }
+static fm_status name_share(const fm_run *run, int array, fm_range_visitor visit, void *user) {
+  const fmk_table *values = &((const state *)run->state)->values;
+  if (array != COLUMNS) return fmk_rows_name_starts(run, array, visit, user);
+  return visit(user, values->first_scalar, values->starts[values->count], true);
+}
+
+static void refine(const fm_run *run, int array, uint64_t seed, int64_t first, int64_t count,
+                   void *data) {
+  const fmk_matrix *m = ((const state *)run->state)->values.matrix;
+  fmk_rows_refine(run, array, seed, first, count, data);
+  if (array != COLUMNS) return;
+  int64_t row = fmk_matrix_row_of(m, first), skipped = first - fmk_matrix_start(m, row);
+  for (int64_t done = 0; done < count; row++, skipped = 0) {
+    const int64_t left = fmk_matrix_width(m, row) - skipped;
+    const int64_t taken = left < count - done ? left : count - done;
+    fmk_matrix_row(m, row, (int32_t)skipped, (int32_t)taken, (int32_t *)data + done);
+    done += taken;
   }
 }
 
-/* Every column is wanted once, through a map of those that are used. */
-static fm_status plan_ghosts(fm_run *run, state *s, int64_t all, int64_t own) {
+/* Visits each column that a rank's rows use, once, through a bit for each. */
+static fm_status each_column(const fmk_matrix *m, int rank, int ranks,
+                             void (*visit)(void *user, int64_t column), void *user) {
+  const int64_t first = fmk_share_start(m->rows, rank, ranks), words = m->columns / 64 + 1;
+  const int64_t end = fmk_share_start(m->rows, rank + 1, ranks);
+  uint64_t *is_used = calloc((size_t)words, sizeof *is_used);
+  if (!is_used) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
+  for (int64_t row = first; row < end; row++)
+    for (int32_t j = 0, width = fmk_matrix_width(m, row); j < width; j++) {
+      const int32_t column = fmk_matrix_column(m, row, j);
+      is_used[column / 64] |= UINT64_C(1) << column % 64;
+    }
+  for (int64_t word = 0; word < words; word++)
+    for (uint64_t left = is_used[word]; left; left &= left - 1)
+      visit(user, word * 64 + __builtin_ctzll(left));
+  free(is_used);
+  return FM_OK;
+}
+
+typedef struct column_list {
+  int64_t *at, count;
+} column_list;
+
+static void add_column(void *user, int64_t column) {
+  column_list *list = user;
+  list->at[list->count++] = column;
+}
+
+/* What the survey of one rank's pull needs. */
+typedef struct pull {
+  fmk_inbox *inbox;
+  int64_t columns;
+  int ranks, scalar_bytes;
+} pull;
+
+static void pull_column(void *user, int64_t column) {
+  const pull *p = user;
+  fmk_inbox_add(p->inbox, fmk_share_owner(p->columns, column, p->ranks), p->scalar_bytes);
+}
+
+static fm_status survey_rank(const fm_case *c, const fmk_matrix *m, fmk_inbox *inbox) {
+  pull p = {inbox, m->columns, (int)fm_case_count(c, "ranks"),
+            fm_type_size(fm_case_type(c, "type"))};
+  return each_column(m, inbox->rank, p.ranks, pull_column, &p);
+}
+
+static fm_status survey(const fm_case *c, fm_survey *answer) {
+  return c->kernel == &fmk_rows_spmv ? fmk_rows_survey(c, answer, survey_rank) : FM_OK;
+}
+
+static fm_status plan_ghosts(fm_run *run, state *s, int64_t own) {
+  const fmk_matrix *m = s->columns.matrix;
   const fm_rows_view columns = s->columns.view;
-  int64_t *wanted = calloc((size_t)all + 1, sizeof *wanted), count = 0;
-  for (int64_t i = 0; wanted && run->ranks > 1 && i < columns.count; i++)
-    for (int32_t j = 0; j < fm_row_width(columns, i); j++)
-      wanted[FM_ROW_IN(int32_t, columns, i, j)] = 1;
-  for (int64_t column = 0; wanted && column < all; column++)
-    if (wanted[column]) wanted[count++] = column;
+  const int64_t entries = s->columns.starts[s->columns.count];
+  const int64_t most = entries < m->columns ? entries : m->columns;
+  column_list wanted = {.at = calloc((size_t)most + 1, sizeof *wanted.at)};
+  fm_status status = wanted.at ? FM_OK : FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
+  if (wanted.at && run->ranks > 1)
+    status = each_column(m, run->rank, run->ranks, add_column, &wanted);
   fm_ghost_plan_options options = {
       .size = sizeof options, .comm = run->comm, .transport = fmk_transport_of(run->c)};
-  fm_status status =
-      wanted ? fm_ghost_plan_create(run->ctx, own, wanted, count, &options, &s->ghost_plan)
-             : FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
-  free(wanted);
+  if (status == FM_OK)
+    status = fm_ghost_plan_create(run->ctx, own, wanted.at, wanted.count, &options, &s->ghost_plan);
+  free(wanted.at);
   FM_TRY(status);
 #pragma omp parallel for schedule(guided) if (columns.scalars > 1 << 16)
   for (int64_t i = 0; i < columns.count; i++)
@@ -115,7 +166,7 @@ static fm_status set_up_x(fm_run *run, state *s) {
   int64_t own = fmk_share_start(m->columns, run->rank + 1, run->ranks) - s->first_column;
   FM_TRY(fmk_table_create(run, FM_I32, FM_SPACE_HOST, &s->columns));
   write_columns(m, s->columns.first_row, s->columns.view);
-  FM_TRY(plan_ghosts(run, s, m->columns, own));
+  FM_TRY(plan_ghosts(run, s, own));
   fm_rows_options vector = {.size = sizeof vector, .storage = FM_STORAGE_FIXED, .width = 1};
   fm_rows_view x, ghosts;
   FM_TRY(fm_rows_create(run->ctx, s->values.view.type, &vector, &s->x));
@@ -203,18 +254,21 @@ static fm_status reduce_rows(fm_run *run) {
               : fm_rows_reduce(s->plan, s->y, fmk_op_of(run->c));
 }
 
-#define ROW_KERNEL                                                                                 \
-  .size = sizeof(fm_kernel), .distributed = true, .state_bytes = sizeof(state), .refine = refine,  \
-  .setup = setup, .teardown = teardown, .place = place, .run = reduce_rows
+static const fm_sharing sharing = {name_share, refine, survey};
 
-const fm_kernel fmk_rows_spmv = {ROW_KERNEL,
-                                 .name = "rows.spmv",
-                                 .summary = "y = A x, with the pull of ghosts overlapped",
-                                 .impls = "tuned,plain,vendor",
-                                 .axes = (const fm_axis[]){FMK_ROWS_AXES("f32,f64", true), {0}},
-                                 .describe = describe_spmv,
-                                 .examples = "matrix=powerlaw n=40000 type=f32,f64",
-                                 .large = "type=f32 n=80000000"};
+#define ROW_KERNEL                                                                                 \
+  .size = sizeof(fm_kernel), .distributed = true, .state_bytes = sizeof(state),                    \
+  .sharing = &sharing, .setup = setup, .teardown = teardown, .place = place, .run = reduce_rows
+
+const fm_kernel fmk_rows_spmv = {
+    ROW_KERNEL,
+    .name = "rows.spmv",
+    .summary = "y = A x, with the pull of ghosts overlapped",
+    .impls = "tuned,plain,vendor",
+    .axes = (const fm_axis[]){FMK_ROWS_AXES("f32,f64", true), FM_TILING_AXIS, {0}},
+    .describe = describe_spmv,
+    .examples = "matrix=powerlaw n=40000 type=f32,f64",
+    .large = "type=f32 n=80000000"};
 
 const fm_kernel fmk_rows_reduce = {
     ROW_KERNEL,
@@ -223,6 +277,7 @@ const fm_kernel fmk_rows_reduce = {
     .impls = "tuned,plain",
     .axes = (const fm_axis[]){FMK_ROWS_AXES("f32,f64", false),
                               {.name = "op", .default_value = "sum", .choices = "sum,min,max"},
+                              FM_TILING_AXIS,
                               {0}},
     .describe = describe_reduce,
     .examples = "matrix=powerlaw n=40000 op=all"};

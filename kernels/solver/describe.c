@@ -4,7 +4,6 @@
 #include "grid/family.h"
 #include "sparse/family.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_STEPS = 1 << 30, MOST_FUSED = 4 };
@@ -136,6 +135,8 @@ static void add_entry(const fm_case *c, const fmk_slots *s, int slot, cells all,
                                    all.ndim + (is_scalar ? 0 : 2), all.shape);
   const bool reads_only_faces = !s->has_corners && fmk_slots_fused(c, s) == 1;
   array->flags = FM_ARRAY_PLACED;
+  if (s->is_sparse) array->flags |= FM_ARRAY_NAMED_SHARE;
+  if (given->refine) array->flags |= FM_ARRAY_REFINED;
   if (!s->is_sparse && array->role != FM_ROLE_OUT)
     array->flags |= FM_ARRAY_GHOSTS_USED | (reads_only_faces ? FM_ARRAY_ONLY_FACES : 0);
   array->input = FM_INPUT_RANGE;
@@ -190,15 +191,4 @@ fm_status fm_solver_describe(const fm_case *c, fm_problem *problem) {
   problem->useful_bytes = useful_cell_bytes(&s) * all.count * (double)steps;
   problem->flops = s.solver->flops * all.count * (double)steps;
   return FM_OK;
-}
-
-void fm_solver_refine(const fm_case *c, int array, uint64_t seed, void *data) {
-  fmk_slots s;
-  if (fmk_slots_of(c, &s) != FM_OK) return;
-  if (s.is_sparse) fmk_sparse_refine(c, array, seed, data);
-  fm_problem *problem = s.solver->refine ? calloc(1, sizeof *problem) : NULL;
-  if (problem && fm_solver_describe(c, problem) == FM_OK)
-    for (int slot = 0; slot < s.count; slot++)
-      if (s.array[slot] == array) s.solver->refine(c, slot, &problem->array[array], data);
-  free(problem);
 }

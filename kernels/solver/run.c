@@ -122,6 +122,22 @@ void fm_solver_place(const fm_run *run, int array, int box, fm_placement *placem
     if (s->slots.array[slot] == array) place_slot(s, slot, box, placement);
 }
 
+static fm_status name_share(const fm_run *run, int array, fm_range_visitor visit, void *user) {
+  return fmk_sparse_name_share(run, &state_of(run)->sparse, array, visit, user);
+}
+
+static void refine(const fm_run *run, int array, uint64_t seed, int64_t first, int64_t count,
+                   void *data) {
+  (void)seed;
+  const state *s = state_of(run);
+  if (s->slots.is_sparse) fmk_sparse_write_structure(&s->sparse, array, first, count, data);
+  for (int slot = 0; slot < s->slots.count; slot++)
+    if (s->slots.array[slot] == array)
+      s->slots.solver->slot[slot].refine(run->c, &run->problem->array[array], first, count, data);
+}
+
+const fm_sharing fm_solver_sharing = {name_share, refine, fmk_solver_survey};
+
 fm_status fm_solver_reset(fm_run *run) {
   state_of(run)->is_swapped = false;
   return FM_OK;

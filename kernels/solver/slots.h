@@ -32,4 +32,6 @@ int64_t fmk_slots_fused(const fm_case *c, const fmk_slots *slots);
 /* Of the ghosts. */
 int64_t fmk_slots_width(const fm_case *c, const fmk_slots *slots);
 
+fm_status fmk_solver_survey(const fm_case *c, fm_survey *survey);
+
 #endif

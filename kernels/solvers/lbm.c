@@ -86,19 +86,19 @@ static void set_args(const fm_case *c, void *args) {
   *(fmk_lbm_args *)args = (fmk_lbm_args){is_dense && !is_open};
 }
 
-static void build_walls(const fm_case *c, int slot, const fm_array *array, void *data) {
-  if (slot != FMK_LBM_FLUID) return;
-  const int64_t *shape = array->shape, cells = (int64_t)fm_array_bytes(array);
-  uint8_t *mask = memset(data, 0, (size_t)cells);
-  if (fm_case_is(c, "walls", "porous")) {
-    const fmk_region box = {.shape = {(int32_t)shape[0], (int32_t)shape[1], (int32_t)shape[2]}};
-    fmk_region_add_spheres(&box, mask, POROUS_PERCENT);
-  }
+/* In weak scaling, the spheres repeat in each rank's `shape`. On a sparse grid, all is fluid. */
+static void build_walls(const fm_case *c, const fm_array *array, int64_t first, int64_t count,
+                        void *data) {
+  uint8_t *is_fluid = memset(data, 1, (size_t)count);
   const bool is_channel = fm_case_is(c, "walls", "channel");
-  for (int64_t k = 0; k < cells; k++) {
-    const int64_t y = is_channel ? k / shape[2] % shape[1] : -1;
-    const bool is_side = is_channel && (y == 0 || y == shape[1] - 1);
-    mask[k] = !mask[k] && !is_side;
+  const fmk_region *spheres = NULL;
+  if (fm_case_is(c, "walls", "porous")) spheres = fmk_spheres_of(c, POROUS_PERCENT);
+  const int64_t *n = array->shape;
+  for (int64_t k = 0; (is_channel || spheres) && k < count; k++) {
+    const int64_t row = (first + k) / n[2], y = row % n[1], x = (first + k) % n[2];
+    is_fluid[k] = is_channel
+                      ? y > 0 && y < n[1] - 1
+                      : !fmk_region_has(spheres, (int32_t)(row / n[1]), (int32_t)y, (int32_t)x);
   }
 }
 
@@ -109,9 +109,8 @@ static const fm_solver solver = {
     .body = &fmk_lbm,
     .flops = 210,
     .slot[FMK_LBM_F] = {.name = "f", .low = 0.02, .high = 0.08, .roundings = 96},
-    .slot[FMK_LBM_FLUID] = {.name = "fluid", .is_mask = true},
-    .set_args = set_args,
-    .refine = build_walls};
+    .slot[FMK_LBM_FLUID] = {.name = "fluid", .is_mask = true, .refine = build_walls},
+    .set_args = set_args};
 
 const fm_kernel fmk_grid_lbm = {
     FM_SOLVER_CALLS,

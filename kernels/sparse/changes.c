@@ -5,7 +5,7 @@ enum { GIVEN = FMK_FIRST_VALUES, NEW_COORDS, NEW_U };
 
 static void add_outputs(const fm_case *c, fm_problem *problem, const fmk_region *r, int64_t cells) {
   fm_problem_add(problem, "coords", FM_ROLE_OUT, FM_I64, 2, (int64_t[]){cells, r->ndim})->flags =
-      FM_ARRAY_STRUCTURE;
+      FM_ARRAY_STRUCTURE | FM_ARRAY_NAMED_SHARE;
   fmk_sparse_add(c, problem, "u", FM_ROLE_OUT, cells)->flags |= FM_ARRAY_MOVES;
   problem->host_paced = true;
 }
@@ -34,50 +34,54 @@ static fm_status insert(fm_run *run) {
   return fmk_sparse_sow(s);
 }
 
-static fmk_choice removed_by(const fm_case *c) {
-  return fm_case_is(c, "by", "box") ? FMK_CORNER : FMK_SOME_OF_CORNER;
+static fmk_choice kept_by(const fm_case *c) {
+  return fm_case_is(c, "by", "box") ? FMK_BUT_CORNER : FMK_BUT_SOME_OF_CORNER;
 }
 
 /* The useful bytes are those of the cells that are removed, or for a rebalance of all. */
 static fm_status describe_change(const fm_case *c, fm_problem *problem) {
   const fmk_region *r;
-  int64_t removed = 0;
   bool removes = c->kernel == &fmk_sparse_remove;
   FM_TRY(fmk_sparse_describe(c, problem, &r));
-  if (removes) FM_TRY(fmk_region_list(r, removed_by(c), NULL, &removed));
+  int64_t kept = r->cells;
+  if (removes) FM_TRY(fmk_cell_list_count(r, kept_by(c), &kept));
   fmk_sparse_add(c, problem, "u", FM_ROLE_IN, r->cells)->flags |= FM_ARRAY_MOVES;
-  add_outputs(c, problem, r, r->cells - removed);
+  add_outputs(c, problem, r, kept);
   problem->useful_bytes =
-      (double)(removes ? removed : r->cells) * fm_type_size(fm_case_type(c, "type"));
+      (double)(removes ? r->cells - kept : r->cells) * fm_type_size(fm_case_type(c, "type"));
+  return FM_OK;
+}
+
+/* Each rank gives a share of the points, whoever owns them. */
+static fm_status list_points(const fm_run *run, const fmk_cell_list *all, fm_buffer **points) {
+  const int64_t ndim = all->region.ndim, first = all->count * run->rank / run->ranks;
+  const int64_t count = all->count * (run->rank + 1) / run->ranks - first;
+  const fm_buffer_options on_host = {.size = sizeof on_host, .space = FM_SPACE_HOST};
+  FM_TRY(fm_buffer_create(run->ctx, FM_I64, 2, (int64_t[]){count, ndim}, &on_host, points));
+  fmk_cell_list_write(all, first * ndim, count * ndim, fm_buffer_view(*points).data);
   return FM_OK;
 }
 
 static fm_status set_up_remove(fm_run *run) {
   fmk_sparse *s = run->state;
-  const fmk_region *r;
-  int64_t count;
   FM_TRY(create(run));
-  if (removed_by(run->c) == FMK_CORNER) return FM_OK;
-  FM_TRY(fmk_region_of(run->c, &r));
-  FM_TRY(fmk_region_list(r, FMK_SOME_OF_CORNER, NULL, &count));
-  FM_TRY(fm_buffer_create(
-      run->ctx, FM_I64, 2, (int64_t[]){count, r->ndim},
-      &(fm_buffer_options){.size = sizeof(fm_buffer_options), .space = FM_SPACE_HOST}, &s->points));
-  return fmk_region_list(r, FMK_SOME_OF_CORNER, fm_buffer_view(s->points).data, &count);
+  FM_TRY(fmk_cell_list_make(&s->cells.region, kept_by(run->c), &s->kept));
+  if (s->kept.choice == FMK_BUT_CORNER) return FM_OK;
+  fmk_cell_list removed;
+  fm_status status = fmk_cell_list_make(&s->cells.region, FMK_SOME_OF_CORNER, &removed);
+  if (status == FM_OK) status = list_points(run, &removed, &s->points);
+  fmk_cell_list_clear(&removed);
+  return status;
 }
 
 static fm_status sow(fm_run *run) {
   return fmk_sparse_sow(run->state);
 }
 
-/* Each rank gives a share of the points, whoever owns them. */
 static fm_status remove_cells(fm_run *run) {
   fmk_sparse *s = run->state;
   if (s->points) {
-    fm_view points = fm_buffer_view(s->points);
-    FM_TRY(fm_view_slice(points, 0, *points.extent * run->rank / run->ranks,
-                         *points.extent * (run->rank + 1) / run->ranks, &points));
-    FM_TRY(fm_sparse_remove(s->grid, points));
+    FM_TRY(fm_sparse_remove(s->grid, fm_buffer_view(s->points)));
   } else {
     const int64_t *n = s->info.shape;
     FM_TRY(fm_sparse_remove_box(s->grid,
@@ -96,17 +100,40 @@ static fm_status rebalance(fm_run *run) {
   return fmk_sparse_note(s, fm_sparse_rebalance(s->grid));
 }
 
-#define CHANGE_KERNEL                                                                              \
-  FMK_SPARSE_KERNEL, .impls = "tuned", .distributed = true, .refine = fmk_sparse_refine,           \
-                     .place = place
+static fm_status keep_patch(void *kept, const fm_patch *patch) {
+  *(fm_patch *)kept = *patch;
+  return FM_OK;
+}
 
-const fm_kernel fmk_sparse_insert = {CHANGE_KERNEL,
-                                     .name = "sparse.insert",
-                                     .summary = "empties the grid, inserts the domain and flushes",
-                                     .axes = (const fm_axis[]){FMK_SPARSE_AXES(false), {0}},
-                                     .describe = describe_insert,
-                                     .setup = create,
-                                     .run = insert};
+/* The cut depends on the cells alone, so one trial shows which patch each call will leave here. */
+static fm_status set_up_rebalance(fm_run *run) {
+  fmk_sparse *s = run->state;
+  if (run->ranks == 1) return create(run);
+  FM_TRY(cut_evenly_again(run));
+  FM_TRY(rebalance(run));
+  s->is_rebalanced = true;
+  FM_TRY(fm_decomposition_each_owned(fm_sparse_decomposition(s->grid), run->rank, keep_patch,
+                                     &s->balanced));
+  return create(run);
+}
+
+static fm_status survey(const fm_case *c, fm_survey *answer) {
+  return fmk_sparse_survey(c, 0, (fmk_traffic){0}, answer);
+}
+
+static const fm_sharing sharing = {fmk_sparse_share, fmk_sparse_refine, survey};
+
+#define CHANGE_KERNEL                                                                              \
+  FMK_SPARSE_KERNEL, .impls = "tuned", .distributed = true, .sharing = &sharing, .place = place
+
+const fm_kernel fmk_sparse_insert = {
+    CHANGE_KERNEL,
+    .name = "sparse.insert",
+    .summary = "empties the grid, inserts the domain and flushes",
+    .axes = (const fm_axis[]){FMK_SPARSE_AXES(false), FM_TILING_AXIS, {0}},
+    .describe = describe_insert,
+    .setup = create,
+    .run = insert};
 
 const fm_kernel fmk_sparse_remove = {
     CHANGE_KERNEL,
@@ -120,10 +147,12 @@ const fm_kernel fmk_sparse_remove = {
     .reset = sow,
     .run = remove_cells};
 
-const fm_kernel fmk_sparse_rebalance = {CHANGE_KERNEL,
-                                        .name = "sparse.rebalance",
-                                        .summary = "shares the active blocks out among the ranks",
-                                        .axes = (const fm_axis[]){FMK_SPARSE_AXES(false), {0}},
-                                        .describe = describe_change,
-                                        .reset = cut_evenly_again,
-                                        .run = rebalance};
+const fm_kernel fmk_sparse_rebalance = {
+    CHANGE_KERNEL,
+    .name = "sparse.rebalance",
+    .summary = "shares the active blocks out among the ranks",
+    .axes = (const fm_axis[]){FMK_SPARSE_AXES(false), FM_TILING_AXIS, {0}},
+    .describe = describe_change,
+    .setup = set_up_rebalance,
+    .reset = cut_evenly_again,
+    .run = rebalance};

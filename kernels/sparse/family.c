@@ -13,7 +13,7 @@ fm_status fmk_sparse_describe(const fm_case *c, fm_problem *problem, const fmk_r
                  pow((double)edge, (double)ndim) <= MOST_BLOCK_CELLS,
              "block is a power of two from 2, for up to %d cells", MOST_BLOCK_CELLS);
   fm_problem_add(problem, "coords", FM_ROLE_IN, FM_I64, 2, (int64_t[]){(*region)->cells, ndim})
-      ->flags = FM_ARRAY_STRUCTURE;
+      ->flags = FM_ARRAY_STRUCTURE | FM_ARRAY_NAMED_SHARE;
   fm_problem_add(problem, "shape", FM_ROLE_IN, FM_I64, 1, &ndim)->flags = FM_ARRAY_STRUCTURE;
   return FM_OK;
 }
@@ -21,22 +21,13 @@ fm_status fmk_sparse_describe(const fm_case *c, fm_problem *problem, const fmk_r
 fm_array *fmk_sparse_add(const fm_case *c, fm_problem *problem, const char *name, fm_role role,
                          int64_t cells) {
   fm_array *array = fm_problem_add(problem, name, role, fm_case_type(c, "type"), 1, &cells);
-  array->flags = FM_ARRAY_PLACED;
+  array->flags = FM_ARRAY_PLACED | FM_ARRAY_NAMED_SHARE;
   problem->extra_bytes += 2 * fm_array_bytes(array);
   return array;
 }
 
-void fmk_sparse_refine(const fm_case *c, int array, uint64_t seed, void *data) {
-  (void)seed;
-  const fmk_region *r;
-  if (array > FMK_SHAPE || fmk_region_of(c, &r) != FM_OK) return;
-  if (array == FMK_COORDS) fmk_region_list(r, FMK_ALL_CELLS, data, &(int64_t){0});
-  for (int axis = 0; array == FMK_SHAPE && axis < r->ndim; axis++)
-    ((int64_t *)data)[axis] = r->shape[axis + 3 - r->ndim];
-}
-
 static fm_status upload_region(fm_context *ctx, const fmk_region *r, fmk_region *copy) {
-  int64_t bytes = r->mask ? fmk_region_position(r, r->shape[0], 0, 0) : 0;
+  int64_t bytes = r->mask ? fmk_position_in(r->tile, r->tile[0], 0, 0) : 0;
   *copy = *r;
   copy->mask = NULL;
   FM_TRY(fm_alloc(ctx, FM_SPACE_DEFAULT, bytes, (void **)&copy->mask));
@@ -46,7 +37,10 @@ static fm_status upload_region(fm_context *ctx, const fmk_region *r, fmk_region 
 fm_status fmk_sparse_create(fm_run *run, fmk_sparse *s, int width) {
   const fmk_region *r;
   FM_TRY(fmk_region_of(run->c, &r));
-  if (!s->info.ndim) FM_TRY(upload_region(run->ctx, r, &s->sowing.region));
+  if (!s->info.ndim) {
+    FM_TRY(upload_region(run->ctx, r, &s->sowing.region));
+    FM_TRY(fmk_cell_list_make(r, FMK_ALL_CELLS, &s->cells));
+  }
   fm_decomposition_options cut = {.size = sizeof cut,
                                   .patches_per_rank = (int)fm_case_count(run->c, "patches")};
   s->info.ndim = r->ndim;
@@ -82,6 +76,7 @@ fm_status fmk_sparse_sow(fmk_sparse *s) {
 }
 
 fm_status fmk_sparse_activate(fmk_sparse *s) {
+  s->has_halo = true;
   return insert(s, &fmk_activate, &s->sowing.region, sizeof s->sowing.region);
 }
 
@@ -107,6 +102,8 @@ void fmk_sparse_clear(fm_context *ctx, fmk_sparse *s) {
   fm_exchange_destroy(s->get);
   fm_sparse_destroy(s->grid);
   fm_buffer_destroy(s->points);
+  fmk_cell_list_clear(&s->cells);
+  fmk_cell_list_clear(&s->kept);
   fm_free(ctx, FM_SPACE_DEFAULT, (void *)s->sowing.region.mask);
 }
 

@@ -1,51 +1,27 @@
 #include "sparse/region.h"
 
+#include "grid/domain.h"
+#include "sparse/cell_list.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-/* Every cell of the box is looked at, at least to count. */
+/* Every row of a tile is looked at, at least to count. */
 #define MOST_CELLS 0x1p36
 
-enum { SPHERE_RADIUS = 12, KEY_AXES = 5 };
+enum { SPHERE_RADIUS = 12, MOST_EXTENT = 1 << 30, KEY_AXES = 6 };
 
-static struct {
+typedef struct kept_region {
   const char *key[KEY_AXES]; /* values that are equal are one pointer */
   fmk_region region;
-} latest;
+} kept_region;
 
-static int64_t list_row(const fmk_region *r, fmk_choice choice, int32_t z, int32_t y,
-                        int64_t *indices) {
-  int64_t count = 0;
-  if (choice != FMK_ALL_CELLS && (z < r->shape[0] / 3 || y < r->shape[1] / 3)) return 0;
-  for (int32_t x = choice == FMK_ALL_CELLS ? 0 : r->shape[2] / 3; x < r->shape[2]; x++) {
-    if (!fmk_region_has(r, z, y, x) || (choice == FMK_SOME_OF_CORNER && ((int64_t)z + y + x) % 3))
-      continue;
-    const int64_t index[] = {z, y, x};
-    for (int axis = 0; indices && axis < r->ndim; axis++)
-      indices[count * r->ndim + axis] = index[axis + 3 - r->ndim];
-    count++;
-  }
-  return count;
-}
-
-fm_status fmk_region_list(const fmk_region *r, fmk_choice choice, int64_t *indices,
-                          int64_t *count) {
-  const int64_t rows = (int64_t)r->shape[0] * r->shape[1];
-  int64_t *before = calloc((size_t)rows + 1, sizeof *before);
-  if (!before) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
-  for (int lists = 0; lists <= (indices != NULL); lists++) {
-#pragma omp parallel for schedule(static, 64) if (rows * r->shape[2] > 1 << 16)
-    for (int64_t row = 0; row < rows; row++) {
-      int64_t found =
-          list_row(r, choice, (int32_t)(row / r->shape[1]), (int32_t)(row % r->shape[1]),
-                   lists ? indices + before[row] * r->ndim : NULL);
-      if (!lists) before[row + 1] = found;
-    }
-    for (int64_t row = 0; !lists && row < rows; row++) before[row + 1] += before[row];
-  }
-  *count = before[rows];
-  free(before);
-  return FM_OK;
+/* Whether it is the one for a key. If not, it is emptied. */
+static bool is_kept(kept_region *kept, const char *const *key) {
+  if (memcmp(key, kept->key, sizeof kept->key) == 0) return true;
+  free((void *)kept->region.mask);
+  *kept = (kept_region){.region.outer = -1};
+  return false;
 }
 
 static fm_status set_shape(fmk_region *r, int ndim, const int64_t *shape, uint8_t **mask) {
@@ -55,17 +31,18 @@ static fm_status set_shape(fmk_region *r, int ndim, const int64_t *shape, uint8_
   for (int at = 0; at < 3; at++) {
     int64_t extent = at + ndim < 3 ? 1 : shape[at + ndim - 3];
     cells *= (double)(extent ? extent : 1);
-    FM_REQUIRE(extent <= 1 << 30 && cells <= MOST_CELLS,
+    FM_REQUIRE(extent <= MOST_EXTENT && cells <= MOST_CELLS,
                "a domain's box has up to 2^36 cells, and 2^30 along an axis");
-    r->shape[at] = (int32_t)extent;
+    r->tile[at] = r->shape[at] = (int32_t)extent;
   }
   if (mask) r->mask = *mask = calloc((size_t)cells, 1);
   return !mask || *mask ? FM_OK : FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
 }
 
-/* The last sphere stops at the cell that makes up the share. */
-void fmk_region_add_spheres(const fmk_region *r, uint8_t *mask, int64_t percent) {
-  int64_t left = fmk_region_position(r, r->shape[0], 0, 0) * percent / 100;
+/* Sets a share of a zeroed mask to 1, in random overlapping spheres. The last stops at the cell
+ * that makes up the share. */
+static void add_spheres(const fmk_region *r, uint8_t *mask, int64_t percent) {
+  int64_t left = fmk_position_in(r->shape, r->shape[0], 0, 0) * percent / 100;
   for (uint64_t sphere = 0; left > 0; sphere++) {
     int32_t centre[3], low[3], high[3];
     for (int at = 0; at < 3; at++) {
@@ -78,7 +55,7 @@ void fmk_region_add_spheres(const fmk_region *r, uint8_t *mask, int64_t percent)
       for (int32_t y = low[1]; y < high[1]; y++)
         for (int32_t x = low[2]; x < high[2] && left > 0; x++) {
           int32_t dz = z - centre[0], dy = y - centre[1], dx = x - centre[2];
-          uint8_t *cell = mask + fmk_region_position(r, z, y, x);
+          uint8_t *cell = mask + fmk_position_in(r->shape, z, y, x);
           if (*cell || dz * dz + dy * dy + dx * dx >= SPHERE_RADIUS * SPHERE_RADIUS) continue;
           *cell = 1;
           left--;
@@ -116,9 +93,9 @@ static fm_status make_region(const fm_case *c, fmk_region *r) {
     FM_REQUIRE(fill <= 100, "fill is a percentage, up to 100");
     FM_TRY(set_shape(r, shape.count, shape.at, &mask));
     if (fill == 100)
-      memset(mask, 1, (size_t)fmk_region_position(r, r->shape[0], 0, 0));
+      memset(mask, 1, (size_t)fmk_position_in(r->shape, r->shape[0], 0, 0));
     else
-      fmk_region_add_spheres(r, mask, fill);
+      add_spheres(r, mask, fill);
     return FM_OK;
   }
   if (fm_case_is(c, "domain", "box")) return set_shape(r, shape.count, shape.at, NULL);
@@ -129,17 +106,52 @@ static fm_status make_region(const fm_case *c, fmk_region *r) {
   return set_shape(r, shape.count, shape.at, NULL);
 }
 
+static fm_status repeat_tile(const fm_case *c, fmk_region *r) {
+  int64_t factor[FM_MAX_GRID_DIMS];
+  fmk_weak_factors(c, r->ndim, factor);
+  for (int axis = 0, at = 3 - r->ndim; at < 3; axis++, at++) {
+    FM_REQUIRE(r->tile[at] * factor[axis] <= MOST_EXTENT,
+               "all ranks' domains together have up to 2^30 cells along an axis");
+    r->shape[at] = (int32_t)(r->tile[at] * factor[axis]);
+    r->is_tiled |= factor[axis] > 1;
+  }
+  return FM_OK;
+}
+
+/* In strong scaling, the ranks make no difference. */
+static const char *tiles_key(const fm_case *c) {
+  return fm_case_is(c, "scaling", "weak") ? fm_case_text(c, "ranks") : NULL;
+}
+
 fm_status fmk_region_of(const fm_case *c, const fmk_region **region) {
+  static kept_region latest;
   const char *key[KEY_AXES] = {fm_case_text(c, "domain"), fm_case_text(c, "shape"),
-                               fm_case_text(c, "inner"), fm_case_text(c, "outer"),
-                               fm_case_text(c, "fill")};
+                               fm_case_text(c, "inner"),  fm_case_text(c, "outer"),
+                               fm_case_text(c, "fill"),   tiles_key(c)};
   *region = &latest.region;
-  if (memcmp(key, latest.key, sizeof key) == 0) return FM_OK;
-  free((void *)latest.region.mask);
-  latest.region = (fmk_region){.outer = -1};
-  *latest.key = NULL;
+  if (is_kept(&latest, key)) return FM_OK;
   FM_TRY(make_region(c, &latest.region));
-  FM_TRY(fmk_region_list(&latest.region, FMK_ALL_CELLS, NULL, &latest.region.cells));
+  FM_TRY(repeat_tile(c, &latest.region));
+  FM_TRY(fmk_cell_list_count(&latest.region, FMK_ALL_CELLS, &latest.region.cells));
   memcpy(latest.key, key, sizeof key);
   return FM_OK;
+}
+
+const fmk_region *fmk_spheres_of(const fm_case *c, int64_t percent) {
+  static kept_region latest;
+  const char *key[KEY_AXES] = {fm_case_text(c, "shape")};
+  const fmk_region *region = &latest.region;
+#pragma omp critical(spheres)
+  if (!is_kept(&latest, key)) {
+    const fm_list shape = fm_case_list(c, "shape");
+    uint8_t *mask;
+    if (set_shape(&latest.region, shape.count, shape.at, &mask) == FM_OK) {
+      add_spheres(&latest.region, mask, percent);
+      latest.region.is_tiled = true;
+      memcpy(latest.key, key, sizeof key);
+    } else {
+      region = NULL;
+    }
+  }
+  return region;
 }

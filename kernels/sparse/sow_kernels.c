@@ -6,7 +6,7 @@
     if (!fmk_region_has(&sowing->region, it.z, it.y, it.x)) return;                                \
     const int64_t element = fm_insert(it);                                                         \
     FM_OUT(T, it, 0, element) =                                                                    \
-        (T)((((uint32_t)fmk_region_position(&sowing->region, it.z, it.y, it.x) + sowing->salt) &   \
+        (T)((((uint32_t)fmk_position_in(sowing->region.shape, it.z, it.y, it.x) + sowing->salt) &  \
              0xffffff) +                                                                           \
             1);                                                                                    \
   }

@@ -92,21 +92,25 @@ static fm_status describe_lookup(const fm_case *c, fm_problem *problem) {
   int64_t n = fm_case_count(c, "n");
   FM_TRY(fmk_sparse_describe(c, problem, &r));
   fm_type type = fmk_sparse_add(c, problem, "u", FM_ROLE_IN, r->cells)->type;
-  problem->useful_bytes = fm_array_bytes(
-      fm_problem_add(problem, "points", FM_ROLE_IN, FM_I64, 2, (int64_t[]){n, r->ndim}));
+  fm_array *points =
+      fm_problem_add(problem, "points", FM_ROLE_IN, FM_I64, 2, (int64_t[]){n, r->ndim});
+  points->flags = FM_ARRAY_REFINED;
+  problem->useful_bytes = fm_array_bytes(points);
   problem->useful_bytes +=
       fm_array_bytes(fm_problem_add(problem, "values", FM_ROLE_OUT, type, 1, &n));
   return FM_OK;
 }
 
 /* Points lie anywhere in the box, or just outside it. */
-static void refine_lookup(const fm_case *c, int array, uint64_t seed, void *data) {
-  const fmk_region *r;
-  fmk_sparse_refine(c, array, seed, data);
-  if (array != POINTS || fmk_region_of(c, &r) != FM_OK) return;
-  for (int64_t k = 0, *index = data, count = fm_case_count(c, "n") * r->ndim; k < count; k++)
-    index[k] =
-        (int64_t)((uint64_t)index[k] % (uint64_t)(r->shape[k % r->ndim + 3 - r->ndim] + 2)) - 1;
+static void refine_lookup(const fm_run *run, int array, uint64_t seed, int64_t first, int64_t count,
+                          void *data) {
+  const fm_geometry *info = &((const fmk_sparse *)run->state)->info;
+  int64_t *index = data;
+  fmk_sparse_refine(run, array, seed, first, count, data);
+  for (int64_t k = 0; array == POINTS && k < count; k++) {
+    const uint64_t choices = (uint64_t)info->shape[(first + k) % info->ndim] + 2;
+    index[k] = (int64_t)((uint64_t)index[k] % choices) - 1;
+  }
 }
 
 static fm_status look_up(fm_run *run) {
@@ -114,15 +118,24 @@ static fm_status look_up(fm_run *run) {
                           run->array[VALUES], NULL);
 }
 
+static fm_status survey(const fm_case *c, fm_survey *answer) {
+  const fmk_traffic traffic = {.cell_bytes = fm_type_size(fm_case_type(c, "type")),
+                               .reach = c->kernel == &fmk_sparse_stencil ? FM_GHOST_FACES
+                                                                         : FM_GHOST_ALL};
+  return fmk_sparse_survey(c, 1, traffic, answer);
+}
+
+static const fm_sharing sharing = {fmk_sparse_share, fmk_sparse_refine, survey};
+
 const fm_kernel fmk_sparse_stencil = {
     FMK_SPARSE_KERNEL,
     .name = "sparse.stencil",
     .summary = "a ghost get and one step of the heat equation on the active cells",
     .impls = "tuned,plain",
     .distributed = true,
-    .axes = (const fm_axis[]){FMK_SPARSE_AXES(true), {0}},
+    .axes = (const fm_axis[]){FMK_SPARSE_AXES(true), FM_TILING_AXIS, {0}},
     .describe = describe_stencil,
-    .refine = fmk_sparse_refine,
+    .sharing = &sharing,
     .setup = set_up_stencil,
     .place = place,
     .run = smooth,
@@ -138,9 +151,10 @@ const fm_kernel fmk_sparse_ghost_get = {
     .axes =
         (const fm_axis[]){FMK_SPARSE_AXES(true),
                           {.name = "carry", .default_value = "values", .choices = "values,cells"},
+                          FM_TILING_AXIS,
                           {0}},
     .describe = describe_get,
-    .refine = fmk_sparse_refine,
+    .sharing = &sharing,
     .setup = set_up_get,
     .place = place,
     .run = get,
@@ -157,7 +171,7 @@ const fm_kernel fmk_sparse_lookup = {
             {.name = "n", .kind = FM_AXIS_COUNT, .default_value = "2^24", .awkward = "0,5000"},
             {0}},
     .describe = describe_lookup,
-    .refine = refine_lookup,
+    .sharing = &(const fm_sharing){.refine = refine_lookup},
     .setup = set_up_one_entry,
     .place = place,
     .run = look_up};

@@ -11,7 +11,7 @@ static fm_slot_info info_of(const fm_declaration *d) {
                         .is_read = d->access == FM_ACCESS_READ || d->access == FM_ACCESS_UPDATE,
                         .is_written = fm_declared_output(d),
                         .has_corners = d->has_corners,
-                        .pulls = d->pulls != NULL,
+                        .pulls = d->pulls,
                         .is_anywhere = d->is_anywhere};
 }
 

@@ -1,5 +1,6 @@
 #include "engine/calls.h"
 
+#include "engine/inputs.h"
 #include "engine/room.h"
 
 #include <inttypes.h>
@@ -190,9 +191,12 @@ static bool judge(fmv_calls *calls, fm_status status) {
 /* Without room for both sets, the second takes the place of the first. */
 static fmv_values *room_for_second_set(fmv_calls *calls) {
   fmv_trial *trial = calls->trial;
-  const bool fits = calls->are_timed &&
-                    fmv_room_is_left(trial, fmv_values_bytes(&trial->problem), 0) &&
-                    fmv_values_allocate(&calls->second_values, &trial->problem) == FM_OK;
+  double bytes = 0;
+  for (int k = 0; k < trial->problem.array_count; k++)
+    bytes += (double)trial->share[k].scalars * fmv_values_scalar_bytes(&trial->problem.array[k]);
+  const bool fits =
+      calls->are_timed && fmv_room_is_left(trial, bytes, 0) &&
+      fmv_values_allocate(&calls->second_values, &trial->problem, trial->share) == FM_OK;
   if (!is_any(trial->team, !fits)) return &calls->second_values;
   fmv_values_clear(&calls->second_values, &trial->problem);
   fmv_snapshot_clear(&calls->sets[0].snapshot, &trial->site->arena);
@@ -203,7 +207,7 @@ static bool start_set(fmv_calls *calls, int number) {
   fmv_trial *trial = calls->trial;
   calls->set = &calls->sets[number];
   trial->values = calls->set->values = number ? room_for_second_set(calls) : &trial->first_values;
-  fmv_trial_generate(trial, calls->seed, number ? FMV_LOOKALIKE : FMV_PLAIN);
+  fmv_inputs_draw(trial, calls->seed, number ? FMV_LOOKALIKE : FMV_PLAIN);
   return note(calls, is_trusted(calls) ? FM_OK : fmv_trial_expect(trial), (fmv_outcome){0});
 }
 

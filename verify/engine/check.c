@@ -1,44 +1,18 @@
 /* Reads a trial's memory back. Each element is compared and then painted over with poison, so that
- * any byte left that is not poison was written outside the outputs. */
+ * any byte left that is not poison was written outside the outputs. A GPU does that for its own
+ * blocks, and the host repeats it for one that does not pass, to say what is wrong. */
 #include "engine/trial.h"
 
 #include "engine/footprint.h"
-#include "engine/hash.h"
 #include "engine/host_memory.h"
 #include "engine/image.h"
+#include "engine/inputs.h"
+#include "engine/remote.h"
 #include "number.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-typedef struct mismatch {
-  int64_t position;
-  uint64_t bits;
-} mismatch;
-
-#pragma omp declare reduction(first:mismatch                                                       \
-                              : omp_out = omp_in.position < omp_out.position ? omp_in : omp_out)   \
-    initializer(omp_priv = omp_orig)
-
-/* Processors give the NaNs of their arithmetic different bits, so there any NaN matches a NaN. A
- * kernel that takes arbitrary bits and does no arithmetic must keep them. */
-static bool takes_any_nan(const fm_problem *problem, const fm_array *output) {
-  if (!fm_type_is_float(output->type)) return false;
-  if (fmv_has_bound(output) || problem->flops > 0) return true;
-  for (const fm_array *array = problem->array; array < problem->array + problem->array_count;
-       array++)
-    if (array->role & FM_ROLE_IN && !(array->flags & FM_ARRAY_STRUCTURE) &&
-        (array->input == FM_INPUT_BITS || array->input == FM_INPUT_ONE_BYTE))
-      return false;
-  return true;
-}
-
-/* An array that the harness allocates is whole on every rank. */
-static bool is_shared(const fmv_trial *trial, int array) {
-  return trial->run.ranks > 1 && trial->problem.array[array].flags & FM_ARRAY_PLACED;
-}
 
 static void print_scalar(FILE *out, fm_type type, uint64_t bits) {
   if (fm_type_is_float(type))
@@ -55,119 +29,93 @@ static FILE *fail(fmv_outcome *outcome) {
   return fmemopen(outcome->reason, sizeof outcome->reason, "w");
 }
 
-static void report(const fmv_trial *trial, const fmv_box *box, mismatch first, int64_t wrong,
-                   fmv_outcome *outcome) {
-  const int k = box->array;
-  const fm_array *array = &trial->problem.array[k];
-  FILE *out = fail(outcome);
-  if (!out) return;
-  if (box->kind == FMV_ZERO_GHOSTS) {
-    fprintf(out,
-            "on rank %d, %" PRId64
-            " cells of %s that are absent or beyond a fixed edge are not zero",
-            trial->team->rank, wrong, array->name);
-    fclose(out);
-    return;
-  }
+static void print_element(FILE *out, const fmv_trial *trial, const fmv_box *box, int64_t position) {
+  const fm_array *array = &trial->problem.array[box->array];
   if (box->kind != FMV_ELEMENTS) fputs("a ghost of ", out);
-  fprintf(out, "%s.%s[", trial->values->expected[k] ? "out" : "in", array->name);
-  int64_t inside = trial->count[k];
+  fprintf(out, "%s.%s[", array->role & FM_ROLE_OUT ? "out" : "in", array->name);
+  int64_t inside = trial->count[box->array];
   for (int axis = 0; axis < array->ndim; axis++) {
     inside /= array->shape[axis];
-    fprintf(out, "%s%" PRId64, axis ? ", " : "", first.position / inside % array->shape[axis]);
+    fprintf(out, "%s%" PRId64, axis ? ", " : "", position / inside % array->shape[axis]);
   }
-  fprintf(out, "] on rank %d%s: expected ", trial->team->rank,
-          trial->values->expected[k] ? "" : " was changed");
+  fprintf(out, "] on rank %d", trial->team->rank);
+}
+
+static void print_mismatch(FILE *out, const fmv_trial *trial, const fmv_box *box,
+                           const fmv_job *job, const fmv_tally *tally) {
   const fmv_values *values = trial->values;
-  const int size = fm_type_size(array->type);
-  const uint64_t expected =
-      fmv_bits(values->expected[k] ? values->expected[k] : values->input[k], size, first.position);
-  print_scalar(out, array->type, expected);
-  if (fmv_looks_unwritten(expected, size)) fputs(", which the reference did not write", out);
+  const int k = box->array;
+  const fm_type type = job->criterion.type;
+  int64_t place = 0;
+  uint64_t expected;
+  print_element(out, trial, box, tally->first_position);
+  if (!fmv_job_source(job, tally->first_position, &(fm_ref_range){0}, &place, &expected)) {
+    fputs(" is not in that rank's share", out);
+    return;
+  }
+  fprintf(out, "%s: expected ", values->expected[k] ? "" : " was changed");
+  print_scalar(out, type, expected);
+  if (fmv_looks_unwritten(expected, fm_type_size(type)))
+    fputs(", which the reference did not write", out);
   fputs(", actual ", out);
-  print_scalar(out, array->type, first.bits);
-  if (fmv_has_bound(array) && !trial->values->follows_steps)
-    fprintf(out, ", bound %.3g",
-            fmv_values_tolerance(trial->values, &trial->problem, k, first.position));
-  fprintf(out, "; %" PRId64 " of %" PRId64 " elements are wrong%s", wrong, trial->count[k],
-          trial->values->is_exact        ? ", on small integers"
-          : trial->values->follows_steps ? ", against single steps"
-                                         : "");
+  print_scalar(out, type, tally->first_bits);
+  if (job->is_output && job->criterion.has_bound && !values->follows_steps)
+    fprintf(out, ", bound %.3g", fmv_values_tolerance(values, &trial->problem, k, place));
+  fprintf(out, "; %" PRIu64 " of %" PRId64 " elements are wrong%s", tally->wrong, trial->count[k],
+          values->draw == FMV_SMALL_INTEGERS ? ", on small integers"
+          : values->follows_steps            ? ", against single steps"
+                                             : "");
+}
+
+static void report(const fmv_trial *trial, const fmv_box *box, const fmv_job *job,
+                   const fmv_tally *tally, fmv_outcome *outcome) {
+  FILE *out = fail(outcome);
+  if (!out) return;
+  if (box->kind == FMV_ZERO_GHOSTS)
+    fprintf(out,
+            "on rank %d, %" PRIu64
+            " cells of %s that are absent or beyond a fixed edge are not zero",
+            trial->team->rank, tally->wrong, trial->problem.array[box->array].name);
+  else
+    print_mismatch(out, trial, box, job, tally);
   fclose(out);
 }
 
-static void compare_box(const fmv_trial *trial, const fmv_box *box, char *image,
-                        fmv_outcome *outcome) {
-  const fmv_locator *l = &box->locator;
-  const int k = box->array, size = l->size;
-  const fm_type type = trial->problem.array[k].type;
-  const bool is_output = trial->values->expected[k] && box->kind == FMV_ELEMENTS,
-             bounded = is_output && fmv_has_bound(&trial->problem.array[k]),
-             any_nan = is_output && takes_any_nan(&trial->problem, &trial->problem.array[k]);
-  const bool only_sums = is_output && !trial->values->is_expected;
-  const void *wanted = box->kind == FMV_ZERO_GHOSTS || only_sums     ? NULL
-                       : is_output || box->kind == FMV_FILLED_GHOSTS ? trial->values->expected[k]
-                                                                     : trial->values->input[k];
-  const uint64_t key = fmv_hash_name(trial->problem.array[k].name, 0),
-                 paint = box->block->poison * UINT64_C(0x0101010101010101);
-  char *base = image + (l->base - box->block->data);
-  void *actual = is_output ? trial->actual[k] : NULL;
-  mismatch first = {INT64_MAX, 0};
-  int64_t wrong = 0;
-  uint64_t checksum = 0;
-  double max_error = 0;
-#pragma omp parallel for reduction(first : first) reduction(+ : wrong, checksum) reduction(max : max_error) if (l->count > FMV_PARALLEL)
-  for (int64_t from = 0; from < l->count; from += FMV_BLOCK) {
-    int64_t offset[FMV_BLOCK], global[FMV_BLOCK];
-    int count = (int)(l->count - from < FMV_BLOCK ? l->count - from : FMV_BLOCK);
-    fmv_locator_block(l, from, count, offset, global);
-    for (int i = 0; i < count; i++) {
-      uint64_t bits = fmv_bits(base + offset[i], size, 0),
-               expected = wanted ? fmv_bits(wanted, size, global[i]) : 0;
-      fmv_set_bits(base + offset[i], size, 0, paint);
-      if (box->kind == FMV_WORK_SPACE) continue;
-      if (is_output) checksum += fmv_hash(key, (uint64_t)global[i], bits);
-      if (actual) fmv_set_bits(actual, size, global[i], bits);
-      if (only_sums) continue;
-      if (bits == expected) continue;
-      if (any_nan && isnan(fmv_float_of(type, bits)) && isnan(fmv_float_of(type, expected)))
-        continue;
-      double error = (double)fabsl(fmv_value_of(type, bits) - fmv_value_of(type, expected));
-      if (is_output && isfinite(error) && error > max_error) max_error = error;
-      if (bounded && error <= fmv_values_tolerance(trial->values, &trial->problem, k, global[i]))
-        continue;
-      wrong++;
-      if (global[i] < first.position) first = (mismatch){global[i], bits};
-    }
-  }
-  if (is_shared(trial, k) || trial->run.rank == 0) outcome->checksum += checksum;
-  outcome->max_error = fmax(outcome->max_error, max_error);
-  if (wrong) report(trial, box, first, wrong, outcome);
+/* An array that the harness allocates is whole on every rank, so one rank's checksum counts. */
+static fmv_job job_for(const fmv_trial *trial, const fmv_box *box, char *image) {
+  const int k = box->array;
+  const bool is_output = trial->values->expected[k] && box->kind == FMV_ELEMENTS;
+  const fm_role side = is_output || box->kind == FMV_FILLED_GHOSTS ? FM_ROLE_OUT : FM_ROLE_IN;
+  fmv_job job = fmv_trial_job(trial, box, image, side);
+  job.paint = box->block->poison * FMV_EVERY_BYTE;
+  if (!is_output) return job;
+  job.is_output = true;
+  job.adds_to_checksum = fmv_trial_spreads(trial, k) || trial->run.rank == 0;
+  job.checksum_key = fmv_key_of_name(trial->problem.array[k].name, 0);
+  job.actual = trial->actual[k];
+  if (job.source == FMV_HELD && job.criterion.bound.relative > 0)
+    job.magnitudes = trial->values->magnitude[k];
+  return job;
 }
 
-static void forgive_padding(const fmv_box *box, char *image) {
-  const fmv_locator *l = &box->locator;
-  if (l->padding_begin == l->padding_end || l->count == 0) return;
-  char *gap = image + (l->base - box->block->data) + l->padding_begin;
-  int64_t tiles = (l->first + l->extent[0] - 1) / l->lanes + 1;
-#pragma omp parallel for if (tiles > FMV_PARALLEL)
-  for (int64_t tile = l->first / l->lanes; tile < tiles; tile++)
-    memset(gap + tile * l->tile_bytes, box->block->poison,
-           (size_t)(l->padding_end - l->padding_begin));
+static void add_tally(const fmv_tally *tally, fmv_outcome *outcome) {
+  outcome->checksum += tally->checksum;
+  outcome->max_error = fmax(outcome->max_error, tally->max_error);
 }
 
-static fm_status check_block(const fmv_trial *trial, const fmv_block *block, fmv_outcome *outcome) {
-  const fmv_box *box = trial->boxes, *end = box + trial->box_count;
-  while (box < end && box->block != block) box++;
-  if (box == end) return FM_OK;
-  const char *name = trial->problem.array[box->array].name;
+/* `name` is that of an array in the block. */
+static fm_status check_on_host(const fmv_trial *trial, const fmv_block *block, const char *name,
+                               fmv_outcome *outcome) {
   void *image;
   FM_TRY(fmv_host_alloc(block->bytes, &image));
-  fm_status status = fmv_image_download(&trial->site->arena, block, image);
-  for (; status == FM_OK && box < end; box++) {
+  const fm_status status = fmv_image_download(&trial->site->arena, block, image);
+  for (int64_t b = 0; status == FM_OK && b < trial->boxes.count; b++) {
+    const fmv_box *box = &trial->boxes.at[b];
     if (box->block != block) continue;
-    compare_box(trial, box, image, outcome);
-    if (trial->problem.array[box->array].flags & FM_ARRAY_OWNS_PADDING) forgive_padding(box, image);
+    const fmv_job job = job_for(trial, box, image);
+    const fmv_tally tally = fmv_job_compare_on_host(&job);
+    add_tally(&tally, outcome);
+    if (tally.wrong) report(trial, box, &job, &tally, outcome);
   }
   /* What a timed call allocates is not poisoned, since that would be timed. */
   int64_t stain = status == FM_OK && block->is_poisoned
@@ -182,6 +130,50 @@ static fm_status check_block(const fmv_trial *trial, const fmv_block *block, fmv
   }
   free(image);
   return status;
+}
+
+static fm_status tally_on_device(const fmv_trial *trial, const fmv_block *block, fmv_tally *tally) {
+  fmv_remote remote = {.trial = trial};
+  fm_status status = fmv_remote_begin_comparing(&remote, block);
+  for (int64_t b = 0; status == FM_OK && b < trial->boxes.count; b++) {
+    const fmv_box *box = &trial->boxes.at[b];
+    if (box->block == block)
+      status = fmv_remote_compare(&remote, job_for(trial, box, remote.image),
+                                  trial->share[box->array].scalars);
+  }
+  if (status == FM_OK) status = fmv_remote_end_comparing(&remote, block, tally);
+  fmv_remote_clear(&remote);
+  return status;
+}
+
+static fm_status check_block(const fmv_trial *trial, const fmv_block *block, fmv_outcome *outcome) {
+  const char *name = NULL;
+  bool is_read_back = false;
+  for (int64_t b = 0; b < trial->boxes.count; b++) {
+    const fmv_box *box = &trial->boxes.at[b];
+    if (box->block != block) continue;
+    if (!name) name = trial->problem.array[box->array].name;
+    is_read_back |= trial->actual[box->array] != NULL;
+  }
+  if (!name) return FM_OK;
+  if (is_read_back || !fmv_remote_suits(trial, block))
+    return check_on_host(trial, block, name, outcome);
+
+  fmv_tally tally;
+  const fm_status status = tally_on_device(trial, block, &tally);
+  if (status == FM_ERROR_MEMORY) return check_on_host(trial, block, name, outcome);
+  FM_TRY(status);
+  if (!tally.wrong) {
+    add_tally(&tally, outcome);
+    return FM_OK;
+  }
+  FM_TRY(check_on_host(trial, block, name, outcome));
+  FILE *out = fail(outcome);
+  if (!out) return FM_OK;
+  fprintf(out, "on rank %d, the GPU finds the buffer of %s wrong, and the host finds it right",
+          trial->team->rank, name);
+  fclose(out);
+  return FM_OK;
 }
 
 static fm_status check_guards(fmv_trial *trial, fmv_outcome *outcome) {
@@ -208,11 +200,9 @@ static fm_status check_coverage(const fmv_trial *trial) {
   for (int k = 0; k < trial->problem.array_count; k++) {
     if (!trial->values->expected[k] || trial->problem.array[k].flags & FM_ARRAY_STRUCTURE) continue;
     uint64_t covered = 0;
-    for (int b = 0; b < trial->box_count; b++)
-      covered += trial->boxes[b].array == k && trial->boxes[b].kind == FMV_ELEMENTS
-                     ? (uint64_t)trial->boxes[b].locator.count
-                     : 0;
-    if (is_shared(trial, k)) covered = fmv_team_sum(trial->team, covered);
+    for (const fmv_box *box = trial->boxes.at; box < trial->boxes.at + trial->boxes.count; box++)
+      if (box->array == k && box->kind == FMV_ELEMENTS) covered += (uint64_t)box->locator.count;
+    if (fmv_trial_spreads(trial, k)) covered = fmv_team_sum(trial->team, covered);
     FM_REQUIRE(covered == (uint64_t)trial->count[k],
                "the boxes of %s hold %" PRIu64 " elements, not its %" PRId64,
                trial->problem.array[k].name, covered, trial->count[k]);

@@ -51,7 +51,8 @@ static int count_missing(cover *c, const choice *chosen, bool marks) {
 static choice draw(cover *c, int a, int b, bool leans) {
   choice chosen = {{0}};
   for (int k = 0; k < c->open; k++) {
-    uint64_t random = fmv_hash(0, c->draws++, 0), count = (uint64_t)(c->first[k + 1] - c->first[k]);
+    uint64_t random = fmv_hash(fmv_key_of_seed(0), c->draws++, 0),
+             count = (uint64_t)(c->first[k + 1] - c->first[k]);
     chosen.value[k] = c->first[k] + (leans && random >> 63 ? 0 : (int)(random % count));
     if (a >= c->first[k] && a < c->first[k + 1]) chosen.value[k] = a;
     if (b >= c->first[k] && b < c->first[k + 1]) chosen.value[k] = b;

@@ -1,5 +1,6 @@
 #include "engine/damage.h"
 
+#include "engine/inputs.h"
 #include "number.h"
 
 #include <math.h>
@@ -23,13 +24,13 @@ bool fmv_damage_fits(const fm_problem *problem, fmv_damage damage) {
 }
 
 /* The nearest value above the expected one that its bound rules out. */
-static uint64_t just_wrong(const fmv_trial *trial, int k, int64_t position, uint64_t expected) {
+static uint64_t just_wrong(const fmv_trial *trial, int k, int64_t place, uint64_t expected) {
   fm_type type = trial->problem.array[k].type;
-  double tolerance = fmv_values_tolerance(trial->values, &trial->problem, k, position),
+  double tolerance = fmv_values_tolerance(trial->values, &trial->problem, k, place),
          right = fmv_float_of(type, expected);
   if (tolerance == 0) return expected ^ 1;
   double value = fmv_float_of(type, fmv_round(type, right + tolerance));
-  while ((double)((long double)value - right) <= tolerance)
+  while (value - right <= tolerance)
     value = type == FM_F32 ? nextafterf((float)value, INFINITY) : nextafter(value, INFINITY);
   return fmv_round(type, value);
 }
@@ -38,16 +39,18 @@ static uint64_t faulty_bits(const fmv_trial *trial, const fmv_box *box, int64_t 
                             fmv_damage damage) {
   int k = box->array, size = box->locator.size;
   const fm_array *array = &trial->problem.array[k];
-  if (damage == FMV_CHANGED_INPUT) return fmv_bits(trial->values->input[k], size, position) ^ 1;
-  const uint64_t expected = fmv_bits(trial->values->expected[k], size, position);
+  const int64_t place = fmv_share_place(&trial->share[k], position);
+  const void *input = trial->values->input[k] ? fmv_input_held(trial, k) : NULL;
+  if (input && damage == FMV_CHANGED_INPUT) return fmv_bits(input, size, place) ^ 1;
+  const uint64_t expected = fmv_bits(trial->values->expected[k], size, place);
   if (fm_type_is_float(array->type) && isnan(fmv_float_of(array->type, expected)))
     return 0; /* another NaN might be right */
-  if (damage == FMV_WRONG_VALUE) return just_wrong(trial, k, position, expected);
+  if (damage == FMV_WRONG_VALUE) return just_wrong(trial, k, place, expected);
   if (damage == FMV_NAN) return fmv_round(array->type, NAN);
-  if (array->flags & FM_ARRAY_MOVES) return box->block->poison * UINT64_C(0x0101010101010101);
-  if (trial->values->input[k] && fmv_bits(trial->values->input[k], size, position) != expected)
-    return fmv_bits(trial->values->input[k], size, position);
-  return fmv_values_poison(trial->values, &trial->problem, k, position);
+  if (array->flags & FM_ARRAY_MOVES) return box->block->poison * FMV_EVERY_BYTE;
+  if (input && fmv_bits(input, size, place) != expected) return fmv_bits(input, size, place);
+  const fmv_criterion criterion = fmv_values_criterion(trial->values, &trial->problem, k);
+  return fmv_poison_for(&criterion, expected);
 }
 
 static fm_status write_bits(const fmv_trial *trial, const fmv_box *box, int64_t offset,
@@ -61,7 +64,7 @@ static fm_status write_bits(const fmv_trial *trial, const fmv_box *box, int64_t 
 static fm_status find_box(fmv_trial *trial, fmv_damage damage, const fmv_box **found) {
   FM_TRY(fmv_team_agree(trial->team, fmv_trial_locate(trial, true)));
   *found = NULL;
-  for (const fmv_box *box = trial->boxes; box < trial->boxes + trial->box_count; box++)
+  for (const fmv_box *box = trial->boxes.at; box < trial->boxes.at + trial->boxes.count; box++)
     if (box->locator.count && fits(&trial->problem.array[box->array], damage) &&
         (damage == FMV_STALE_GHOST ? box->is_face : box->kind == FMV_ELEMENTS))
       *found = box;
@@ -90,9 +93,10 @@ static fm_status spoil_ghost(const fmv_trial *trial, const fmv_box *box, bool me
   fm_type type = trial->problem.array[box->array].type;
   int64_t offset, position;
   fmv_locator_block(l, l->count / 2, 1, &offset, &position);
+  const int64_t place = fmv_share_place(&trial->share[box->array], position);
   uint64_t right = box->kind == FMV_ZERO_GHOSTS
                        ? 0
-                       : fmv_bits(trial->values->input[box->array], l->size, position);
+                       : fmv_bits(fmv_input_held(trial, box->array), l->size, place);
   uint64_t stale = fm_type_is_float(type)
                        ? fmv_round(type, fmv_float_of(type, right) < 0 ? 0.75 : -0.75)
                        : ~right;

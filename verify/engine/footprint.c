@@ -26,15 +26,8 @@ static fm_status find_span(fmv_footprint *f, fmv_span wanted, fmv_span **span) {
     (*span)->is_digested |= wanted.is_digested;
     return FM_OK;
   }
-  if (f->count == f->room) {
-    const int room = 2 * f->room + 8;
-    fmv_span *grown = realloc(f->at, (size_t)room * sizeof *grown);
-    if (!grown) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
-    f->at = grown;
-    f->room = room;
-  }
-  *span = &f->at[f->count++];
-  **span = wanted;
+  FM_TRY(FMV_APPEND(f, &wanted));
+  *span = &f->at[f->count - 1];
   return FM_OK;
 }
 
@@ -52,9 +45,9 @@ static uint64_t hash_layout(uint64_t before, const placed *box, int64_t offset) 
   const int64_t facts[] = {box->position, offset,   p->capacity, p->entry,
                            p->twin_entry, p->patch, p->rows,     p->pitch};
   const int64_t *const lists[] = {p->origin, p->extent, p->parent, p->first, p->step};
-  uint64_t hash = XXH3_64bits_withSeed(facts, sizeof facts, before);
+  uint64_t hash = fmv_hash_bytes(facts, sizeof facts, before);
   for (size_t k = 0; k < sizeof lists / sizeof *lists; k++)
-    hash = XXH3_64bits_withSeed(lists[k], sizeof p->origin, hash);
+    hash = fmv_hash_bytes(lists[k], sizeof p->origin, hash);
   return hash;
 }
 
@@ -105,7 +98,7 @@ static fm_status add_sparse(const placed *box) {
  * make every call's state a new one. In SoA, each column has such room. */
 static fm_status add_moved(const placed *box) {
   fmv_locator l;
-  FM_TRY(fmv_locate(box->array, &box->p, &l));
+  FM_TRY(fmv_locate(box->array, &box->p, &(fmv_patch_cursor){0}, &l));
   const bool has_columns = box->p.record && box->p.layout == FM_LAYOUT_SOA;
   const int64_t columns = has_columns ? l.extent[1] * l.extent[2] : 0;
   FM_TRY(add_block(box, l.base, false, columns > MOST_COLUMNS));

@@ -23,7 +23,7 @@ typedef struct fmv_span {
 
 struct fmv_footprint {
   fmv_span *at;
-  int count, room;
+  int64_t count, room;
 };
 
 typedef struct fmv_digests {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { SHARE = 1 << 20, STAGE = 32 * SHARE };
+enum { SHARE = 1 << 20, STAGE = 16 * SHARE };
 
 static size_t share_at(int64_t at, int64_t bytes) {
   return (size_t)(bytes - at < SHARE ? bytes - at : SHARE);
@@ -32,33 +32,55 @@ static void copy_on_host(char *dst, const char *src, int64_t bytes) {
   for (int64_t at = 0; at < bytes; at += SHARE) memcpy(dst + at, src + at, share_at(at, bytes));
 }
 
-/* The driver stages pageable memory on one core, several times slower than this. The library's own
- * transfers are under test, so they cannot serve. */
-static fm_status copy(fmv_arena *arena, const fmv_block *block, char *dst, const char *src) {
-  if (block->bytes < STAGE) return fmv_arena_copy(arena, dst, src, block->bytes);
-  FM_TRY(fm_context_sync(arena->plain));
-  if (block->space != FM_SPACE_DEVICE) {
-    copy_on_host(dst, src, block->bytes);
-    return FM_OK;
+/* The driver stages pageable memory on one core, several times slower than the copies below. The
+ * library's own transfers are under test, so they cannot serve. Two stages are taken in turn, so
+ * that the host works on one while the other crosses the link. */
+static fm_status find_stage(fmv_arena *arena, int64_t at, char **stage) {
+  if (!arena->stage) FM_TRY(fm_alloc(arena->plain, FM_SPACE_PINNED, 2L * STAGE, &arena->stage));
+  *stage = (char *)arena->stage + at % (2L * STAGE);
+  return FM_OK;
+}
+
+static int64_t stage_bytes(int64_t at, int64_t bytes) {
+  return bytes - at < STAGE ? bytes - at : STAGE;
+}
+
+fm_status fmv_image_send(fmv_arena *arena, void *device, const void *host, int64_t bytes) {
+  if (bytes < STAGE) return fmv_arena_copy(arena, device, host, bytes);
+  for (int64_t at = 0; at < bytes; at += STAGE) {
+    char *stage;
+    FM_TRY(find_stage(arena, at, &stage));
+    copy_on_host(stage, (const char *)host + at, stage_bytes(at, bytes));
+    FM_TRY(fm_context_sync(arena->plain));
+    FM_TRY(fm_copy_bytes(arena->plain, (char *)device + at, stage, stage_bytes(at, bytes)));
   }
-  if (!arena->stage) FM_TRY(fm_alloc(arena->plain, FM_SPACE_PINNED, STAGE, &arena->stage));
-  for (int64_t at = 0; at < block->bytes; at += STAGE) {
-    const int64_t bytes = block->bytes - at < STAGE ? block->bytes - at : STAGE;
-    if (dst == block->data) {
-      copy_on_host(arena->stage, src + at, bytes);
-      FM_TRY(fmv_arena_copy(arena, dst + at, arena->stage, bytes));
-    } else {
-      FM_TRY(fmv_arena_copy(arena, arena->stage, src + at, bytes));
-      copy_on_host(dst + at, arena->stage, bytes);
-    }
+  return fm_context_sync(arena->plain);
+}
+
+static fm_status fetch(fmv_arena *arena, char *host, const char *device, int64_t bytes) {
+  if (bytes < STAGE) return fmv_arena_copy(arena, host, device, bytes);
+  char *stage = NULL;
+  for (int64_t at = 0; at < bytes + STAGE; at += STAGE) {
+    const char *arrived = stage;
+    FM_TRY(fm_context_sync(arena->plain));
+    FM_TRY(find_stage(arena, at, &stage));
+    if (at < bytes) FM_TRY(fm_copy_bytes(arena->plain, stage, device + at, stage_bytes(at, bytes)));
+    if (arrived) copy_on_host(host + at - STAGE, arrived, stage_bytes(at - STAGE, bytes));
   }
   return FM_OK;
 }
 
 fm_status fmv_image_download(fmv_arena *arena, const fmv_block *block, char *image) {
-  return copy(arena, block, image, block->data);
+  if (block->space == FM_SPACE_DEVICE) return fetch(arena, image, block->data, block->bytes);
+  FM_TRY(fm_context_sync(arena->plain));
+  copy_on_host(image, block->data, block->bytes);
+  return FM_OK;
 }
 
 fm_status fmv_image_upload(fmv_arena *arena, const fmv_block *block, const char *image) {
-  return copy(arena, block, block->data, image);
+  if (block->space == FM_SPACE_DEVICE)
+    return fmv_image_send(arena, block->data, image, block->bytes);
+  FM_TRY(fm_context_sync(arena->plain));
+  copy_on_host(block->data, image, block->bytes);
+  return FM_OK;
 }

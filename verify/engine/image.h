@@ -13,4 +13,7 @@ int64_t fmv_image_first_stain(const char *image, int64_t bytes, uint8_t poison);
 fm_status fmv_image_download(fmv_arena *arena, const fmv_block *block, char *image);
 fm_status fmv_image_upload(fmv_arena *arena, const fmv_block *block, const char *image);
 
+/* Likewise from host memory to any of the device's. */
+fm_status fmv_image_send(fmv_arena *arena, void *device, const void *host, int64_t bytes);
+
 #endif

@@ -1,67 +1,70 @@
 #include "engine/inputs.h"
 
-#include "engine/hash.h"
 #include "number.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
-enum { FEISTEL_ROUNDS = 4, LEAST_EXPONENT = -8, EXPONENTS = 80, MOST_ALIKE = 64 };
+/* The scalars that a thread makes at a time. */
+enum { CHUNK = 1 << 15 };
 
-/* A Feistel network permutes the next even power of two; it is repeated until it lands in range. */
-static uint64_t permute(uint64_t key, uint64_t i, uint64_t count) {
-  int half = count > 2 ? (65 - __builtin_clzll(count - 1)) / 2 : 1;
-  uint64_t mask = (UINT64_C(1) << half) - 1;
-  do {
-    for (uint64_t round = 0; round < FEISTEL_ROUNDS; round++)
-      i = (i & mask) << half | ((i >> half ^ fmv_hash(key, i & mask, round)) & mask);
-  } while (i >= count);
-  return i;
+void fmv_inputs_draw(fmv_trial *trial, uint64_t seed, fmv_draw draw) {
+  fmv_values *values = trial->values;
+  values->seed = seed;
+  values->draw = draw;
+  values->is_expected = values->follows_steps = false;
+  memset(values->is_written, 0, sizeof values->is_written);
 }
 
-static uint64_t in_range(const fm_array *array, uint64_t random) {
-  double value = array->low + (array->high - array->low) * (double)(random >> 11) * 0x1p-53;
-  uint64_t bits = fmv_round(array->type, value);
-  return fmv_float_of(array->type, bits) < array->high ? bits : fmv_round(array->type, array->low);
+static bool is_refined_by_range(const fmv_trial *trial, int k) {
+  const fm_sharing *sharing = trial->run.c->kernel->sharing;
+  return sharing && sharing->refine &&
+         trial->problem.array[k].flags & (FM_ARRAY_REFINED | FM_ARRAY_STRUCTURE);
 }
 
-static uint64_t at_any_scale(fm_type type, uint64_t random, uint64_t choice) {
-  if (!fm_type_is_float(type)) return (random >> (choice >> 1) % 64) ^ -(choice & 1);
-  double value = ldexp(1 + (double)(random >> 12) * 0x1p-52,
-                       LEAST_EXPONENT + (int)((choice >> 1) % EXPONENTS));
-  return fmv_round(type, choice & 1 ? -value : value);
+bool fmv_input_follows_recipe(const fmv_trial *trial, int array) {
+  const bool is_state = trial->problem.array[array].role == FM_ROLE_IN_PLACE;
+  return !trial->loaded[array] && !trial->run.c->kernel->refine &&
+         !is_refined_by_range(trial, array) && !(is_state && trial->values->has_stepped);
 }
 
-FM_INLINE uint64_t input_at(const fm_array *array, uint64_t key, uint64_t i, uint64_t count,
-                            bool small_integers) {
-  if (array->input == FM_INPUT_PERMUTATION) return permute(key, i, count);
-  uint64_t random = fmv_hash(key, i, 0);
-  if (array->input == FM_INPUT_WIDE) return at_any_scale(array->type, random, fmv_hash(key, i, 1));
-  if (array->input == FM_INPUT_ONE_BYTE) return (random & 0xff) * UINT64_C(0x0101010101010101);
-  if (array->input == FM_INPUT_BITS || !fm_type_is_float(array->type)) return random;
-  if (small_integers) return fmv_round(array->type, (random & 1 ? -1 : 1) * (random & 2 ? 2 : 1));
-  return in_range(array, random);
+fmv_recipe fmv_input_recipe(const fmv_trial *trial, int array) {
+  return fmv_recipe_of(&trial->problem.array[array], trial->count[array], trial->values->seed,
+                       trial->values->draw);
 }
 
-/* How many scalars at each end are the plain ones. Parts of two permutations make none. */
-static int64_t count_alike(const fm_array *array, int64_t count, fmv_draw draw) {
-  if (draw != FMV_LOOKALIKE || array->input == FM_INPUT_PERMUTATION) return 0;
-  return count / 4 < MOST_ALIKE ? count / 4 : MOST_ALIKE;
-}
-
-void fmv_generate(const fm_array *array, int64_t count, uint64_t seed, fmv_draw draw, void *data) {
-  const fm_array own = *array;
-  const uint64_t plain_key = fmv_hash_name(own.name, seed),
-                 drawn_key = fmv_hash_name(own.name, fmv_seed_of(seed, draw));
-  const int64_t alike = count_alike(array, count, draw);
-  const bool small_integers = draw == FMV_SMALL_INTEGERS;
-  const int size = fm_type_size(own.type);
-#pragma omp parallel for firstprivate(own) if (count > FMV_PARALLEL)
-  for (int64_t i = 0; i < count; i++) {
-    const uint64_t key = i < alike || i >= count - alike ? plain_key : drawn_key;
-    fmv_set_bits(data, size, i, input_at(&own, key, (uint64_t)i, (uint64_t)count, small_integers));
+void fmv_input_make(const fmv_trial *trial, int array, const fmv_recipe *recipe, int64_t first,
+                    int64_t count, void *data) {
+  const int64_t size = fm_type_size(recipe->type);
+  if (trial->loaded[array]) {
+    memcpy(data, (const char *)trial->loaded[array] + first * size, (size_t)(count * size));
+    return;
   }
+  if (!(trial->problem.array[array].flags & FM_ARRAY_STRUCTURE))
+    fmv_recipe_fill(recipe, first, count, data);
+  if (!is_refined_by_range(trial, array)) return;
+  const uint64_t seed = fmv_seed_of(trial->values->seed, trial->values->draw);
+  trial->run.c->kernel->sharing->refine(&trial->run, array, seed, first, count, data);
+}
+
+const void *fmv_input_held(const fmv_trial *trial, int array) {
+  fmv_values *values = trial->values;
+  char *data = values->input[array];
+  if (values->is_written[array]) return data;
+  const fm_ref_ranges held = fmv_ranges_of(&trial->share[array].held);
+  const fmv_recipe recipe = fmv_input_recipe(trial, array);
+  const int64_t scalars = trial->share[array].scalars, size = fm_type_size(recipe.type);
+#pragma omp parallel for if (scalars > CHUNK)
+  for (int64_t start = 0; start < scalars; start += CHUNK) {
+    int64_t place = start;
+    for (fm_ref_range piece; (piece = fmv_next_piece(held, &place, start + CHUNK)).count;)
+      fmv_input_make(trial, array, &recipe, piece.first, piece.count, data + piece.place * size);
+  }
+  const fm_case *c = trial->run.c;
+  if (c->kernel->refine && !trial->loaded[array])
+    c->kernel->refine(c, array, fmv_seed_of(values->seed, values->draw), data);
+  values->is_written[array] = true;
+  return data;
 }
 
 fm_status fmv_check_input(const fm_array *array, int64_t count, const void *data) {

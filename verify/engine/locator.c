@@ -49,6 +49,7 @@ static void locate_in_columns(const fm_placement *p, fmv_locator *l) {
 static void locate_in_tiles(const fm_placement *p, fmv_locator *l) {
   int64_t offset = 0, widest = 1;
   l->lanes = p->layout == FM_LAYOUT_AOS ? 1 : p->lanes;
+  l->lane_shift = __builtin_ctzll((uint64_t)l->lanes);
   for (int k = 0; k < p->record->count; k++) {
     const fm_entry *entry = &p->record->entry[k];
     int64_t row = l->lanes * fm_type_size(entry->type),
@@ -76,36 +77,48 @@ static void locate_in_field(const fm_placement *p, fmv_locator *l) {
 }
 
 /* Patches follow each other. Each has a lead for its first ghosts, and then its rows, ghost rows
- * included, in C order. The lead and the rows are whole multiples of the alignment. */
-static int64_t first_element(const fm_placement *p, int64_t *pitch) {
+ * included, in C order. The lead and the rows are whole multiples of the alignment. This gives the
+ * elements of a patch's rows, and their pitches. */
+static int64_t size_of_patch(const fm_placement *p, int patch, int64_t alignment, int64_t *pitch) {
   const int64_t *ghost = p->grid->ghost;
-  int last = p->grid->ndim - 1;
-  int64_t alignment = p->row_alignment ? p->row_alignment : ROW_ALIGNMENT, element = 0;
-  if (p->layout == FM_LAYOUT_AOSOA && p->lanes > alignment) alignment = p->lanes;
-  for (int k = 0; k <= p->patch; k++) {
-    const fm_box *owned = &p->patches[k].owned;
-    int64_t size = round_up(owned->end[last] - owned->begin[last] + 2 * ghost[last], alignment);
-    pitch[last] = 1;
-    for (int axis = last - 1; axis >= 0; axis--) {
-      pitch[axis] = size;
-      size *= owned->end[axis] - owned->begin[axis] + 2 * ghost[axis];
-    }
-    element += round_up(ghost[last], alignment) + (k < p->patch ? size : 0);
+  const fm_box *owned = &p->patches[patch].owned;
+  const int last = p->grid->ndim - 1;
+  int64_t size = round_up(owned->end[last] - owned->begin[last] + 2 * ghost[last], alignment);
+  pitch[last] = 1;
+  for (int axis = last - 1; axis >= 0; axis--) {
+    pitch[axis] = size;
+    size *= owned->end[axis] - owned->begin[axis] + 2 * ghost[axis];
   }
+  return size;
+}
+
+static int64_t first_element(const fm_placement *p, fmv_patch_cursor *cursor, int64_t *pitch) {
+  const int64_t *ghost = p->grid->ghost;
+  const int last = p->grid->ndim - 1;
+  int64_t alignment = p->row_alignment ? p->row_alignment : ROW_ALIGNMENT;
+  if (p->layout == FM_LAYOUT_AOSOA && p->lanes > alignment) alignment = p->lanes;
+  const int64_t lead = round_up(ghost[last], alignment);
+  if (cursor->patches != p->patches || cursor->alignment != alignment || cursor->patch > p->patch)
+    *cursor = (fmv_patch_cursor){.patches = p->patches, .alignment = alignment};
+  for (; cursor->patch < p->patch; cursor->patch++)
+    cursor->elements += lead + size_of_patch(p, cursor->patch, alignment, pitch);
+  size_of_patch(p, p->patch, alignment, pitch);
+  int64_t element = cursor->elements + lead;
   for (int axis = 0; axis <= last; axis++)
     element += (p->first[p->first_axis + axis] + (axis < last ? ghost[axis] : 0)) * pitch[axis];
   return element;
 }
 
-static void locate_in_grid(const fm_placement *p, fmv_locator *l) {
+static void locate_in_grid(const fm_placement *p, fmv_patch_cursor *cursor, fmv_locator *l) {
   int64_t pitch[FM_MAX_GRID_DIMS] = {0};
   fm_placement elements = *p;
   fmv_locator field = {.size = l->size};
-  elements.first[0] = first_element(p, pitch);
+  elements.first[0] = first_element(p, cursor, pitch);
   locate_in_field(&elements, &field);
   l->start = field.start;
   l->first = field.first;
   l->lanes = field.lanes;
+  l->lane_shift = field.lane_shift;
   l->tile_bytes = field.tile_bytes;
   l->lane_axis = p->first_axis + p->grid->ndim - 1;
   for (int axis = 0; axis < p->grid->ndim - 1; axis++)
@@ -114,7 +127,8 @@ static void locate_in_grid(const fm_placement *p, fmv_locator *l) {
   for (int k = l->lane_axis; k < l->ndim; k++) l->pitch[k] = field.pitch[k - l->lane_axis];
 }
 
-fm_status fmv_locate(const fm_array *array, const fm_placement *p, fmv_locator *l) {
+fm_status fmv_locate(const fm_array *array, const fm_placement *p, fmv_patch_cursor *cursor,
+                     fmv_locator *l) {
   *l = (fmv_locator){
       .base = p->base, .ndim = array->ndim, .size = fm_type_size(array->type), .count = 1};
   int64_t global_pitch = 1;
@@ -137,63 +151,46 @@ fm_status fmv_locate(const fm_array *array, const fm_placement *p, fmv_locator *
                "entry of the record, "
                "and its lanes",
                array->name);
-    (p->grid ? locate_in_grid : locate_in_field)(p, l);
+    if (p->grid)
+      locate_in_grid(p, cursor, l);
+    else
+      locate_in_field(p, l);
   }
   if (l->ndim == 0) l->ndim = (int)(l->extent[0] = 1);
   return FM_OK;
 }
 
-void fmv_locate_listed(const fm_array *array, const fm_placement *p, int64_t *listed, int64_t count,
-                       fmv_locator *l) {
+void fmv_locate_segments(const fm_array *array, const fm_placement *p, fmv_segment *segments,
+                         int64_t count, fmv_locator *l) {
   const int64_t rows = array->ndim > 1 ? array->shape[1] : 1,
                 columns = array->ndim > 1 ? array->shape[2] : 1;
   *l = (fmv_locator){.base = p->base,
                      .ndim = 3,
                      .size = fm_type_size(array->type),
-                     .count = count * rows * columns,
+                     .count = segments[count].before * rows * columns,
                      .extent = {p->capacity, rows, columns},
-                     .listed = listed};
+                     .segments = segments,
+                     .segment_count = count};
   locate_in_field(p, l);
 }
 
-FM_INLINE int64_t along(const fmv_locator *l, int axis, int64_t i) {
-  if (axis != l->lane_axis || !l->lanes) return i * l->pitch[axis];
-  int64_t j = l->first + i;
-  return (j >> __builtin_ctzll((uint64_t)l->lanes)) * l->tile_bytes +
-         (j & (l->lanes - 1)) * l->pitch[axis];
-}
-
-static void block_of_rows(const fmv_locator *l, int64_t from, int count, int64_t *offset,
-                          int64_t *global) {
-  int64_t row = 0;
-  for (int64_t step = INT64_C(1) << 40; step; step /= 2)
-    if (row + step < l->rows && l->starts[row + step] <= from) row += step;
-  for (int i = 0; i < count; i++) {
-    while (l->starts[row + 1] <= from + i) row++;
-    offset[i] = row * l->row_bytes + (from + i - l->starts[row]) * l->size;
-    global[i] = l->global_start + from + i;
-  }
-}
-
-static void block_of_listed(const fmv_locator *l, int64_t from, int count, int64_t *offset,
-                            int64_t *global) {
-  const int64_t rows = l->extent[1], columns = l->extent[2];
-  const int64_t *cell = l->listed + 2 * (from / (rows * columns));
-  int64_t row = from / columns % rows, column = from % columns;
-  for (int i = 0; i < count; i++) {
-    offset[i] = l->start + along(l, 0, cell[0]) + row * l->pitch[1] + column * l->pitch[2];
-    global[i] = (cell[1] * rows + row) * columns + column;
-    if (++column < columns) continue;
-    column = 0;
-    if (++row < rows) continue;
-    row = 0;
-    cell += 2;
-  }
+fmv_locator fmv_locate_padding(const fmv_locator *box) {
+  const int64_t bytes = box->padding_end - box->padding_begin;
+  if (bytes == 0 || box->count == 0) return (fmv_locator){0};
+  const int64_t first_tile = box->first / box->lanes;
+  const int64_t tiles = (box->first + box->extent[0] - 1) / box->lanes + 1 - first_tile;
+  return (fmv_locator){.base = box->base,
+                       .ndim = 2,
+                       .size = 1,
+                       .count = tiles * bytes,
+                       .start = first_tile * box->tile_bytes + box->padding_begin,
+                       .extent = {tiles, bytes},
+                       .pitch = {box->tile_bytes, 1}};
 }
 
 void fmv_locator_bounds(const fmv_locator *l, int64_t *begin, int64_t *end) {
   if (l->starts) {
-    block_of_rows(l, l->count - 1, 1, end, begin);
+    fmv_block_of_rows(l, l->count - 1, 1, end, begin);
     *begin = 0;
     *end += l->size;
     return;
@@ -201,39 +198,8 @@ void fmv_locator_bounds(const fmv_locator *l, int64_t *begin, int64_t *end) {
   *begin = l->start;
   *end = l->start + l->size;
   for (int k = 0; k < l->ndim; k++) {
-    int64_t first = along(l, k, 0), last = along(l, k, l->extent[k] - 1);
+    int64_t first = fmv_along(l, k, 0), last = fmv_along(l, k, l->extent[k] - 1);
     *begin += first < last ? first : last;
     *end += first < last ? last : first;
-  }
-}
-
-void fmv_locator_block(const fmv_locator *locator, int64_t from, int count, int64_t *offset,
-                       int64_t *global) {
-  const fmv_locator l = *locator;
-  if (l.listed) {
-    block_of_listed(&l, from, count, offset, global);
-    return;
-  }
-  if (l.starts) {
-    block_of_rows(&l, from, count, offset, global);
-    return;
-  }
-  int64_t index[FM_MAX_DIMS] = {0};
-  for (int k = l.ndim - 1; k >= 0; from /= l.extent[k--]) index[k] = from % l.extent[k];
-  int last = l.ndim - 1;
-  while (last > 0 && l.extent[last] == 1) last--;
-  for (int done = 0; done < count;) {
-    int64_t row = l.start, global_row = l.global_start;
-    for (int k = 0; k < l.ndim; k++) {
-      if (k == last) continue;
-      row += along(&l, k, index[k]);
-      global_row += index[k] * l.global_pitch[k];
-    }
-    for (int64_t i = index[last]; i < l.extent[last] && done < count; i++, done++) {
-      offset[done] = row + along(&l, last, i);
-      global[done] = global_row + i * l.global_pitch[last];
-    }
-    index[last] = 0;
-    for (int k = last - 1; k >= 0 && ++index[k] == l.extent[k]; k--) index[k] = 0;
   }
 }

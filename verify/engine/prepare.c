@@ -1,91 +1,104 @@
-/* Puts a trial's inputs and poison into memory, byte for byte, through an image of each block. */
+/* Puts a trial's inputs and poison into memory, byte for byte. */
 #include "engine/trial.h"
 
 #include "engine/host_memory.h"
 #include "engine/image.h"
-#include "number.h"
+#include "engine/inputs.h"
+#include "engine/remote.h"
 
 #include <stdlib.h>
-
-void fmv_trial_generate(fmv_trial *trial, uint64_t seed, fmv_draw draw) {
-  const fm_case *c = trial->run.c;
-  fmv_values *values = trial->values;
-  values->is_exact = draw == FMV_SMALL_INTEGERS;
-  values->is_expected = values->follows_steps = false;
-  for (int k = 0; k < trial->problem.array_count; k++) {
-    const fm_array *array = &trial->problem.array[k];
-    if (!values->input[k] || trial->is_loaded[k]) continue;
-    if (!(array->flags & FM_ARRAY_STRUCTURE))
-      fmv_generate(array, trial->count[k], seed, draw, values->input[k]);
-    if (c->kernel->refine) c->kernel->refine(c, k, fmv_seed_of(seed, draw), values->input[k]);
-  }
-}
-
-fm_status fmv_trial_refer(fmv_trial *trial) {
-  return fmv_team_agree(trial->team, fmv_values_refer(trial->values, &trial->problem, trial->run.c,
-                                                      trial->reference));
-}
 
 fm_status fmv_trial_expect(fmv_trial *trial) {
   return trial->problem.steps > 1 ? fmv_trial_expect_by_steps(trial) : fmv_trial_refer(trial);
 }
 
+/* What is to be done for one block. */
+typedef struct writing {
+  fmv_trial *trial;
+  fmv_block *block;
+  bool keeps_old;    /* its outputs, and all else that is not given */
+  bool poisons_each; /* element of its outputs */
+} writing;
+
 static bool is_given(const fmv_trial *trial, const fmv_box *box) {
   return box->kind == FMV_ZERO_GHOSTS ||
-         (box->kind != FMV_WORK_SPACE && trial->values->input[box->array]);
+         (fmv_box_has_values(box) && trial->values->input[box->array]);
 }
 
-static void write_box(const fmv_trial *trial, const fmv_box *box, char *image) {
-  const fmv_locator *l = &box->locator;
-  const void *input = trial->values->input[box->array];
-  const uint64_t spoiler = box->kind == FMV_FILLED_GHOSTS ? UINT64_MAX : 0;
-  char *base = image + (l->base - box->block->data);
-#pragma omp parallel for if (l->count > FMV_PARALLEL)
-  for (int64_t from = 0; from < l->count; from += FMV_BLOCK) {
-    int64_t offset[FMV_BLOCK], global[FMV_BLOCK];
-    int count = (int)(l->count - from < FMV_BLOCK ? l->count - from : FMV_BLOCK), size = l->size;
-    fmv_locator_block(l, from, count, offset, global);
-    for (int i = 0; i < count; i++) {
-      uint64_t bits = 0;
-      if (box->kind != FMV_ZERO_GHOSTS)
-        bits = input ? fmv_bits(input, size, global[i]) ^ spoiler
-                     : fmv_values_poison(trial->values, &trial->problem, box->array, global[i]);
-      fmv_set_bits(base + offset[i], size, 0, bits);
-    }
+static bool is_written(const writing *w, const fmv_box *box) {
+  return box->block == w->block &&
+         (is_given(w->trial, box) || (w->poisons_each && fmv_box_has_values(box)));
+}
+
+static fmv_job job_for(const fmv_trial *trial, const fmv_box *box, char *image) {
+  const bool poisons = !is_given(trial, box);
+  fmv_job job = fmv_trial_job(trial, box, image, poisons ? FM_ROLE_OUT : FM_ROLE_IN);
+  job.poisons = poisons;
+  job.spoiler = box->kind == FMV_FILLED_GHOSTS ? UINT64_MAX : 0;
+  return job;
+}
+
+static fm_status write_on_device(const writing *w) {
+  const fmv_trial *trial = w->trial;
+  fmv_remote remote = {.trial = trial};
+  fm_status status = w->keeps_old ? FM_OK : fmv_arena_poison(&trial->site->arena, w->block);
+  for (int64_t b = 0; status == FM_OK && b < trial->boxes.count; b++) {
+    const fmv_box *box = &trial->boxes.at[b];
+    if (is_written(w, box))
+      status = fmv_remote_write(&remote, job_for(trial, box, w->block->data),
+                                trial->share[box->array].scalars);
   }
+  fmv_remote_clear(&remote);
+  return status;
+}
+
+static void write_image(const writing *w, char *image) {
+  if (!w->keeps_old) {
+    fmv_image_paint(image, w->block->bytes, w->block->poison);
+    w->block->is_poisoned = true;
+  }
+  for (int64_t b = 0; b < w->trial->boxes.count; b++) {
+    const fmv_box *box = &w->trial->boxes.at[b];
+    if (!is_written(w, box)) continue;
+    const fmv_job job = job_for(w->trial, box, image);
+    fmv_job_write_on_host(&job);
+  }
+}
+
+static fm_status write_on_host(const writing *w) {
+  fmv_arena *arena = &w->trial->site->arena;
+  FM_TRY(fm_context_sync(arena->plain));
+  if (w->block->space != FM_SPACE_DEVICE) {
+    write_image(w, w->block->data);
+    return FM_OK;
+  }
+  void *image;
+  FM_TRY(fmv_host_alloc(w->block->bytes, &image));
+  fm_status status = w->keeps_old ? fmv_image_download(arena, w->block, image) : FM_OK;
+  if (status == FM_OK) write_image(w, image);
+  if (status == FM_OK) status = fmv_image_upload(arena, w->block, image);
+  free(image);
+  return status;
 }
 
 /* Once the expected values are known, each output gets a poison of its own, which cannot pass.
  * Until then it gets its block's. */
 static fm_status write_block(fmv_trial *trial, fmv_block *block, fmv_outputs outputs) {
-  fmv_arena *arena = &trial->site->arena;
-  const fmv_box *const end = trial->boxes + trial->box_count;
   bool has_boxes = false, has_given = false, has_output = false;
-  for (const fmv_box *box = trial->boxes; box < end; box++) {
+  for (int64_t b = 0; b < trial->boxes.count; b++) {
+    const fmv_box *box = &trial->boxes.at[b];
     if (box->block != block) continue;
     has_boxes = true;
     has_given |= is_given(trial, box);
     has_output |= trial->problem.array[box->array].role == FM_ROLE_OUT;
   }
-  const bool keeps_old = has_output && outputs == FMV_OLD,
-             poisons_each = has_output && outputs == FMV_POISONED && trial->values->is_expected;
-  if (!has_boxes || (keeps_old && !has_given)) return FM_OK;
-  if (!has_given && !poisons_each) return fmv_arena_poison(arena, block);
-
-  void *image;
-  FM_TRY(fmv_host_alloc(block->bytes, &image));
-  fm_status status = keeps_old ? fmv_image_download(arena, block, image) : FM_OK;
-  if (!keeps_old) {
-    fmv_image_paint(image, block->bytes, block->poison);
-    block->is_poisoned = true;
-  }
-  for (const fmv_box *box = trial->boxes; box < end; box++)
-    if (box->block == block &&
-        (is_given(trial, box) || (poisons_each && box->kind != FMV_WORK_SPACE)))
-      write_box(trial, box, image);
-  if (status == FM_OK) status = fmv_image_upload(arena, block, image);
-  free(image);
-  return status;
+  const writing w = {trial, block, .keeps_old = has_output && outputs == FMV_OLD,
+                     .poisons_each =
+                         has_output && outputs == FMV_POISONED && trial->values->is_expected};
+  if (!has_boxes || (w.keeps_old && !has_given)) return FM_OK;
+  if (!has_given && !w.poisons_each) return fmv_arena_poison(&trial->site->arena, block);
+  const fm_status status = fmv_remote_suits(trial, block) ? write_on_device(&w) : FM_ERROR_MEMORY;
+  return status == FM_ERROR_MEMORY ? write_on_host(&w) : status;
 }
 
 fm_status fmv_trial_reset(fmv_trial *trial) {
@@ -115,7 +128,7 @@ fm_status fmv_trial_lay_out(fmv_trial *trial) {
 }
 
 fm_status fmv_trial_prepare(fmv_trial *trial, uint64_t seed, fmv_draw draw) {
-  fmv_trial_generate(trial, seed, draw);
+  fmv_inputs_draw(trial, seed, draw);
   FM_TRY(fmv_trial_expect(trial));
   return fmv_trial_lay_out(trial);
 }

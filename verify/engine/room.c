@@ -1,5 +1,6 @@
 #include "engine/room.h"
 
+#include "describe/case.h"
 #include "engine/host_memory.h"
 
 #include <math.h>
@@ -14,12 +15,8 @@
 /* Less than this is not worth asking the system about. */
 #define NEGLIGIBLE_BYTES 0x1p20
 
-static bool runs_on_host(const fmv_trial *trial) {
-  return fm_context_backend(trial->site->arena.ctx) == FM_BACKEND_HOST;
-}
-
-static bool is_on_host(const fmv_trial *trial, const fm_array *array) {
-  return runs_on_host(trial) || array->space == FM_SPACE_HOST || array->space == FM_SPACE_PINNED;
+static bool runs_on_host(const fm_case *c) {
+  return fm_case_is(c, "backend", "host");
 }
 
 /* What the pool has kept from earlier cases counts as free. */
@@ -42,35 +39,55 @@ static fm_status require_on_host(const fmv_site *site, double for_a_rank) {
                  needed, available);
 }
 
+/* The bytes of an array that lie in a rank's memory. */
+static double placed_bytes(const fm_array *array, double fraction) {
+  if (array->flags & FM_ARRAY_STRUCTURE) return 0;
+  return fm_array_bytes(array) * (array->flags & FM_ARRAY_PLACED ? fraction : 1);
+}
+
+/* The scalars of it that the rank holds to check those. */
+static double held_scalars(const fm_case *c, const fm_array *array, double fraction) {
+  const double scalars = fm_array_bytes(array) / fm_type_size(array->type);
+  return scalars * (fmv_is_divided(c->kernel, array) ? fraction : 1);
+}
+
 /* Host memory that a check takes and gives back: the image of the largest block, which may hold all
- * placed arrays of one role, and for single steps two more copies of the arrays that evolve. */
-static double bytes_for_checking(const fm_problem *problem) {
+ * placed arrays of one role, and for single steps two more copies of the arrays that evolve. Where
+ * every rank holds those whole, the others' parts take two more on their way. */
+static double bytes_for_checking(const fm_case *c, const fm_problem *problem, double fraction) {
+  const int copies = fraction < 1 && !c->kernel->sharing ? 4 : 2;
   double image = 0, placed[FM_ROLE_IN_PLACE + 1] = {0}, evolving = 0;
   for (const fm_array *array = problem->array; array < problem->array + problem->array_count;
        array++) {
-    const double bytes = fm_array_bytes(array);
+    const double bytes = placed_bytes(array, fraction);
     if (array->flags & FM_ARRAY_PLACED) placed[array->role] += bytes;
-    if (array->role == FM_ROLE_IN_PLACE && problem->steps > 1) evolving += bytes;
+    if (array->role == FM_ROLE_IN_PLACE && problem->steps > 1)
+      evolving += held_scalars(c, array, fraction) * fm_type_size(array->type);
     image = fmax(image, fmax(bytes, placed[array->role]));
   }
-  return SLACK * image + 2 * evolving;
+  return SLACK * image + copies * evolving;
 }
 
-fm_status fmv_room_require(const fmv_trial *trial) {
-  const fm_problem *problem = &trial->problem;
-  double on_host = runs_on_host(trial) ? problem->extra_bytes : 0,
-         on_device = problem->extra_bytes / trial->run.ranks;
+fmv_needs fmv_room_needs(const fm_case *c, const fm_problem *problem, double fraction) {
+  double in_host_space = 0, in_own_space = problem->extra_bytes * fraction, values = 0;
   for (const fm_array *array = problem->array; array < problem->array + problem->array_count;
        array++) {
-    const int sharers = array->flags & FM_ARRAY_PLACED ? trial->run.ranks : 1;
-    if (is_on_host(trial, array))
-      on_host += fm_array_bytes(array);
-    else if (!(array->flags & FM_ARRAY_STRUCTURE))
-      on_device += fm_array_bytes(array) / sharers;
+    const bool is_on_host = array->space == FM_SPACE_HOST || array->space == FM_SPACE_PINNED;
+    *(is_on_host ? &in_host_space : &in_own_space) += placed_bytes(array, fraction);
+    values += held_scalars(c, array, fraction) * fmv_values_scalar_bytes(array);
   }
-  if (trial->site->device_free) FM_TRY(require_on_device(trial->site, on_device));
-  return require_on_host(trial->site,
-                         fmv_values_bytes(problem) + bytes_for_checking(problem) + SLACK * on_host);
+  const double on_host = in_host_space + (runs_on_host(c) ? in_own_space : 0);
+  return (fmv_needs){.host = values + bytes_for_checking(c, problem, fraction) + SLACK * on_host,
+                     .device = runs_on_host(c) ? 0 : in_own_space};
+}
+
+fm_status fmv_room_require(fmv_trial *trial) {
+  fm_survey survey = {.first_rank = trial->run.rank, .end_rank = trial->run.rank + 1};
+  FM_TRY(fmk_case_survey(trial->run.c, &survey));
+  trial->fraction = survey.share;
+  const fmv_needs needs = fmv_room_needs(trial->run.c, &trial->problem, trial->fraction);
+  if (trial->site->device_free) FM_TRY(require_on_device(trial->site, needs.device));
+  return require_on_host(trial->site, needs.host);
 }
 
 /* A call may yet allocate its moving outputs and its extra bytes. */
@@ -79,7 +96,7 @@ static double bytes_for_running(const fmv_trial *trial) {
   double bytes = problem->extra_bytes;
   for (int k = 0; k < problem->array_count; k++)
     if (problem->array[k].flags & FM_ARRAY_MOVES) bytes += fm_array_bytes(&problem->array[k]);
-  return SLACK * bytes / trial->run.ranks;
+  return SLACK * bytes * trial->fraction;
 }
 
 bool fmv_room_is_left(const fmv_trial *trial, double host_bytes, double device_bytes) {
@@ -88,7 +105,8 @@ bool fmv_room_is_left(const fmv_trial *trial, double host_bytes, double device_b
   if (device_bytes > NEGLIGIBLE_BYTES && site->device_free &&
       require_on_device(site, SLACK * (device_bytes + running) * site->ranks_on_gpu) != FM_OK)
     return false;
-  const double reserve = bytes_for_checking(&trial->problem) + (runs_on_host(trial) ? running : 0);
+  const double reserve = bytes_for_checking(trial->run.c, &trial->problem, trial->fraction) +
+                         (runs_on_host(trial->run.c) ? running : 0);
   return host_bytes <= NEGLIGIBLE_BYTES ||
          require_on_host(site, MARGIN_FOR_EXTRAS * (SLACK * host_bytes + reserve)) == FM_OK;
 }

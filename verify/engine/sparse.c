@@ -1,21 +1,29 @@
 /* The checker's own reading of a sparse grid. It takes each block's origin and masks, and looks
- * every cell up in the sorted list of those that should be active. */
+ * the cells up in its share of the sorted list of those that should be active. */
 #include "engine/trial.h"
 
 #include "engine/host_memory.h"
+#include "engine/inputs.h"
 #include "number.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { OWN, GHOST, ABSENT, KINDS };
+enum { OWN, GHOST, ABSENT, KINDS, PARALLEL_BLOCKS = 256 };
+
+/* How much of one kind there is. */
+typedef struct amount {
+  int64_t segments, cells;
+} amount;
 
 typedef struct reading {
   fm_sparse_view view; /* with copies on the host */
   const fm_geometry *grid;
-  const int64_t *cells;
-  int64_t cell_count, *before; /* for each block, the cells of each kind in those before it */
-  int64_t *listed[KINDS];
+  const int64_t *cells; /* that this rank holds of the list */
+  int64_t cell_count;
+  fm_ref_ranges held;      /* of the list's scalars */
+  amount (*before)[KINDS]; /* for each block, what those before it have */
+  fmv_segment *segments[KINDS];
 } reading;
 
 static int kind_of(const reading *r, int64_t block, int32_t c) {
@@ -25,52 +33,87 @@ static int kind_of(const reading *r, int64_t block, int32_t c) {
                                                : ABSENT;
 }
 
-/* The position of a cell or of its periodic image; -1 if it should not be active. */
-static int64_t position_of(const reading *r, int64_t block, int32_t c, bool is_ghost,
-                           int64_t guess) {
-  int64_t index[FM_MAX_GRID_DIMS];
-  for (int axis = r->grid->ndim - 1, at = 2; axis >= 0; c >>= r->view.shift[at--], axis--) {
+/* The cells of the segment that starts at cell c. Own cells end with their row. Ghosts stand alone,
+ * since a period may end between any two. */
+static int32_t segment_cells(const reading *r, int64_t block, int32_t c, int kind) {
+  const int32_t row_end = (c | ((1 << r->view.shift[2]) - 1)) + 1;
+  const int32_t limit = kind == ABSENT ? 1 << r->view.bits : kind == OWN ? row_end : c + 1;
+  int32_t end = c + 1;
+  while (end < limit && kind_of(r, block, end) == kind) end++;
+  return end - c;
+}
+
+/* The number in the held list of a segment's first cell, or of its periodic image; -1 unless all
+ * its cells should be active. In a sorted list, the first and the last tell that. */
+static int64_t find_segment(const reading *r, int64_t block, int32_t c, int32_t cells,
+                            bool is_ghost, int64_t guess) {
+  const int ndim = r->grid->ndim;
+  int64_t index[FM_MAX_GRID_DIMS] = {0};
+  for (int axis = ndim - 1, at = 2; axis >= 0; c >>= r->view.shift[at--], axis--) {
     int64_t n = r->grid->shape[axis];
     index[axis] = r->view.table[block * FM_TABLE_ROW + FM_TABLE_ORIGIN + at] +
                   (c & ((1 << r->view.shift[at]) - 1));
     if (is_ghost && r->grid->periodic[axis]) index[axis] = (index[axis] % n + n) % n;
   }
-  return fmv_find_cell(r->cells, r->cell_count, r->grid->ndim, index, guess);
+  const int64_t first = fmv_find_cell(r->cells, r->cell_count, ndim, index, guess);
+  if (first < 0 || ndim < 1) return -1;
+  index[ndim - 1] += cells - 1;
+  const int64_t last = fmv_find_cell(r->cells, r->cell_count, ndim, index, first + cells - 1);
+  return last == first + cells - 1 ? first : -1;
 }
 
-static void count_kinds(const reading *r) {
-#pragma omp parallel for if (r->view.slots > 256)
+static int64_t position_of(const reading *r, int64_t number) {
+  int64_t place = number * r->grid->ndim;
+  return fmv_next_piece(r->held, &place, INT64_MAX).first / r->grid->ndim;
+}
+
+static void count_segments(const reading *r) {
+#pragma omp parallel for if (r->view.slots > PARALLEL_BLOCKS)
   for (int64_t block = 0; block < r->view.slots; block++)
-    for (int32_t c = 0; c < 1 << r->view.bits; c++)
-      r->before[(block + 1) * KINDS + kind_of(r, block, c)]++;
-  for (int64_t k = KINDS; k < (r->view.slots + INT64_C(1)) * KINDS; k++)
-    r->before[k] += r->before[k - KINDS];
+    for (int32_t c = 0, cells; c < 1 << r->view.bits; c += cells) {
+      const int kind = kind_of(r, block, c);
+      cells = segment_cells(r, block, c, kind);
+      r->before[block + 1][kind].segments++;
+      r->before[block + 1][kind].cells += cells;
+    }
+  for (int64_t block = 0; block < r->view.slots; block++)
+    for (int kind = 0; kind < KINDS; kind++) {
+      r->before[block + 1][kind].segments += r->before[block][kind].segments;
+      r->before[block + 1][kind].cells += r->before[block][kind].cells;
+    }
 }
 
-/* Returns how many cells should not be there. A block out of order could repeat another's cells. */
-static int64_t list_cells(const reading *r) {
+/* A block out of order could repeat another's cells. */
+static bool is_out_of_order(const reading *r, int64_t block) {
+  const int32_t *origin = r->view.table + block * FM_TABLE_ROW + FM_TABLE_ORIGIN,
+                *last = origin - (block > 1 ? FM_TABLE_ROW : 0);
+  const int at = origin[0] != last[0] ? 0 : origin[1] != last[1] ? 1 : 2;
+  return (block > 1 && origin[at] <= last[at]) || origin[at] % (1 << r->view.shift[at]);
+}
+
+/* Returns how many segments should not be there. Each is sought as far from the one before as that
+ * was from its own predecessor. */
+static int64_t list_segments(const reading *r) {
   int64_t strays = 0;
-#pragma omp parallel for reduction(+ : strays) if (r->view.slots > 256)
+#pragma omp parallel for reduction(+ : strays) if (r->view.slots > PARALLEL_BLOCKS)
   for (int64_t block = 0; block < r->view.slots; block++) {
-    const int32_t *origin = r->view.table + block * FM_TABLE_ROW + FM_TABLE_ORIGIN,
-                  *last = origin - (block > 1 ? FM_TABLE_ROW : 0);
-    int64_t next[KINDS], position = 0, row_start = 0, row_step = 0;
-    int at = origin[0] != last[0] ? 0 : origin[1] != last[1] ? 1 : 2;
-    strays += (block > 1 && origin[at] <= last[at]) || origin[at] % (1 << r->view.shift[at]);
-    memcpy(next, r->before + block * KINDS, sizeof next);
-    for (int32_t c = 0; c < 1 << r->view.bits; c++) {
-      int kind = kind_of(r, block, c);
-      const bool starts_row = (c & ((1 << r->view.shift[2]) - 1)) == 0;
-      if (kind != ABSENT)
-        position = position_of(r, block, c, kind == GHOST,
-                               starts_row ? row_start + row_step : position + 1);
-      if (starts_row) {
-        row_step = position - row_start;
-        row_start = position;
-      }
-      strays += kind != ABSENT && (position < 0 || block == 0);
-      r->listed[kind][2 * next[kind]] = block << r->view.bits | c;
-      r->listed[kind][2 * next[kind]++ + 1] = position;
+    amount next[KINDS];
+    int64_t found = 0, step = 0;
+    memcpy(next, r->before[block], sizeof next);
+    strays += is_out_of_order(r, block);
+    for (int32_t c = 0, cells; c < 1 << r->view.bits; c += cells) {
+      const int kind = kind_of(r, block, c);
+      cells = segment_cells(r, block, c, kind);
+      fmv_segment *segment = &r->segments[kind][next[kind].segments++];
+      *segment = (fmv_segment){next[kind].cells, block << r->view.bits | c, 0};
+      next[kind].cells += cells;
+      if (kind == ABSENT) continue;
+      const int64_t number = find_segment(r, block, c, cells, kind == GHOST, found + step);
+      strays += number < 0 || block == 0;
+      if (number < 0) continue;
+      segment->position = position_of(r, number);
+      step = number - found;
+      found = number;
     }
   }
   return strays;
@@ -79,36 +122,41 @@ static int64_t list_cells(const reading *r) {
 static fm_status read_blocks(const fmv_trial *trial, reading *r) {
   const int64_t blocks = r->view.slots, masks = blocks * r->view.words * (int64_t)sizeof(uint32_t),
                 table = blocks * FM_TABLE_ROW * (int64_t)sizeof(int32_t);
-  r->before =
-      calloc(1, (size_t)((blocks + 1) * KINDS * (int64_t)sizeof *r->before + table + 2 * masks));
+  r->before = calloc(1, (size_t)((blocks + 1) * (int64_t)sizeof *r->before + table + 2 * masks));
   if (!r->before) return FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
-  char *copy = (char *)(r->before + (blocks + 1) * KINDS);
+  char *copy = (char *)(r->before + blocks + 1);
   FM_TRY(fmv_arena_copy(&trial->site->arena, copy, r->view.table, table));
   FM_TRY(fmv_arena_copy(&trial->site->arena, copy + table, r->view.own, masks));
   FM_TRY(fmv_arena_copy(&trial->site->arena, copy + table + masks, r->view.present, masks));
   r->view.table = (int32_t *)copy;
   r->view.own = (uint32_t *)(copy + table);
   r->view.present = (uint32_t *)(copy + table + masks);
-  count_kinds(r);
-  for (int kind = 0; kind < KINDS; kind++)
-    FM_TRY(fmv_host_alloc(2 * r->before[blocks * KINDS + kind] * (int64_t)sizeof(int64_t),
-                          (void **)&r->listed[kind]));
-  int64_t strays = list_cells(r);
+  count_segments(r);
+  for (int kind = 0; kind < KINDS; kind++) {
+    const amount all = r->before[blocks][kind];
+    FM_TRY(fmv_host_alloc((all.segments + 1) * (int64_t)sizeof(fmv_segment),
+                          (void **)&r->segments[kind]));
+    r->segments[kind][all.segments] = (fmv_segment){.before = all.cells};
+  }
+  int64_t strays = list_segments(r);
   FM_REQUIRE(strays == 0,
-             "the sparse grid has %" PRId64
-             " cells that should not be active, or blocks out of order",
+             "the sparse grid has cells that should not be active on this rank, or blocks out of "
+             "order, in %" PRId64 " places",
              strays);
   return FM_OK;
 }
 
 static fm_status add_entry(fmv_trial *trial, int k, const fm_placement *p, bool is_twin) {
   const fm_array *array = &trial->problem.array[k];
+  const fmv_share *list = &trial->share[p->cells];
+  const void *expected = trial->values->expected[p->cells];
   reading r = {.view = *p->sparse,
                .grid = p->grid,
-               .cells = trial->values->expected[p->cells] ? trial->values->expected[p->cells]
-                                                          : trial->values->input[p->cells],
-               .cell_count = trial->problem.array[p->cells].shape[0]};
-  FM_REQUIRE((array->ndim == 1 || array->ndim == 3) && *array->shape == r.cell_count &&
+               .cells = expected ? expected : fmv_input_held(trial, p->cells),
+               .cell_count = list->scalars / p->grid->ndim,
+               .held = fmv_ranges_of(&list->held)};
+  FM_REQUIRE((array->ndim == 1 || array->ndim == 3) &&
+                 *array->shape == *trial->problem.array[p->cells].shape &&
                  (int64_t)r.view.slots << r.view.bits <= p->capacity,
              "the kernel places %s in a sparse grid, so it needs an axis for the cells, and then "
              "none or those of its rows and columns",
@@ -122,11 +170,11 @@ static fm_status add_entry(fmv_trial *trial, int k, const fm_placement *p, bool 
                                           : fmv_ghost_kind(array),
                    .is_face = kind == GHOST};
     if (status != FM_OK) {
-      free(r.listed[kind]);
+      free(r.segments[kind]);
       continue;
     }
-    fmv_locate_listed(array, p, r.listed[kind], r.before[(int64_t)r.view.slots * KINDS + kind],
-                      &box.locator);
+    fmv_locate_segments(array, p, r.segments[kind], r.before[r.view.slots][kind].segments,
+                        &box.locator);
     status = fmv_trial_add_box(trial, box);
   }
   free(r.before);

@@ -3,6 +3,7 @@
 #include "engine/trial.h"
 
 #include "engine/host_memory.h"
+#include "engine/inputs.h"
 #include "number.h"
 
 #include <inttypes.h>
@@ -17,7 +18,7 @@ typedef struct kept {
 } kept;
 
 static size_t bytes_of(const fmv_trial *trial, int k) {
-  return (size_t)fm_array_bytes(&trial->problem.array[k]);
+  return (size_t)fmv_trial_held_bytes(trial, k);
 }
 
 static bool is_in_place(const fmv_trial *trial, int k) {
@@ -38,7 +39,7 @@ static fm_status allocate(fmv_trial *trial, kept *room) {
     memset(trial->actual[k], 0, bytes_of(trial, k));
     if (!trial->values->input[k]) continue;
     FM_TRY(fmv_host_alloc((int64_t)bytes_of(trial, k), &room->input[k]));
-    memcpy(room->input[k], trial->values->input[k], bytes_of(trial, k));
+    memcpy(room->input[k], fmv_input_held(trial, k), bytes_of(trial, k));
     has_state = true;
   }
   FM_REQUIRE(has_state, "%s takes steps, so an output must be in place",
@@ -72,7 +73,8 @@ static int64_t count_not_finite(const fmv_trial *trial, void *const *excuses) {
   for (int k = 0; k < trial->problem.array_count; k++) {
     const fm_type type = trial->problem.array[k].type;
     const int size = fm_type_size(type);
-    const int64_t count = is_in_place(trial, k) && fm_type_is_float(type) ? trial->count[k] : 0;
+    const int64_t count =
+        is_in_place(trial, k) && fm_type_is_float(type) ? trial->share[k].scalars : 0;
 #pragma omp parallel for reduction(+ : found) if (count > FMV_PARALLEL)
     for (int64_t i = 0; i < count; i++)
       found += !isfinite(fmv_float_of(type, fmv_bits(trial->actual[k], size, i))) &&
@@ -81,16 +83,31 @@ static int64_t count_not_finite(const fmv_trial *trial, void *const *excuses) {
   return found;
 }
 
+static fm_status fill_expected_halos(const fmv_trial *trial) {
+  for (int k = 0; k < trial->problem.array_count; k++)
+    if (is_in_place(trial, k) && fmv_trial_divides(trial, k))
+      FM_TRY(fmv_trial_fill_halo(trial, k, trial->values->expected[k]));
+  return FM_OK;
+}
+
+/* Makes the state after some steps, whose halos are filled, the input of the next. */
+static void step_on_from(fmv_trial *trial, void **state) {
+  for (int k = 0; k < trial->problem.array_count; k++)
+    if (is_in_place(trial, k)) swap(&trial->values->input[k], &state[k]);
+  trial->values->has_stepped = true;
+}
+
 /* The reference's last step would hand on a NaN that an unchecked step had made. So the reference
  * takes all those steps too, from the first, whose result is still the expected one. */
 static fm_status check_not_finite(fmv_trial *trial, int64_t steps) {
   fmv_values *values = trial->values;
   if (fmv_team_max(trial->team, (double)count_not_finite(trial, NULL), NULL) == 0) return FM_OK;
   for (int64_t step = 2; step <= steps; step++) {
-    for (int k = 0; k < trial->problem.array_count; k++)
-      if (is_in_place(trial, k)) swap(&values->input[k], &values->expected[k]);
+    FM_TRY(fill_expected_halos(trial));
+    step_on_from(trial, values->expected);
     FM_TRY(fmv_trial_refer(trial));
   }
+  FM_TRY(fill_expected_halos(trial));
   const double unexcused =
       fmv_team_max(trial->team, (double)count_not_finite(trial, values->expected), NULL);
   fmv_outcome outcome = {.verdict = unexcused > 0 ? FMV_FAIL : FMV_PASS};
@@ -100,18 +117,22 @@ static fm_status check_not_finite(fmv_trial *trial, int64_t steps) {
   return FM_OK;
 }
 
+static fm_status fill_actual_halos(const fmv_trial *trial) {
+  for (int k = 0; k < trial->problem.array_count; k++)
+    if (trial->actual[k]) FM_TRY(fmv_trial_fill_halo(trial, k, trial->actual[k]));
+  return FM_OK;
+}
+
 static fm_status take_steps(fmv_trial *trial) {
   int64_t steps = trial->problem.steps;
   FM_TRY(check_step(trial, 1));
   for (int64_t step = 2; step < steps; step++) FM_TRY(fmv_trial_run(trial));
   if (steps > 2) FM_TRY(fmv_trial_check(trial, NULL, &(fmv_outcome){0})); /* only to read them */
-  for (int k = 0; k < trial->problem.array_count; k++)
-    if (trial->actual[k] && trial->run.ranks > 1)
-      fmv_team_merge(trial->team, trial->actual[k], bytes_of(trial, k));
+  FM_TRY(fill_actual_halos(trial));
   if (steps > 2) FM_TRY(check_not_finite(trial, steps - 1));
-  for (int k = 0; k < trial->problem.array_count; k++)
-    if (is_in_place(trial, k)) swap(&trial->values->input[k], &trial->actual[k]);
-  return check_step(trial, steps);
+  step_on_from(trial, trial->actual);
+  FM_TRY(check_step(trial, steps));
+  return fill_actual_halos(trial);
 }
 
 fm_status fmv_trial_expect_by_steps(fmv_trial *trial) {
@@ -131,6 +152,7 @@ fm_status fmv_trial_expect_by_steps(fmv_trial *trial) {
     trial->actual[k] = room.actual[k];
   }
   trial->run.steps = trial->problem.steps;
+  trial->values->has_stepped = false;
   trial->values->follows_steps = true;
   return status;
 }

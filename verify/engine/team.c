@@ -1,5 +1,6 @@
 #include "engine/team.h"
 
+#include "engine/host_memory.h"
 #include "engine/launcher.h"
 
 #include <math.h>
@@ -11,15 +12,16 @@
 enum { MOST_MESSAGE = 1 << 30, NAP_NANOSECONDS = 500000, PATIENCE_SECONDS = 10 };
 
 static fmv_team team_of(MPI_Comm comm) {
-  fmv_team team = {comm, -1, 0};
+  fmv_team team = {.comm = comm, .rank = -1};
   if (comm == MPI_COMM_NULL) return team;
   MPI_Comm_rank(comm, &team.rank);
   MPI_Comm_size(comm, &team.size);
+  fm_comm_create(comm, &team.library_comm); /* without it, distributed cases fail */
   return team;
 }
 
 void fmv_world_open(fmv_world *world, bool joins) {
-  *world = (fmv_world){.all = {MPI_COMM_NULL, 0, 1}, .node_size = 1};
+  *world = (fmv_world){.all = {.comm = MPI_COMM_NULL, .size = 1}, .node_size = 1};
   int initialised, provided;
   MPI_Initialized(&initialised);
   if (!joins || (!initialised && fmv_launched_rank() < 0)) return;
@@ -34,6 +36,7 @@ void fmv_world_open(fmv_world *world, bool joins) {
 }
 
 void fmv_world_close(fmv_world *world) {
+  fm_comm_destroy(world->all.library_comm);
   if (world->owns_mpi) MPI_Finalize();
 }
 
@@ -45,6 +48,7 @@ fmv_team fmv_team_split(const fmv_team *all, bool joins) {
 }
 
 void fmv_team_free(fmv_team *team) {
+  fm_comm_destroy(team->library_comm);
   if (team->comm != MPI_COMM_NULL) MPI_Comm_free(&team->comm);
 }
 
@@ -81,8 +85,14 @@ void fmv_team_meet_or_abort(const fmv_team *team, const char *failed) {
   }
 }
 
+/* The part of a long message that starts at `at`. */
+static int part_bytes(int64_t bytes, int64_t at) {
+  return (int)(bytes - at < MOST_MESSAGE ? bytes - at : MOST_MESSAGE);
+}
+
 void fmv_team_broadcast(const fmv_team *team, void *data, size_t bytes, int root) {
-  if (team->size > 1) MPI_Bcast(data, (int)bytes, MPI_BYTE, root, team->comm);
+  for (int64_t at = 0; team->size > 1 && at < (int64_t)bytes; at += MOST_MESSAGE)
+    MPI_Bcast((char *)data + at, part_bytes((int64_t)bytes, at), MPI_BYTE, root, team->comm);
 }
 
 void fmv_team_gather(const fmv_team *team, const void *own, void *all, size_t bytes) {
@@ -97,11 +107,60 @@ uint64_t fmv_team_sum(const fmv_team *team, uint64_t value) {
   return value;
 }
 
-void fmv_team_merge(const fmv_team *team, void *data, size_t bytes) {
-  for (size_t at = 0; team->size > 1 && at < bytes; at += MOST_MESSAGE)
-    MPI_Allreduce(MPI_IN_PLACE, (char *)data + at,
-                  (int)(bytes - at < MOST_MESSAGE ? bytes - at : MOST_MESSAGE), MPI_BYTE, MPI_BOR,
-                  team->comm);
+long double fmv_team_total(const fmv_team *team, fm_op op, long double value) {
+  if (team->size <= 1) return value;
+  if (fmv_team_max(team, isnan(value) != 0, NULL) > 0) return NAN;
+  MPI_Op combine = op == FM_OP_SUM ? MPI_SUM : op == FM_OP_MIN ? MPI_MIN : MPI_MAX;
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_LONG_DOUBLE, combine, team->comm);
+  return value;
+}
+
+/* Starts the sends or the receives of one delivery, and returns where their requests end. */
+static MPI_Request *start_messages(const fmv_team *team, bool sends, char *data,
+                                   const int64_t *bytes, MPI_Request *request) {
+  for (int rank = 0; rank < team->size; data += bytes[rank++])
+    for (int64_t at = 0; at < bytes[rank]; at += MOST_MESSAGE) {
+      const int part = part_bytes(bytes[rank], at);
+      if (sends)
+        MPI_Isend(data + at, part, MPI_BYTE, rank, 0, team->comm, request++);
+      else
+        MPI_Irecv(data + at, part, MPI_BYTE, rank, 0, team->comm, request++);
+    }
+  return request;
+}
+
+static fm_status exchange(const fmv_team *team, const void *data, const int64_t *sent,
+                          int64_t *received, fmv_mail *arrived) {
+  MPI_Alltoall(sent, 1, MPI_INT64_T, received, 1, MPI_INT64_T, team->comm);
+  int64_t bytes = 0, messages = 0;
+  for (int rank = 0; rank < team->size; rank++) {
+    bytes += received[rank];
+    messages += sent[rank] / MOST_MESSAGE + received[rank] / MOST_MESSAGE + 2;
+  }
+  void *requests = NULL;
+  fm_status status = fmv_host_alloc(bytes, &arrived->data);
+  if (status == FM_OK) status = fmv_host_alloc(messages * (int64_t)sizeof(MPI_Request), &requests);
+  status = fmv_team_agree(team, status);
+  if (status == FM_OK) {
+    MPI_Request *end = start_messages(team, false, arrived->data, received, requests);
+    if (data) end = start_messages(team, true, (char *)data, sent, end);
+    for (MPI_Request *request = requests; request < end; request++)
+      MPI_Wait(request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
+    arrived->bytes = bytes;
+  }
+  free(requests);
+  return status;
+}
+
+fm_status fmv_team_deliver(const fmv_team *team, fm_status status, const void *data,
+                           const int64_t *bytes, fmv_mail *arrived) {
+  void *received = NULL;
+  *arrived = (fmv_mail){0};
+  if (status == FM_OK) status = fmv_host_alloc(team->size * (int64_t)sizeof *bytes, &received);
+  status = fmv_team_agree(team, status);
+  if (status == FM_OK && received) status = exchange(team, data, bytes, received, arrived);
+  free(received);
+  return status;
 }
 
 double fmv_team_max(const fmv_team *team, double value, int *rank) {

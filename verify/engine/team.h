@@ -3,14 +3,14 @@
 #ifndef FMV_TEAM_H
 #define FMV_TEAM_H
 
-#include <fieldmark/status.h>
-
-#include <mpi.h>
+#include <fieldmark/comm_mpi.h>
+#include <fieldmark/reduce.h>
 
 typedef struct fmv_team {
   MPI_Comm comm; /* MPI_COMM_NULL for a lone process, and on ranks that sit out */
   int rank;      /* -1 on ranks that sit out */
   int size;
+  fm_comm *library_comm; /* for all cases, since a transport may be slow to start on a new one */
 } fmv_team;
 
 typedef struct fmv_world {
@@ -43,8 +43,18 @@ void fmv_team_gather(const fmv_team *team, const void *own, void *all, size_t by
 
 uint64_t fmv_team_sum(const fmv_team *team, uint64_t value);
 
-/* Ors all ranks' bytes together, in place. */
-void fmv_team_merge(const fmv_team *team, void *data, size_t bytes);
+/* The sum, minimum or maximum; NaN if any rank's value is. */
+long double fmv_team_total(const fmv_team *team, fm_op op, long double value);
+
+typedef struct fmv_mail {
+  void *data; /* for the caller to free */
+  int64_t bytes;
+} fmv_mail;
+
+/* Sends each rank in turn the next `bytes[rank]` of `data`. What arrives is in the order of its
+ * senders. `status` is the caller's so far, which all ranks agree on first. */
+fm_status fmv_team_deliver(const fmv_team *team, fm_status status, const void *data,
+                           const int64_t *bytes, fmv_mail *arrived);
 
 /* The largest value, and in `*rank`, if given, the lowest rank that has it. */
 double fmv_team_max(const fmv_team *team, double value, int *rank);

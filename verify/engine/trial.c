@@ -4,8 +4,6 @@
 #include "describe/case.h"
 #include "engine/room.h"
 
-#include <fieldmark/comm_mpi.h>
-
 #include <stdlib.h>
 
 static fm_status allocate_array(fmv_trial *trial, int k) {
@@ -31,10 +29,14 @@ static fm_status allocate(fmv_trial *trial) {
   FM_TRY(fmk_case_describe(c, &trial->problem));
   FM_TRY(fmv_problem_check(&trial->problem, c->kernel->name));
   FM_TRY(fmv_room_require(trial));
-  FM_TRY(fmv_values_allocate(trial->values, &trial->problem));
   for (int k = 0; k < trial->problem.array_count; k++) FM_TRY(allocate_array(trial, k));
   trial->run.state = calloc(1, c->kernel->state_bytes + 1);
   return trial->run.state ? FM_OK : FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
+}
+
+static fm_status allocate_values(fmv_trial *trial) {
+  FM_TRY(fmv_trial_find_shares(trial));
+  return fmv_values_allocate(trial->values, &trial->problem, trial->share);
 }
 
 fm_status fmv_trial_open(fmv_site *site, const fmv_team *team, fm_reference reference,
@@ -60,13 +62,14 @@ fm_status fmv_trial_open(fmv_site *site, const fmv_team *team, fm_reference refe
   if (c->kernel->distributed && team->comm != MPI_COMM_NULL) {
     trial->run.rank = team->rank;
     trial->run.ranks = team->size;
-    FM_TRY(fm_comm_create(team->comm, &trial->comm));
-    trial->run.comm = trial->comm;
+    trial->run.comm = team->library_comm;
+    if (!trial->run.comm) return FM_FAIL(FM_ERROR_DEVICE, "the library cannot join these ranks");
   }
   FM_TRY(fmv_team_agree(team, allocate(trial)));
   trial->is_set_up = true;
   trial->run.steps = trial->problem.steps;
-  return fmv_trial_rejoin(trial, c->kernel->setup ? c->kernel->setup(&trial->run) : FM_OK);
+  FM_TRY(fmv_trial_rejoin(trial, c->kernel->setup ? c->kernel->setup(&trial->run) : FM_OK));
+  return fmv_team_agree(team, allocate_values(trial));
 }
 
 void fmv_trial_close(fmv_trial *trial) {
@@ -78,10 +81,10 @@ void fmv_trial_close(fmv_trial *trial) {
   for (int k = 0; k < trial->problem.array_count; k++) {
     fm_buffer_destroy(trial->buffer[k]);
     free(trial->actual[k]);
+    fmv_share_clear(&trial->share[k]);
   }
-  fm_comm_destroy(trial->comm);
   fmv_trial_drop_boxes(trial);
-  free(trial->boxes);
+  free(trial->boxes.at);
   free(trial->run.state);
   free(trial);
 }

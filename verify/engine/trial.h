@@ -4,7 +4,7 @@
 #define FMV_TRIAL_H
 
 #include "engine/arena.h"
-#include "engine/locator.h"
+#include "engine/job.h"
 #include "engine/team.h"
 #include "engine/values.h"
 
@@ -21,8 +21,9 @@ typedef enum fmv_box_kind {
   FMV_ELEMENTS,
   FMV_GIVEN_GHOSTS,
   FMV_FILLED_GHOSTS,
+  FMV_USED_GHOSTS, /* which may hold anything, but are in the halo */
   FMV_ZERO_GHOSTS, /* or the absent cells of a sparse grid */
-  FMV_WORK_SPACE
+  FMV_WORK_SPACE   /* a twin, or padding that the kernel may write */
 } fmv_box_kind;
 
 /* One box of an array, as it lies in a block. */
@@ -34,6 +35,11 @@ typedef struct fmv_box {
   fmv_locator locator;
 } fmv_box;
 
+/* Whether its elements are written and compared as those of its array. */
+static inline bool fmv_box_has_values(const fmv_box *box) {
+  return box->kind <= FMV_FILLED_GHOSTS;
+}
+
 typedef struct fmv_footprint fmv_footprint;
 
 typedef struct fmv_trial {
@@ -42,19 +48,20 @@ typedef struct fmv_trial {
   fm_reference reference;
   fm_problem problem;
   fm_run run;
-  fm_comm *comm;
   bool is_set_up;
+  double fraction;                  /* of a placed array that this rank has, as foreseen */
   fmv_values first_values, *values; /* the second are those in use */
 
   /* By array. */
   fm_view view[FM_MAX_ARRAYS];
   fm_buffer *buffer[FM_MAX_ARRAYS];
-  int64_t count[FM_MAX_ARRAYS];
-  void *actual[FM_MAX_ARRAYS];   /* packed; filled in by a check, if the caller allocates them */
-  bool is_loaded[FM_MAX_ARRAYS]; /* whether the caller has set the input */
+  int64_t count[FM_MAX_ARRAYS]; /* of the whole */
+  fmv_share share[FM_MAX_ARRAYS];
+  void *actual[FM_MAX_ARRAYS]; /* shares that a check fills in, if the caller allocates them */
+  const void
+      *loaded[FM_MAX_ARRAYS]; /* whole inputs that the caller lends, in place of drawn ones */
 
-  fmv_box *boxes;
-  int box_count, box_room;
+  FMV_LIST(fmv_box) boxes;
 } fmv_trial;
 
 /* What the outputs hold when a call starts. */
@@ -68,15 +75,26 @@ void fmv_trial_close(fmv_trial *trial);
 /* Makes fresh inputs, finds what they should give, and lays them out. */
 fm_status fmv_trial_prepare(fmv_trial *trial, uint64_t seed, fmv_draw draw);
 
-/* The three parts of that. The first is local. The last poisons all but the inputs. */
-void fmv_trial_generate(fmv_trial *trial, uint64_t seed, fmv_draw draw);
+/* The parts of that after fmv_inputs_draw. The second poisons all but the inputs. */
 fm_status fmv_trial_expect(fmv_trial *trial);
 fm_status fmv_trial_lay_out(fmv_trial *trial);
 
 /* The two ways to expect. One is the reference. The other takes a problem's steps one at a time,
- * checks the first and the last against the reference, and makes the result the expected one. */
+ * checks the first and the last against the reference, and makes the result the expected one.
+ * They fail if the reference leaves an output unwritten, or gives a finite value a bound that is
+ * not finite. */
 fm_status fmv_trial_refer(fmv_trial *trial);
 fm_status fmv_trial_expect_by_steps(fmv_trial *trial);
+
+/* Whether an expected value still is what it was before the reference ran. Local. */
+bool fmv_looks_unwritten(uint64_t bits, int size);
+
+/* Completes this rank's share of an array, in `data`, from the ranks that own its halo. Of an array
+ * that every rank has whole, all get rank 0's. */
+fm_status fmv_trial_fill_halo(const fmv_trial *trial, int array, void *data);
+
+/* Gives rank 0 the whole of which `data` are the shares, for it to free. */
+fm_status fmv_trial_gather(const fmv_trial *trial, int array, void *data, void **whole);
 
 /* The two parts of laying out: the kernel undoes its changes of structure, and the arrays are
  * written. Their statuses are local. */
@@ -99,12 +117,28 @@ fm_status fmv_trial_check(fmv_trial *trial, const fmv_footprint *intact, fmv_out
 /* The part of that which looks at the guard bands. */
 fm_status fmv_trial_check_guards(fmv_trial *trial, fmv_outcome *outcome);
 
-/* The rest are local. An array has this many placements on this rank, before a run or after it. */
+/* The rest are local. These tell whether an array's memory lies on several ranks, and whether its
+ * values do. */
+bool fmv_trial_spreads(const fmv_trial *trial, int array);
+bool fmv_trial_divides(const fmv_trial *trial, int array);
+
+/* After the kernel's set-up. */
+fm_status fmv_trial_find_shares(fmv_trial *trial);
+int64_t fmv_trial_held_bytes(const fmv_trial *trial, int array);
+
+/* An array has this many placements on this rank, before a run or after it. */
 int fmv_trial_placements(const fmv_trial *trial, int array, bool after);
 fm_placement fmv_trial_placement(const fmv_trial *trial, int array, int number);
 
 /* Finds the boxes of the arrays that exist before a run, or after it. */
 fm_status fmv_trial_locate(fmv_trial *trial, bool after);
+
+/* Adds those of one array. */
+fm_status fmv_trial_locate_array(fmv_trial *trial, int array, bool after);
+
+/* A job for a box, in an image of its block or in the block itself. Its source is the array's input
+ * or its expected output, by `side`. */
+fmv_job fmv_trial_job(const fmv_trial *trial, const fmv_box *box, char *image, fm_role side);
 
 /* For that: adds a box whose locator is set, and the boxes of an array in a sparse grid. */
 fm_status fmv_trial_add_box(fmv_trial *trial, fmv_box box);

@@ -1,60 +1,69 @@
-/* Runs a solver's reference for each cell. It finds neighbours in the packed arrays by itself. */
-#include "reference/reference.h"
+/* Runs a solver's reference for each cell that the rank owns. On a dense grid, the cell's
+ * neighbours lie in a window around its strip. On a sparse one, they are sought in the list of the
+ * cells that the rank holds. */
+#include "ranges.h"
+#include "reference/strips.h"
 #include "solver/slots.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { COORDS, SHAPE, CELLS_IN_A_RUN = 2048, NEAR_CELLS = 27, NOT_LOOKED_UP = -2 };
+enum { COORDS, SHAPE, NEAR_CELLS = 27, NOT_LOOKED_UP = -2 };
 
-/* Axes are z, y and x. */
 typedef struct problem {
   const fm_arrays *arrays;
   fmk_slots slots;
-  int ndim;
-  int64_t shape[3], cells;
-  bool is_periodic;
-  const int64_t *listed;                /* the active cells of a sparse grid */
-  fm_ref_input input[FM_MAX_SLOTS + 1]; /* the last stands for all that are out of range */
+  fmv_box_shape shape;
+  int64_t tasks;
+
+  int first_entry; /* on a dense grid: the array whose cells the tasks share out */
+  fmv_window window;
+
+  const int64_t *listed; /* on a sparse grid: the active cells that the rank holds */
+  int64_t listed_count;
 } problem;
 
 typedef struct reduction {
   long double value, magnitude;
 } reduction;
 
-/* What lies behind an fm_ref_cell. */
-typedef struct place {
+/* What lies behind an fm_ref_cell. Each thread has one. Axes are z, y and x. */
+typedef struct visit {
   fm_ref_cell shown;
   const problem *p;
   int64_t at[3];
-  int64_t near[NEAR_CELLS], guess[NEAR_CELLS]; /* on a sparse grid; a guess is an offset */
-  reduction *totals;                           /* by slot */
-} place;
+  fm_ref_input input[FM_MAX_SLOTS + 1]; /* the last stands for all that are out of range */
+  reduction totals[FM_MAX_SLOTS];
 
-static int64_t find_listed(place *cell, const int64_t *index, int near) {
+  /* The cells are taken in runs. By slot: where the first of this one lies in the slot's array. */
+  int64_t run_place[FM_MAX_SLOTS], in_run;
+  int64_t near[NEAR_CELLS], guess[NEAR_CELLS]; /* on a sparse grid; a guess is an offset */
+} visit;
+
+static int64_t find_listed(visit *cell, const int64_t *index, int near) {
   const problem *p = cell->p;
+  const int ndim = p->shape.ndim;
   const int64_t guess = cell->shown.position + (near < 0 ? 0 : cell->guess[near]);
-  const int64_t found = fmv_find_cell(p->listed, p->cells, p->ndim, index + 3 - p->ndim, guess);
+  const int64_t found = fmv_find_cell(p->listed, p->listed_count, ndim, index + 3 - ndim, guess);
   if (near >= 0) cell->near[near] = found;
   if (near >= 0 && found >= 0) cell->guess[near] = found - cell->shown.position;
   return found;
 }
 
-/* -1 beyond a fixed edge, and for an absent cell. */
-static inline int64_t position_of(place *cell, int z, int y, int x) {
+/* A neighbour's number in the list; -1 beyond a fixed edge, and for an absent cell. */
+static inline int64_t find_neighbour(visit *cell, int z, int y, int x) {
   const problem *p = cell->p;
-  const bool is_near = p->listed && abs(z) <= 1 && abs(y) <= 1 && abs(x) <= 1;
+  const bool is_near = abs(z) <= 1 && abs(y) <= 1 && abs(x) <= 1;
   const int near = is_near ? 9 * z + 3 * y + x + NEAR_CELLS / 2 : -1;
   if (is_near && cell->near[near] != NOT_LOOKED_UP) return cell->near[near];
   int64_t index[] = {cell->at[0] + z, cell->at[1] + y, cell->at[2] + x};
   for (int axis = 0; axis < 3; axis++) {
-    const int64_t n = p->shape[axis];
+    const int64_t n = p->shape.n[axis];
     if (index[axis] >= 0 && index[axis] < n) continue;
-    if (!p->is_periodic || axis + p->ndim < 3) return -1;
+    if (!p->shape.is_periodic || axis + p->shape.ndim < 3) return -1;
     index[axis] = (index[axis] % n + n) % n;
   }
-  return p->listed ? find_listed(cell, index, near)
-                   : (index[0] * p->shape[1] + index[1]) * p->shape[2] + index[2];
+  return find_listed(cell, index, near);
 }
 
 /* -1 for a slot that the body does not declare. */
@@ -69,17 +78,21 @@ static int components_of(const problem *p, int slot) {
 }
 
 long double fm_ref_look_up(fm_ref_cell *cell, int slot, int z, int y, int x, int component) {
-  const problem *p = ((place *)cell)->p;
-  const fm_ref_input *in = &p->input[slot >= 0 && slot < FM_MAX_SLOTS ? slot : FM_MAX_SLOTS];
+  const fm_ref_input *in = &cell->input[slot >= 0 && slot < FM_MAX_SLOTS ? slot : FM_MAX_SLOTS];
+  const int64_t *margin = cell->margin;
   if (component < 0 || component >= in->components) return NAN;
-  const int64_t position = position_of((place *)cell, z, y, x);
+  int64_t position = cell->position + z * cell->pitch[0] + y * cell->pitch[1] + x;
+  if (((visit *)cell)->p->listed)
+    position = find_neighbour((visit *)cell, z, y, x);
+  else if (abs(z) > margin[0] || abs(y) > margin[1] || abs(x) > margin[2])
+    return NAN;
   if (position < 0) return 0;
   const int64_t i = position * in->components + component;
   return fmv_value_of(in->type, fmv_bits(in->data, fm_type_size(in->type), i));
 }
 
 bool fm_ref_has(fm_ref_cell *cell, int z, int y, int x) {
-  return !((place *)cell)->p->listed || position_of((place *)cell, z, y, x) >= 0;
+  return !((visit *)cell)->p->listed || find_neighbour((visit *)cell, z, y, x) >= 0;
 }
 
 static void store(const fm_arrays *arrays, int array, int64_t i, long double value,
@@ -90,8 +103,7 @@ static void store(const fm_arrays *arrays, int array, int64_t i, long double val
   else if (type == FM_F64)
     ((double *)arrays->out[array])[i] = (double)value;
   else
-    fmv_set_bits(arrays->out[array], fm_type_size(type), i,
-                 value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value);
+    fmv_set_bits(arrays->out[array], fm_type_size(type), i, fmv_bits_of(type, value));
   if (arrays->magnitude[array])
     arrays->magnitude[array][i] = magnitude < DBL_MAX ? (double)magnitude : DBL_MAX;
 }
@@ -99,12 +111,13 @@ static void store(const fm_arrays *arrays, int array, int64_t i, long double val
 /* An output ends up in the array of the input that it becomes. */
 void fm_ref_out1(fm_ref_cell *cell, int slot, int component, long double value,
                  long double magnitude) {
-  const place *at = (place *)cell;
+  const visit *at = (visit *)cell;
   const problem *p = at->p;
   if (array_read(p, slot) < 0 || !p->slots.info[slot].is_written) return;
   if (component < 0 || component >= components_of(p, slot)) return;
-  store(p->arrays, p->slots.array[p->slots.partner[slot]],
-        cell->position * components_of(p, slot) + component, value, magnitude);
+  const int holder = p->slots.partner[slot];
+  const int64_t place = at->run_place[holder] + at->in_run * components_of(p, slot) + component;
+  store(p->arrays, p->slots.array[holder], place, value, magnitude);
 }
 
 static void combine(fm_op op, reduction *total, reduction term) {
@@ -119,7 +132,7 @@ static void combine(fm_op op, reduction *total, reduction term) {
 }
 
 void fm_ref_reduce(fm_ref_cell *cell, int slot, long double term, long double magnitude) {
-  const place *at = (place *)cell;
+  visit *at = (visit *)cell;
   if (array_read(at->p, slot) < 0 || !at->p->slots.info[slot].op) return;
   combine(at->p->slots.info[slot].op, &at->totals[slot], (reduction){term, magnitude});
 }
@@ -131,86 +144,111 @@ static void start_totals(const problem *p, reduction *totals) {
   }
 }
 
-/* What the reference leaves alone keeps its value, and entries change places. */
-static void carry_over(const problem *p, int64_t first, int64_t count) {
-  for (int slot = 0; slot < p->slots.count; slot++) {
-    const int to = p->slots.array[slot];
-    if (to < 0 || !p->arrays->in[to] || !p->arrays->out[to]) continue;
-    const int from = array_read(p, p->slots.partner[slot]), components = components_of(p, slot);
-    const int64_t bytes = (int64_t)fm_type_size(p->slots.info[slot].type) * components;
-    memcpy((char *)p->arrays->out[to] + first * bytes,
-           (const char *)p->arrays->in[from] + first * bytes, (size_t)(count * bytes));
-    if (p->arrays->magnitude[to])
-      memset(p->arrays->magnitude[to] + first * components, 0,
-             (size_t)(count * components) * sizeof(double));
-  }
-}
-
-/* Divisions are slow, so the next cell of a row takes none. */
-static void move_in_box(place *cell, int64_t position) {
-  const int64_t *shape = cell->p->shape;
-  int64_t *at = cell->at;
-  if (position == cell->shown.position + 1 && at[2] + 1 < shape[2]) {
-    at[2]++;
-  } else {
-    at[0] = position / shape[2] / shape[1];
-    at[1] = position / shape[2] % shape[1];
-    at[2] = position % shape[2];
-  }
-  for (int axis = 0; axis < 3; axis++) {
-    const int64_t after = shape[axis] - 1 - at[axis];
-    cell->shown.margin[axis] = at[axis] < after ? at[axis] : after;
-  }
-}
-
-static void move_in_list(place *cell, int64_t position) {
+/* Starts on the `count` cells from a position on. What the reference leaves alone keeps its value,
+ * and entries change places. */
+static void begin_run(visit *cell, int64_t position, int64_t count) {
   const problem *p = cell->p;
-  for (int axis = 0; axis < p->ndim; axis++)
-    cell->at[axis + 3 - p->ndim] = p->listed[position * p->ndim + axis];
-  for (int k = 0; k < NEAR_CELLS; k++) cell->near[k] = NOT_LOOKED_UP;
+  const fm_arrays *arrays = p->arrays;
+  for (int slot = 0; slot < p->slots.count; slot++) {
+    const int to = p->slots.array[slot], components = components_of(p, slot);
+    if (to < 0 || !arrays->out[to] || p->slots.info[slot].op) continue;
+    const int64_t first = position * components, scalars = count * components;
+    const int64_t place = cell->run_place[slot] = fm_ref_place(arrays, to, first);
+    if (!arrays->in[to]) continue;
+    fm_ref_read(arrays, array_read(p, p->slots.partner[slot]), first, scalars,
+                (char *)arrays->out[to] + place * fm_type_size(p->slots.info[slot].type));
+    if (arrays->magnitude[to])
+      memset(arrays->magnitude[to] + place, 0, (size_t)scalars * sizeof(double));
+  }
 }
 
-static void move_to(place *cell, int64_t position) {
-  const int ndim = cell->p->ndim;
-  if (cell->p->listed)
-    move_in_list(cell, position);
-  else
-    move_in_box(cell, position);
-  cell->shown.position = position;
+static void show_index(visit *cell) {
+  const int ndim = cell->p->shape.ndim;
   for (int axis = 0; axis < ndim; axis++) cell->shown.global[axis] = cell->at[axis + 3 - ndim];
 }
 
-static void list_inputs(problem *p) {
-  for (int slot = 0; slot < p->slots.count; slot++) {
-    const int array = array_read(p, slot);
-    if (array < 0 || !p->arrays->in[array]) continue;
-    p->input[slot] =
-        (fm_ref_input){p->arrays->in[array], p->slots.info[slot].type, components_of(p, slot)};
+static void step_in_box(visit *cell, int64_t task, void (*step)(fm_ref_cell *cell)) {
+  const problem *p = cell->p;
+  fmv_walk walk = {.arrays = p->arrays, .array = p->first_entry, .task = task};
+  for (fmv_strip strip; fmv_next_strip(&walk, &p->shape, &strip);) {
+    begin_run(cell, strip.position, strip.cells);
+    for (int slot = 0; slot < p->slots.count; slot++) {
+      const fm_slot_info *info = &p->slots.info[slot];
+      if (cell->input[slot].data)
+        fmv_window_fill(p->arrays, array_read(p, slot), &p->shape, &p->window, info->reach,
+                        info->has_corners, &strip, (void *)cell->input[slot].data);
+    }
+    memcpy(cell->at, strip.at, sizeof cell->at);
+    for (cell->in_run = 0; cell->in_run < strip.cells; cell->in_run++, cell->at[2]++) {
+      cell->shown.position = p->window.origin + cell->in_run;
+      show_index(cell);
+      step(&cell->shown);
+    }
   }
 }
 
-static void read_domain(problem *p) {
-  const fm_arrays *arrays = p->arrays;
-  const int64_t *shape;
-  if (p->slots.is_sparse) {
-    p->listed = arrays->in[COORDS];
-    p->cells = arrays->problem->array[COORDS].shape[0];
-    p->ndim = (int)arrays->count[SHAPE];
-    shape = arrays->in[SHAPE];
-  } else {
-    const fm_array *first = arrays->problem->array;
-    while (!(first->flags & FM_ARRAY_PLACED)) first++;
-    p->ndim = fm_case_list(arrays->c, "shape").count;
-    shape = first->shape;
+static void step_in_list(visit *cell, int64_t task, void (*step)(fm_ref_cell *cell)) {
+  const problem *p = cell->p;
+  const int ndim = p->shape.ndim;
+  int64_t place = task * FMV_TASK_CELLS * ndim;
+  const int64_t end = place + (int64_t)FMV_TASK_CELLS * ndim;
+  for (fm_ref_range run; (run = fmv_next_piece(p->arrays->own[COORDS], &place, end)).count;) {
+    begin_run(cell, run.first / ndim, run.count / ndim);
+    for (cell->in_run = 0; cell->in_run < run.count / ndim; cell->in_run++) {
+      cell->shown.position = run.place / ndim + cell->in_run;
+      fmv_pad(ndim, p->listed + cell->shown.position * ndim, 0, cell->at);
+      for (int k = 0; k < NEAR_CELLS; k++) cell->near[k] = NOT_LOOKED_UP;
+      show_index(cell);
+      step(&cell->shown);
+    }
   }
-  for (int at = 0; at < 3; at++) p->shape[at] = at + p->ndim < 3 ? 1 : shape[at + p->ndim - 3];
-  if (!p->slots.is_sparse) p->cells = p->shape[0] * p->shape[1] * p->shape[2];
-  p->is_periodic = fm_case_is(arrays->c, "boundary", "periodic");
+}
+
+/* Gives a thread its inputs. False if memory runs out, which leaves its outputs unwritten. */
+static bool open_inputs(visit *cell) {
+  const problem *p = cell->p;
+  cell->shown.input = cell->input;
+  memcpy(cell->shown.margin, p->window.margin, sizeof cell->shown.margin);
+  memcpy(cell->shown.pitch, p->window.pitch, sizeof cell->shown.pitch);
+  for (int slot = 0; slot < p->slots.count; slot++) {
+    const int array = array_read(p, slot);
+    if (array < 0 || !p->arrays->in[array]) continue;
+    const void *data = p->listed ? p->arrays->in[array]
+                                 : fmv_window_allocate(p->arrays, array, &p->shape, &p->window);
+    if (!data) return false;
+    cell->input[slot] = (fm_ref_input){data, p->slots.info[slot].type, components_of(p, slot)};
+  }
+  return true;
+}
+
+static void read_list(problem *p) {
+  const fm_arrays *arrays = p->arrays;
+  p->shape.ndim = (int)arrays->count[SHAPE];
+  p->shape.is_periodic = fm_case_is(arrays->c, "boundary", "periodic");
+  fmv_pad(p->shape.ndim, arrays->in[SHAPE], 1, p->shape.n);
+  p->listed = arrays->in[COORDS];
+  p->listed_count = arrays->count[COORDS] / p->shape.ndim;
+  p->tasks = (p->listed_count + FMV_TASK_CELLS - 1) / FMV_TASK_CELLS;
+}
+
+static void read_box(problem *p) {
+  int64_t margin[3] = {0};
+  while (!(p->arrays->problem->array[p->first_entry].flags & FM_ARRAY_PLACED)) p->first_entry++;
+  for (int slot = 0; slot < p->slots.count; slot++)
+    for (int axis = 0; axis < 3; axis++)
+      if (p->slots.info[slot].reach[axis] > margin[axis])
+        margin[axis] = p->slots.info[slot].reach[axis];
+  p->shape = fmv_shape_of(p->arrays, p->first_entry);
+  p->window = fmv_window_with(margin);
+  p->tasks = fmv_task_count(p->arrays, p->first_entry, &p->shape);
 }
 
 /* An integer has no infinity, so a minimum or maximum of nothing is its type's furthest value. */
 static void store_total(const problem *p, int slot, reduction total) {
   const fm_type type = p->slots.info[slot].type;
+  const fm_op op = p->slots.info[slot].op;
+  total.value = fm_ref_total(p->arrays, op, total.value);
+  total.magnitude = fm_ref_total(p->arrays, op == FM_OP_SUM ? op : FM_OP_MAX, total.magnitude);
   if (!fm_type_is_float(type) && isinf(total.value)) {
     const long double range = ldexpl(1, 8 * fm_type_size(type) - !fm_type_is_unsigned(type));
     total.value = total.value > 0 ? range - 1 : fm_type_is_unsigned(type) ? 0 : -range;
@@ -221,31 +259,22 @@ static void store_total(const problem *p, int slot, reduction total) {
 void fm_refer_to_cells(const fm_arrays *arrays, void (*step)(fm_ref_cell *cell)) {
   problem p = {.arrays = arrays};
   if (fmk_slots_of(arrays->c, &p.slots) != FM_OK) return;
-  read_domain(&p);
-  list_inputs(&p);
+  (p.slots.is_sparse ? read_list : read_box)(&p);
   reduction totals[FM_MAX_SLOTS];
   start_totals(&p, totals);
-#pragma omp parallel if (p.cells > CELLS_IN_A_RUN)
+#pragma omp parallel if (p.tasks > 1)
   {
-    reduction own[FM_MAX_SLOTS];
-    place cell = {.shown = {.c = arrays->c,
-                            .input = p.input,
-                            .pitch = {p.shape[1] * p.shape[2], p.shape[2], 1}},
-                  .p = &p,
-                  .totals = own};
-    start_totals(&p, own);
+    visit cell = {.shown.c = arrays->c, .p = &p};
+    const bool is_ready = open_inputs(&cell);
+    start_totals(&p, cell.totals);
 #pragma omp for schedule(static)
-    for (int64_t first = 0; first < p.cells; first += CELLS_IN_A_RUN) {
-      const int64_t count = p.cells - first < CELLS_IN_A_RUN ? p.cells - first : CELLS_IN_A_RUN;
-      carry_over(&p, first, count);
-      for (int64_t position = first; position < first + count; position++) {
-        move_to(&cell, position);
-        step(&cell.shown);
-      }
-    }
+    for (int64_t task = 0; task < p.tasks; task++)
+      if (is_ready) (p.listed ? step_in_list : step_in_box)(&cell, task, step);
+    for (int slot = 0; !p.listed && slot < p.slots.count; slot++)
+      free((void *)cell.input[slot].data);
 #pragma omp critical
     for (int slot = 0; slot < p.slots.count; slot++)
-      if (p.slots.info[slot].op) combine(p.slots.info[slot].op, &totals[slot], own[slot]);
+      if (p.slots.info[slot].op) combine(p.slots.info[slot].op, &totals[slot], cell.totals[slot]);
   }
   for (int slot = 0; slot < p.slots.count; slot++)
     if (p.slots.info[slot].op) store_total(&p, slot, totals[slot]);

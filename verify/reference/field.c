@@ -10,17 +10,6 @@ static int64_t components_of(const fm_arrays *arrays, int k) {
   return arrays->problem->array[k].shape[1] * arrays->problem->array[k].shape[2];
 }
 
-void fmv_outputs_are_inputs(const fm_arrays *arrays) {
-  int inputs = arrays->problem->array_count / 2;
-  for (int k = 0; k < inputs; k++) {
-    int size = size_of(arrays, k);
-#pragma omp parallel for if (arrays->count[inputs + k] > FMV_PARALLEL)
-    for (int64_t i = 0; i < arrays->count[inputs + k]; i++)
-      fmv_set_bits(arrays->out[inputs + k], size, i,
-                   i < arrays->count[k] ? fmv_bits(arrays->in[k], size, i) : 0);
-  }
-}
-
 typedef enum pattern { FILL, GATHER, SCATTER } pattern;
 
 static void move_elements(const fm_arrays *arrays, pattern how) {

@@ -8,8 +8,16 @@
 
 #include <float.h>
 
-/* The first half of the arrays are inputs. Each output starts with its input, and is zero after. */
+/* An output starts with an input, and is zero after. */
+void fmv_copy_input(const fm_arrays *arrays, int from, int to);
+
+/* That for each of the second half of the arrays and its like in the first, or for each array that
+ * is in place. */
 void fmv_outputs_are_inputs(const fm_arrays *arrays);
+void fmv_unchanged(const fm_arrays *arrays);
+
+/* Collective. Combines the moves that the ranks have sent into an output, by the axis `op`. */
+void fmv_combine_moves(const fm_arrays *arrays, int from, int to);
 
 void fmv_stream_fill(const fm_arrays *arrays);
 void fmv_stream_scale(const fm_arrays *arrays);
@@ -28,7 +36,6 @@ void fmv_view_fill(const fm_arrays *arrays);
 void fmv_view_reduce(const fm_arrays *arrays);
 
 void fmv_grid_stencil(const fm_arrays *arrays);
-void fmv_grid_unchanged(const fm_arrays *arrays);
 void fmv_grid_ghost_put(const fm_arrays *arrays);
 void fmv_grid_reduce(const fm_arrays *arrays);
 void fmv_grid_launch(const fm_arrays *arrays);
@@ -41,6 +48,7 @@ void fmv_rows_push(const fm_arrays *arrays);
 
 void fmv_sparse_insert(const fm_arrays *arrays);
 void fmv_sparse_remove(const fm_arrays *arrays);
+void fmv_sparse_rebalance(const fm_arrays *arrays);
 void fmv_sparse_lookup(const fm_arrays *arrays);
 void fmv_sparse_stencil(const fm_arrays *arrays);
 
@@ -57,18 +65,18 @@ void fmv_machine_flops(const fm_arrays *arrays);
 void fmv_machine_launch(const fm_arrays *arrays);
 
 /* Rounds a float output, and notes what its bound is relative to. */
-FM_INLINE void fmv_store(const fm_arrays *arrays, int k, int64_t position, long double value,
+FM_INLINE void fmv_store(const fm_arrays *arrays, int k, int64_t place, long double value,
                          long double magnitude) {
   fm_type type = arrays->problem->array[k].type;
-  fmv_set_bits(arrays->out[k], fm_type_size(type), position, fmv_round(type, value));
-  arrays->magnitude[k][position] = magnitude > DBL_MAX ? DBL_MAX : (double)magnitude;
+  fmv_set_bits(arrays->out[k], fm_type_size(type), place, fmv_round(type, value));
+  arrays->magnitude[k][place] = magnitude > DBL_MAX ? DBL_MAX : (double)magnitude;
 }
 
-/* A float of an input; 0 at a position of -1. */
-FM_INLINE long double fmv_input(const fm_arrays *arrays, int k, int64_t position) {
-  return position < 0                               ? 0
-         : arrays->problem->array[k].type == FM_F32 ? ((const float *)arrays->in[k])[position]
-                                                    : ((const double *)arrays->in[k])[position];
+/* A float of an input; 0 at a place of -1. */
+FM_INLINE long double fmv_input(const fm_arrays *arrays, int k, int64_t place) {
+  return place < 0                                  ? 0
+         : arrays->problem->array[k].type == FM_F32 ? ((const float *)arrays->in[k])[place]
+                                                    : ((const double *)arrays->in[k])[place];
 }
 
 /* What the axis `op` names; a sum if there is none. */

@@ -1,4 +1,5 @@
-/* Every sparse kernel starts with the sorted list of its active cells, and the grid's shape. */
+/* Every sparse kernel starts with the sorted list of its active cells, and the grid's shape. A
+ * rank holds the same cells of the list and of each input. */
 #include "reference/reference.h"
 
 #include <math.h>
@@ -13,8 +14,8 @@ typedef struct list {
 } list;
 
 static list list_of(const fm_arrays *arrays) {
-  const int64_t *size = arrays->problem->array[COORDS].shape;
-  return (list){arrays->in[COORDS], arrays->in[SHAPE], size[0], (int)size[1],
+  const int ndim = (int)arrays->count[SHAPE];
+  return (list){arrays->in[COORDS], arrays->in[SHAPE], arrays->count[COORDS] / ndim, ndim,
                 fm_case_is(arrays->c, "boundary", "periodic")};
 }
 
@@ -36,6 +37,7 @@ FM_INLINE int64_t neighbour(const list *l, int64_t i, int side, int64_t *guess) 
 
 static _Thread_local int64_t guesses[2 * FM_MAX_GRID_DIMS];
 
+/* What it gives the cells of the halo is not used. */
 void fmv_sparse_stencil(const fm_arrays *arrays) {
   const list l = list_of(arrays);
   EACH_CELL(l, i) {
@@ -64,17 +66,15 @@ void fmv_sparse_insert(const fm_arrays *arrays) {
   }
 }
 
-/* Without the axis `by`, nothing is removed. */
 void fmv_sparse_remove(const fm_arrays *arrays) {
   enum { NEW_COORDS = U + 1, NEW_U };
   const list l = list_of(arrays);
   const int size = fm_type_size(arrays->problem->array[U].type);
-  const bool by_box = fm_case_is(arrays->c, "by", "box"),
-             by_points = fm_case_is(arrays->c, "by", "points");
+  const bool by_box = fm_case_is(arrays->c, "by", "box");
   for (int64_t i = 0, kept = 0; i < l.count && kept < arrays->count[NEW_U]; i++) {
     const int64_t *index = l.cells + i * l.ndim;
     int64_t sum = 0;
-    bool goes = by_box || by_points;
+    bool goes = true;
     for (int axis = 0; axis < l.ndim; sum += index[axis++])
       goes &= index[axis] >= l.shape[axis] / 3;
     if (goes && (by_box || sum % 3 == 0)) continue;
@@ -82,6 +82,12 @@ void fmv_sparse_remove(const fm_arrays *arrays) {
            (size_t)l.ndim * sizeof *index);
     fmv_set_bits(arrays->out[NEW_U], size, kept++, fmv_bits(arrays->in[U], size, i));
   }
+}
+
+void fmv_sparse_rebalance(const fm_arrays *arrays) {
+  enum { NEW_COORDS = U + 1, NEW_U };
+  fmv_copy_input(arrays, COORDS, NEW_COORDS);
+  fmv_copy_input(arrays, U, NEW_U);
 }
 
 void fmv_sparse_lookup(const fm_arrays *arrays) {

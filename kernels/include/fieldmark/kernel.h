@@ -4,6 +4,7 @@
 
 #include <fieldmark/case.h>
 #include <fieldmark/fieldmark.h>
+#include <fieldmark/sharing.h>
 
 typedef enum fm_role { FM_ROLE_IN = 1, FM_ROLE_OUT = 2, FM_ROLE_IN_PLACE = 3 } fm_role;
 
@@ -36,7 +37,11 @@ enum {
 
   /* It has no memory. As an input, which `refine` writes, it tells the reference what `setup` has
    * built. As an output, it lists the cells that a sparse grid must end with. */
-  FM_ARRAY_STRUCTURE = 128
+  FM_ARRAY_STRUCTURE = 128,
+
+  /* For a kernel with `sharing`. */
+  FM_ARRAY_REFINED = 256,    /* its `refine` reworks this input */
+  FM_ARRAY_NAMED_SHARE = 512 /* its `name_share` says what a rank holds of it */
 };
 
 /* An input and an output may share a name. */
@@ -114,7 +119,7 @@ typedef struct fm_placement {
 } fm_placement;
 
 /* A case that is set up. All its memory must come from `ctx`, which puts guard bands around it. */
-typedef struct fm_run {
+struct fm_run {
   fm_context *ctx;
   const fm_case *c;
   const fm_problem *problem;
@@ -124,7 +129,7 @@ typedef struct fm_run {
   const fm_comm *comm;  /* then those ranks, or NULL for a lone process */
   int64_t steps;        /* to take from where the last run ended; the checks vary it */
   int boxes;            /* of each placed array on this rank; 1 unless `setup` changes it */
-} fm_run;
+};
 
 typedef struct fm_solver fm_solver;
 
@@ -152,13 +157,18 @@ struct fm_kernel {
   void (*teardown)(fm_run *run);
   void (*place)(const fm_run *run, int array, int box, fm_placement *placement);
 
-  /* Reworks a generated input, whole and packed, where random values would test too little. */
+  /* Reworks a generated input, whole and packed, where random values would test too little. A
+   * kernel with `sharing` has its own there. */
   void (*refine)(const fm_case *c, int array, uint64_t seed, void *data);
 
   /* Undoes a run's changes of structure, before each run. The harness then writes the inputs. */
   fm_status (*reset)(fm_run *run);
 
   const fm_solver *solver; /* for the calls of solver.h */
+
+  /* With it, the reference of a distributed kernel works on each rank's share. Without it, every
+   * rank holds and computes the whole. */
+  const fm_sharing *sharing;
 };
 
 /* Adds an array and returns it, for its other members to be set. Floats get inputs in [-1, 1) if

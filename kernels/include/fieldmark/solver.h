@@ -5,8 +5,8 @@
  *   const fm_kernel kernel = {FM_GRID_SOLVER("4096x4096", "f32"), .name = "my.smooth",
  *                             .solver = &solver};
  *
- * reference.h has the helpers for its reference. Beyond a fixed edge, and in absent cells, every
- * entry is zero. */
+ * Its reference is an FM_CELL_REFERENCE, from reference.h. Beyond a fixed edge, and in absent
+ * cells, every entry is zero. */
 #ifndef FIELDMARK_SOLVER_H
 #define FIELDMARK_SOLVER_H
 
@@ -21,6 +21,10 @@ typedef struct fm_solver_slot {
    * 0, it must match bit for bit. The harness adds what the adding up of a reduction may lose. */
   double roundings;
   bool is_mask; /* whether it only describes the domain, and so has no useful bytes */
+
+  /* Optional. Reworks `count` generated scalars of the input, from the position `first` on, in the
+   * C order of `array`. Several threads call it at once. */
+  void (*refine)(const fm_case *c, const fm_array *array, int64_t first, int64_t count, void *data);
 } fm_solver_slot;
 
 struct fm_solver {
@@ -31,9 +35,6 @@ struct fm_solver {
   /* The body's arguments, unless it takes none. Or a function sets them, for each case. */
   const void *args;
   void (*set_args)(const fm_case *c, void *args);
-
-  /* Optional. Reworks a slot's generated input, which is whole and packed as `array` says. */
-  void (*refine)(const fm_case *c, int slot, const fm_array *array, void *data);
 };
 
 /* These start an fm_kernel, and take its default shape and type. The impl `plain` is the same body
@@ -55,15 +56,16 @@ struct fm_solver {
 #define FM_GRID_SOLVER_AXES(shape, type)                                                           \
   FM_GRID_AXES(shape, FM_SOLID_SHAPES ",45x131,2x3,12x260,1031", type, "f32,f64", true),           \
       FM_STEPS_AXIS("4"), FM_GRID_LAYOUT_AXIS("layout"), FM_FUSE_AXIS(false)
-#define FM_SPARSE_SOLVER_AXES(shape, type) FM_SPARSE_AXES(shape, type, true), FM_STEPS_AXIS("4")
+#define FM_SPARSE_SOLVER_AXES(shape, type)                                                         \
+  FM_SPARSE_AXES(shape, type, true), FM_STEPS_AXIS("4"), FM_TILING_AXIS
 #define FM_SOLVER_CALLS                                                                            \
   .size = sizeof(fm_kernel), .distributed = true, .state_bytes = sizeof(void *),                   \
-  .describe = fm_solver_describe, .refine = fm_solver_refine, .setup = fm_solver_set_up,           \
+  .describe = fm_solver_describe, .sharing = &fm_solver_sharing, .setup = fm_solver_set_up,        \
   .place = fm_solver_place, .reset = fm_solver_reset, .run = fm_solver_run,                        \
   .teardown = fm_solver_tear_down
 
+extern const fm_sharing fm_solver_sharing;
 FM_API fm_status fm_solver_describe(const fm_case *c, fm_problem *problem);
-FM_API void fm_solver_refine(const fm_case *c, int array, uint64_t seed, void *data);
 FM_API fm_status fm_solver_set_up(fm_run *run);
 FM_API void fm_solver_place(const fm_run *run, int array, int box, fm_placement *placement);
 FM_API fm_status fm_solver_reset(fm_run *run);

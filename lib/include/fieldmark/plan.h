@@ -96,7 +96,8 @@ typedef struct fm_slot_info {
   int reach[3]; /* as for fm_near3 */
   int becomes;  /* a slot, or -1 */
   fm_op op;     /* of a reduction, or 0 */
-  bool is_read, is_written, has_corners, pulls, is_anywhere;
+  bool is_read, is_written, has_corners, is_anywhere;
+  const int (*pulls)[3]; /* the offsets of FM_PULLS, or NULL */
 } fm_slot_info;
 
 /* Describes all slots. `real` chooses what fm_real is. */

@@ -6,21 +6,59 @@
 
 #include <stdlib.h>
 
-/* A case's arrays, by position, each whole and packed in C order. An in-place array has both an
- * input and an output. */
+/* The scalars at the positions [first, first + count) of an array. A rank holds them from the index
+ * `place` on. */
+typedef struct fm_ref_range {
+  int64_t first, count, place;
+} fm_ref_range;
+
+/* In ascending order. */
+typedef struct fm_ref_ranges {
+  const fm_ref_range *at;
+  int64_t count;
+} fm_ref_ranges;
+
+/* A case's arrays, by position, each packed in C order. An in-place array has both an input and an
+ * output. They are whole, unless a kernel with `sharing` runs on several ranks: then the placed
+ * ones are this rank's share, and the reference writes only the scalars that the rank owns. */
 typedef struct fm_arrays {
   const fm_case *c;
   const fm_problem *problem;
   const void *const *in;
   void *const *out;
-  const int64_t *count; /* of scalars */
+  const int64_t *count; /* of the scalars that are held */
   /* For each float output with a relative bound: what the bound is relative to, such as the sum of
    * the magnitudes of the terms. A value that is left alone stands for the output's own. */
   double *const *magnitude;
+  const fm_ref_ranges *own;
 } fm_arrays;
 
 /* The obvious loop, in higher precision where it rounds, sharing no code with the kernel. */
 typedef void (*fm_reference)(const fm_arrays *arrays);
+
+/* Copies `count` scalars of an input from the position `first` on, whether the rank holds them or
+ * not: it generates the others. After a step, those are unknown, and have every bit set. */
+FM_API void fm_ref_read(const fm_arrays *arrays, int array, int64_t first, int64_t count,
+                        void *scalars);
+
+/* The index at which this rank holds the scalar at a position, or -1. */
+FM_API int64_t fm_ref_place(const fm_arrays *arrays, int array, int64_t position);
+
+/* Collective. The sum, minimum or maximum of all ranks' partial results, which is NaN if one is;
+ * and a sum of integers, modulo 2^64. */
+FM_API long double fm_ref_total(const fm_arrays *arrays, fm_op op, long double partial);
+FM_API uint64_t fm_ref_wrapped_total(const fm_arrays *arrays, uint64_t partial);
+
+/* Scalars of an input that contribute to as many of an output. Both are positions. */
+typedef struct fm_ref_move {
+  int64_t from, to, count;
+} fm_ref_move;
+
+/* For contributions that only the rank with their source knows of, as in a ghost put. One thread
+ * sends any number of moves. The second call is collective: it gives all ranks' moves into the
+ * scalars of `array` that this rank owns, in the order of `from`, until the reference returns. */
+FM_API void fm_ref_send(const fm_arrays *arrays, fm_ref_move move);
+FM_API const fm_ref_move *fm_ref_receive(const fm_arrays *arrays, int array, int64_t *count);
 
 /* Defines the fm_reference `name` of a solver. The block that follows takes one step for one cell,
  * and may run on several threads:
@@ -63,7 +101,8 @@ FM_API void fm_refer_to_cells(const fm_arrays *arrays, void (*step)(fm_ref_cell 
 FM_API long double fm_ref_look_up(fm_ref_cell *cell, int slot, int z, int y, int x, int component);
 
 /* An input at an offset, as for fm_near3: a grid of two axes has y and x. Components count in C
- * order. It is 0 beyond a fixed edge and in an absent cell, and NaN for what is no input. */
+ * order. It is 0 beyond a fixed edge and in an absent cell, and NaN for what is no input or lies
+ * beyond the reach that the body declares. */
 static inline long double fm_ref_in1(fm_ref_cell *cell, int slot, int z, int y, int x,
                                      int component) {
   const fm_ref_input *in = &cell->input[slot >= 0 && slot < FM_MAX_SLOTS ? slot : FM_MAX_SLOTS];

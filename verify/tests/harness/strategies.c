@@ -118,7 +118,7 @@ static fm_status watch_bytes(fm_context *context, void *dst, const void *src, si
 }
 
 static void verify_all(fmv_site *site, const fmb_selection *selection) {
-  static const fmv_team lone = {MPI_COMM_NULL, 0, 1};
+  static const fmv_team lone = {.comm = MPI_COMM_NULL, .size = 1};
   for (const fmb_item *item = selection->items; item < selection->items + selection->count;
        item++) {
     fmv_trial *trial;

@@ -1,0 +1,81 @@
+// Grid-stride loops over a job's batches. Each warp adds its tally to the total once.
+#include "engine/job.h"
+
+#include "baseline/baseline.h"
+
+#include <algorithm>
+
+constexpr int THREADS = 256, WARP = 32, MOST_BLOCKS = 8192;
+
+static __device__ int64_t thread_number() {
+  return int64_t(blockIdx.x) * THREADS + threadIdx.x;
+}
+
+static __device__ int64_t thread_count() {
+  return int64_t(gridDim.x) * THREADS;
+}
+
+static __device__ void add_to(uint64_t *total, uint64_t part) {
+  for (int distance = WARP / 2; distance > 0; distance /= 2)
+    part += __shfl_down_sync(~0u, part, distance);
+  if (threadIdx.x % WARP == 0 && part != 0)
+    atomicAdd(reinterpret_cast<unsigned long long *>(total), part);
+}
+
+// Errors are not negative, so their bits are in the same order as they are.
+static __device__ void raise_to(double *most, double error) {
+  for (int distance = WARP / 2; distance > 0; distance /= 2)
+    error = fmax(error, __shfl_down_sync(~0u, error, distance));
+  if (threadIdx.x % WARP == 0 && error > 0)
+    atomicMax(reinterpret_cast<long long *>(most), __double_as_longlong(error));
+}
+
+static __global__ void __launch_bounds__(THREADS) write_box(const __grid_constant__ fmv_job job) {
+  for (int64_t batch = thread_number(); batch * FMV_BATCH < job.locator.count;
+       batch += thread_count())
+    fmv_job_write_batch(&job, batch * FMV_BATCH);
+}
+
+static __global__ void __launch_bounds__(THREADS)
+    compare_box(const __grid_constant__ fmv_job job, fmv_tally *total) {
+  fmv_tally own = {};
+  for (int64_t batch = thread_number(); batch * FMV_BATCH < job.locator.count;
+       batch += thread_count())
+    fmv_job_compare_batch(&job, batch * FMV_BATCH, &own);
+  add_to(&total->seen, own.seen);
+  add_to(&total->wrong, own.wrong);
+  add_to(&total->checksum, own.checksum);
+  raise_to(&total->max_error, own.max_error);
+}
+
+static __global__ void __launch_bounds__(THREADS)
+    count_stains(const uint64_t *image, int64_t bytes, uint64_t paint, fmv_tally *total) {
+  const int64_t word_bytes = sizeof *image, words = bytes / word_bytes;
+  uint64_t stains = 0;
+  for (int64_t i = thread_number(); i < words; i += thread_count()) stains += image[i] != paint;
+  const int64_t last_byte = words * word_bytes + thread_number();
+  if (last_byte < bytes)
+    stains += reinterpret_cast<const uint8_t *>(image)[last_byte] != uint8_t(paint);
+  add_to(&total->wrong, stains);
+}
+
+static unsigned blocks_for(int64_t elements) {
+  return unsigned(std::min<int64_t>(elements / (THREADS * FMV_BATCH) + 1, MOST_BLOCKS));
+}
+
+fm_status fmv_job_write_on_device(const fmv_job *job, void *stream) {
+  write_box<<<blocks_for(job->locator.count), THREADS, 0, cudaStream_t(stream)>>>(*job);
+  return fmk_cuda_status("writing inputs", cudaGetLastError());
+}
+
+fm_status fmv_job_compare_on_device(const fmv_job *job, fmv_tally *tally, void *stream) {
+  compare_box<<<blocks_for(job->locator.count), THREADS, 0, cudaStream_t(stream)>>>(*job, tally);
+  return fmk_cuda_status("comparing outputs", cudaGetLastError());
+}
+
+fm_status fmv_count_stains_on_device(const void *image, int64_t bytes, uint64_t paint,
+                                     fmv_tally *tally, void *stream) {
+  count_stains<<<blocks_for(bytes / 8), THREADS, 0, cudaStream_t(stream)>>>(
+      static_cast<const uint64_t *>(image), bytes, paint, tally);
+  return fmk_cuda_status("looking for stray writes", cudaGetLastError());
+}

@@ -1,0 +1,93 @@
+#include "engine/share.h"
+
+#include <stdlib.h>
+
+static int64_t end_of(fm_ref_range range) {
+  return range.first + range.count;
+}
+
+/* Extends `last` by a range that starts within it or at its end. */
+static bool joins(fm_ref_range *last, fm_ref_range range) {
+  if (range.first < last->first || range.first > end_of(*last)) return false;
+  if (end_of(range) > end_of(*last)) last->count = end_of(range) - last->first;
+  return true;
+}
+
+static fm_status add_to(fmv_range_list *list, fm_ref_range range) {
+  return list->count && joins(&list->at[list->count - 1], range) ? FM_OK : FMV_APPEND(list, &range);
+}
+
+fm_status fmv_share_add(void *share, int64_t first, int64_t count, bool is_own) {
+  fmv_share *s = share;
+  const fm_ref_range range = {first, count, 0};
+  if (count <= 0) return FM_OK;
+  FM_TRY(add_to(&s->held, range));
+  return is_own ? add_to(&s->own, range) : FM_OK;
+}
+
+/* The scalars of a box that have consecutive positions: its last axes, as far as they are whole. */
+static int64_t run_length(const fmv_locator *box) {
+  int64_t length = 1;
+  if (box->segments) return length;
+  for (int axis = box->ndim - 1; axis >= 0 && box->global_pitch[axis] == length; axis--)
+    length *= box->extent[axis];
+  return length;
+}
+
+fm_status fmv_share_add_box(fmv_share *share, const fmv_locator *box, bool is_own) {
+  const int64_t length = run_length(box);
+  for (int64_t from = 0; from < box->count; from += length) {
+    int64_t offset, position;
+    fmv_locator_block(box, from, 1, &offset, &position);
+    FM_TRY(fmv_share_add(share, position, length, is_own));
+  }
+  return FM_OK;
+}
+
+static void merge(fmv_range_list *list) {
+  int64_t kept = 0;
+  fmv_sort_by_first(list->at, list->count, sizeof *list->at);
+  for (int64_t k = 0; k < list->count; k++)
+    if (kept == 0 || !joins(&list->at[kept - 1], list->at[k])) list->at[kept++] = list->at[k];
+  list->count = kept;
+}
+
+void fmv_share_seal(fmv_share *share) {
+  merge(&share->held);
+  merge(&share->own);
+  share->scalars = 0;
+  for (int64_t k = 0; k < share->held.count; k++) {
+    share->held.at[k].place = share->scalars;
+    share->scalars += share->held.at[k].count;
+  }
+  for (int64_t k = 0; k < share->own.count; k++)
+    share->own.at[k].place = fmv_share_place(share, share->own.at[k].first);
+}
+
+void fmv_share_clear(fmv_share *share) {
+  free(share->held.at);
+  free(share->own.at);
+  *share = (fmv_share){0};
+}
+
+fm_status fmv_share_list_halo(const fmv_share *share, fmv_range_list *halo) {
+  int64_t place = 0;
+  for (int64_t k = 0; k <= share->own.count; k++) {
+    const fm_ref_range own =
+        k < share->own.count ? share->own.at[k] : (fm_ref_range){0, 0, share->scalars};
+    for (fm_ref_range gap;
+         (gap = fmv_next_piece(fmv_ranges_of(&share->held), &place, own.place)).count;)
+      FM_TRY(FMV_APPEND(halo, &gap));
+    place = own.place + own.count;
+  }
+  return FM_OK;
+}
+
+int64_t fmv_share_place(const fmv_share *share, int64_t position) {
+  return fmv_place_of(fmv_ranges_of(&share->held), position, &(fm_ref_range){0});
+}
+
+bool fmv_is_divided(const fm_kernel *kernel, const fm_array *array) {
+  return kernel->distributed && kernel->sharing &&
+         array->flags & (FM_ARRAY_PLACED | FM_ARRAY_NAMED_SHARE);
+}
