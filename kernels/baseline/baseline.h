@@ -14,7 +14,7 @@ FM_EXTERN fm_status fmk_vendor_set(fm_context *ctx, fm_view dst, uint8_t byte);
 /* Memory on another device, with peer access both ways where the two allow it, and
  * cudaMemcpyPeerAsync. The device `own` is left current. */
 FM_EXTERN fm_status fmk_vendor_peer_alloc(int own, int other, int64_t bytes, void **data);
-FM_EXTERN fm_status fmk_vendor_peer_free(void *data);
+FM_EXTERN fm_status fmk_vendor_peer_free(int own, int other, void *data);
 FM_EXTERN fm_status fmk_vendor_peer_copy(fm_context *ctx, void *dst, int to, const void *src,
                                          int from, int64_t bytes);
 

@@ -97,8 +97,9 @@ static fm_status run_peer(fm_run *run) {
 }
 
 static void tear_down_peer(fm_run *run) {
+  const peer_state *s = run->state;
   for (int k = 0; k < 3; k++)
-    (void)FMK_ON_CUDA(fmk_vendor_peer_free(((peer_state *)run->state)->buffer[k]));
+    (void)FMK_ON_CUDA(fmk_vendor_peer_free(s->own, k < 2 ? s->own : s->other, s->buffer[k]));
 }
 
 const fm_kernel fmk_machine_link = {

@@ -45,5 +45,18 @@ class Catalogue(StandinTest):
         self.verify("grid.heat", "rows.spmv", "sparse.stencil", *settings(transport="auto"),
                     least=20, ranks=3, uses="0,1,2", peers="pairs", pools="no")
 
+    def test_copies_to_each_other_gpu_verify_with_peer_access_or_without(self):
+        for peers in "all", "pairs", "none":
+            self.verify("machine.peer", *settings(peer="all", bytes=100003), least=3, uses="0123",
+                        peers=peers)
+        self.verify("machine.peer", *settings(peer=1, bytes=100003), least=1, ranks=2,
+                    uses="01,12")
+
+    def test_a_gpu_that_another_rank_holds_exclusively_is_skipped_and_not_blamed(self):
+        done = self.pretend("verify", "machine.peer", *settings(peer="1,0", bytes=100003),
+                            ranks=2, visible="01", uses="01", mode="exclusive")
+        self.assertIn("exclusive-process mode, and another process has it", done.stdout)
+        self.assertIn("1 passed, 0 failed, 1 skipped", done.stdout)
+
 
 unittest.main()
