@@ -46,7 +46,8 @@ static const struct command {
     {"history", "DIR", "Finds the commits at which cases stepped", "history nightly"},
     {"soak", "", "Repeats verified kernels over most of the free memory",
      "soak --minutes 30 --out soak.json"},
-    {"report", "FILE.json|DIR...", "Draws results as one HTML page",
+    {"report", "FILE.json|DIR...",
+     "Draws results as one HTML page, or prints a sweep's best choices",
      "report run.json --out report"}};
 
 typedef enum kind { FLAG, TEXT, TEXTS, NUMBER, REAL } kind;
@@ -124,7 +125,8 @@ static const struct option_info {
     {"out", "DIR", AB, TEXT, AT(out), .help = "keeps the result of every process", .stays = true},
     {"markdown", "F.md", JUDGES, TEXT, AT(markdown),
      .help = "stores the verdicts for a pull request", .stays = true},
-    {"out", "DIR", REPORT, TEXT, AT(out), .help = "where index.html and its plots go"},
+    {"out", "DIR", REPORT, TEXT, AT(out),
+     .help = "where index.html and its plots go; without it, the best choices"},
     {"csv", "F.csv", BENCH, TEXT, AT(csv), .help = "stores one line for each case"},
     {"junit", "F.xml", VERIFY | JUDGES, TEXT, AT(junit),
      .help = "stores the results for a CI server", .stays = true},

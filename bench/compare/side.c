@@ -17,6 +17,7 @@ const struct fmb_fact fmb_facts[] = {{"gpu", "GPU"},
                                      {"cpu", "CPU"},
                                      {"threads", "number of threads"},
                                      {"mpi", "MPI"},
+                                     {"transport_override", "FIELDMARK_TRANSPORT"},
                                      {"library_build_type", "build type"},
                                      {"checked", "checked build"},
                                      {0}};

@@ -5,13 +5,15 @@
 
 enum { MOST_PATCHES = 1 << 20 };
 
-/* Gives each prime factor of the ranks to the axis that has grown least, of those that are cut. */
+/* Gives each prime factor of the ranks to the axis that has grown least: of those that are cut, or
+ * for `cubic` of all. */
 void fmk_weak_factors(const fm_case *c, int ndim, int64_t grown[FM_MAX_GRID_DIMS]) {
   grown[0] = grown[1] = grown[2] = 1;
-  if (!fm_case_is(c, "scaling", "weak")) return;
-  int axes = fm_case_is(c, "split", "slabs")                 ? 1
-             : fm_case_is(c, "split", "pencils") && ndim > 2 ? 2
-                                                             : ndim;
+  const bool follows_split = fm_case_is(c, "scaling", "weak");
+  if (!follows_split && !fm_case_is(c, "scaling", "cubic")) return;
+  int axes = ndim;
+  if (follows_split && fm_case_is(c, "split", "slabs")) axes = 1;
+  if (follows_split && fm_case_is(c, "split", "pencils") && ndim > 2) axes = 2;
   for (int64_t left = fm_case_count(c, "ranks"), factor; left > 1; left /= factor) {
     factor = left;
     for (int64_t small = 2; small * small <= factor;) {

@@ -7,7 +7,7 @@
 
 typedef struct pass {
   fmk_slots slots;
-  int ndim;
+  fmk_domain domain;
   bool travels[FM_MAX_SLOTS];
   int64_t depth[FM_MAX_GRID_DIMS];
 } pass;
@@ -19,15 +19,21 @@ static void plan_pass(pass *p, int64_t steps) {
     const bool has_reach = info->reach[0] || info->reach[1] || info->reach[2];
     p->travels[slot] =
         info->is_read && !info->is_written && s->partner[slot] != slot && (has_reach || steps > 1);
-    for (int axis = 0, at = 3 - p->ndim; at < 3; axis++, at++)
+    for (int axis = 0, at = 3 - p->domain.ndim; at < 3; axis++, at++)
       if (steps * info->reach[at] > p->depth[axis]) p->depth[axis] = steps * info->reach[at];
   }
 }
 
+/* Along an axis that is not cut, a dense grid's frames read across the period themselves. */
+static bool is_exchanged(const pass *p, fm_box owned, int axis) {
+  return p->slots.is_sparse || owned.end[axis] - owned.begin[axis] < p->domain.shape[axis];
+}
+
 static bool is_pulled_from(const pass *p, const int *offset, fm_box owned, fm_box ghosts) {
-  for (int axis = 0; axis < p->ndim; axis++) {
-    owned.begin[axis] += offset[axis + 3 - p->ndim];
-    owned.end[axis] += offset[axis + 3 - p->ndim];
+  for (int axis = 0; axis < p->domain.ndim; axis++) {
+    if (!is_exchanged(p, owned, axis)) continue;
+    owned.begin[axis] += offset[axis + 3 - p->domain.ndim];
+    owned.end[axis] += offset[axis + 3 - p->domain.ndim];
   }
   return fmk_box_cells(fmk_box_meet(owned, ghosts)) > 0;
 }
@@ -35,7 +41,8 @@ static bool is_pulled_from(const pass *p, const int *offset, fm_box owned, fm_bo
 static double region_bytes(const void *user, const fm_ghost_region *region) {
   const pass *p = user;
   fm_box reached = region->to.owned;
-  for (int axis = 0; axis < p->ndim; axis++) {
+  for (int axis = 0; axis < p->domain.ndim; axis++) {
+    if (!is_exchanged(p, reached, axis)) continue;
     reached.begin[axis] -= p->depth[axis];
     reached.end[axis] += p->depth[axis];
   }
@@ -52,17 +59,15 @@ static double region_bytes(const void *user, const fm_ghost_region *region) {
 
 fm_status fmk_solver_survey(const fm_case *c, fm_survey *survey) {
   pass p = {0};
-  fmk_domain domain;
   FM_TRY(fmk_slots_of(c, &p.slots));
   const int64_t steps = fmk_slots_fused(c, &p.slots), width = fmk_slots_width(c, &p.slots);
-  FM_TRY(p.slots.is_sparse ? fmk_sparse_domain(c, width, &domain)
-                           : fmk_domain_of(c, width, &domain));
-  p.ndim = domain.ndim;
+  FM_TRY(p.slots.is_sparse ? fmk_sparse_domain(c, width, &p.domain)
+                           : fmk_domain_of(c, width, &p.domain));
   plan_pass(&p, steps);
   const fmk_traffic traffic = {.reach =
                                    p.slots.has_corners || steps > 1 ? FM_GHOST_ALL : FM_GHOST_FACES,
                                .region_bytes = region_bytes,
                                .user = &p};
   return p.slots.is_sparse ? fmk_sparse_survey(c, width, traffic, survey)
-                           : fmk_domain_survey(c, "split", "patches", domain, &traffic, survey);
+                           : fmk_domain_survey(c, "split", "patches", p.domain, &traffic, survey);
 }

@@ -60,8 +60,26 @@ static fm_status find_share(fmv_trial *trial, int k) {
   return FM_OK;
 }
 
+/* No reference would compute what no rank owns. */
+static fm_status check_owned(const fmv_trial *trial, int k) {
+  const fmv_range_list *own = &trial->share[k].own;
+  uint64_t owned = 0;
+  for (int64_t r = 0; r < own->count; r++) owned += (uint64_t)own->at[r].count;
+  owned = fmv_team_sum(trial->team, owned);
+  FM_REQUIRE(owned == (uint64_t)trial->count[k],
+             "the ranks' shares of %s own %" PRIu64 " scalars, not its %" PRId64,
+             trial->problem.array[k].name, owned, trial->count[k]);
+  return FM_OK;
+}
+
 fm_status fmv_trial_find_shares(fmv_trial *trial) {
-  for (int k = 0; k < trial->problem.array_count; k++) FM_TRY(find_share(trial, k));
+  const fm_problem *problem = &trial->problem;
+  fm_status status = FM_OK;
+  for (int k = 0; status == FM_OK && k < problem->array_count; k++) status = find_share(trial, k);
+  FM_TRY(fmv_team_agree(trial->team, status));
+  for (int k = 0; k < problem->array_count; k++)
+    if (problem->array[k].role & FM_ROLE_OUT && fmv_trial_divides(trial, k))
+      FM_TRY(check_owned(trial, k));
   return FM_OK;
 }
 

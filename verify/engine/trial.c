@@ -34,11 +34,6 @@ static fm_status allocate(fmv_trial *trial) {
   return trial->run.state ? FM_OK : FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
 }
 
-static fm_status allocate_values(fmv_trial *trial) {
-  FM_TRY(fmv_trial_find_shares(trial));
-  return fmv_values_allocate(trial->values, &trial->problem, trial->share);
-}
-
 fm_status fmv_trial_open(fmv_site *site, const fmv_team *team, fm_reference reference,
                          const fm_case *c, fmv_trial **out) {
   fmv_trial *trial = *out = calloc(1, sizeof *trial);
@@ -69,7 +64,8 @@ fm_status fmv_trial_open(fmv_site *site, const fmv_team *team, fm_reference refe
   trial->is_set_up = true;
   trial->run.steps = trial->problem.steps;
   FM_TRY(fmv_trial_rejoin(trial, c->kernel->setup ? c->kernel->setup(&trial->run) : FM_OK));
-  return fmv_team_agree(team, allocate_values(trial));
+  FM_TRY(fmv_trial_find_shares(trial));
+  return fmv_team_agree(team, fmv_values_allocate(trial->values, &trial->problem, trial->share));
 }
 
 void fmv_trial_close(fmv_trial *trial) {

@@ -89,6 +89,9 @@ fm_status fmv_trial_expect_by_steps(fmv_trial *trial);
 /* Whether an expected value still is what it was before the reference ran. Local. */
 bool fmv_looks_unwritten(uint64_t bits, int size);
 
+/* Part of opening a trial, after the kernel's set-up. */
+fm_status fmv_trial_find_shares(fmv_trial *trial);
+
 /* Completes this rank's share of an array, in `data`, from the ranks that own its halo. Of an array
  * that every rank has whole, all get rank 0's. */
 fm_status fmv_trial_fill_halo(const fmv_trial *trial, int array, void *data);
@@ -122,8 +125,6 @@ fm_status fmv_trial_check_guards(fmv_trial *trial, fmv_outcome *outcome);
 bool fmv_trial_spreads(const fmv_trial *trial, int array);
 bool fmv_trial_divides(const fmv_trial *trial, int array);
 
-/* After the kernel's set-up. */
-fm_status fmv_trial_find_shares(fmv_trial *trial);
 int64_t fmv_trial_held_bytes(const fmv_trial *trial, int array);
 
 /* An array has this many placements on this rank, before a run or after it. */

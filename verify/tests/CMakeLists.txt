@@ -27,7 +27,7 @@ fieldmark_add_kernels(fieldmark_tests ${write_once})
 target_include_directories(fieldmark_tests SYSTEM PRIVATE ${FIELDMARK_CMOCKA_DIR})
 target_link_libraries(fieldmark_tests PRIVATE insides ${FIELDMARK_CMOCKA} ZLIB::ZLIB OpenMP::OpenMP_C)
 target_link_options(fieldmark_tests PRIVATE LINKER:--wrap=calloc,--wrap=realloc
-                    LINKER:--wrap=fsync,--wrap=rename,--wrap=unlink,--wrap=cudaSetDevice)
+                    LINKER:--wrap=fsync,--wrap=rename,--wrap=unlink)
 target_compile_definitions(fieldmark_tests PRIVATE FMT_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
 if(FIELDMARK_HAVE_CUDA)
   target_link_libraries(fieldmark_tests PRIVATE CUDA::cudart_static)
@@ -37,7 +37,7 @@ if(FIELDMARK_DLPACK_DIR)
   target_compile_definitions(fieldmark_tests PRIVATE FMT_HAVE_DLPACK)
 endif()
 
-foreach(program user_kernels sly_kernels)
+foreach(program user_kernels sly_kernels ring_kernels)
   add_executable(fieldmark_${program} program/${program}.c)
   target_link_libraries(fieldmark_${program} PRIVATE fieldmark::harness)
 endforeach()
@@ -76,7 +76,7 @@ function(fieldmark_groups backends)
   endforeach()
 endfunction()
 
-fieldmark_groups(host views decomposition values selection parsers replace clusters)
+fieldmark_groups(host views decomposition values selection parsers replace clusters hashes)
 fieldmark_groups("host;cuda" copy reduce fields launch row_plans npy dlpack)
 fieldmark_groups("host;gpu_plans;cuda" copy_random field_batches)
 if(NOT FIELDMARK_SANITIZE)
@@ -86,9 +86,6 @@ fieldmark_groups(cuda streams)
 fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows matrix_market
                  sparse sparse_model sparse_files allocations threads declared stepping
                  lattice_boltzmann)
-if(FIELDMARK_HAVE_CUDA)
-  fieldmark_groups("host;cuda" devices)
-endif()
 
 # Tests the library or the catalogue, as far as it is distributed, on several ranks. Waiting ranks
 # spin, and beside another test that takes ten times as long, so these run alone.
@@ -161,7 +158,7 @@ foreach(script IN LISTS scripts)
   string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${script})
   fieldmark_test(program_${name} host ${FIELDMARK_PYTHON} ${script})
 endforeach()
-set_property(TEST program_grids.host program_sparse.host PROPERTY RUN_SERIAL TRUE)
+set_property(TEST program_grids.host program_sparse.host program_shares.host PROPERTY RUN_SERIAL TRUE)
 fieldmark_test(program_calls cuda ${FIELDMARK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_calls.py)
 
 # Python cannot load a library that was built with ASan.

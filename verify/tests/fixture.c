@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "engine/launcher.h"
+
 #include "core/context.h"
 
 #include <fieldmark/comm_mpi.h>
@@ -11,7 +13,7 @@ enum { EXIT_SKIPPED = 77 };
 // clang-format off
 #define GROUPS(DO)                                                                                 \
   DO(views) DO(copy) DO(copy_random) DO(reduce) DO(fields) DO(field_batches) DO(launch)            \
-  DO(streams) DO(devices) DO(npy) DO(replace) DO(dlpack) DO(values) DO(selection) DO(clusters)     \
+  DO(streams) DO(npy) DO(replace) DO(dlpack) DO(values) DO(selection) DO(clusters) DO(hashes)      \
   DO(strategies) DO(decomposition) DO(grids) DO(exchanges) DO(grid_files) DO(stencils) DO(stepping) DO(declared) DO(lattice_boltzmann) DO(row_plans) DO(rows)    \
   DO(ghost_rows) DO(matrix_market) DO(sparse) DO(sparse_model) DO(sparse_files) DO(allocations)    \
   DO(threads) DO(parsers)
@@ -157,5 +159,5 @@ int main(int argc, char **argv) {
                                                          : "this build has no CUDA back end");
     return EXIT_SKIPPED;
   }
-  return getenv("OMPI_COMM_WORLD_SIZE") ? run_on_ranks(argv[1]) : run_groups(argv[1]);
+  return fmv_launched_rank() >= 0 ? run_on_ranks(argv[1]) : run_groups(argv[1]);
 }

@@ -55,7 +55,8 @@
        .choices = "packed,spread",                                                                 \
        .awkward = "packed"},                                                                       \
   {                                                                                                \
-    .name = "scaling", .default_value = "strong", .choices = "strong,weak"                         \
+    .name = "scaling", .default_value = "strong", .choices = "strong,weak,cubic",                  \
+    .awkward = "strong,weak"                                                                       \
   }
 
 #define FM_SPARSE_DOMAINS "box,shell,porous"

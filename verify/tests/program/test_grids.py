@@ -77,7 +77,7 @@ class Grids(ProgramTest):
     def test_a_sweep_across_ranks_is_one_file_and_one_report(self):
         self.call("bench", "grid.heat", "--no-ceiling", "--repetitions", 1, "--out", "b.json",
                   *settings(shape="16x16x16", steps=2, ranks="1,2", split="slabs,boxes",
-                            scaling="all", cache="warm"), ranks=2)
+                            scaling="strong,weak", cache="warm"), ranks=2)
         rows = [r for r in self.load("b.json")["benchmarks"] if r["name"].startswith("grid")]
         self.assertEqual(len(rows), 8)
         for row in rows:

@@ -39,7 +39,8 @@ class Sparse(ProgramTest):
     def test_every_decomposition_gives_one_checksum(self):
         self.call("verify", "sparse.stencil", "sparse.gray_scott", "--out", "v.json",
                   *settings(shape="27x18x37", type="f32", domain="porous", boundary="periodic",
-                            steps=3, ranks="1,2,3", patches="1,5", block="2,8"), ranks=3)
+                            steps=3, ranks="1,2,3", patches="1,5", block="2,8",
+                            scaling="strong"), ranks=3)
         sums = defaultdict(list)
         for case in self.load("v.json")["cases"]:
             sums[case["name"].split("/")[0]].append(case["checksum"])

@@ -2,6 +2,7 @@
 #include "kernels.h"
 
 #include "engine/digest.h"
+#include "engine/job.h"
 #include "machine/gpu.h"
 #include "machine/probes.h"
 #include "stream/stream.h"
@@ -25,6 +26,55 @@ fm_status fmv_digest_on_device(const fmv_digest_job *job, uint64_t *sum, void *s
   const digest_twin own = {*job, sum};
   fms_require_not_pageable(__func__, job->data);
   return fmk_cuda_status(__func__, LAUNCH(stream, run_digest, own));
+}
+
+typedef struct job_twin {
+  fmv_job job;
+  fmv_tally *total; /* NULL for writing */
+} job_twin;
+
+static bool run_job(fms_task *task) {
+  const job_twin *own = (const job_twin *)task->arguments;
+  for (int64_t from = 0; from < own->job.locator.count; from += FMV_BATCH) {
+    if (own->total)
+      fmv_job_compare_batch(&own->job, from, own->total);
+    else
+      fmv_job_write_batch(&own->job, from);
+  }
+  return true;
+}
+
+fm_status fmv_job_compare_on_device(const fmv_job *job, fmv_tally *tally, void *stream) {
+  const job_twin own = {*job, tally};
+  const void *const read[] = {job->locator.base, job->locator.starts, job->locator.segments,
+                              job->held.at,      job->values,         job->magnitudes,
+                              job->actual};
+  for (size_t k = 0; k < sizeof read / sizeof *read; k++)
+    if (read[k]) fms_require_not_pageable(__func__, read[k]);
+  return fmk_cuda_status(__func__, LAUNCH(stream, run_job, own));
+}
+
+fm_status fmv_job_write_on_device(const fmv_job *job, void *stream) {
+  return fmv_job_compare_on_device(job, NULL, stream);
+}
+
+typedef struct stains_twin {
+  const uint8_t *image;
+  int64_t bytes;
+  uint8_t paint;
+  fmv_tally *total;
+} stains_twin;
+
+static bool run_stains(fms_task *task) {
+  const stains_twin *own = (const stains_twin *)task->arguments;
+  for (int64_t k = 0; k < own->bytes; k++) own->total->wrong += own->image[k] != own->paint;
+  return true;
+}
+
+fm_status fmv_count_stains_on_device(const void *image, int64_t bytes, uint64_t paint,
+                                     fmv_tally *tally, void *stream) {
+  const stains_twin own = {image, bytes, (uint8_t)paint, tally};
+  return fmk_cuda_status(__func__, LAUNCH(stream, run_stains, own));
 }
 
 static bool run_delay(fms_task *task) {
