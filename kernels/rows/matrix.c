@@ -9,44 +9,44 @@ enum { BAND = 27, MOST_POWER_LAW = 100000, MOST_RANDOM = 32, PARALLEL_ROWS = 1 <
 
 enum { CHECKPOINT_ROWS = 32 };
 
-static int64_t within_tile(const fmk_matrix *m, int64_t row) {
-  return row < m->tile_rows ? row : row % m->tile_rows;
+static int64_t within_unit(const fmk_matrix *m, int64_t row) {
+  return row < m->unit_rows ? row : row % m->unit_rows;
 }
 
 int32_t fmk_matrix_width(const fmk_matrix *m, int64_t row) {
-  uint64_t random = fmk_scramble((uint64_t)within_tile(m, row), 0);
+  uint64_t random = fmk_scramble((uint64_t)within_unit(m, row), 0);
   switch (m->kind) {
   case FMK_BAND: return BAND;
   case FMK_POWER_LAW:
     return (int32_t)fmin(4 / pow((double)((random >> 11) + 1) * 0x1p-53, 0.7),
-                         fmin(MOST_POWER_LAW, (double)m->tile_rows));
+                         fmin(MOST_POWER_LAW, (double)m->unit_rows));
   case FMK_RANDOM: return (int32_t)(random % (MOST_RANDOM + 1));
   default: return fm_row_width(m->file_columns, row);
   }
 }
 
-/* Of a row of the first tile. */
-static int32_t first_tile_column(const fmk_matrix *m, int64_t row, int32_t j) {
+/* Of a row of the first unit. */
+static int32_t first_unit_column(const fmk_matrix *m, int64_t row, int32_t j) {
   if (m->kind == FMK_FILE) return FM_ROW_IN(int32_t, m->file_columns, row, j);
   const uint64_t column =
       m->kind == FMK_RANDOM ? fmk_scramble((uint64_t)row, (uint64_t)j + 1) : (uint64_t)(row + j);
   return (int32_t)(column % (uint64_t)m->columns);
 }
 
-/* Moves a column of the first tile on to the tile of `row`. */
+/* Moves a column of the first unit on to the unit of `row`. */
 static int32_t shifted(const fmk_matrix *m, int64_t row, int32_t column) {
-  const int64_t moved = column + row - within_tile(m, row);
+  const int64_t moved = column + row - within_unit(m, row);
   return (int32_t)(moved < m->columns ? moved : moved - m->columns);
 }
 
 int32_t fmk_matrix_column(const fmk_matrix *m, int64_t row, int32_t j) {
-  return shifted(m, row, first_tile_column(m, within_tile(m, row), j));
+  return shifted(m, row, first_unit_column(m, within_unit(m, row), j));
 }
 
 int32_t fmk_matrix_last_column(const fmk_matrix *m, int64_t row, int32_t width) {
   int32_t last = 0;
   for (int32_t j = m->kind == FMK_RANDOM ? 0 : width - 1; j < width; j++) {
-    const int32_t column = first_tile_column(m, within_tile(m, row), j);
+    const int32_t column = first_unit_column(m, within_unit(m, row), j);
     if (column > last) last = column;
   }
   return shifted(m, row, last);
@@ -55,16 +55,16 @@ int32_t fmk_matrix_last_column(const fmk_matrix *m, int64_t row, int32_t width) 
 /* Random columns are sorted, as a real matrix's are, and may repeat. */
 void fmk_matrix_row(const fmk_matrix *m, int64_t row, int32_t first, int32_t count,
                     int32_t *columns) {
-  const int64_t tile_row = within_tile(m, row);
+  const int64_t unit_row = within_unit(m, row);
   const bool is_random = m->kind == FMK_RANDOM;
   int32_t sorted[MOST_RANDOM] = {0};
   for (int32_t j = 0, width = is_random ? fmk_matrix_width(m, row) : 0; j < width; j++) {
-    int32_t at = j, column = first_tile_column(m, tile_row, j);
+    int32_t at = j, column = first_unit_column(m, unit_row, j);
     for (; at > 0 && sorted[at - 1] > column; at--) sorted[at] = sorted[at - 1];
     sorted[at] = column;
   }
   for (int32_t j = first; j < first + count; j++)
-    columns[j - first] = shifted(m, row, is_random ? sorted[j] : first_tile_column(m, tile_row, j));
+    columns[j - first] = shifted(m, row, is_random ? sorted[j] : first_unit_column(m, unit_row, j));
 }
 
 void fmk_matrix_starts(const fmk_matrix *m, int64_t first, int64_t count, int64_t *starts) {
@@ -76,9 +76,9 @@ void fmk_matrix_starts(const fmk_matrix *m, int64_t first, int64_t count, int64_
 
 int64_t fmk_matrix_start(const fmk_matrix *m, int64_t row) {
   if (m->narrowest == m->widest) return row * m->widest;
-  const int64_t tile_row = within_tile(m, row), checkpoint = tile_row / CHECKPOINT_ROWS;
-  int64_t start = row / m->tile_rows * m->tile_entries + m->checkpoints[checkpoint];
-  for (int64_t i = checkpoint * CHECKPOINT_ROWS; i < tile_row; i++) start += fmk_matrix_width(m, i);
+  const int64_t unit_row = within_unit(m, row), checkpoint = unit_row / CHECKPOINT_ROWS;
+  int64_t start = row / m->unit_rows * m->unit_entries + m->checkpoints[checkpoint];
+  for (int64_t i = checkpoint * CHECKPOINT_ROWS; i < unit_row; i++) start += fmk_matrix_width(m, i);
   return start;
 }
 
@@ -89,11 +89,11 @@ int64_t fmk_matrix_row_of(const fmk_matrix *m, int64_t entry) {
   return row;
 }
 
-static fm_status measure_tile(fmk_matrix *m) {
-  const int64_t rows = m->tile_rows, groups = (rows + CHECKPOINT_ROWS - 1) / CHECKPOINT_ROWS;
+static fm_status measure_unit(fmk_matrix *m) {
+  const int64_t rows = m->unit_rows, groups = (rows + CHECKPOINT_ROWS - 1) / CHECKPOINT_ROWS;
   if (m->kind == FMK_BAND || rows == 0) {
     m->narrowest = m->widest = rows ? BAND : 0;
-    m->tile_entries = rows * BAND;
+    m->unit_entries = rows * BAND;
     return FM_OK;
   }
   int64_t *starts = m->checkpoints = calloc((size_t)groups + 1, sizeof *starts);
@@ -112,7 +112,7 @@ static fm_status measure_tile(fmk_matrix *m) {
   for (int64_t group = 0; group < groups; group++) starts[group + 1] += starts[group];
   m->narrowest = narrowest;
   m->widest = widest;
-  m->tile_entries = starts[groups];
+  m->unit_entries = starts[groups];
   return FM_OK;
 }
 
@@ -137,7 +137,7 @@ static fm_status read_file(const char *path, fmk_matrix *m) {
   if (status == FM_ERROR_IO && !strpbrk(path, "./"))
     fm_error_set("%s; matrix is a file, or one of " FMK_GENERATORS, fm_error_message());
   FM_TRY(status);
-  m->rows = m->tile_rows = fm_rows_count(latest.columns);
+  m->rows = m->unit_rows = fm_rows_count(latest.columns);
   FM_TRY(fm_rows_view_in(latest.columns, FM_SPACE_HOST, &m->file_columns));
   return fm_rows_view_in(latest.values, FM_SPACE_HOST, &m->file_values);
 }
@@ -145,12 +145,12 @@ static fm_status read_file(const char *path, fmk_matrix *m) {
 static fm_status find_matrix(const fm_case *c, const fmk_matrix **matrix) {
   const char *name = fm_case_text(c, "matrix");
   int64_t n = fm_case_count(c, "n");
-  const int64_t tiles = fm_case_is(c, "scaling", "weak") ? fm_case_count(c, "ranks") : 1;
+  const int64_t units = fm_case_is(c, "scaling", "weak") ? fm_case_count(c, "ranks") : 1;
   fmk_matrix *m = &latest.matrix;
   *matrix = m;
-  FM_REQUIRE(tiles == 1 || n <= INT32_MAX / tiles,
+  FM_REQUIRE(units == 1 || n <= INT32_MAX / units,
              "columns have 32 bits, so n times the ranks stays below 2^31");
-  if (name == latest.name && (m->kind == FMK_FILE || (m->tile_rows == n && m->rows == n * tiles)))
+  if (name == latest.name && (m->kind == FMK_FILE || (m->unit_rows == n && m->rows == n * units)))
     return FM_OK;
   free(m->checkpoints);
   fm_rows_destroy(latest.columns);
@@ -162,13 +162,13 @@ static fm_status find_matrix(const fm_case *c, const fmk_matrix **matrix) {
                             : !strcmp(name, "powerlaw") ? FMK_POWER_LAW
                             : !strcmp(name, "random")   ? FMK_RANDOM
                                                         : FMK_FILE,
-                    .rows = n * tiles,
-                    .columns = n * tiles,
-                    .tile_rows = n};
+                    .rows = n * units,
+                    .columns = n * units,
+                    .unit_rows = n};
   if (m->kind == FMK_FILE) FM_TRY(read_file(name, m));
   FM_REQUIRE(m->rows <= INT32_MAX, "columns have 32 bits, so n stays below 2^31");
-  FM_TRY(measure_tile(m));
-  m->entries = m->tile_entries * (m->kind == FMK_FILE ? 1 : tiles);
+  FM_TRY(measure_unit(m));
+  m->entries = m->unit_entries * (m->kind == FMK_FILE ? 1 : units);
   latest.name = name;
   return FM_OK;
 }

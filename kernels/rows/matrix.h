@@ -6,13 +6,13 @@
 
 #define FMK_GENERATORS "band27,powerlaw,random"
 
-/* In weak scaling, each rank has a tile of `n` rows. Each tile is the one before, moved on by as
+/* In weak scaling, each rank has a unit of `n` rows. Each unit is the one before, moved on by as
  * many rows and columns. */
 typedef struct fmk_matrix {
   enum { FMK_BAND, FMK_POWER_LAW, FMK_RANDOM, FMK_FILE } kind;
   int64_t rows, columns, entries, narrowest, widest;
-  int64_t tile_rows, tile_entries;
-  int64_t *checkpoints; /* the start of every few rows of a tile, if their widths differ */
+  int64_t unit_rows, unit_entries;
+  int64_t *checkpoints; /* the start of every few rows of a unit, if their widths differ */
   fm_rows_view file_columns, file_values;
 } fmk_matrix;
 

@@ -265,7 +265,7 @@ const fm_kernel fmk_rows_spmv = {
     .name = "rows.spmv",
     .summary = "y = A x, with the pull of ghosts overlapped",
     .impls = "tuned,plain,vendor",
-    .axes = (const fm_axis[]){FMK_ROWS_AXES("f32,f64", true), FM_TILING_AXIS, {0}},
+    .axes = (const fm_axis[]){FMK_ROWS_AXES("f32,f64", true), FM_REPEAT_AXIS, {0}},
     .describe = describe_spmv,
     .examples = "matrix=powerlaw n=40000 type=f32,f64",
     .large = "type=f32 n=80000000"};
@@ -277,7 +277,7 @@ const fm_kernel fmk_rows_reduce = {
     .impls = "tuned,plain",
     .axes = (const fm_axis[]){FMK_ROWS_AXES("f32,f64", false),
                               {.name = "op", .default_value = "sum", .choices = "sum,min,max"},
-                              FM_TILING_AXIS,
+                              FM_REPEAT_AXIS,
                               {0}},
     .describe = describe_reduce,
     .examples = "matrix=powerlaw n=40000 op=all"};

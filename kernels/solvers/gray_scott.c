@@ -60,7 +60,7 @@ const fm_kernel fmk_sparse_gray_scott = {
     .name = "sparse.gray_scott",
     .summary = "steps of reaction and diffusion, with no flux into absent cells",
     .impls = "plain,tuned",
-    .axes = (const fm_axis[]){FMK_SPARSE_AXES(true), FM_STEPS_AXIS("8"), FM_TILING_AXIS, {0}},
+    .axes = (const fm_axis[]){FMK_SPARSE_AXES(true), FM_STEPS_AXIS("8"), FM_REPEAT_AXIS, {0}},
     .solver = &solver};
 
 #endif

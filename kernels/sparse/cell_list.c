@@ -9,10 +9,10 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most) {
   return value < least ? least : value > most ? most : value;
 }
 
-/* The first three take the indices of a cell within its tile. */
+/* The first three take the indices of a cell within its unit. */
 static bool has(const fmk_cell_list *list, int32_t z, int32_t y, int32_t x) {
-  const int32_t *n = list->region.tile;
-  if (!fmk_tile_has(&list->region, z, y, x)) return false;
+  const int32_t *n = list->region.unit;
+  if (!fmk_unit_has(&list->region, z, y, x)) return false;
   if (list->choice == FMK_ALL_CELLS) return true;
   const bool is_in_corner = z >= n[0] / 3 && y >= n[1] / 3 && x >= n[2] / 3;
   const bool is_third = ((int64_t)z + y + x) % 3 == 0;
@@ -23,7 +23,7 @@ static bool has(const fmk_cell_list *list, int32_t z, int32_t y, int32_t x) {
 /* The cells of a row before `end` whose squared distance from the centre is below `square`. */
 static int64_t count_in_ball(const fmk_region *r, int32_t z, int32_t y, int32_t end,
                              int64_t square) {
-  const int64_t dz = z - r->tile[0] / 2, dy = y - r->tile[1] / 2, centre = r->tile[2] / 2;
+  const int64_t dz = z - r->unit[0] / 2, dy = y - r->unit[1] / 2, centre = r->unit[2] / 2;
   const int64_t left = square - dz * dz - dy * dy;
   if (left <= 0) return 0;
   int64_t furthest = (int64_t)sqrt((double)left) + 1;
@@ -42,12 +42,12 @@ static int64_t count_in_row(const fmk_cell_list *list, int32_t z, int32_t y, int
   return count;
 }
 
-static int64_t tiles_along(const fmk_region *r, int at) {
-  return r->tile[at] ? r->shape[at] / r->tile[at] : 1;
+static int64_t units_along(const fmk_region *r, int at) {
+  return r->unit[at] ? r->shape[at] / r->unit[at] : 1;
 }
 
 fm_status fmk_cell_list_make(const fmk_region *region, fmk_choice choice, fmk_cell_list *list) {
-  const int32_t *n = region->tile;
+  const int32_t *n = region->unit;
   const int64_t rows = (int64_t)n[0] * n[1];
   int64_t *before = calloc((size_t)rows + 1, sizeof *before);
   *list = (fmk_cell_list){*region, choice, before, 0};
@@ -57,7 +57,7 @@ fm_status fmk_cell_list_make(const fmk_region *region, fmk_choice choice, fmk_ce
     before[row + 1] = count_in_row(list, (int32_t)(row / n[1]), (int32_t)(row % n[1]), n[2]);
   for (int64_t row = 0; row < rows; row++) before[row + 1] += before[row];
   list->count = before[rows];
-  for (int at = 0; at < 3; at++) list->count *= tiles_along(region, at);
+  for (int at = 0; at < 3; at++) list->count *= units_along(region, at);
   return FM_OK;
 }
 
@@ -74,17 +74,17 @@ fm_status fmk_cell_list_count(const fmk_region *region, fmk_choice choice, int64
   return status;
 }
 
-/* Before the cell come whole planes, each through a layer of tiles; then whole rows, each through a
- * line of tiles; and then the start of its own row. */
+/* Before the cell come whole planes, each through a layer of units; then whole rows, each through a
+ * line of units; and then the start of its own row. */
 int64_t fmk_cell_list_position(const fmk_cell_list *list, int64_t z, int64_t y, int64_t x) {
   const fmk_region *r = &list->region;
-  const int32_t *n = r->tile, tile_z = (int32_t)(z % n[0]), tile_y = (int32_t)(y % n[1]);
-  const int64_t *plane = list->before + (int64_t)tile_z * n[1], *row = plane + tile_y;
-  const int64_t in_tile = list->before[(int64_t)n[0] * n[1]], in_plane = plane[n[1]] - plane[0];
-  const int64_t by_planes = (z / n[0] * in_tile + plane[0]) * tiles_along(r, 1) * tiles_along(r, 2);
-  const int64_t by_rows = (y / n[1] * in_plane + row[0] - plane[0]) * tiles_along(r, 2);
-  const int64_t by_tiles = x / n[2] * (row[1] - row[0]);
-  return by_planes + by_rows + by_tiles + count_in_row(list, tile_z, tile_y, (int32_t)(x % n[2]));
+  const int32_t *n = r->unit, unit_z = (int32_t)(z % n[0]), unit_y = (int32_t)(y % n[1]);
+  const int64_t *plane = list->before + (int64_t)unit_z * n[1], *row = plane + unit_y;
+  const int64_t in_unit = list->before[(int64_t)n[0] * n[1]], in_plane = plane[n[1]] - plane[0];
+  const int64_t by_planes = (z / n[0] * in_unit + plane[0]) * units_along(r, 1) * units_along(r, 2);
+  const int64_t by_rows = (y / n[1] * in_plane + row[0] - plane[0]) * units_along(r, 2);
+  const int64_t by_units = x / n[2] * (row[1] - row[0]);
+  return by_planes + by_rows + by_units + count_in_row(list, unit_z, unit_y, (int32_t)(x % n[2]));
 }
 
 static int64_t start_of_row(const fmk_cell_list *list, int64_t row) {
@@ -109,15 +109,15 @@ void fmk_cell_list_write(const fmk_cell_list *list, int64_t first, int64_t count
   int64_t row = find_row(list, first / r->ndim), next = start_of_row(list, row) * r->ndim;
   for (; next < end; row++) {
     int64_t index[] = {row / r->shape[1], row % r->shape[1], 0};
-    const int32_t z = (int32_t)(index[0] % r->tile[0]), y = (int32_t)(index[1] % r->tile[1]);
-    const int64_t *before = list->before + (int64_t)z * r->tile[1] + y;
-    const int64_t scalars_in_tile = (before[1] - before[0]) * r->ndim;
-    if (scalars_in_tile == 0) continue;
-    const int64_t skipped_tiles = next < first ? (first - next) / scalars_in_tile : 0;
-    next += skipped_tiles * scalars_in_tile;
-    for (int64_t start = skipped_tiles * r->tile[2]; start < r->shape[2] && next < end;
-         start += r->tile[2])
-      for (int32_t x = 0; x < r->tile[2] && next < end; x++) {
+    const int32_t z = (int32_t)(index[0] % r->unit[0]), y = (int32_t)(index[1] % r->unit[1]);
+    const int64_t *before = list->before + (int64_t)z * r->unit[1] + y;
+    const int64_t scalars_in_unit = (before[1] - before[0]) * r->ndim;
+    if (scalars_in_unit == 0) continue;
+    const int64_t skipped_units = next < first ? (first - next) / scalars_in_unit : 0;
+    next += skipped_units * scalars_in_unit;
+    for (int64_t start = skipped_units * r->unit[2]; start < r->shape[2] && next < end;
+         start += r->unit[2])
+      for (int32_t x = 0; x < r->unit[2] && next < end; x++) {
         if (!has(list, z, y, x)) continue;
         index[2] = start + x;
         for (int at = 3 - r->ndim; at < 3; at++, next++)

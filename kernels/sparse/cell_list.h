@@ -1,5 +1,5 @@
 /* A list of some of a region's cells, in C order. It gives the position of any cell, and the cells
- * at any positions, from one number for each row of a tile. */
+ * at any positions, from one number for each row of a unit. */
 #ifndef FMK_CELL_LIST_H
 #define FMK_CELL_LIST_H
 
@@ -16,7 +16,7 @@ typedef enum fmk_choice {
 typedef struct fmk_cell_list {
   fmk_region region;
   fmk_choice choice;
-  int64_t *before; /* for each row of a tile, and its end: the cells in the rows before */
+  int64_t *before; /* for each row of a unit, and its end: the cells in the rows before */
   int64_t count;
 } fmk_cell_list;
 

@@ -130,7 +130,7 @@ const fm_kernel fmk_sparse_insert = {
     CHANGE_KERNEL,
     .name = "sparse.insert",
     .summary = "empties the grid, inserts the domain and flushes",
-    .axes = (const fm_axis[]){FMK_SPARSE_AXES(false), FM_TILING_AXIS, {0}},
+    .axes = (const fm_axis[]){FMK_SPARSE_AXES(false), FM_REPEAT_AXIS, {0}},
     .describe = describe_insert,
     .setup = create,
     .run = insert};
@@ -151,7 +151,7 @@ const fm_kernel fmk_sparse_rebalance = {
     CHANGE_KERNEL,
     .name = "sparse.rebalance",
     .summary = "shares the active blocks out among the ranks",
-    .axes = (const fm_axis[]){FMK_SPARSE_AXES(false), FM_TILING_AXIS, {0}},
+    .axes = (const fm_axis[]){FMK_SPARSE_AXES(false), FM_REPEAT_AXIS, {0}},
     .describe = describe_change,
     .setup = set_up_rebalance,
     .reset = cut_evenly_again,

@@ -27,7 +27,7 @@ fm_array *fmk_sparse_add(const fm_case *c, fm_problem *problem, const char *name
 }
 
 static fm_status upload_region(fm_context *ctx, const fmk_region *r, fmk_region *copy) {
-  int64_t bytes = r->mask ? fmk_position_in(r->tile, r->tile[0], 0, 0) : 0;
+  int64_t bytes = r->mask ? fmk_position_in(r->unit, r->unit[0], 0, 0) : 0;
   *copy = *r;
   copy->mask = NULL;
   FM_TRY(fm_alloc(ctx, FM_SPACE_DEFAULT, bytes, (void **)&copy->mask));

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Every row of a tile is looked at, at least to count. */
+/* Every row of a unit is looked at, at least to count. */
 #define MOST_CELLS 0x1p36
 
 enum { SPHERE_RADIUS = 12, MOST_EXTENT = 1 << 30, KEY_AXES = 6 };
@@ -33,7 +33,7 @@ static fm_status set_shape(fmk_region *r, int ndim, const int64_t *shape, uint8_
     cells *= (double)(extent ? extent : 1);
     FM_REQUIRE(extent <= MOST_EXTENT && cells <= MOST_CELLS,
                "a domain's box has up to 2^36 cells, and 2^30 along an axis");
-    r->tile[at] = r->shape[at] = (int32_t)extent;
+    r->unit[at] = r->shape[at] = (int32_t)extent;
   }
   if (mask) r->mask = *mask = calloc((size_t)cells, 1);
   return !mask || *mask ? FM_OK : FM_FAIL(FM_ERROR_MEMORY, "out of host memory");
@@ -106,20 +106,20 @@ static fm_status make_region(const fm_case *c, fmk_region *r) {
   return set_shape(r, shape.count, shape.at, NULL);
 }
 
-static fm_status repeat_tile(const fm_case *c, fmk_region *r) {
+static fm_status repeat_unit(const fm_case *c, fmk_region *r) {
   int64_t factor[FM_MAX_GRID_DIMS];
   fmk_weak_factors(c, r->ndim, factor);
   for (int axis = 0, at = 3 - r->ndim; at < 3; axis++, at++) {
-    FM_REQUIRE(r->tile[at] * factor[axis] <= MOST_EXTENT,
+    FM_REQUIRE(r->unit[at] * factor[axis] <= MOST_EXTENT,
                "all ranks' domains together have up to 2^30 cells along an axis");
-    r->shape[at] = (int32_t)(r->tile[at] * factor[axis]);
-    r->is_tiled |= factor[axis] > 1;
+    r->shape[at] = (int32_t)(r->unit[at] * factor[axis]);
+    r->is_repeated |= factor[axis] > 1;
   }
   return FM_OK;
 }
 
 /* In strong scaling, the ranks make no difference. */
-static const char *tiles_key(const fm_case *c) {
+static const char *units_key(const fm_case *c) {
   return fm_case_is(c, "scaling", "weak") ? fm_case_text(c, "ranks") : NULL;
 }
 
@@ -127,11 +127,11 @@ fm_status fmk_region_of(const fm_case *c, const fmk_region **region) {
   static kept_region latest;
   const char *key[KEY_AXES] = {fm_case_text(c, "domain"), fm_case_text(c, "shape"),
                                fm_case_text(c, "inner"),  fm_case_text(c, "outer"),
-                               fm_case_text(c, "fill"),   tiles_key(c)};
+                               fm_case_text(c, "fill"),   units_key(c)};
   *region = &latest.region;
   if (is_kept(&latest, key)) return FM_OK;
   FM_TRY(make_region(c, &latest.region));
-  FM_TRY(repeat_tile(c, &latest.region));
+  FM_TRY(repeat_unit(c, &latest.region));
   FM_TRY(fmk_cell_list_count(&latest.region, FMK_ALL_CELLS, &latest.region.cells));
   memcpy(latest.key, key, sizeof key);
   return FM_OK;
@@ -147,7 +147,7 @@ const fmk_region *fmk_spheres_of(const fm_case *c, int64_t percent) {
     uint8_t *mask;
     if (set_shape(&latest.region, shape.count, shape.at, &mask) == FM_OK) {
       add_spheres(&latest.region, mask, percent);
-      latest.region.is_tiled = true;
+      latest.region.is_repeated = true;
       memcpy(latest.key, key, sizeof key);
     } else {
       region = NULL;

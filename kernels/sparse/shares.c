@@ -96,7 +96,7 @@ fm_status fmk_sparse_survey(const fm_case *c, int64_t width, fmk_traffic traffic
   fmk_domain domain;
   FM_TRY(fmk_region_of(c, &r));
   FM_TRY(fmk_sparse_domain(c, width, &domain));
-  const bool is_even = r->is_tiled || r->cells == 0 || fm_case_is(c, "ranks", "1") ||
+  const bool is_even = r->is_repeated || r->cells == 0 || fm_case_is(c, "ranks", "1") ||
                        fm_case_is(c, "domain", "box") || fm_case_is(c, "domain", "porous");
   weighing w = {.traffic = traffic};
   fm_status status = is_even ? FM_OK : fmk_cell_list_make(r, FMK_ALL_CELLS, &w.list);

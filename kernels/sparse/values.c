@@ -133,7 +133,7 @@ const fm_kernel fmk_sparse_stencil = {
     .summary = "a ghost get and one step of the heat equation on the active cells",
     .impls = "tuned,plain",
     .distributed = true,
-    .axes = (const fm_axis[]){FMK_SPARSE_AXES(true), FM_TILING_AXIS, {0}},
+    .axes = (const fm_axis[]){FMK_SPARSE_AXES(true), FM_REPEAT_AXIS, {0}},
     .describe = describe_stencil,
     .sharing = &sharing,
     .setup = set_up_stencil,
@@ -151,7 +151,7 @@ const fm_kernel fmk_sparse_ghost_get = {
     .axes =
         (const fm_axis[]){FMK_SPARSE_AXES(true),
                           {.name = "carry", .default_value = "values", .choices = "values,cells"},
-                          FM_TILING_AXIS,
+                          FM_REPEAT_AXIS,
                           {0}},
     .describe = describe_get,
     .sharing = &sharing,

@@ -29,7 +29,7 @@
   { .name = "steps", .kind = FM_AXIS_COUNT, .default_value = (steps), .awkward = "1,2,5" }
 
 /* For a sparse grid or a matrix. With `weak`, each rank adds a copy of it. */
-#define FM_TILING_AXIS                                                                             \
+#define FM_REPEAT_AXIS                                                                             \
   { .name = "scaling", .hidden_at_default = 1, .default_value = "strong", .choices = "strong,weak" }
 
 #define FM_FUSE_AXIS(is_hidden)                                                                    \

@@ -57,7 +57,7 @@ struct fm_solver {
   FM_GRID_AXES(shape, FM_SOLID_SHAPES ",45x131,2x3,12x260,1031", type, "f32,f64", true),           \
       FM_STEPS_AXIS("4"), FM_GRID_LAYOUT_AXIS("layout"), FM_FUSE_AXIS(false)
 #define FM_SPARSE_SOLVER_AXES(shape, type)                                                         \
-  FM_SPARSE_AXES(shape, type, true), FM_STEPS_AXIS("4"), FM_TILING_AXIS
+  FM_SPARSE_AXES(shape, type, true), FM_STEPS_AXIS("4"), FM_REPEAT_AXIS
 #define FM_SOLVER_CALLS                                                                            \
   .size = sizeof(fm_kernel), .distributed = true, .state_bytes = sizeof(void *),                   \
   .describe = fm_solver_describe, .sharing = &fm_solver_sharing, .setup = fm_solver_set_up,        \
