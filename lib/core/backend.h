@@ -64,6 +64,18 @@ typedef struct fmi_transit {
   void (*leave_device)(int device, int previous);
 } fmi_transit;
 
+/* Queued work that is recorded once, and replayed with one call. */
+typedef struct fmi_graphs {
+  /* Whether the context's work is being recorded, by its caller or by `record`, and not run. */
+  bool (*is_capturing)(const fm_context *ctx);
+
+  /* Records what `queue` queues, and returns its status. If no graph can be made of that, `*graph`
+   * is NULL and the message says why, which is no fault of the context. */
+  fm_status (*record)(fm_context *ctx, fm_status (*queue)(void *work), void *work, void **graph);
+  fm_status (*launch)(fm_context *ctx, void *graph);
+  void (*destroy)(fm_context *ctx, void *graph); /* its launches may still be queued */
+} fmi_graphs;
+
 typedef struct fmi_backend {
   fm_status (*count_devices)(int *count);
 
@@ -111,6 +123,7 @@ typedef struct fmi_backend {
   fm_status (*copy_rows)(fm_context *ctx, const fm_rows_view *dst, const fm_rows_view *src);
 
   const fmi_transit *transit;
+  const fmi_graphs *graphs; /* NULL on the host */
 } fmi_backend;
 
 enum { FMI_MARKS = 4 };

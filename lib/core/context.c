@@ -102,15 +102,28 @@ fm_status fmi_context_fail(fm_context *ctx) {
 fm_status fmi_context_ready(const char *who, fm_context *ctx) {
   FM_REQUIRE(ctx, "%s: ctx is NULL", who);
   if (!ctx->failed && ((volatile fm_fault *)ctx->faults.fault)->kind) {
-    ctx->ops->sync(ctx); /* the rest of the record may still be on its way */
+    /* The rest of the record may still be on its way. */
+    if (!fmi_context_is_capturing(ctx)) ctx->ops->sync(ctx);
     fmi_fault_describe(ctx->faults.fault);
     fmi_context_fail(ctx);
   }
   return ctx->failed ? FM_FAIL(FM_ERROR_DEVICE, "%s: %s", who, ctx->failure) : FM_OK;
 }
 
+bool fmi_context_is_capturing(const fm_context *ctx) {
+  return ctx->ops->graphs && ctx->ops->graphs->is_capturing(ctx);
+}
+
+fm_status fmi_context_refuse_capture(const char *who, const fm_context *ctx, const char *why) {
+  if (!fmi_context_is_capturing(ctx)) return FM_OK;
+  return FM_FAIL(FM_ERROR_UNSUPPORTED, "%s: the stream is being captured into a graph, but %s", who,
+                 why);
+}
+
 fm_status fm_context_sync(fm_context *ctx) {
-  if (ctx) ctx->ops->sync(ctx);
+  FM_REQUIRE(ctx, "fm_context_sync: ctx is NULL");
+  FM_TRY(fmi_context_refuse_capture(__func__, ctx, "this call waits for the device"));
+  ctx->ops->sync(ctx);
   return fmi_context_ready(__func__, ctx);
 }
 

@@ -44,6 +44,14 @@ struct fm_context {
 /* Fails if `ctx` is NULL or has a fault. */
 fm_status fmi_context_ready(const char *who, fm_context *ctx);
 
+/* Whether work on the stream is being recorded into a graph, and not run. */
+bool fmi_context_is_capturing(const fm_context *ctx);
+
+/* FM_ERROR_UNSUPPORTED while the stream is being captured, for work that a graph cannot replay. */
+fm_status fmi_context_refuse_capture(const char *who, const fm_context *ctx, const char *why);
+
+#define FMI_PLAN_BEFORE_CAPTURE "planning allocates or waits; plan before the capture"
+
 /* Copies a table to new memory in the context's space, without blocking. It is read before
  * returning. Free `*copy` even if this fails. */
 fm_status fmi_upload(fm_context *ctx, const void *table, int64_t bytes, void **copy);

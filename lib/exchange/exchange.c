@@ -4,6 +4,7 @@
 fm_status fmi_exchange_create(const char *who, fm_context *ctx, const fm_comm *comm,
                               fm_transport transport, fm_status status, fmi_links links,
                               fm_exchange **exchange) {
+  if (status == FM_OK) status = fmi_context_refuse_capture(who, ctx, FMI_PLAN_BEFORE_CAPTURE);
   fm_exchange *e = status == FM_OK ? fmi_calloc(1, sizeof *e) : NULL;
   if (e)
     *e = (fm_exchange){

@@ -49,6 +49,9 @@ FM_INLINE fm_status fmi_check_put_op(const char *who, fm_op op) {
 /* The link to a rank, in a list that is in order of rank. */
 fmi_link *fmi_links_find(const fmi_links *links, int rank);
 
+/* Why a graph cannot hold a run, or NULL if it can. All ranks give the same. */
+const char *fmi_exchange_obstacle(const fm_exchange *exchange);
+
 /* Collective. Gives each link of a new exchange its route and its boxes. */
 fm_status fmi_exchange_route(fm_exchange *exchange, const fm_comm *comm, fm_transport transport);
 

@@ -45,11 +45,24 @@ fm_status fmi_routes_probe(fm_context *ctx, fmi_route *const *routes, int count,
   return lap(ctx, &start, seconds);
 }
 
+const char *fmi_exchange_obstacle(const fm_exchange *exchange) {
+  for (int k = 0; k < exchange->route_count; k++)
+    if (!exchange->routes[k]->transport->is_on_stream)
+      return "the host passes the messages, as with every transport but nccl";
+  return exchange->ctx->times ? "fm_context_profile is timing the exchanges" : NULL;
+}
+
+static fm_status check_capture(const char *who, const fm_exchange *e) {
+  const char *obstacle = fmi_exchange_obstacle(e);
+  return obstacle ? fmi_context_refuse_capture(who, e->ctx, obstacle) : FM_OK;
+}
+
 fm_status fm_exchange_begin(fm_exchange *exchange) {
   fm_exchange *e = exchange;
   FM_REQUIRE(e, "fm_exchange_begin: exchange is NULL");
   FM_REQUIRE(!e->has_begun, "fm_exchange_begin: the last run has not ended; call fm_exchange_end");
   FM_TRY(fmi_context_ready(__func__, e->ctx));
+  FM_TRY(check_capture(__func__, e));
   fm_phase_times *times = e->ctx->times;
   double start = 0;
   if (times) FM_TRY(lap(e->ctx, &start, NULL));
@@ -73,6 +86,7 @@ fm_status fm_exchange_end(fm_exchange *exchange) {
   fm_exchange *e = exchange;
   FM_REQUIRE(e, "fm_exchange_end: exchange is NULL");
   FM_REQUIRE(e->has_begun, "fm_exchange_end: no run has begun; call fm_exchange_begin");
+  FM_TRY(check_capture(__func__, e));
   fm_phase_times *times = e->ctx->times;
   double start = 0;
   int side = e->side;

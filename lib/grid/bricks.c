@@ -78,7 +78,7 @@ static fm_status add_rim(draft *d, int k, fm_box rest, fm_box interior) {
   return FM_OK;
 }
 
-static fm_status plan(const fmi_geometry *g, const fmi_cut *cut, fm_bricks *t) {
+static fm_status plan(const char *who, const fmi_geometry *g, const fmi_cut *cut, fm_bricks *t) {
   *t = (fm_bricks){.x_mask = -fmi_alignment(cut->extent[2], SECTOR_CELLS)};
   memcpy(t->extent, cut->extent, sizeof t->extent);
   draft d = {g, cut->box, cut->band, t, {0}};
@@ -96,6 +96,11 @@ static fm_status plan(const fmi_geometry *g, const fmi_cut *cut, fm_bricks *t) {
   void *table = NULL;
   t->box_count = d.boxes.count;
   if (t->box_count == 1) t->only = *d.boxes.at;
+  if (status != FM_OK) fm_error_set("%s: %s", who, fm_error_message());
+  if (status == FM_OK && t->box_count > 1)
+    status = fmi_context_refuse_capture(who, g->ctx,
+                                        "the first launch of its kind uploads a table; make a "
+                                        "plan, or launch once before the capture");
   if (status == FM_OK && t->box_count > 1)
     status = fmi_upload(g->ctx, d.boxes.at, t->box_count * (int64_t)sizeof t->only, &table);
   if (status == FM_OK)
@@ -106,23 +111,68 @@ static fm_status plan(const fmi_geometry *g, const fmi_cut *cut, fm_bricks *t) {
   return status;
 }
 
-fm_status fmi_geometry_cut(const char *who, fmi_geometry *g, const fmi_cut *cut,
-                           fm_bricks *bricks) {
-  fmi_kept_bricks wanted = {.cut = *cut};
-  int k = 0;
-  while (k < g->kept_count && memcmp(&g->kept[k].cut, &wanted.cut, sizeof wanted.cut) != 0) k++;
-  if (k < g->kept_count) {
-    wanted = g->kept[k];
-  } else {
-    fm_status status = plan(g, &wanted.cut, &wanted.bricks);
-    if (status != FM_OK) return FM_FAIL(status, "%s: %s", who, fm_error_message());
-    if (k < FMI_KEPT_CUTS)
-      g->kept_count++;
-    else
-      fm_free(g->ctx, FM_SPACE_DEFAULT, (void *)g->kept[--k].bricks.boxes);
-  }
-  memmove(g->kept + 1, g->kept, (size_t)k * sizeof wanted);
-  *g->kept = wanted;
-  *bricks = wanted.bricks;
+static void let_go(fm_context *ctx, fmi_kept_bricks *kept) {
+  if (--kept->holders > 0) return;
+  fm_free(ctx, FM_SPACE_DEFAULT, (void *)kept->bricks.boxes);
+  free(kept);
+}
+
+void fmi_cuts_clear(fm_context *ctx, fmi_cuts *cuts) {
+  for (int k = 0; k < cuts->count; k++) let_go(ctx, cuts->at[k]);
+  free(cuts->at);
+  *cuts = (fmi_cuts){0};
+}
+
+/* Its place in the list, or -1. */
+static int find(const fmi_cuts *cuts, const fmi_cut *cut) {
+  int k = cuts->count - 1;
+  while (k >= 0 && memcmp(&cuts->at[k]->cut, cut, sizeof *cut) != 0) k--;
+  return k;
+}
+
+static fm_status hold(fmi_cuts *cuts, fmi_kept_bricks *kept) {
+  for (int k = 0; k < cuts->count; k++)
+    if (cuts->at[k] == kept) return FM_OK;
+  FM_TRY(FMI_APPEND(cuts, &kept));
+  kept->holders++;
   return FM_OK;
+}
+
+static fmi_kept_bricks *move_to_end(fmi_cuts *cuts, int from) {
+  fmi_kept_bricks *moved = cuts->at[from];
+  for (int k = from; k + 1 < cuts->count; k++) cuts->at[k] = cuts->at[k + 1];
+  return cuts->at[cuts->count - 1] = moved;
+}
+
+/* The oldest makes way, except in a capture, where its table must not be freed. */
+static fm_status add_latest(const char *who, fmi_geometry *g, const fmi_cut *cut) {
+  fmi_kept_bricks *made = fmi_calloc(1, sizeof *made);
+  if (!made) return FM_ERROR_MEMORY;
+  *made = (fmi_kept_bricks){.cut = *cut, .holders = 1};
+  fm_status status = plan(who, g, cut, &made->bricks);
+  while (status == FM_OK && g->latest.count >= FMI_KEPT_CUTS && !fmi_context_is_capturing(g->ctx)) {
+    let_go(g->ctx, move_to_end(&g->latest, 0));
+    g->latest.count--;
+  }
+  if (status == FM_OK) status = FMI_APPEND(&g->latest, &made);
+  if (status != FM_OK) let_go(g->ctx, made);
+  return status;
+}
+
+fm_status fmi_geometry_cut(const char *who, fmi_geometry *g, const fmi_cut *cut, fmi_cuts *held,
+                           fm_bricks *bricks) {
+  const int own = held ? find(held, cut) : -1;
+  if (own >= 0) {
+    *bricks = held->at[own]->bricks;
+    return FM_OK;
+  }
+  const int place = find(&g->latest, cut);
+  if (place >= 0)
+    move_to_end(&g->latest, place);
+  else
+    FM_TRY(add_latest(who, g, cut));
+  fmi_kept_bricks *kept = g->latest.at[g->latest.count - 1];
+  *bricks = kept->bricks;
+  if (bricks->boxes && fmi_context_is_capturing(g->ctx)) FM_TRY(hold(&g->captured, kept));
+  return held ? hold(held, kept) : FM_OK;
 }

@@ -3,8 +3,6 @@
 #include "core/hash.h"
 #include "exchange/comm.h"
 
-#include <fieldmark/memory.h>
-
 #include <inttypes.h>
 #include <math.h>
 
@@ -135,8 +133,8 @@ fm_status fmi_geometry_create(const char *who, fm_context *ctx, int ndim, const 
 
 void fmi_geometry_release(fmi_geometry *g) {
   if (!g || --g->users > 0) return;
-  for (int k = 0; k < g->kept_count; k++)
-    fm_free(g->ctx, FM_SPACE_DEFAULT, (void *)g->kept[k].bricks.boxes);
+  fmi_cuts_clear(g->ctx, &g->latest);
+  fmi_cuts_clear(g->ctx, &g->captured);
   fm_decomposition_destroy(g->decomposition);
   free(g->patches.at);
   free(g->places);

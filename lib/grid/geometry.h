@@ -23,10 +23,15 @@ typedef struct fmi_cut {
   int64_t band;
 } fmi_cut;
 
+/* A cut's bricks. Their table lasts until its last holder lets go. */
 typedef struct fmi_kept_bricks {
   fmi_cut cut;
   fm_bricks bricks;
+  int holders;
 } fmi_kept_bricks;
+
+/* It starts zeroed. */
+typedef FMI_LIST(fmi_kept_bricks *) fmi_cuts;
 
 enum { FMI_KEPT_CUTS = 16 };
 
@@ -39,8 +44,8 @@ typedef struct fmi_geometry {
   int64_t row_alignment, elements;
   FMI_LIST(fm_patch) patches;
   fmi_patch_place *places;
-  fmi_kept_bricks kept[FMI_KEPT_CUTS]; /* the latest first */
-  int kept_count;
+  fmi_cuts latest;   /* up to FMI_KEPT_CUTS, the newest last */
+  fmi_cuts captured; /* that a caller's graph may hold */
 } fmi_geometry;
 
 /* Not collective. Release `*geometry` even if this fails. */
@@ -59,7 +64,10 @@ int fmi_geometry_find(const fmi_geometry *g, int64_t number);
 int64_t fmi_geometry_element(const fmi_geometry *g, int patch, fm_box box);
 
 /* Cuts this rank's cells into bricks. The latest cuts are kept, so that a time loop plans each
- * once. */
-fm_status fmi_geometry_cut(const char *who, fmi_geometry *g, const fmi_cut *cut, fm_bricks *bricks);
+ * once. `held`, if given, keeps this one too. */
+fm_status fmi_geometry_cut(const char *who, fmi_geometry *g, const fmi_cut *cut, fmi_cuts *held,
+                           fm_bricks *bricks);
+
+void fmi_cuts_clear(fm_context *ctx, fmi_cuts *cuts);
 
 #endif

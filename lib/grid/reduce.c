@@ -76,7 +76,7 @@ static fm_status reduce_own(const char *who, reduction *r, const fm_view *result
     }
     if (!others) count = stack(r->views, count);
     fm_view total = on_host(&r->totals[k], fm_sum_type(entry->type), 1, 1);
-    FM_TRY(fmi_reduce(g->ctx, &total, entry->type, r->views, others, count, r->op));
+    FM_TRY(fmi_reduce(g->ctx, &total, entry->type, r->views, others, count, r->op, NULL));
   }
   return FM_OK;
 }

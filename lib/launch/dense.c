@@ -10,6 +10,8 @@ enum {
   MOST_THREADS = 1024,
   MOST_DEPTH = 64,     /* of a block's threads */
   STARTING_ROUNDS = 2, /* what it costs a march to start, in planes */
+  MOST_TIERS = 4,
+  LEAST_TIER_GAIN_PERCENT = 10,
   HOST_FUSED_STEPS = 4,
   HOST_SHEET_BYTES = 64 << 10, /* of all slots, so that a few planes of them stay in L2 */
   HOST_ROW_CELLS = 4096
@@ -200,6 +202,24 @@ static int32_t planes_for_waves(const fmi_launch *l, int64_t columns, int64_t ex
   return (int32_t)best;
 }
 
+static int64_t columns_of(const int64_t *extent, const int32_t *brick) {
+  return fmi_ceil_div(extent[1], brick[1]) * fmi_ceil_div(extent[2], brick[2]);
+}
+
+/* A fused block takes as long for a sliver at the end of the rows as for a whole brick. A brick of
+ * several tiers (see march.cuh) is narrower and may fit better, but reads shorter runs of memory.
+ */
+static void choose_tiers(const fm_cuda_frame *frame, const int64_t *extent, int32_t *brick) {
+  const int32_t width = frame->cells[2], rims = FM_WARP_THREADS * width - frame->brick[1];
+  for (int32_t tiers = 2; tiers <= MOST_TIERS; tiers++) {
+    const int32_t tiered[] = {brick[0], tiers * frame->brick[0],
+                              FM_WARP_THREADS / tiers * width - rims};
+    const int64_t gain = columns_of(extent, brick) - columns_of(extent, tiered);
+    if (100 * gain >= LEAST_TIER_GAIN_PERCENT * columns_of(extent, brick))
+      memcpy(brick, tiered, sizeof tiered);
+  }
+}
+
 /* A thin stencil marches only a few planes, so that blocks which share a plane find it in the
  * cache. A wide one, or one of several steps, needs many to pay for its first planes. */
 static void cut_for_march(fmi_launch *l, const fmi_geometry *g, const int64_t *extent,
@@ -210,14 +230,14 @@ static void cut_for_march(fmi_launch *l, const fmi_geometry *g, const int64_t *e
   cut->extent[0] = 1;
   cut->extent[1] = frame->brick[0];
   cut->extent[2] = frame->brick[1];
+  if (l->frame == FM_FRAME_FUSED) choose_tiers(frame, extent, cut->extent);
   if (halo == 1) {
     cut->extent[0] =
         even_share(extent[0], has_slot(l, has_corners) ? tuning->box_march : tuning->thin_march);
     share_out(l, g, 4, cut->extent);
     cut->band = tuning->cached_bricks;
   } else if (halo > 1) {
-    const int64_t columns = g->patches.count * fmi_ceil_div(extent[1], frame->brick[0]) *
-                            fmi_ceil_div(extent[2], frame->brick[1]);
+    const int64_t columns = g->patches.count * columns_of(extent, cut->extent);
     const int most = l->frame == FM_FRAME_FUSED ? tuning->fused_march : tuning->wide_march;
     cut->extent[0] = planes_for_waves(l, columns, extent[0], halo, most);
   }
@@ -305,7 +325,7 @@ fm_status fmi_launch_over_grid(fmi_launch *launch, fmi_geometry *g, const fmi_pa
     FM_TRY(cut_for_gpu(launch, g, options, extent, &cut));
   else
     cut_for_host(launch, g, extent, &cut);
-  FM_TRY(fmi_geometry_cut(launch->who, g, &cut, &job->bricks));
+  FM_TRY(fmi_geometry_cut(launch->who, g, &cut, launch->held_cuts, &job->bricks));
   launch->job.count = g->elements;
   launch->shape.blocks = job->bricks.count;
   return FM_OK;

@@ -91,7 +91,8 @@ void fmi_frame_take(fmi_launch *launch, fm_frame frame, const char *reason, int6
         (int8_t)(items * fmi_launch_bytes_read(launch) >= launch->ctx->tuning.large_bytes);
   if (!launch->cuda) return;
   const fm_cuda_frame *compiled = fmi_frame_of(launch, frame);
-  launch->shape = (fm_cuda_shape){0, {1, 1, (uint32_t)compiled->threads}, compiled->shared_bytes};
+  launch->shape = (fm_cuda_shape){.threads = {1, 1, (uint32_t)compiled->threads},
+                                  .shared_bytes = compiled->shared_bytes};
   if (frame == FM_FRAME_SCALAR) plan_staging(launch, compiled);
 }
 

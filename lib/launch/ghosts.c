@@ -168,11 +168,13 @@ static uint64_t sparse_versions(const fm_plan *p) {
   return sum;
 }
 
-fm_status fmi_step_ghosts_renew(const fm_plan *plan, const fmi_launch *launch) {
+fm_status fmi_step_ghosts_renew(const fm_plan *plan, const fmi_launch *launch, bool *are_new) {
   fmi_stepper *s = plan->stepper;
   int64_t is_stale = !s->has_ghosts || s->sparse_versions != sparse_versions(plan);
   if (plan->sparse_count) FM_TRY(fmi_comm_max(plan->comm, &is_stale));
+  *are_new = is_stale;
   if (!is_stale) return FM_OK;
+  FM_TRY(fmi_context_refuse_capture(launch->who, plan->ctx, FMI_STEP_BEFORE_CAPTURE));
   fmi_step_ghosts_clear(plan);
   FM_TRY(plan_all(plan, launch));
   s->has_ghosts = true;
@@ -187,7 +189,8 @@ static void clear_gets(fmi_gets *gets) {
 
 void fmi_step_ghosts_clear(const fm_plan *plan) {
   fmi_stepper *s = plan->stepper;
-  s->has_ghosts = false;
+  s->has_ghosts = s->is_prepared = false;
+  fmi_replay_clear(plan->ctx, &s->replay);
   clear_gets(&s->constants);
   for (fmi_step_ghosts *ghosts = s->ghosts; ghosts < s->ghosts + 2; ghosts++) {
     clear_gets(&ghosts->before_pass[0]);

@@ -65,7 +65,7 @@ static fm_status run_job(const launch *l, const fm_sparse_job *job, int64_t bloc
   one.job.count = blocks * fmi_sparse_sharers(l->grid);
   FM_TRY(fmi_frame_take_direct(&one, 1, NULL, one.job.count));
   FM_TRY(fmi_frame_cover(&one, one.job.count));
-  return fmi_launch_run(&one, l->args, NULL);
+  return fmi_launch_run_alone(&one, l->args);
 }
 
 static fm_status insert_in_patch(void *user, const fm_patch *patch) {

@@ -22,7 +22,8 @@ typedef struct fmi_launch {
   fmi_operand operand[FM_MAX_SLOTS];
   int table_count;
   bool is_plain;
-  bool by_component; /* whether the body takes scalars, and runs once for each component */
+  bool by_component;   /* whether the body takes scalars, and runs once for each component */
+  fmi_cuts *held_cuts; /* where its plan keeps the tables of bricks, or NULL */
 
   /* From the check. */
   const fm_body_variant *variant;
@@ -91,8 +92,9 @@ fm_status fmi_launch_over_grid(fmi_launch *launch, fmi_geometry *g, const fmi_pa
 fm_status fmi_launch_most_steps(fmi_launch *launch, const fmi_geometry *g, int *steps,
                                 const char **reason);
 
-/* The grids are those of the slots, and may repeat. The second call may block. */
+/* The grids are those of the slots, and may repeat. All but the first call may block. */
 fm_status fmi_launch_check_sparse(const fmi_launch *launch, fm_sparse *const *grids, int count);
+fm_status fmi_sparse_cells_are_alike(fm_sparse *const *grids, int count, bool *are_alike);
 fm_status fmi_launch_over_sparse(fmi_launch *launch, fm_sparse *const *grids, int count,
                                  const fm_cell_options *cells);
 
@@ -100,9 +102,19 @@ fm_status fmi_launch_over_sparse(fmi_launch *launch, fm_sparse *const *grids, in
 fm_status fmi_launch_inserts(fmi_launch *begun, fm_sparse *grid, const fm_box *box,
                              const void *args);
 
-/* The partial results of some launches of one kernel. It starts zeroed. A part has each reduction's
- * in turn, one for each block. */
+#define FMI_EACH_REDUCTION(launch, slot)                                                           \
+  for (int(slot) = 0; (launch)->declared && (slot) < FM_MAX_SLOTS; (slot)++)                       \
+    if ((launch)->declared->at[slot].access == FM_ACCESS_REDUCE)
+
+int fmi_launch_reductions(const fmi_launch *launch);
+
+/* The work space that the reductions of a launch need, once it has its frame. */
+int64_t fmi_launch_work_bytes(const fmi_launch *launch);
+
+/* The partial results of some launches of one kernel. A part has each reduction's in turn, one for
+ * each block. */
 typedef struct fmi_partials {
+  char *room; /* what is left of the work space, which began as large as the launches need */
   struct {
     fm_scalar *data;
     int64_t blocks;
@@ -110,17 +122,8 @@ typedef struct fmi_partials {
   int count;
 } fmi_partials;
 
-/* Queues the launch. Without `partials`, its reductions are dropped. */
+/* Queues the launch. */
 fm_status fmi_launch_run(fmi_launch *launch, const void *args, fmi_partials *partials);
-
-/* Collective. Reduces the partial results into results[slot], and frees them. `status` is the
- * caller's so far. */
-fm_status fmi_partials_finish(const fmi_launch *launch, const fm_comm *comm, fm_status status,
-                              fmi_partials *partials, const fm_view *results);
-
-/* Collective, and agrees on `status`. Replaces each rank's result of a reduction by the total. */
-fm_status fmi_total_over_ranks(const fm_comm *comm, fm_status status, const fm_declaration *d,
-                               fm_scalar *value);
 
 /* Runs a launch, whose reductions are bound to views and are over this rank alone. */
 fm_status fmi_launch_run_alone(fmi_launch *launch, const void *args);

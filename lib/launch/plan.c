@@ -92,10 +92,11 @@ static fm_status bind_slot(const fm_plan *p, int slot, const fmi_bound *bound, f
   return FM_OK;
 }
 
-fm_status fmi_plan_bind(const char *who, const fm_plan *plan, bool is_swapped, fmi_launch *launch) {
+fm_status fmi_plan_bind(const char *who, fm_plan *plan, bool is_swapped, fmi_launch *launch) {
   FM_TRY(fmi_launch_begin(who, plan->ctx, plan->body, plan->domain, launch));
   launch->is_plain = plan->options.is_plain;
   launch->by_component = plan->is_operation;
+  launch->held_cuts = &plan->cuts;
   for (int slot = 0; slot < plan->count; slot++) {
     const int holder = is_swapped ? fmi_plan_partner(plan, slot) : slot;
     FM_TRY(bind_slot(plan, slot, &plan->bound[holder], launch));
@@ -127,30 +128,21 @@ fmi_pass fmi_plan_pass(const fm_plan *plan) {
   return pass;
 }
 
-static bool is_fetched(const fm_plan *p, int slot) {
-  return p->declared && p->declared->at[slot].access == FM_ACCESS_REDUCE &&
-         p->bound[slot].given.view.type == 0;
-}
-
-/* If no view waits for a total, the ranks need not meet before a fetch. */
-static bool reduces_into_view(const fm_plan *p) {
-  for (int slot = 0; p->declared && slot < FM_MAX_SLOTS; slot++)
-    if (p->declared->at[slot].access == FM_ACCESS_REDUCE && !is_fetched(p, slot)) return true;
-  return false;
-}
-
-static fm_status add_results(fm_plan *p) {
-  const fmi_transit *transit = p->ctx->ops->transit;
-  for (int slot = 0; slot < FM_MAX_SLOTS && !p->results; slot++) {
-    if (!is_fetched(p, slot)) continue;
-    FM_TRY(fm_alloc(p->ctx, FM_SPACE_PINNED, FM_MAX_SLOTS * (int64_t)sizeof *p->results,
-                    (void **)&p->results));
-    if (transit->open_stream) FM_TRY(transit->open_stream(p->ctx, &p->waiter));
-  }
-  return FM_OK;
+/* Gives the launch its frame, and the plan all that it takes to run. */
+static fm_status prepare_launch(fm_plan *p, fmi_launch *launch) {
+  const fmi_pass pass = fmi_plan_pass(p);
+  FM_TRY(fmi_plan_shape(p, &pass, launch));
+  return fmi_plan_reserve(launch->who, p, fmi_launch_work_bytes(launch));
 }
 
 /* Sparse grids need not have the same ghosts yet, since a first step makes them so. */
+static fm_status prepare_sparse_launch(fm_plan *p, fmi_launch *launch) {
+  FM_TRY(fmi_launch_check_sparse(launch, p->sparse, p->sparse_count));
+  bool are_alike;
+  FM_TRY(fmi_sparse_cells_are_alike(p->sparse, p->sparse_count, &are_alike));
+  return are_alike ? prepare_launch(p, launch) : FM_OK;
+}
+
 static fm_status init(const char *who, fm_plan *p, const fm_binding *bindings,
                       const fm_plan_options *options) {
   FM_REQUIRE(p->count >= 0 && p->count <= FM_MAX_SLOTS, "%s: %d bindings; a plan takes 0 to %d",
@@ -161,10 +153,9 @@ static fm_status init(const char *who, fm_plan *p, const fm_binding *bindings,
   fmi_launch launch;
   FM_TRY(fmi_plan_bind(who, p, false, &launch));
   p->declared = launch.declared;
-  const fmi_pass pass = fmi_plan_pass(p);
-  FM_TRY(p->sparse_count ? fmi_launch_check_sparse(&launch, p->sparse, p->sparse_count)
-                         : fmi_plan_shape(p, &pass, &launch));
-  return add_results(p);
+  if (p->operation.table) FM_TRY(fmi_context_refuse_capture(who, p->ctx, FMI_PLAN_BEFORE_CAPTURE));
+  FM_TRY(p->sparse_count ? prepare_sparse_launch(p, &launch) : prepare_launch(p, &launch));
+  return fmi_plan_add_results(who, p);
 }
 
 fm_status fmi_plan_create(const char *who, fm_context *ctx, const fm_body *kernel,
@@ -199,9 +190,9 @@ fm_status fm_plan_create(fm_context *ctx, const fm_body *kernel, const fm_bindin
 void fm_plan_destroy(fm_plan *plan) {
   if (!plan) return;
   fmi_stepper_destroy(plan);
-  fm_free(plan->ctx, FM_SPACE_PINNED, plan->results);
+  fmi_plan_clear_reductions(plan);
+  fmi_cuts_clear(plan->ctx, &plan->cuts);
   fm_free(plan->ctx, FM_SPACE_DEFAULT, plan->operation.table);
-  if (plan->waiter.handle) plan->ctx->ops->transit->close_stream(plan->ctx, &plan->waiter);
   free(plan);
 }
 
@@ -215,53 +206,15 @@ fm_status fmi_plan_args(const char *who, const fm_plan *plan, const void **args,
   return FM_OK;
 }
 
-fm_status fmi_plan_reduce(fm_plan *plan, const fmi_launch *launch, fm_status status,
-                          fmi_partials *partials) {
-  fm_view results[FM_MAX_SLOTS];
-  fm_space pinned = FM_SPACE_PINNED;
-  fmi_context_resolve(launch->who, plan->ctx, &pinned);
-  for (int slot = 0; plan->declared && slot < FM_MAX_SLOTS; slot++) {
-    const fm_declaration *d = &plan->declared->at[slot];
-    if (is_fetched(plan, slot))
-      results[slot] =
-          (fm_view){.data = &plan->results[slot], .type = fm_sum_type(d->type), .space = pinned};
-    else if (d->access == FM_ACCESS_REDUCE)
-      results[slot] = plan->bound[slot].given.view;
-  }
-  const fm_comm *comm = reduces_into_view(plan) ? plan->comm : NULL;
-  plan->has_results = false;
-  FM_TRY(fmi_partials_finish(launch, comm, status, partials, results));
-  plan->has_results = true;
-  return plan->waiter.handle ? plan->ctx->ops->transit->fork(plan->ctx, &plan->waiter) : FM_OK;
-}
-
 fm_status fm_plan_launch(fm_plan *plan, const void *args, size_t args_bytes) {
   FM_TRY(fmi_plan_args(__func__, plan, &args, args_bytes));
-  const fmi_pass pass = fmi_plan_pass(plan);
   fmi_launch launch;
-  fmi_partials partials = {0};
   FM_TRY(fmi_plan_bind(__func__, plan, false, &launch));
-  fm_status status = fmi_plan_shape(plan, &pass, &launch);
+  FM_TRY(fmi_plan_ready_totals(plan, &launch));
+  fm_status status = prepare_launch(plan, &launch);
+  fmi_partials partials = fmi_plan_partials(plan);
   if (status == FM_OK) status = fmi_launch_run(&launch, args, &partials);
   return fmi_plan_reduce(plan, &launch, status, &partials);
-}
-
-static fm_status fetch_own(fm_plan *plan, int slot, fm_scalar *result) {
-  FM_REQUIRE(plan->has_results, "fm_plan_fetch: the plan has not run yet, or its last run failed");
-  if (plan->waiter.handle) FM_TRY(plan->ctx->ops->transit->drain(plan->ctx, &plan->waiter));
-  FM_TRY(fmi_context_ready("fm_plan_fetch", plan->ctx));
-  *result = plan->results[slot];
-  return FM_OK;
-}
-
-fm_status fm_plan_fetch(fm_plan *plan, int slot, fm_scalar *result) {
-  FM_REQUIRE(plan && result, "fm_plan_fetch: %s is NULL", plan ? "result" : "plan");
-  FM_REQUIRE(slot >= 0 && slot < FM_MAX_SLOTS && is_fetched(plan, slot),
-             "fm_plan_fetch: slot %d of %s is no reduction, or is bound to a view", slot,
-             plan->body->name);
-  const fm_status status = fetch_own(plan, slot, result);
-  if (reduces_into_view(plan)) return status;
-  return fmi_total_over_ranks(plan->comm, status, &plan->declared->at[slot], result);
 }
 
 const char *fm_plan_summary(fm_plan *plan) {
@@ -272,8 +225,10 @@ const char *fm_plan_summary(fm_plan *plan) {
       fmi_plan_shape(plan, &pass, &launch) != FM_OK)
     return fm_error_message();
   fmi_frame_describe(&launch, plan->summary, sizeof plan->summary);
-  const size_t used = strlen(plan->summary);
-  if (plan->stepper)
-    fmi_fusion_describe(&plan->stepper->fusion, plan->summary + used, sizeof plan->summary - used);
+  if (!plan->stepper) return plan->summary;
+  size_t used = strlen(plan->summary);
+  fmi_fusion_describe(&plan->stepper->fusion, plan->summary + used, sizeof plan->summary - used);
+  used = strlen(plan->summary);
+  fmi_replay_describe(&plan->stepper->replay, plan->summary + used, sizeof plan->summary - used);
   return plan->summary;
 }

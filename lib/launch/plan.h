@@ -2,7 +2,7 @@
 #ifndef FMI_LAUNCH_PLAN_H
 #define FMI_LAUNCH_PLAN_H
 
-#include "launch/launch.h"
+#include "launch/totals.h"
 
 typedef struct fmi_bound {
   fm_binding given; /* without its pointers to a name and to boundaries */
@@ -36,12 +36,20 @@ struct fm_plan {
   bool is_operation;
   fmi_operation operation;
 
+  /* What its launches need. A caller's graph may hold any of it, so none is freed before the plan.
+   */
+  fmi_cuts cuts;
+  FMI_LIST(char *) work_spaces; /* the last is in use, and at least twice the one before */
+  int64_t work_bytes;
+  fmi_totals totals;
+
   fm_scalar *results;     /* by slot, in pinned memory, if a reduction is not bound */
   fmi_side_stream waiter; /* only to wait for them */
   bool has_results;
+  bool is_in_graph; /* whether a caller's graph may renew them at any time */
 
   struct fmi_stepper *stepper; /* from the first step on */
-  char summary[320];
+  char summary[480];
 };
 
 /* fm_plan_create. It takes an operation's table, even if it fails. */
@@ -57,7 +65,7 @@ const fm_field *fmi_bound_field(const fmi_bound *bound);
 int fmi_plan_partner(const fm_plan *plan, int slot);
 
 /* Begins, binds and checks a launch. */
-fm_status fmi_plan_bind(const char *who, const fm_plan *plan, bool is_swapped, fmi_launch *launch);
+fm_status fmi_plan_bind(const char *who, fm_plan *plan, bool is_swapped, fmi_launch *launch);
 
 /* Chooses that launch's frame. Only a dense grid takes more of the pass than its cells. */
 fm_status fmi_plan_shape(const fm_plan *plan, const fmi_pass *pass, fmi_launch *launch);
@@ -68,8 +76,24 @@ fmi_pass fmi_plan_pass(const fm_plan *plan);
 /* Refuses wrong arguments, and replaces none by an operation's own. */
 fm_status fmi_plan_args(const char *who, const fm_plan *plan, const void **args, size_t args_bytes);
 
-/* fmi_partials_finish, into the plan's results. */
+/* The calls below are for reductions. */
+
+/* Makes the plan's work space at least that large. */
+fm_status fmi_plan_reserve(const char *who, fm_plan *plan, int64_t bytes);
+
+/* None so far, in that work space. */
+fmi_partials fmi_plan_partials(const fm_plan *plan);
+
+fm_status fmi_plan_add_results(const char *who, fm_plan *plan);
+
+/* Collective the first time, when it plans how the ranks' totals meet. In a capture, it refuses
+ * reductions that a graph cannot hold. */
+fm_status fmi_plan_ready_totals(fm_plan *plan, const fmi_launch *launch);
+
+/* fmi_totals_finish, into the plan's results. */
 fm_status fmi_plan_reduce(fm_plan *plan, const fmi_launch *launch, fm_status status,
-                          fmi_partials *partials);
+                          const fmi_partials *partials);
+
+void fmi_plan_clear_reductions(fm_plan *plan);
 
 #endif

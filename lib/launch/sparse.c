@@ -36,14 +36,17 @@ fm_status fmi_launch_check_sparse(const fmi_launch *launch, fm_sparse *const *gr
   return check_reach(launch, first);
 }
 
-static fm_status check_same_cells(const char *who, fm_sparse *first, fm_sparse *other) {
-  FM_TRY(fmi_sparse_take_census(first));
-  FM_TRY(fmi_sparse_take_census(other));
-  FM_REQUIRE(first->census.hash == other->census.hash &&
-                 first->store.view.slots == other->store.view.slots,
-             "%s: the sparse grids differ in their blocks, cells or ghosts; make the same changes "
-             "and ghost gets on each, or make one from the other with fm_sparse_create_like",
-             who);
+fm_status fmi_sparse_cells_are_alike(fm_sparse *const *grids, int count, bool *are_alike) {
+  fm_sparse *first = *grids;
+  *are_alike = true;
+  for (int k = 1; k < count; k++) {
+    fm_sparse *other = grids[k];
+    if (other == first) continue;
+    FM_TRY(fmi_sparse_take_census(first));
+    FM_TRY(fmi_sparse_take_census(other));
+    *are_alike &= first->census.hash == other->census.hash &&
+                  first->store.view.slots == other->store.view.slots;
+  }
   return FM_OK;
 }
 
@@ -88,8 +91,12 @@ fm_status fmi_launch_over_sparse(fmi_launch *launch, fm_sparse *const *grids, in
   fm_sparse *g = *grids;
   fm_sparse_job *job = &launch->job.sparse;
   FM_TRY(fmi_launch_check_sparse(launch, grids, count));
-  for (int k = 1; k < count; k++)
-    if (grids[k] != g) FM_TRY(check_same_cells(launch->who, g, grids[k]));
+  bool are_alike;
+  FM_TRY(fmi_sparse_cells_are_alike(grids, count, &are_alike));
+  FM_REQUIRE(are_alike,
+             "%s: the sparse grids differ in their blocks, cells or ghosts; make the same changes "
+             "and ghost gets on each, or make one from the other with fm_sparse_create_like",
+             launch->who);
   const bool has_cells = fmi_sparse_job(g, cells->box, job);
   FM_TRY(choose_blocks(launch->who, g, cells->cells, job));
   job->has_box = cells->box != NULL;

@@ -239,7 +239,9 @@ static fm_status unpack(void *held, int side) {
   cargo *c = held;
   const fmi_row_mail *mail = &c->mail[!sender_of(c)];
   FM_TRY(check_current("fm_exchange_end", c, side));
-  fmi_table_changed(c->table[!sender_of(c)], fmi_side_of(mail->table.space), false);
+  fm_rows *receiver = c->table[!sender_of(c)];
+  fmi_table_changed(receiver, fmi_side_of(mail->table.space), false);
+  receiver->is_written_by_graph |= fmi_context_is_capturing(c->ctx);
   if (!c->fold.op)
     return fm_launch(c->ctx, &fmi_mail_scalar, mail->list.scalars, NULL, 0, mail, sizeof *mail);
   c->fold.mail = *mail;
@@ -265,6 +267,7 @@ static fm_status plan_exchange(const char *who, const fm_ghost_plan *plan, fm_ro
   fm_exchange *made = NULL;
   if (d.cargo) *d.cargo = (cargo){.ctx = plan->ctx, .table = {own, ghosts}, .fold.op = op};
   if (!exchange) status = FM_FAIL(FM_ERROR_ARGUMENT, "%s: exchange is NULL", who);
+  if (status == FM_OK) status = fmi_context_refuse_capture(who, plan->ctx, FMI_PLAN_BEFORE_CAPTURE);
   if (status == FM_OK) status = d.cargo ? check_tables(&d) : FM_ERROR_MEMORY;
   const uint64_t kind = status == FM_OK ? (uint64_t)own->options.width << 16 |
                                               own->options.storage << 12 | own->type << 4 | op

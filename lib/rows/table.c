@@ -177,7 +177,8 @@ fm_status fm_rows_transfer(fm_rows *rows, fm_space space) {
   int side;
   FM_TRY(find_side(__func__, rows, space, &side));
   fmi_table_side *to = &rows->side[side], *from = &rows->side[!side];
-  if (to->is_current) return FM_OK;
+  const bool may_be_stale = side == FMI_HOST_SIDE && rows->is_written_by_graph && from->is_current;
+  if (to->is_current && !may_be_stale) return FM_OK;
   fm_status status = to->values ? FM_OK : add_arrays(rows, side);
   if (status != FM_OK) clear_side(to);
   FM_TRY(status);

@@ -26,8 +26,9 @@ struct fm_rows {
   fm_rows_options options;
   int64_t count, pitch;
   fmi_table_side side[2];
-  fm_field *room;   /* of each row, while the table is open; its rows then lie anywhere */
-  uint64_t version; /* changes whenever an exchange must be planned again */
+  fm_field *room;           /* of each row, while the table is open; its rows then lie anywhere */
+  uint64_t version;         /* changes whenever an exchange must be planned again */
+  bool is_written_by_graph; /* a caller's, which may make the host side stale at any time */
 };
 
 FM_INLINE int fmi_side_of(fm_space space) {

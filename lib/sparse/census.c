@@ -16,6 +16,9 @@ static fm_status count(fm_sparse *g, const fmi_census_job *job) {
 fm_status fmi_sparse_take_census(fm_sparse *g) {
   fmi_census *census = &g->census;
   if (census->version == g->version) return FM_OK;
+  FM_TRY(fmi_context_refuse_capture("a launch on a sparse grid", g->ctx,
+                                    "the first after a change of the cells waits for the device; "
+                                    "launch or step once before the capture"));
   const int64_t blocks = g->store.view.slots;
   fm_free(g->ctx, FM_SPACE_DEFAULT, census->blocks);
   *census = (fmi_census){0};

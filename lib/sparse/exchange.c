@@ -160,6 +160,7 @@ static fm_status plan(const char *who, fm_sparse *g, fm_op op, const fm_exchange
   if (status == FM_OK)
     status =
         fmi_exchange_options_read(who, options, &g->store.field->layout, &chosen, entries, &count);
+  if (status == FM_OK) status = fmi_context_refuse_capture(who, g->ctx, FMI_PLAN_BEFORE_CAPTURE);
   if (status == FM_OK && chosen.boundaries)
     status =
         FM_FAIL(FM_ERROR_ARGUMENT, "%s: a sparse grid has no boundaries but its background", who);

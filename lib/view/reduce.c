@@ -71,19 +71,19 @@ static fm_status check_source(const char *who, const char *name, const fm_contex
 }
 
 fm_status fmi_reduce(fm_context *ctx, const fm_view *result, fm_type type, const fm_view *a,
-                     const fm_view *b, int views, fm_op op) {
+                     const fm_view *b, int views, fm_op op, void *scratch) {
   fmi_parts parts = {0};
-  void *scratch = NULL;
+  void *own = NULL;
   int64_t count = 1;
   fm_status status = FM_OK;
   for (int k = 0; status == FM_OK && k < views; k++)
     status = add_parts(&parts, &a[k], b ? &b[k] : NULL);
   for (int k = 0; k < parts.count; k++) count += partials_of(ctx, &parts.at[k]);
-  if (status == FM_OK)
-    status = fm_alloc(ctx, FM_SPACE_DEFAULT, count * (int64_t)sizeof(fm_scalar), &scratch);
+  if (status == FM_OK && !scratch)
+    status = fm_alloc(ctx, FM_SPACE_DEFAULT, count * (int64_t)sizeof(fm_scalar), &own);
   fmi_reduction job = {.op = op, .type = type, .identity = fm_scalar_identity(op, type)};
-  if (status == FM_OK) status = run(ctx, job, &parts, scratch, result);
-  fm_free(ctx, FM_SPACE_DEFAULT, scratch);
+  if (status == FM_OK) status = run(ctx, job, &parts, scratch ? scratch : own, result);
+  fm_free(ctx, FM_SPACE_DEFAULT, own);
   free(parts.at);
   return status;
 }
@@ -94,7 +94,7 @@ static fm_status reduce(const char *who, fm_context *ctx, const fm_view *result,
   FM_TRY(fmi_view_check_aligned(who, "result", result));
   FM_REQUIRE(fm_view_count(result) == 1, "%s: result is %s; it must have one element", who,
              fmi_view_text(result).text);
-  return fmi_reduce(ctx, result, a->type, a, b, 1, op);
+  return fmi_reduce(ctx, result, a->type, a, b, 1, op, NULL);
 }
 
 fm_status fm_reduce(fm_context *ctx, fm_view result, fm_view src, fm_op op) {

@@ -3,8 +3,10 @@
 
 #include <fieldmark/reduce.h>
 
-/* Reduces several sound views of one type together, or their products with `b` if that is given. */
+/* Reduces several sound views of one type together, or their products with `b` if that is given.
+ * Without `scratch`, it allocates its own. Room for an fm_scalar for each element, and one more, is
+ * always enough. */
 fm_status fmi_reduce(fm_context *ctx, const fm_view *result, fm_type type, const fm_view *a,
-                     const fm_view *b, int views, fm_op op);
+                     const fm_view *b, int views, fm_op op, void *scratch);
 
 #endif

@@ -82,7 +82,7 @@ fieldmark_groups("host;gpu_plans;cuda" copy_random field_batches)
 if(NOT FIELDMARK_SANITIZE)
   fieldmark_groups("gpu_plans;cuda" strategies)
 endif()
-fieldmark_groups(cuda streams)
+fieldmark_groups(cuda streams replay capture)
 fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows matrix_market
                  sparse sparse_model sparse_files allocations threads declared stepping
                  lattice_boltzmann)
@@ -90,15 +90,17 @@ fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows
 # Tests the library or the catalogue, as far as it is distributed, on several ranks. Waiting ranks
 # spin, and beside another test that takes ten times as long, so these run alone.
 set(on_ranks ${CMAKE_CURRENT_SOURCE_DIR}/program/ranks.sh)
+set(share_gpu ${CMAKE_CURRENT_SOURCE_DIR}/lib/share_gpu.sh)
 set(file_groups grid_files,sparse_files)
 set(kernel_groups stencils,declared,stepping,lattice_boltzmann)
 set(rank_groups grids,exchanges,${kernel_groups},ghost_rows,sparse,sparse_model,allocations,${file_groups})
 function(fieldmark_library_test name backend ranks groups)
-  fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} fieldmark_tests ${groups} ${backend})
+  fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} ${share_gpu} fieldmark_tests
+                 ${groups} ${backend})
   set_property(TEST ${name}.${backend} PROPERTY RUN_SERIAL TRUE)
 endfunction()
 function(fieldmark_catalogue_test name backend ranks)
-  fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} fieldmark verify
+  fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} ${share_gpu} fieldmark verify
                  grid.* rows.* sparse.* machine.message --set backend=${backend} --strict ${ARGN})
   set_property(TEST ${name}.${backend} PROPERTY RUN_SERIAL TRUE)
 endfunction()
@@ -120,6 +122,12 @@ else()
     endforeach()
     fieldmark_catalogue_test(self_test_ranks_3 ${backend} 3 --self-test)
   endforeach()
+  fieldmark_library_test(graphs_ranks_3 cuda 3 replay,capture)
+  fieldmark_library_test(library_over_nccl cuda 4 declared,stepping,ghost_rows,sparse)
+  fieldmark_catalogue_test(verify_over_nccl cuda 4 --small --set transport=nccl)
+  set_property(TEST library_over_nccl.cuda APPEND PROPERTY ENVIRONMENT FIELDMARK_TRANSPORT=nccl)
+  set_property(TEST graphs_ranks_3.cuda library_over_nccl.cuda verify_over_nccl.cuda PROPERTY
+               SKIP_REGULAR_EXPRESSION "NCCL cannot be loaded")
   fieldmark_library_test(library_over_tcp host 3 ${rank_groups})
   fieldmark_catalogue_test(verify_over_tcp host 3 --small)
   set_property(TEST library_over_tcp.host verify_over_tcp.host APPEND PROPERTY ENVIRONMENT

@@ -43,5 +43,6 @@ static inline fm_status leave(fm_context *ctx, int previous, const char *what, c
 fm_status fmi_cuda_finish(fm_context *ctx, cudaStream_t stream);
 
 extern const fmi_transit fmi_cuda_transit;
+extern const fmi_graphs fmi_cuda_graphs;
 
 #endif

@@ -250,4 +250,5 @@ const fmi_backend fmi_cuda_backend = {
     .scan = scan,
     .copy_rows = copy_rows,
     .transit = &fmi_cuda_transit,
+    .graphs = &fmi_cuda_graphs,
 };

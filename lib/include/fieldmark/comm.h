@@ -11,7 +11,8 @@
 
 typedef struct fm_comm fm_comm;
 
-/* Collective. Destroy what was made over it first. NULL is allowed. */
+/* Collective. Destroy what was made over it first, and any graph that holds its exchanges. NULL is
+ * allowed. */
 FM_API void fm_comm_destroy(fm_comm *comm);
 
 FM_API int fm_comm_rank(const fm_comm *comm);

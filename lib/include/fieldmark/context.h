@@ -58,7 +58,8 @@ FM_API fm_status fm_context_create(const fm_context_options *options, fm_context
 FM_API void fm_context_destroy(fm_context *ctx);
 
 /* Blocks until queued work is done. Returns the first fault in that work, such as an index out of
- * range. A fault stays on the context: every later call that queues work returns it too. */
+ * range. A fault stays on the context: every later call that queues work returns it too.
+ * While the stream is being captured into a graph, it is FM_ERROR_UNSUPPORTED, and no fault. */
 FM_API fm_status fm_context_sync(fm_context *ctx);
 
 /* Blocks, then gives the pool's unused memory back to the system. */

@@ -1,6 +1,7 @@
 /* A plan is a kernel with its slots bound. It launches the kernel, or takes time steps with it, and
  * says which frame it chose. It borrows what it binds, and follows a field that grows and a sparse
- * grid that changes.
+ * grid that changes. It owns all that its launches need, so a CUDA graph can capture them: see
+ * docs/time-steps.md. What a graph cannot hold is FM_ERROR_UNSUPPORTED during a capture.
  *
  *   const fm_binding slots[] = {[U] = {.grid = now, .entry = "u"}, [NEXT] = {.grid = next}};
  *   FM_TRY(fm_step(ctx, &heat, slots, 2, NULL, 100, &rate, sizeof rate)); */
@@ -40,15 +41,16 @@ typedef struct fm_plan_options {
   int is_plain; /* whether a thread of a GPU takes one element at a time, with no staging */
 
   /* For time steps. */
-  int fuse; /* the most steps in one pass; 0 times both ways, and keeps the faster */
-  fm_transport transport;
-  int forgoes_overlap; /* whether a step waits for its ghosts before it computes anything */
+  int fuse;               /* the most steps in one pass; 0 times both ways, and keeps the faster */
+  fm_transport transport; /* also of a launch's reduction into a view */
+  int forgoes_overlap;    /* whether a step waits for its ghosts before it computes anything */
   int reserved;
 } fm_plan_options;
 
 #define FM_PLAN_OPTIONS FM_SIZED(fm_plan_options)
 
-/* Slot k is bindings[k]. `options` may be NULL. It refuses all that a launch would. */
+/* Slot k is bindings[k]. `options` may be NULL. It refuses all that a launch would. On a sparse
+ * grid whose cells have changed, it may block. */
 FM_API fm_status fm_plan_create(fm_context *ctx, const fm_body *kernel, const fm_binding *bindings,
                                 int binding_count, const fm_plan_options *options, fm_plan **plan);
 
@@ -58,7 +60,8 @@ FM_API void fm_plan_destroy(fm_plan *plan);
 /* Queues one launch, with the ghosts as they are. `args` is as for fm_launch.
  *
  * A reduction is over all ranks, and each gets the same bits on every run. With several ranks, a
- * launch that reduces into a view is collective, and blocks. */
+ * launch that reduces into a view is collective, and blocks. With FM_TRANSPORT_NCCL only the first
+ * one does, and ranks do not agree on the status of the others. */
 FM_API fm_status fm_plan_launch(fm_plan *plan, const void *args, size_t args_bytes);
 
 /* Collective. Takes `steps` time steps over all owned cells. Before each, it fills the ghosts that
@@ -70,17 +73,22 @@ FM_API fm_status fm_plan_launch(fm_plan *plan, const void *args, size_t args_byt
  * a copy. Otherwise `*is_swapped` says, before and after, whether the entries have changed places.
  *
  * The first call plans the exchanges, even for 0 steps. With `fuse` 0, the first passes block.
+ * On a GPU, steps that recur with the same arguments are replayed as a graph; on several ranks that
+ * takes FM_TRANSPORT_NCCL. A call that is being captured leaves `*is_swapped` as it was.
+ *
  * Ranks agree on the status of planning, but not of the steps: a rank on which those fail should
  * end the job. */
 FM_API fm_status fm_plan_step(fm_plan *plan, int64_t steps, const void *args, size_t args_bytes,
                               bool *is_swapped);
 
 /* Collective. Gives the latest result of a reduction that is not bound: `f` for floats, `i` or `u`
- * for integers. It waits for that launch alone, and not for work that was queued after it. */
+ * for integers. It waits for that launch alone, and not for work that was queued after it. Once
+ * the plan has been captured into a graph, it waits for the context. */
 FM_API fm_status fm_plan_fetch(fm_plan *plan, int slot, fm_scalar *result);
 
 /* The frame and the reason for it, as "march: the kernel reads other planes". After a step, it also
- * tells whether steps are fused. It lasts until the plan's next call. */
+ * tells whether steps are fused, and whether the latest call replayed a graph or why not. It lasts
+ * until the plan's next call. */
 FM_API const char *fm_plan_summary(fm_plan *plan);
 
 /* Creates a plan, takes steps with it, and destroys it. If the steps fail with several ranks, the

@@ -3,6 +3,7 @@
 
 #include "copy/step.h"
 #include "exchange/exchange.h"
+#include "exchange/nccl_library.h"
 
 static fm_exchange_options over(fm_transport transport) {
   return (fm_exchange_options){.size = sizeof(fm_exchange_options), .transport = transport};
@@ -20,17 +21,18 @@ static void expect_gets(fm_grid *grid, fm_exchange *get) {
 
 static void expect_get(grid_plan plan, int ndim, const int64_t *shape) {
   fm_grid *grid = new_grid(plan, ndim, shape);
-  for (fm_transport transport = FM_TRANSPORT_AUTO; transport <= FM_TRANSPORT_IPC; transport++) {
+  const bool is_on_gpu = fm_context_backend(ctx) == FM_BACKEND_CUDA;
+  const fm_transport last = is_on_gpu ? FM_TRANSPORT_NCCL : FM_TRANSPORT_IPC;
+  for (fm_transport transport = FM_TRANSPORT_AUTO; transport <= last; transport++) {
     fm_exchange_options options = over(transport);
     fm_exchange *get;
     fm_status status = fm_grid_plan_get(grid, &options, &get);
-    if (status == FM_ERROR_UNSUPPORTED && transport >= FM_TRANSPORT_DIRECT &&
-        fm_context_backend(ctx) == FM_BACKEND_CUDA) {
+    if (status == FM_ERROR_UNSUPPORTED && transport >= FM_TRANSPORT_DIRECT && is_on_gpu) {
       print_message("left out: %s\n", fm_error_message());
       continue;
     }
     OK(status);
-    if (fm_context_backend(ctx) == FM_BACKEND_CUDA || transport != FM_TRANSPORT_STAGED)
+    if (is_on_gpu || transport != FM_TRANSPORT_STAGED)
       assert_int_equal(fm_exchange_neighbours(get, transport),
                        fm_exchange_neighbours(get, FM_TRANSPORT_AUTO));
     expect_gets(grid, get);
@@ -192,10 +194,69 @@ TEST(ipc_leaves_other_nodes_to_another_transport) {
   fm_grid_destroy(grid);
 }
 
+#define VARIABLE "FIELDMARK_TRANSPORT"
+
+/* The neighbours that IPC serves, with that value of the variable. */
+static int served_by_ipc(fm_grid *grid, const char *value, fm_transport asked) {
+  const fm_exchange_options options = over(asked);
+  fm_exchange *get;
+  setenv(VARIABLE, value, 1);
+  OK(fm_grid_plan_get(grid, &options, &get));
+  unsetenv(VARIABLE);
+  expect_gets(grid, get);
+  const int served = fm_exchange_neighbours(get, FM_TRANSPORT_IPC);
+  fm_exchange_destroy(get);
+  return served;
+}
+
+TEST(the_environment_replaces_the_default_transport_alone) {
+  if (fm_comm_size(comm) == 1) skip();
+  fm_grid *grid = new_grid(plan_of(8, true, 1), SHAPE(8, 8, 8));
+  const int usual = served_by_ipc(grid, "", FM_TRANSPORT_AUTO);
+  assert_int_equal(served_by_ipc(grid, "auto", FM_TRANSPORT_AUTO), usual);
+  assert_int_equal(served_by_ipc(grid, "staged", FM_TRANSPORT_AUTO), 0);
+  assert_int_equal(served_by_ipc(grid, "ipc", FM_TRANSPORT_STAGED), 0);
+  fm_grid_destroy(grid);
+}
+
+TEST(a_wrong_transport_in_the_environment_is_refused_on_all_ranks) {
+  fm_grid *grid = new_grid(plan_of(1, true, 1), SHAPE(64));
+  fm_exchange *get;
+  const bool is_last = fm_comm_rank(comm) == fm_comm_size(comm) - 1;
+  if (is_last) setenv(VARIABLE, "pigeon", 1);
+  REFUSED(fm_grid_plan_get(grid, NULL, &get), VARIABLE " is 'pigeon'; it must be auto, staged");
+  if (is_last) setenv(VARIABLE, "staged", 1);
+  if (fm_comm_size(comm) > 1)
+    REFUSED(fm_grid_plan_get(grid, NULL, &get), "auto on some ranks and staged on others");
+  setenv(VARIABLE, "nccl", 1);
+  if (fm_comm_size(comm) > 1 && fm_context_backend(ctx) == FM_BACKEND_HOST)
+    FAILS(fm_grid_plan_get(grid, NULL, &get), FM_ERROR_UNSUPPORTED,
+          VARIABLE "=nccl: the nccl transport needs a GPU");
+  unsetenv(VARIABLE);
+  const fm_exchange_options unknown = over(FM_TRANSPORT_NCCL + 1);
+  REFUSED(fm_grid_plan_get(grid, &unknown, &get), "transport 5 is not an fm_transport");
+  fm_grid_destroy(grid);
+}
+
+TEST(a_file_that_is_missing_or_is_not_nccl_is_named) {
+  fmi_nccl_library nccl;
+  char *before = getenv("FIELDMARK_NCCL_LIBRARY");
+  before = strdup(before ? before : "");
+  setenv("FIELDMARK_NCCL_LIBRARY", "/nowhere/library.so", 1);
+  FAILS(fmi_nccl_load(&nccl), FM_ERROR_UNSUPPORTED, "/nowhere/library.so: cannot open");
+  setenv("FIELDMARK_NCCL_LIBRARY", "libm.so.6", 1);
+  FAILS(fmi_nccl_load(&nccl), FM_ERROR_UNSUPPORTED, "libm.so.6 is not NCCL");
+  setenv("FIELDMARK_NCCL_LIBRARY", before, 1);
+  free(before);
+}
+
 GROUP(exchanges, CASE(ghosts_wider_than_the_period_hold_their_images),
       CASE(edges_and_corners_are_filled), CASE(ranks_may_have_no_cells),
       CASE(ghosts_beyond_a_fixed_edge_keep_their_values),
       CASE(ghosts_that_are_added_back_reach_every_owner),
       CASE(exchanges_of_chosen_entries_can_be_under_way_together),
       CASE(a_run_packs_and_unpacks_in_one_launch_each_and_allocates_nothing),
-      CASE(auto_falls_back_only_where_ipc_fails), CASE(ipc_leaves_other_nodes_to_another_transport))
+      CASE(auto_falls_back_only_where_ipc_fails), CASE(ipc_leaves_other_nodes_to_another_transport),
+      CASE(the_environment_replaces_the_default_transport_alone),
+      CASE(a_wrong_transport_in_the_environment_is_refused_on_all_ranks),
+      CASE(a_file_that_is_missing_or_is_not_nccl_is_named))

@@ -116,3 +116,20 @@ double total_of(const fm_grid *grid, int entry, const fm_box *box, fm_op op) {
   OK(fm_grid_reduce(host_view(&total, FM_F64, 0, NULL), grid, entry, box, op));
   return total;
 }
+
+fm_transport transport_for_graphs(void) {
+  if (fm_comm_size(comm) == 1 || fm_context_backend(ctx) == FM_BACKEND_HOST)
+    return FM_TRANSPORT_AUTO;
+  const fm_exchange_options options = {sizeof options, .transport = FM_TRANSPORT_NCCL};
+  fm_grid *grid = new_grid(plan_of(1, true, 1), SHAPE(64));
+  fm_exchange *get = NULL;
+  const fm_status status = fm_grid_plan_get(grid, &options, &get);
+  fm_exchange_destroy(get);
+  fm_grid_destroy(grid);
+  if (status == FM_ERROR_UNSUPPORTED) {
+    print_message("left out: %s\n", fm_error_message());
+    skip();
+  }
+  OK(status);
+  return FM_TRANSPORT_NCCL;
+}

@@ -38,6 +38,10 @@ void expect_cells(const fm_grid *grid, int entry, cell_value value);
 
 double total_of(const fm_grid *grid, int entry, const fm_box *box, fm_op op);
 
+/* A transport whose exchanges a graph can hold. It skips the test on ranks of a GPU without NCCL.
+ */
+fm_transport transport_for_graphs(void);
+
 void wait_for_all(void);
 
 /* A new folder that all ranks see. Removing it fails unless it holds that many files. */

@@ -14,6 +14,7 @@ int64_t model_position(const model *m, const int64_t *index) {
 
 void model_start(model *m, bool is_sparse) {
   for (int axis = m->ndim; axis < 3; axis++) m->shape[axis] = 1;
+  m->salt = SALT;
   m->cells = m->shape[0] * m->shape[1] * m->shape[2];
   for (int k = 0; k <= GIVEN; k++) {
     m->entry[k] = malloc((size_t)m->cells * sizeof **m->entry);
@@ -54,7 +55,7 @@ static uint32_t value_at(const model *m, int slot, const int64_t *cell, int i, i
 static uint32_t next_of(const model *m, const int64_t *cell) {
   const uint32_t given = value_at(m, GIVEN, cell, 0, 0, 0),
                  before = value_at(m, NEXT, cell, 0, 0, 0);
-  uint32_t next = scramble_place(SALT, cell);
+  uint32_t next = scramble_place(m->salt, cell);
   if (m->ndim == 1 && given % 2 == 0) return before;
   if (m->ndim != 2) next = scramble(next, m->ndim == 1 ? before : given);
   for (int k = -2; m->ndim == 1 && k <= 2; k++)

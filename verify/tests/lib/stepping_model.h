@@ -15,6 +15,7 @@ typedef struct model {
   fm_boundaries boundaries;
   uint32_t *entry[GIVEN + 1];
   uint8_t *is_active; /* NULL on a dense grid; absent cells read as KEPT_VALUE */
+  uint32_t salt;      /* the kernel's argument, which starts as SALT */
   uint64_t sum, most;
 } model;
 

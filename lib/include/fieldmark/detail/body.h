@@ -6,7 +6,7 @@
 
 /* Raise it with any change to a struct in this folder. No pointer has these high bits, so a
  * descriptor of release 0.1.0, which starts with one, is told apart too. */
-#define FM_BODY_VERSION UINT64_C(0xf1e1d00000000003)
+#define FM_BODY_VERSION UINT64_C(0xf1e1d00000000004)
 
 typedef enum fm_domain {
   FM_OVER_ELEMENTS,
@@ -43,6 +43,9 @@ typedef struct fm_cuda_frame {
 typedef struct fm_cuda_shape {
   uint32_t blocks, threads[3]; /* along z, y and x */
   int32_t shared_bytes;
+  /* Whether a declared frame's blocks may start while the last launch ends (programmatic dependent
+   * launch). That one is of a declared frame too, and writes no table of this one's job. */
+  bool starts_early;
 } fm_cuda_shape;
 
 /* A program may have a CUDA run time of its own, which alone knows its kernels. So these calls are

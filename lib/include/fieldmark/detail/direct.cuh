@@ -261,9 +261,9 @@ template <class K, class Shape, class Grip> constexpr int direct_warp_bytes() {
 
 template <class K, class Shape, class Grip>
 FM_DEVICE void run_grip(const fm_job &job, const typename K::fm_args &args, const Grip &grip,
-                        totals<K> &sums) {
+                        fm_loader loader, totals<K> &sums) {
   extern __shared__ __align__(16) char shared[];
-  direct_frame<K, Shape, Grip> frame{job, grip, fm_loader(job.is_large), staging<K>(shared)};
+  direct_frame<K, Shape, Grip> frame{job, grip, loader, staging<K>(shared)};
   frame.find_homes();
   if constexpr (decltype(frame)::may_stage) frame.load_records();
   if constexpr (K::domain == FM_OVER_ROWS) {
@@ -283,11 +283,12 @@ template <class K, class Shape, template <class, class> class GripOf, int thread
 __global__ void __launch_bounds__(threads, blocks) direct(FM_FRAME_PARAMETERS(K)) {
   GripOf<K, Shape> grip(job);
   totals<K> sums;
+  const fm_loader loader = await_inputs(job);
   if constexpr (GripOf<K, Shape>::roves) {
 #pragma unroll 1
-    for (; grip.live; grip.advance()) run_grip<K, Shape>(job, args, grip, sums);
+    for (; grip.live; grip.advance()) run_grip<K, Shape>(job, args, grip, loader, sums);
   } else {
-    run_grip<K, Shape>(job, args, grip, sums);
+    run_grip<K, Shape>(job, args, grip, loader, sums);
   }
   sums.store(job);
 }

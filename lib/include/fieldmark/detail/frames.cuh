@@ -73,6 +73,17 @@ template <class K> void list_declared_frames(fm_cuda_body &body) {
   }
 }
 
+// Only code for Hopper or later waits in await_inputs. A graph takes such launches since CUDA 12.3.
+static inline bool can_start_early(const fm_cuda_frame *frame) {
+  constexpr int first_architecture = 90, first_cuda = 12030;
+  cudaFuncAttributes attributes = {};
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  cudaFuncGetAttributes(&attributes, frame->function);
+  return CUDART_VERSION >= first_cuda && driver >= first_cuda &&
+         attributes.ptxVersion >= first_architecture;
+}
+
 static inline int launch_frame(const fm_cuda_frame *frame, const fm_cuda_shape *shape,
                                const fm_job *job, const void *args, void *stream) {
   constexpr int shared_without_asking = 32 << 10; // beside a frame's static shared memory
@@ -80,9 +91,20 @@ static inline int launch_frame(const fm_cuda_frame *frame, const fm_cuda_shape *
     cudaFuncSetAttribute(frame->function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                          shape->shared_bytes);
   void *parameters[] = {const_cast<fm_job *>(job), const_cast<void *>(args)};
-  const dim3 threads(shape->threads[2], shape->threads[1], shape->threads[0]);
-  return cudaLaunchKernel(frame->function, shape->blocks, threads, parameters, shape->shared_bytes,
-                          static_cast<cudaStream_t>(stream));
+  cudaLaunchConfig_t config = {};
+  config.gridDim = dim3(shape->blocks);
+  config.blockDim = dim3(shape->threads[2], shape->threads[1], shape->threads[0]);
+  config.dynamicSmemBytes = size_t(shape->shared_bytes);
+  config.stream = static_cast<cudaStream_t>(stream);
+  if (!shape->starts_early || !can_start_early(frame))
+    return cudaLaunchKernel(frame->function, config.gridDim, config.blockDim, parameters,
+                            config.dynamicSmemBytes, config.stream);
+  cudaLaunchAttribute early = {};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  config.attrs = &early;
+  config.numAttrs = 1;
+  return cudaLaunchKernelExC(&config, frame->function, parameters);
 }
 
 static inline int count_spills(const fm_cuda_frame *frame, int *bytes) {

@@ -242,6 +242,20 @@ template <class M> struct marcher {
   }
 };
 
+// A fused brick may be several times as high as a block, and narrower, if that wastes fewer threads
+// at the ends of the rows. Its tiers then lie side by side in each warp, each with its own rims.
+// This cuts the brick down to the thread's tier, and moves (y, x) to where the block's first cell
+// would be if all of it were in that tier.
+template <class M> FM_DEVICE void enter_tier(const fm_job &job, fm_cell_box &box, int &y, int &x) {
+  constexpr int tier_rows = M::height - 2 * M::rim_y;
+  const uint32_t tier_cells = job.dense.bricks.extent[2] + 2 * M::rim_x;
+  const int tier = threadIdx.x % FM_WARP_THREADS * M::width / tier_cells;
+  y += tier * tier_rows;
+  x -= tier * int(tier_cells);
+  box.begin[1] += tier * tier_rows;
+  box.end[1] = min(box.end[1], box.begin[1] + tier_rows);
+}
+
 template <class M>
 __global__ void __launch_bounds__(M::threads, M::blocks) march(FM_FRAME_PARAMETERS(M::kernel)) {
   extern __shared__ __align__(128) char march_shared[];
@@ -249,8 +263,9 @@ __global__ void __launch_bounds__(M::threads, M::blocks) march(FM_FRAME_PARAMETE
   const uint32_t memory = __shfl_sync(~0U, uint32_t(__cvta_generic_to_shared(march_shared)), 0);
   char *shared = static_cast<char *>(__cvta_shared_to_generic(memory));
   const fm_brick brick = fm_brick_at(&job.dense.bricks, blockIdx.x);
-  const fm_cell_box box = fm_brick_cells(&job.dense.bricks, brick);
-  const int y = brick.start[1] - M::rim_y, x = brick.start[2] - M::rim_x;
+  fm_cell_box box = fm_brick_cells(&job.dense.bricks, brick);
+  int y = brick.start[1] - M::rim_y, x = brick.start[2] - M::rim_x;
+  if constexpr (M::steps > 1) enter_tier<M>(job, box, y, x);
   const int planes = box.end[0] - box.begin[0], rounds = planes + 2 * M::steps * M::rz;
 
   // A body must not see what an earlier block left where nothing is loaded.
@@ -263,8 +278,9 @@ __global__ void __launch_bounds__(M::threads, M::blocks) march(FM_FRAME_PARAMETE
   }
 
   const ring_loader<M> rings(job, box, memory, y, x);
+  const fm_loader loader = await_inputs(job);
 #pragma unroll
-  for (int round = 0; round < (M::rz ? M::ahead : 1); round++) rings.start(round);
+  for (int round = 0; round < (M::rz ? M::ahead : 1); round++) rings.start(loader, round);
 
   marcher<M> m = {job,
                   args,
@@ -278,7 +294,7 @@ __global__ void __launch_bounds__(M::threads, M::blocks) march(FM_FRAME_PARAMETE
   for (int round = 0; round < (M::rz ? rounds : 1); round++) {
     __pipeline_wait_prior(M::rz ? M::ahead - 1 : 0);
     __syncthreads();
-    if (M::rz) rings.start(round + M::ahead);
+    if (M::rz) rings.start(loader, round + M::ahead);
     const int soon = round - 2 * (M::steps - 1) * M::rz;
     if (M::rz && is_ragged && soon >= 0 && soon < planes) m.fetch_ragged_end(min(soon, 2 * M::rz));
     m.take_steps(round);

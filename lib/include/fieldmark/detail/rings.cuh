@@ -84,7 +84,6 @@ template <class M> struct ring_loader {
 
   const fm_job &job;
   const fm_cell_box &box; // the brick's cells
-  const fm_loader loader;
   const uint32_t shared;
   by_slot<K, source> sources;
   uint32_t place[halo_loads]; // in a plane with a halo
@@ -112,7 +111,7 @@ template <class M> struct ring_loader {
 
   // (y, x) is the block's first cell.
   FM_DEVICE ring_loader(const fm_job &all, const fm_cell_box &cells, uint32_t memory, int y, int x)
-      : job(all), box(cells), loader(all.is_large), shared(memory) {
+      : job(all), box(cells), shared(memory) {
     const int first_row = -job.dense.ghost[1] - 1; // the low ghosts lie in the row before
     each_slot<K>([&](auto s) FM_LAMBDA {
       const int64_t first = box.first + first_row * box.row;
@@ -149,7 +148,7 @@ template <class M> struct ring_loader {
     }
   }
 
-  template <class S> FM_DEVICE void start_slot(S s, int round) const {
+  template <class S> FM_DEVICE void start_slot(fm_loader loader, S s, int round) const {
     using R = ring<M, S>;
     constexpr int lag = R::has_halo ? 0 : M::rz, bytes = sizeof(typename R::packet);
     const int z = box.begin[0] - M::steps * M::rz - lag + round;
@@ -173,9 +172,9 @@ template <class M> struct ring_loader {
     }
   }
 
-  FM_DEVICE void start(int round) const {
+  FM_DEVICE void start(fm_loader loader, int round) const {
     each_slot<K>([&](auto s) FM_LAMBDA {
-      if constexpr (decltype(s)::is_loaded) start_slot(s, round);
+      if constexpr (decltype(s)::is_loaded) start_slot(loader, s, round);
     });
     __pipeline_commit();
   }

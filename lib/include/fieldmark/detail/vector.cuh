@@ -25,6 +25,18 @@ template <class To, class From> FM_DEVICE To same_bits(From from) {
   return to;
 }
 
+// A launch may start before the last one has ended, and work out its addresses meanwhile. This
+// waits for that one, and lets the next start. The loader comes out of the wait, since the compiler
+// would otherwise move loads before it.
+FM_DEVICE fm_loader await_inputs(const fm_job &job) {
+  uint32_t is_large = job.is_large;
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;"
+               : "+r"(is_large)::"memory");
+#endif
+  return fm_loader(is_large);
+}
+
 // The compiler merges equal loads, and drops those whose values are not used.
 template <class V> FM_DEVICE V load_vector(fm_loader loader, const char *from) {
   using bits = typename bits_of<sizeof(V)>::is;
