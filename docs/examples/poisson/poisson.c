@@ -2,7 +2,8 @@
  *
  * Solves Poisson's equation on a cube with walls at 0, by conjugate gradients, and compares the
  * result with the known solution. The method's scalars stay on the device, where the next kernel
- * reads them. So on one rank an iteration only queues work. Several ranks wait for their messages.
+ * reads them. So an iteration only queues work: on one rank, and on several GPUs with
+ * FIELDMARK_TRANSPORT=nccl in the environment. Other transports wait for their messages.
  */
 #include <fieldmark/fieldmark.h>
 
