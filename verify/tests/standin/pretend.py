@@ -12,7 +12,7 @@ class StandinTest(ProgramTest):
         """Runs a program on a new cluster, whose settings are the other keywords."""
         settings = {f"STANDIN_{name.upper()}": str(value) for name, value in cluster.items()}
         settings |= {"STANDIN_FOLDER": tempfile.mkdtemp(dir=self.dir), "OMP_NUM_THREADS": "1",
-                     "OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+                     "OMPI_MCA_odls_base_sigkill_timeout": "0"}
         done = self.call(*words, program=program, ranks=ranks, code=code,
                          env=settings | (env or {}))
         if code != FAULT:

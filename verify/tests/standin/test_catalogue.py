@@ -11,6 +11,7 @@ class Library(StandinTest):
         done = self.pretend(",".join(groups), "cuda", program="fieldmark_tests", **cluster)
         passed = re.findall(r"\[  PASSED  \] [1-9]", done.stdout + done.stderr)
         self.assertEqual(len(passed), len(groups) * cluster.get("ranks", 1))
+        return done
 
     def test_on_one_rank(self):
         self.run_groups(["streams", "threads", "fields", "launch", "reduce", "rows", "row_plans"])
@@ -20,8 +21,13 @@ class Library(StandinTest):
                         visible="0,1,2", mode="exclusive", mpi="aware")
 
     def test_on_two_nodes_with_an_mpi_that_is_not_aware(self):
-        self.run_groups(["declared", "stepping", "sparse_model", "grid_files"], ranks=3,
+        self.run_groups(["declared", "sparse_model", "grid_files"], ranks=3,
                         node="0,0,1", visible="0,1,0")
+
+    def test_graphs_of_time_steps_alone_and_over_nccl(self):
+        self.run_groups(["replay", "capture"])
+        done = self.run_groups(["replay", "capture"], ranks=2, node="0,1")
+        self.assertNotIn("SKIPPED", done.stdout + done.stderr)
 
     def test_a_failed_allocation_leaves_no_memory_or_mapping_behind(self):
         self.run_groups(["allocations"], ranks=2, visible="0,1")
@@ -40,6 +46,10 @@ class Catalogue(StandinTest):
     def test_distributed_kernels_verify_on_two_nodes(self):
         self.verify("grid.*", "rows.*", "sparse.*", "machine.message", least=400, ranks=4,
                     node="0,0,1,1", uses="0,1", mode="exclusive", mpi="aware")
+
+    def test_they_verify_over_nccl(self):
+        self.verify("grid.heat", "grid.jacobi", "grid.ghost_put", "rows.spmv", "sparse.gray_scott",
+                    *settings(transport="nccl"), least=50, ranks=2, uses="0,1", mode="exclusive")
 
     def test_they_verify_where_only_pairs_have_peer_access(self):
         self.verify("grid.heat", "rows.spmv", "sparse.stencil", *settings(transport="auto"),
