@@ -61,14 +61,20 @@ static bool repeats_an_entrant(const fmb_contest *contest, const fmb_stored_case
   return repeats;
 }
 
-/* `positions` has those of the problems, by name. It takes the name. */
-static void add_case(fmb_sweep *sweep, json_t *positions, char *name, const fmb_stored_case *c) {
-  if (!json_object_get(positions, name)) {
-    json_object_set_new_nocheck(positions, name, json_integer(sweep->count));
-    FMB_GROW(sweep->problems, sweep->count)->name = fmb_format("%s", name);
+/* Finds or adds it. `positions` has those of the problems, by name. It takes the name. */
+static fmb_problem *problem_named(fmb_sweep *sweep, json_t *positions, char *name) {
+  const json_t *position = sweep->count ? json_object_get(positions, name) : NULL;
+  if (position) {
+    free(name);
+    return &sweep->problems[json_integer_value(position)];
   }
-  fmb_problem *problem = &sweep->problems[json_integer_value(json_object_get(positions, name))];
-  free(name);
+  json_object_set_new_nocheck(positions, name, json_integer(sweep->count));
+  fmb_problem *problem = FMB_GROW(sweep->problems, sweep->count);
+  problem->name = name;
+  return problem;
+}
+
+static void add_case(fmb_problem *problem, const fmb_stored_case *c) {
   const int ranks = ranks_of(c);
   int k = 0;
   while (k < problem->count && problem->contests[k].ranks != ranks) k++;
@@ -146,7 +152,7 @@ fmb_sweep fmb_sweep_of_axis(const fmb_stored *stored, const char *axis) {
   json_t *positions = fmb_must(json_object());
   for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++)
     if (has_value(c->name, axis, NULL) && fmb_is_case(c))
-      add_case(&sweep, positions, fmb_name_without(c->name, axis), c);
+      add_case(problem_named(&sweep, positions, fmb_name_without(c->name, axis)), c);
   json_decref(positions);
   judge(&sweep);
   return sweep;
@@ -157,7 +163,7 @@ fmb_sweep fmb_sweep_of_decompositions(const fmb_stored *stored) {
   json_t *positions = fmb_must(json_object());
   for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++)
     if (has_value(c->name, "transport", NULL) && fmb_is_case(c))
-      add_case(&sweep, positions, without_decomposition(c->name), c);
+      add_case(problem_named(&sweep, positions, without_decomposition(c->name)), c);
   json_decref(positions);
   judge(&sweep);
   return sweep;

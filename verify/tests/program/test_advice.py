@@ -136,7 +136,8 @@ class Advice(ProgramTest):
                 (104, STEADY, "overlap=off takes 4% longer"),
                 (120, NOISY, "in a tie with overlap=off"),
                 (108, [1], "in a tie with overlap=off; one repetition, so the noise is unknown"),
-                (150, [1], "overlap=off takes 50% longer; one repetition, so the noise is unknown")]:
+                (150, [1],
+                 "overlap=off takes 50% longer; one repetition, so the noise is unknown")]:
             [table] = self.advise(timed(100, factors), timed(time, factors, overlap="off"))
             self.assertEqual(table[1]["remarks"], remark)
 
