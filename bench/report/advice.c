@@ -133,7 +133,7 @@ static void add_notes(fmb_texts *notes, const fmb_stored *stored, const fmb_swee
                        "are shares of a run without overlap.");
   if (has_weak_splits(sweep))
     fmb_texts_add(notes, "Under scaling=weak each split grows another domain, so splits are not "
-                         "compared.");
+                         "compared. They are under scaling=cubic.");
   const char *forced = fmb_text_of(stored->context, FMB_TRANSPORT_OVERRIDE);
   if (*forced) fmb_texts_add(notes, "FIELDMARK_TRANSPORT made the transport auto mean %s.", forced);
   if (*fmb_text_of(stored->root, "unfinished"))

@@ -67,6 +67,17 @@ class Hardware(ProgramTest):
             self.assertGreater(names.count("\n"), 9)
 
     @slow
+    def test_the_sweeps_hold_the_solvers_at_sizes_that_grow_with_the_ranks(self):
+        solvers = {"grid.wave", "grid.diffusion", "grid.jacobi", "grid.lbm", "grid.gray_scott",
+                   "sparse.gray_scott", "sparse.lbm"}
+        for suite in ("layouts", "sizes", "decompositions"):
+            names = self.call("bench", "--suite", suite, "--dry-run", "--strict").stdout.split()
+            fixed = {name.split("/")[0] for name in names
+                     if "/scaling:weak" not in name and "/scaling:cubic" not in name}
+            self.assertEqual(solvers - {name.split("/")[0] for name in names}, set())
+            self.assertEqual(solvers & fixed, set())
+
+    @slow
     def test_a_soak_counts_its_checked_runs(self):
         self.call("soak", "--minutes", 0.001, "--memory", 0.1, "--out", "s.json")
         stored = self.load("s.json")
