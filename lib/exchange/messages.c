@@ -20,14 +20,14 @@ static fm_status in_mpi(const fmi_route *route, int code) {
 
 /* The boxes of one direction follow each other from `data` on. */
 static fm_status post_one_way(fmi_route *route, bool sends, char *data) {
-  const MPI_Comm mpi = route->channel.mpi;
+  MPI_Comm mpi = route->channel.mpi;
   for (int k = 0; k < route->links.count; k++) {
     const fmi_link *link = &route->links.at[k];
     const int64_t box_bytes = sends ? link->send_bytes : link->receive_bytes;
     const int64_t bytes = data ? box_bytes : 0;
     const bool is_long = bytes > INT_MAX;
     const int count = (int)(is_long ? fmi_ceil_div(bytes, FM_ALIGNMENT) : bytes);
-    const MPI_Datatype type = is_long ? route->channel.unit : MPI_BYTE;
+    MPI_Datatype type = is_long ? route->channel.unit : MPI_BYTE;
     char *box = bytes ? data : NULL;
     MPI_Request *request = &route->requests[2 * k + sends];
     FM_TRY(in_mpi(route, sends ? MPI_Isend(box, count, type, link->rank, 0, mpi, request)

@@ -130,10 +130,14 @@ static int find(const fmi_cuts *cuts, const fmi_cut *cut) {
   return k;
 }
 
+static fm_status append(fmi_cuts *cuts, fmi_kept_bricks *kept) {
+  return FMI_APPEND(cuts, &kept); /* NOLINT(bugprone-sizeof-expression): it lists pointers */
+}
+
 static fm_status hold(fmi_cuts *cuts, fmi_kept_bricks *kept) {
   for (int k = 0; k < cuts->count; k++)
     if (cuts->at[k] == kept) return FM_OK;
-  FM_TRY(FMI_APPEND(cuts, &kept));
+  FM_TRY(append(cuts, kept));
   kept->holders++;
   return FM_OK;
 }
@@ -154,7 +158,7 @@ static fm_status add_latest(const char *who, fmi_geometry *g, const fmi_cut *cut
     let_go(g->ctx, move_to_end(&g->latest, 0));
     g->latest.count--;
   }
-  if (status == FM_OK) status = FMI_APPEND(&g->latest, &made);
+  if (status == FM_OK) status = append(&g->latest, made);
   if (status != FM_OK) let_go(g->ctx, made);
   return status;
 }

@@ -30,7 +30,7 @@ static int64_t side_bytes(int64_t bytes) {
 }
 
 static fm_status swap_offers(fmi_route *route, neighbour *neighbours) {
-  const MPI_Comm mpi = route->channel.mpi;
+  MPI_Comm mpi = route->channel.mpi;
   MPI_Request *request = route->requests;
   for (int k = 0; k < route->links.count; k++) {
     const int rank = route->links.at[k].rank, bytes = sizeof(offer);

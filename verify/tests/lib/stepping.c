@@ -57,6 +57,23 @@ TEST(fused_steps_give_the_bits_of_single_ones) {
   }
 }
 
+/* A GPU cuts such grids into bricks of several tiers. */
+TEST(fused_steps_are_right_on_high_and_narrow_grids) {
+  static const int64_t shapes[][3] = {{9, 85, 108}, {7, 130, 31}, {8, 170, 24},
+                                      {50, 56},     {150, 29},    {200, 20}};
+  for (int round = 0; round < 12; round++) {
+    m = (model){.ndim = shapes[round / 2][2] ? 3 : 2};
+    memcpy(m.shape, shapes[round / 2], sizeof m.shape);
+    for (int axis = 0; axis < m.ndim; axis++) m.periodic[axis] = round % 2;
+    replace_faces(FM_BOUNDARY_KEPT, FM_BOUNDARY_CONSTANT);
+    model_start(&m, false);
+    grid_plan layout = choose_grid(4);
+    layout.cut.patches_per_rank = 1;
+    layout.field.layout = FM_LAYOUT_SOA;
+    assert_true(step_dense(layout, choose_options(4)));
+  }
+}
+
 TEST(the_same_bodies_step_on_twin_sparse_grids_and_follow_their_changes) {
   for (int round = 0; round < 12; round++) {
     choose_domain(round % 3 + 1, true);
@@ -135,6 +152,7 @@ TEST(a_ghost_get_fills_constant_and_mirrored_faces) {
 
 GROUP(stepping, CASE(steps_follow_the_model_with_any_faces_patches_and_layout),
       CASE(fused_steps_give_the_bits_of_single_ones),
+      CASE(fused_steps_are_right_on_high_and_narrow_grids),
       CASE(the_same_bodies_step_on_twin_sparse_grids_and_follow_their_changes),
       CASE(interior_and_rim_of_a_sparse_grid_make_up_all_its_cells),
       CASE(a_ghost_get_fills_constant_and_mirrored_faces))
