@@ -25,6 +25,7 @@ typedef struct referral {
   fmv_parcels sent;
   fm_ref_move *received;
   fm_status status;
+  bool has_strayed; /* whether the reference has read what is no part of an input */
 } referral;
 
 static referral *referral_of(const fm_arrays *arrays) {
@@ -39,8 +40,19 @@ static void read_unheld(const referral *r, int k, int64_t first, int64_t count, 
     fmv_input_make(r->trial, k, &r->recipe[k], first, count, scalars);
 }
 
+static bool is_in_input(const referral *r, int k, int64_t first, int64_t count) {
+  return k >= 0 && k < r->shown.problem->array_count && r->shown.in[k] && first >= 0 && count > 0 &&
+         count <= r->trial->count[k] - first;
+}
+
 void fm_ref_read(const fm_arrays *arrays, int array, int64_t first, int64_t count, void *scalars) {
-  const referral *r = referral_of(arrays);
+  referral *r = referral_of(arrays);
+  if (count == 0) return;
+  if (!is_in_input(r, array, first, count)) {
+#pragma omp atomic write
+    r->has_strayed = true;
+    return;
+  }
   const fm_ref_ranges held = fmv_ranges_of(&r->trial->share[array].held);
   const int64_t size = fm_type_size(arrays->problem->array[array].type), end = first + count;
   for (int64_t at = first, number = fmv_range_by_position(held, first), next; at < end; at = next) {
@@ -141,6 +153,8 @@ static fm_status refer(referral *r) {
     has_suspect |= is_suspect[k] = is_all(r, k, UNWRITTEN);
   if (fmv_team_max(r->team, has_suspect, NULL) > 0) run_reference(r, UNWRITTEN_AGAIN);
   FM_TRY(r->status);
+  FM_REQUIRE(!r->has_strayed, "the reference of %s calls fm_ref_read outside its inputs",
+             r->shown.c->kernel->name);
   for (int k = 0; k < problem->array_count; k++) {
     FM_REQUIRE(!is_suspect[k] || !is_all(r, k, UNWRITTEN_AGAIN),
                "the reference of %s wrote nothing to its output %s", r->shown.c->kernel->name,

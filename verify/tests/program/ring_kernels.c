@@ -73,12 +73,12 @@ static fm_status take_steps(fm_run *run) {
 
 /* Without `sharing`, every rank owns the whole, and so the same reference serves. */
 static void reference(const fm_arrays *arrays) {
-  const int64_t n = *arrays->problem->array[X].shape;
+  const int64_t n = *arrays->problem->array[X].shape + fm_case_is(arrays->c, "bug", "no_wrap");
   const fm_ref_ranges own = arrays->own[X];
   uint64_t total = 0;
   for (const fm_ref_range *range = own.at; range < own.at + own.count; range++)
     for (int64_t i = 0; i < range->count; i++) {
-      uint32_t next;
+      uint32_t next = 0;
       fm_ref_read(arrays, X, (range->first + i + 1) % n, 1, &next);
       const uint32_t sum = ((const uint32_t *)arrays->in[X])[range->place + i] + next;
       total += ((uint32_t *)arrays->out[X])[range->place + i] = sum;
@@ -91,7 +91,7 @@ static const fm_axis axes[] = {
     {.name = "bug",
      .default_value = "none",
      .awkward = "none",
-     .choices = "none,stale,partial_total,no_halo,short_share"},
+     .choices = "none,stale,partial_total,no_halo,short_share,no_wrap"},
     {0}};
 
 #define RING_KERNEL                                                                                \

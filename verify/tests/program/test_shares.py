@@ -12,9 +12,9 @@ COLUMNS = {"gpu": (0, 10), "host": (11, 22), "patches": (23, 31), "neighbours": 
            "largest": (43, 58), "all": (59, 71)}
 
 # Runs a command, and prints the most memory that it held.
-PEAK = ("import resource, subprocess, sys;"
+PEAK = ("import os, resource, subprocess, sys;"
         "subprocess.run(sys.argv[1:], check=True, close_fds=False, stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)")
+        "os.write(1, b' %d ' % resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)")
 
 
 def number(text):
@@ -38,9 +38,9 @@ class Shares(ProgramTest):
             self.assertRegex(case["reason"], r"against single steps" if "stale" in case["name"]
                              else r"in single step 1, out.total\[\] on rank 0")
 
-    def test_a_share_that_is_too_small_fails(self):
-        out = self.ring("verify", "ring.shares", *settings(n=1001, bug="no_halo,short_share"),
-                        code=1)
+    def test_a_wrong_share_or_reference_fails(self):
+        out = self.ring("verify", "ring.shares", *settings(n=1001, bug="all"), code=1)
+        self.assertIn("rank 2: the reference of ring.shares calls fm_ref_read outside", out)
         self.assertIn("in single step 4, out.x[332] on rank 0: expected", out)
         self.assertIn("the ranks' shares of x own 998 scalars, not its 1001", out)
 
