@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { OWN, GHOST, ABSENT, KINDS, PARALLEL_BLOCKS = 256 };
+enum { OWN, GHOST, ABSENT, KINDS, PARALLEL_BLOCKS = 256, MOST_ROWS = 256 };
 
 /* How much of one kind there is. */
 typedef struct amount {
@@ -91,14 +91,13 @@ static bool is_out_of_order(const reading *r, int64_t block) {
   return (block > 1 && origin[at] <= last[at]) || origin[at] % (1 << r->view.shift[at]);
 }
 
-/* Returns how many segments should not be there. Each is sought as far from the one before as that
- * was from its own predecessor. */
+/* Returns how many segments should not be there. Each is sought first where the last one in the
+ * same row of a block ended, since blocks follow each other along the rows. */
 static int64_t list_segments(const reading *r) {
-  int64_t strays = 0;
-#pragma omp parallel for reduction(+ : strays) if (r->view.slots > PARALLEL_BLOCKS)
+  int64_t strays = 0, row_end[MOST_ROWS] = {0};
+#pragma omp parallel for reduction(+ : strays) firstprivate(row_end) if (r->view.slots > PARALLEL_BLOCKS)
   for (int64_t block = 0; block < r->view.slots; block++) {
     amount next[KINDS];
-    int64_t found = 0, step = 0;
     memcpy(next, r->before[block], sizeof next);
     strays += is_out_of_order(r, block);
     for (int32_t c = 0, cells; c < 1 << r->view.bits; c += cells) {
@@ -108,12 +107,12 @@ static int64_t list_segments(const reading *r) {
       *segment = (fmv_segment){next[kind].cells, block << r->view.bits | c, 0};
       next[kind].cells += cells;
       if (kind == ABSENT) continue;
-      const int64_t number = find_segment(r, block, c, cells, kind == GHOST, found + step);
+      int64_t *guess = &row_end[(c >> r->view.shift[2]) % MOST_ROWS];
+      const int64_t number = find_segment(r, block, c, cells, kind == GHOST, *guess);
       strays += number < 0 || block == 0;
       if (number < 0) continue;
       segment->position = position_of(r, number);
-      step = number - found;
-      found = number;
+      *guess = number + cells;
     }
   }
   return strays;
