@@ -11,6 +11,17 @@
 
 namespace fm_detail {
 
+// Indices that one comparison tests.
+struct interval {
+  int begin;
+  uint32_t count;
+
+  FM_DEVICE interval(int first, int end) : begin(first), count(max(end - first, 0)) {}
+  FM_DEVICE bool holds(int index) const {
+    return uint32_t(index - begin) < count;
+  }
+};
+
 template <class M> struct ring_layout {
   // In vectors: the halo along x, and from a row of a plane with a halo to the next.
   static constexpr int margin = M::steps > 1 ? 0 : (M::rx + M::width - 1) / M::width;
@@ -85,6 +96,7 @@ template <class M> struct ring_loader {
   const fm_job &job;
   const fm_cell_box &box; // the brick's cells
   const uint32_t shared;
+  const interval outer_planes, inner_planes; // that the first step reads, and that it computes
   by_slot<K, source> sources;
   uint32_t place[halo_loads]; // in a plane with a halo
   bool is_needed[loads];
@@ -93,15 +105,21 @@ template <class M> struct ring_loader {
     return (M::steps > 1 ? job.dense.steps : 1) * (axis == 0 ? M::rz : axis == 1 ? M::ry : M::rx);
   }
 
-  // Whether `count` indices from `at` on hold any within a halo around the brick. The planner has
-  // made sure of the ghosts for that, but for those beyond a face, which only one step reads.
-  FM_DEVICE bool is_near(int axis, int at, int count, int halo) const {
+  // The indices within a halo around the brick. The planner has made sure of the ghosts for that,
+  // but for those beyond a face, which only one step reads.
+  FM_DEVICE interval around(int axis, int halo) const {
     int begin = box.begin[axis] - halo, end = box.end[axis] + halo;
     if (M::steps > 1 && !job.dense.wraps[axis]) {
       begin = max(begin, -job.dense.ghost[axis]);
       end = min(end, box.owned[axis] + job.dense.ghost[axis]);
     }
-    return at + count > begin && at < end;
+    return interval(begin, end);
+  }
+
+  // Whether `count` indices from `at` on hold any of those.
+  FM_DEVICE bool is_near(int axis, int at, int count, int halo) const {
+    const interval near = around(axis, halo);
+    return at + count > near.begin && at < near.begin + int(near.count);
   }
 
   FM_DEVICE int wrapped(int axis, int at) const {
@@ -109,13 +127,20 @@ template <class M> struct ring_loader {
     return at < 0 ? at + period : at >= period ? at - period : at;
   }
 
+  // With several steps, registers are short, and the compiler would rather add an address up again
+  // for each copy than keep it.
+  static FM_DEVICE const char *summed_once(const char *address) {
+    return M::steps > 1 ? reinterpret_cast<const char *>(whole(int64_t(address))) : address;
+  }
+
   // (y, x) is the block's first cell.
   FM_DEVICE ring_loader(const fm_job &all, const fm_cell_box &cells, uint32_t memory, int y, int x)
-      : job(all), box(cells), shared(memory) {
+      : job(all), box(cells), shared(memory), outer_planes(around(0, reach(0))),
+        inner_planes(around(0, reach(0) - M::rz)) {
     const int first_row = -job.dense.ghost[1] - 1; // the low ghosts lie in the row before
     each_slot<K>([&](auto s) FM_LAMBDA {
       const int64_t first = box.first + first_row * box.row;
-      sources[s].first_plane = component_of(job, s, 0) + first * pitch_of(job, s);
+      sources[s].first_plane = summed_once(component_of(job, s, 0) + first * pitch_of(job, s));
       sources[s].plane_bytes = int(box.plane) * pitch_of(job, s);
     });
 #pragma unroll
@@ -152,14 +177,15 @@ template <class M> struct ring_loader {
     using R = ring<M, S>;
     constexpr int lag = R::has_halo ? 0 : M::rz, bytes = sizeof(typename R::packet);
     const int z = box.begin[0] - M::steps * M::rz - lag + round;
-    if (!is_near(0, z, 1, reach(0) - lag)) return;
-    const bool has_halo = M::has_corners || is_near(0, z, 1, reach(0) - M::rz);
-    const uint32_t own =
+    if (!(lag ? inner_planes : outer_planes).holds(z)) return;
+    const bool has_halo = M::has_corners || M::steps > 1 || inner_planes.holds(z);
+    uint32_t own =
         threadIdx.x / FM_WARP_THREADS * M::rows * R::pitch + threadIdx.x % FM_WARP_THREADS;
+    if (M::steps > 1) own = whole(own);
     const char *first = sources[s].first_plane + int64_t(wrapped(0, z)) * sources[s].plane_bytes;
 #pragma unroll
     for (int c = 0; c < S::components; c++) {
-      const char *plane = first + bytes_to_component(job, s, c);
+      const char *plane = summed_once(first + bytes_to_component(job, s, c));
 #pragma unroll
       for (int k = 0; k < (R::has_halo ? loads : M::rows); k++) {
         const bool is_own = k < M::rows;
