@@ -31,6 +31,15 @@ static fm_status check_gpus(const fmb_session *session) {
                  session->options.require_gpus, gpus);
 }
 
+/* The library would refuse a wrong one in each case, as if the case had failed. */
+static fm_status check_transport_override(void) {
+  static const fm_axis axis = FM_TRANSPORT_AXIS(true);
+  const char *name = getenv("FIELDMARK_TRANSPORT");
+  fmk_values values;
+  if (!name || !*name || fmk_values_parse(&axis, name, &values) == FM_OK) return FM_OK;
+  return FM_FAIL(FM_ERROR_ARGUMENT, "FIELDMARK_TRANSPORT: %s", fm_error_message());
+}
+
 json_t *fmb_session_context(const fmb_session *session) {
   int count;
   const fm_checked_kernel *catalogue = fm_catalogue(&count);
@@ -40,6 +49,7 @@ json_t *fmb_session_context(const fmb_session *session) {
 
 fm_status fmb_session_begin(fmb_session *session) {
   const fmb_machine *machine = &session->machine;
+  FM_TRY(fmv_team_agree(&machine->world.all, check_transport_override()));
   FM_TRY(check_gpus(session));
   FM_TRY(fmv_team_agree(&machine->world.all,
                         session->speaks ? fmb_outputs_check(session, NULL) : FM_OK));

@@ -5,6 +5,9 @@
 
 enum { MOST_NAMED = 2 };
 
+/* A rival that takes longer than this is no tie, though noise may hide that it is slower. */
+#define CLOSE 1.1
+
 /* Remarks, with semicolons between them. */
 typedef struct remarks {
   FILE *out;
@@ -29,19 +32,30 @@ static void write_rival(FILE *out, const fmb_stored_case *winner, const fmb_stor
   }
 }
 
-static void remark_on_rivals(remarks *r, const fmb_contest *contest, const char *const *choices) {
-  const fmb_stored_case *winner = *contest->cases, *beaten = NULL;
+/* Names the rivals that the winner has not beaten: those that come close, or the others. */
+static void remark_on_ties(remarks *r, const fmb_contest *contest, const char *const *choices,
+                           bool are_close) {
+  const fmb_stored_case *winner = *contest->cases;
   int ties = 0;
   for (int k = 1; k < contest->entrants; k++) {
     const fmb_stored_case *rival = contest->cases[k];
-    if (!fmb_is_tie(winner, rival)) {
-      if (!beaten) beaten = rival;
-    } else if (++ties <= MOST_NAMED) {
-      fputs(ties == 1 ? "in a tie with " : ", ", ties == 1 ? next_remark(r) : r->out);
-      write_rival(r->out, winner, rival, choices);
-    }
+    const bool is_close = rival->seconds <= CLOSE * winner->seconds;
+    if (!fmb_is_tie(winner, rival) || is_close != are_close || ++ties > MOST_NAMED) continue;
+    if (ties == 1)
+      fputs(are_close ? "in a tie with " : "too noisy to tell from ", next_remark(r));
+    else
+      fputs(are_close ? ", with " : ", from ", r->out);
+    write_rival(r->out, winner, rival, choices);
   }
   if (ties > MOST_NAMED) fprintf(r->out, " and %d more", ties - MOST_NAMED);
+}
+
+static void remark_on_rivals(remarks *r, const fmb_contest *contest, const char *const *choices) {
+  const fmb_stored_case *winner = *contest->cases, *beaten = NULL;
+  for (int k = 1; k < contest->entrants && !beaten; k++)
+    if (!fmb_is_tie(winner, contest->cases[k])) beaten = contest->cases[k];
+  remark_on_ties(r, contest, choices, true);
+  remark_on_ties(r, contest, choices, false);
   if (beaten) {
     write_rival(next_remark(r), winner, beaten, choices);
     fprintf(r->out, " takes %.0f%% longer", 100 * (beaten->seconds / winner->seconds - 1));

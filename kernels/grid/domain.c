@@ -120,14 +120,6 @@ fm_status fmk_domain_decompose(const fm_case *c, const char *split, const char *
   return status;
 }
 
-fm_box fmk_box_meet(fm_box a, fm_box b) {
-  for (int axis = 0; axis < FM_MAX_GRID_DIMS; axis++) {
-    if (b.begin[axis] > a.begin[axis]) a.begin[axis] = b.begin[axis];
-    if (b.end[axis] < a.end[axis]) a.end[axis] = b.end[axis];
-  }
-  return a;
-}
-
 fm_status fmk_domain_each(const fm_case *c, const char *split, const char *patches,
                           fmk_domain domain, fm_patch_visitor visit, void *user) {
   fm_decomposition *made = NULL;

@@ -28,9 +28,6 @@ void fmk_domain_clear(fmk_domain *domain);
 fm_status fmk_domain_decompose(const fm_case *c, const char *split, const char *patches,
                                fmk_domain domain, fm_decomposition **decomposition);
 
-/* The cells of both boxes. It may end before it begins. */
-fm_box fmk_box_meet(fm_box a, fm_box b);
-
 /* Visits all ranks' patches under that split, in order. `visit` may be NULL, to check the split. */
 fm_status fmk_domain_each(const fm_case *c, const char *split, const char *patches,
                           fmk_domain domain, fm_patch_visitor visit, void *user);

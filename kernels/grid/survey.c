@@ -15,13 +15,6 @@ typedef struct walk {
   double share;
 } walk;
 
-double fmk_box_cells(fm_box box) {
-  double cells = 1;
-  for (int axis = 0; axis < FM_MAX_GRID_DIMS; axis++)
-    cells *= fmax((double)(box.end[axis] - box.begin[axis]), 0);
-  return cells;
-}
-
 static fm_status add_ghosts(void *user, const fm_ghost_region *region) {
   const walk *w = user;
   const fmk_traffic *traffic = w->traffic;
@@ -59,6 +52,7 @@ static fm_status add_rank(void *user, fmk_inbox *inbox) {
   w.inbox = inbox;
   FM_TRY(fm_decomposition_each_owned(w.decomposition, inbox->rank, add_patch, &w));
   survey->share = fmax(survey->share, fmin(w.share, 1));
+  survey->idle_ranks += w.patches == 0;
   if (w.patches > survey->patches) survey->patches = w.patches;
   return FM_OK;
 }
@@ -66,6 +60,7 @@ static fm_status add_rank(void *user, fmk_inbox *inbox) {
 fm_status fmk_domain_survey(const fm_case *c, const char *split, const char *patches,
                             fmk_domain domain, const fmk_traffic *traffic, fm_survey *survey) {
   fm_decomposition *decomposition;
+  survey->idle_ranks = 0;
   FM_TRY(fmk_domain_decompose(c, split, patches, domain, &decomposition));
   walk first = {.decomposition = decomposition, .traffic = traffic, .all_cells = domain.cells};
   const fm_status status = fmk_survey_ranks(c, survey, add_rank, &first);

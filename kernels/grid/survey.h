@@ -19,7 +19,21 @@ typedef struct fmk_traffic {
   const void *user;
 } fmk_traffic;
 
-double fmk_box_cells(fm_box box);
+/* The cells of both boxes. It may end before it begins. */
+static inline fm_box fmk_box_meet(fm_box a, fm_box b) {
+  for (int axis = 0; axis < FM_MAX_GRID_DIMS; axis++) {
+    if (b.begin[axis] > a.begin[axis]) a.begin[axis] = b.begin[axis];
+    if (b.end[axis] < a.end[axis]) a.end[axis] = b.end[axis];
+  }
+  return a;
+}
+
+static inline double fmk_box_cells(fm_box box) {
+  double cells = 1;
+  for (int axis = 0; axis < FM_MAX_GRID_DIMS; axis++)
+    cells *= box.end[axis] > box.begin[axis] ? (double)(box.end[axis] - box.begin[axis]) : 0;
+  return cells;
+}
 
 /* Answers for the decomposition that the axes of these names make of a domain. */
 fm_status fmk_domain_survey(const fm_case *c, const char *split, const char *patches,

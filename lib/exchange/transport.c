@@ -1,7 +1,7 @@
 /* The table of transports, and the choice of one by a caller or the environment. */
 #include "exchange/transport.h"
 
-#include <string.h>
+#include <strings.h>
 
 #define VARIABLE "FIELDMARK_TRANSPORT"
 
@@ -26,7 +26,7 @@ static fm_status choose_own(const char *who, fm_transport asked, fm_transport *c
   const char *name = getenv(VARIABLE);
   if (asked != FM_TRANSPORT_AUTO || !name || !*name) return FM_OK;
   int id = 0;
-  while (id < TRANSPORTS && strcmp(name, name_of(id)) != 0) id++;
+  while (id < TRANSPORTS && strcasecmp(name, name_of(id)) != 0) id++;
   FM_REQUIRE(id < TRANSPORTS,
              "%s: " VARIABLE " is '%.64s'; it must be auto, staged, direct, ipc or nccl", who,
              name);

@@ -3,6 +3,7 @@
  * blocks, and the host repeats it for one that does not pass, to say what is wrong. */
 #include "engine/trial.h"
 
+#include "engine/coverage.h"
 #include "engine/footprint.h"
 #include "engine/host_memory.h"
 #include "engine/image.h"
@@ -197,17 +198,18 @@ static fm_status check_memory(fmv_trial *trial, const fmv_footprint *intact, fmv
 
 /* Boxes that leave part of an output out would let it go unchecked. */
 static fm_status check_coverage(const fmv_trial *trial) {
+  fm_status status = FM_OK;
   for (int k = 0; k < trial->problem.array_count; k++) {
     if (!trial->values->expected[k] || trial->problem.array[k].flags & FM_ARRAY_STRUCTURE) continue;
-    uint64_t covered = 0;
+    fmv_coverage covered = {0};
     for (const fmv_box *box = trial->boxes.at; box < trial->boxes.at + trial->boxes.count; box++)
-      if (box->array == k && box->kind == FMV_ELEMENTS) covered += (uint64_t)box->locator.count;
-    if (fmv_trial_spreads(trial, k)) covered = fmv_team_sum(trial->team, covered);
-    FM_REQUIRE(covered == (uint64_t)trial->count[k],
-               "the boxes of %s hold %" PRIu64 " elements, not its %" PRId64,
-               trial->problem.array[k].name, covered, trial->count[k]);
+      if (box->array == k && box->kind == FMV_ELEMENTS)
+        fmv_locator_each_range(&box->locator, true, fmv_coverage_add, &covered);
+    const fmv_team *sharers = fmv_trial_spreads(trial, k) ? trial->team : NULL;
+    if (fmv_coverage_require(covered, sharers, "the boxes", &trial->problem.array[k]) != FM_OK)
+      status = FM_ERROR_ARGUMENT; /* but the other ranks may go on to the next array */
   }
-  return FM_OK;
+  return status;
 }
 
 /* Gives every rank the outcome of the lowest that failed, or else rank 0's. */

@@ -188,6 +188,26 @@ fmv_locator fmv_locate_padding(const fmv_locator *box) {
                        .pitch = {box->tile_bytes, 1}};
 }
 
+/* A box's last axes have consecutive positions, as far as they are whole. */
+fm_status fmv_locator_each_range(const fmv_locator *box, bool is_own, fm_range_visitor visit,
+                                 void *user) {
+  if (box->segments) {
+    const int64_t components = box->extent[1] * box->extent[2];
+    for (const fmv_segment *s = box->segments; s < box->segments + box->segment_count; s++)
+      FM_TRY(visit(user, s->position * components, (s[1].before - s->before) * components, is_own));
+    return FM_OK;
+  }
+  int64_t length = 1;
+  for (int axis = box->ndim - 1; axis >= 0 && box->global_pitch[axis] == length; axis--)
+    length *= box->extent[axis];
+  for (int64_t from = 0; from < box->count; from += length) {
+    int64_t offset, position;
+    fmv_locator_block(box, from, 1, &offset, &position);
+    FM_TRY(visit(user, position, length, is_own));
+  }
+  return FM_OK;
+}
+
 void fmv_locator_bounds(const fmv_locator *l, int64_t *begin, int64_t *end) {
   if (l->starts) {
     fmv_block_of_rows(l, l->count - 1, 1, end, begin);

@@ -48,6 +48,10 @@ FM_EXTERN void fmv_locate_segments(const fm_array *array, const fm_placement *pl
 /* The bytes of padding after a box's entry in each of its tiles. */
 FM_EXTERN fmv_locator fmv_locate_padding(const fmv_locator *box);
 
+/* Visits the ranges of positions that a box holds. */
+FM_EXTERN fm_status fmv_locator_each_range(const fmv_locator *box, bool is_own,
+                                           fm_range_visitor visit, void *user);
+
 /* The range of offsets from `base` that a box that is not empty takes. */
 FM_EXTERN void fmv_locator_bounds(const fmv_locator *locator, int64_t *begin, int64_t *end);
 

@@ -14,6 +14,17 @@
  * rightly be nothing but that byte, so the second settles it. */
 enum { UNWRITTEN = 0x6b, UNWRITTEN_AGAIN = 0x6d };
 
+enum { NO_MISUSE, READ_OUTSIDE, READ_UNKNOWN, OUT_OF_STEP };
+
+static const char *const misuses[] = {
+    [READ_OUTSIDE] = "calls fm_ref_read outside its inputs",
+    [READ_UNKNOWN] = "reads another rank's scalar of an array that steps, beyond the halo; name "
+                     "that in `name_share`, and flag the array FM_ARRAY_NAMED_SHARE",
+    [OUT_OF_STEP] = "makes other collective calls on some ranks than on the rest"};
+
+/* The collective calls, and the reference's end. */
+enum { TOTAL, WRAPPED_TOTAL, RECEIVE, END };
+
 /* What lies behind an fm_arrays. */
 typedef struct referral {
   fm_arrays shown;
@@ -25,19 +36,33 @@ typedef struct referral {
   fmv_parcels sent;
   fm_ref_move *received;
   fm_status status;
-  bool has_strayed; /* whether the reference has read what is no part of an input */
+  int misuse; /* the latest */
+  bool is_out_of_step;
 } referral;
 
 static referral *referral_of(const fm_arrays *arrays) {
   return (referral *)arrays;
 }
 
-static void read_unheld(const referral *r, int k, int64_t first, int64_t count, void *scalars) {
-  const fm_array *array = &r->shown.problem->array[k];
-  if (r->trial->values->has_stepped && array->role == FM_ROLE_IN_PLACE)
-    memset(scalars, 0xff, (size_t)(count * fm_type_size(array->type)));
-  else
-    fmv_input_make(r->trial, k, &r->recipe[k], first, count, scalars);
+/* A reference may run on several threads. */
+static void note_misuse(referral *r, int misuse) {
+#pragma omp critical
+  r->misuse = misuse;
+}
+
+/* Whether all ranks are at the same call. Once they are not, none makes another, so none hangs. */
+static bool meet(referral *r, int call) {
+  if (r->is_out_of_step) return false;
+  const double latest = fmv_team_max(r->team, call, NULL);
+  r->is_out_of_step = latest != -fmv_team_max(r->team, -call, NULL);
+  if (r->is_out_of_step) note_misuse(r, OUT_OF_STEP);
+  return !r->is_out_of_step;
+}
+
+static void read_unheld(referral *r, int k, int64_t first, int64_t count, void *scalars) {
+  if (r->trial->values->has_stepped && r->shown.problem->array[k].role == FM_ROLE_IN_PLACE)
+    note_misuse(r, READ_UNKNOWN);
+  fmv_input_make(r->trial, k, &r->recipe[k], first, count, scalars);
 }
 
 static bool is_in_input(const referral *r, int k, int64_t first, int64_t count) {
@@ -49,8 +74,7 @@ void fm_ref_read(const fm_arrays *arrays, int array, int64_t first, int64_t coun
   referral *r = referral_of(arrays);
   if (count == 0) return;
   if (!is_in_input(r, array, first, count)) {
-#pragma omp atomic write
-    r->has_strayed = true;
+    note_misuse(r, READ_OUTSIDE);
     return;
   }
   const fm_ref_ranges held = fmv_ranges_of(&r->trial->share[array].held);
@@ -75,11 +99,13 @@ int64_t fm_ref_place(const fm_arrays *arrays, int array, int64_t position) {
 }
 
 long double fm_ref_total(const fm_arrays *arrays, fm_op op, long double partial) {
-  return fmv_team_total(referral_of(arrays)->team, op, partial);
+  referral *r = referral_of(arrays);
+  return meet(r, TOTAL) ? fmv_team_total(r->team, op, partial) : partial;
 }
 
 uint64_t fm_ref_wrapped_total(const fm_arrays *arrays, uint64_t partial) {
-  return fmv_team_sum(referral_of(arrays)->team, partial);
+  referral *r = referral_of(arrays);
+  return meet(r, WRAPPED_TOTAL) ? fmv_team_sum(r->team, partial) : partial;
 }
 
 void fm_ref_send(const fm_arrays *arrays, fm_ref_move move) {
@@ -93,6 +119,8 @@ const fm_ref_move *fm_ref_receive(const fm_arrays *arrays, int array, int64_t *c
   const fmv_ownership ownership = {r->team, r->trial->count[array], r->own[array]};
   free(r->received);
   r->received = NULL;
+  *count = 0;
+  if (!meet(r, RECEIVE)) return NULL;
   r->status = fmv_directory_route(&ownership, r->status, &r->sent);
   if (r->status == FM_OK)
     r->status = fmv_host_alloc(r->sent.count * (int64_t)sizeof *r->received, (void **)&r->received);
@@ -116,6 +144,7 @@ static void run_reference(referral *r, uint8_t paint) {
     for (int64_t i = 0; i < count; i++) magnitude[i] = -1;
   }
   r->trial->reference(arrays);
+  meet(r, END);
 }
 
 static bool is_all(const referral *r, int k, uint8_t paint) {
@@ -153,8 +182,8 @@ static fm_status refer(referral *r) {
     has_suspect |= is_suspect[k] = is_all(r, k, UNWRITTEN);
   if (fmv_team_max(r->team, has_suspect, NULL) > 0) run_reference(r, UNWRITTEN_AGAIN);
   FM_TRY(r->status);
-  FM_REQUIRE(!r->has_strayed, "the reference of %s calls fm_ref_read outside its inputs",
-             r->shown.c->kernel->name);
+  FM_REQUIRE(r->misuse == NO_MISUSE, "the reference of %s %s", r->shown.c->kernel->name,
+             misuses[r->misuse]);
   for (int k = 0; k < problem->array_count; k++) {
     FM_REQUIRE(!is_suspect[k] || !is_all(r, k, UNWRITTEN_AGAIN),
                "the reference of %s wrote nothing to its output %s", r->shown.c->kernel->name,

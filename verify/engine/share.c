@@ -25,25 +25,6 @@ fm_status fmv_share_add(void *share, int64_t first, int64_t count, bool is_own) 
   return is_own ? add_to(&s->own, range) : FM_OK;
 }
 
-/* The scalars of a box that have consecutive positions: its last axes, as far as they are whole. */
-static int64_t run_length(const fmv_locator *box) {
-  int64_t length = 1;
-  if (box->segments) return length;
-  for (int axis = box->ndim - 1; axis >= 0 && box->global_pitch[axis] == length; axis--)
-    length *= box->extent[axis];
-  return length;
-}
-
-fm_status fmv_share_add_box(fmv_share *share, const fmv_locator *box, bool is_own) {
-  const int64_t length = run_length(box);
-  for (int64_t from = 0; from < box->count; from += length) {
-    int64_t offset, position;
-    fmv_locator_block(box, from, 1, &offset, &position);
-    FM_TRY(fmv_share_add(share, position, length, is_own));
-  }
-  return FM_OK;
-}
-
 static void merge(fmv_range_list *list) {
   int64_t kept = 0;
   fmv_sort_by_first(list->at, list->count, sizeof *list->at);

@@ -5,7 +5,6 @@
 #define FMV_SHARE_H
 
 #include "engine/list.h"
-#include "engine/locator.h"
 #include "ranges.h"
 
 typedef FMV_LIST(fm_ref_range) fmv_range_list;
@@ -18,7 +17,6 @@ typedef struct fmv_share {
 
 /* An fm_range_visitor, whose `user` is the share. */
 fm_status fmv_share_add(void *share, int64_t first, int64_t count, bool is_own);
-fm_status fmv_share_add_box(fmv_share *share, const fmv_locator *box, bool is_own);
 
 /* Sorts and merges the ranges, and gives them their places. */
 void fmv_share_seal(fmv_share *share);

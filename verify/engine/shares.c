@@ -1,6 +1,7 @@
 /* Finds a trial's shares, and fills their halos. */
 #include "engine/trial.h"
 
+#include "engine/coverage.h"
 #include "engine/directory.h"
 
 #include <inttypes.h>
@@ -20,7 +21,7 @@ static fm_status add_boxes(const fmv_trial *trial, int k, bool with_ghosts, fmv_
     const bool is_own = box->kind == FMV_ELEMENTS;
     const bool is_ghost = box->kind != FMV_ZERO_GHOSTS && box->kind != FMV_WORK_SPACE;
     if (box->array == k && (is_own || (with_ghosts && is_ghost)))
-      FM_TRY(fmv_share_add_box(share, &box->locator, is_own));
+      FM_TRY(fmv_locator_each_range(&box->locator, is_own, fmv_share_add, share));
   }
   return FM_OK;
 }
@@ -63,13 +64,10 @@ static fm_status find_share(fmv_trial *trial, int k) {
 /* No reference would compute what no rank owns. */
 static fm_status check_owned(const fmv_trial *trial, int k) {
   const fmv_range_list *own = &trial->share[k].own;
-  uint64_t owned = 0;
-  for (int64_t r = 0; r < own->count; r++) owned += (uint64_t)own->at[r].count;
-  owned = fmv_team_sum(trial->team, owned);
-  FM_REQUIRE(owned == (uint64_t)trial->count[k],
-             "the ranks' shares of %s own %" PRIu64 " scalars, not its %" PRId64,
-             trial->problem.array[k].name, owned, trial->count[k]);
-  return FM_OK;
+  fmv_coverage owned = {0};
+  for (int64_t r = 0; r < own->count; r++)
+    fmv_coverage_add(&owned, own->at[r].first, own->at[r].count, true);
+  return fmv_coverage_require(owned, trial->team, "the ranks' own parts", &trial->problem.array[k]);
 }
 
 fm_status fmv_trial_find_shares(fmv_trial *trial) {

@@ -20,6 +20,7 @@ typedef struct fm_survey {
 
   double share; /* the fraction of an array, ghosts included. It starts as 1 / ranks */
   int64_t patches;
+  int64_t idle_ranks; /* how many of them have no patch */
 
   /* Of what the rank receives in one exchange. */
   int64_t neighbours;
@@ -38,7 +39,8 @@ typedef struct fm_sharing {
   void (*refine)(const fm_run *run, int array, uint64_t seed, int64_t first, int64_t count,
                  void *data);
 
-  /* Answers from the case alone, without its ranks or its arrays. */
+  /* Answers from the case alone, without its ranks or its arrays. The axes `transport`, `overlap`
+   * and `placement` must make no difference. */
   fm_status (*survey)(const fm_case *c, fm_survey *survey);
 } fm_sharing;
 

@@ -37,7 +37,7 @@ typedef struct fm_arrays {
 typedef void (*fm_reference)(const fm_arrays *arrays);
 
 /* Copies `count` scalars of an input from the position `first` on, whether the rank holds them or
- * not: it generates the others. After a step, those are unknown, and have every bit set. */
+ * not: it generates the others. But an array that steps must be read within the share. */
 FM_API void fm_ref_read(const fm_arrays *arrays, int array, int64_t first, int64_t count,
                         void *scalars);
 

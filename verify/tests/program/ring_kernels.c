@@ -26,6 +26,7 @@ static fm_status set_up(fm_run *run) {
   const int64_t n = fm_case_count(run->c, "n");
   own->first = n * run->rank / run->ranks;
   own->count = n * (run->rank + 1) / run->ranks - own->first;
+  if (fm_case_is(run->c, "bug", "overlap")) own->first = 0;
   return fm_alloc(run->ctx, FM_SPACE_HOST, own->count * 4, (void **)&own->x);
 }
 
@@ -83,6 +84,7 @@ static void reference(const fm_arrays *arrays) {
       const uint32_t sum = ((const uint32_t *)arrays->in[X])[range->place + i] + next;
       total += ((uint32_t *)arrays->out[X])[range->place + i] = sum;
     }
+  if (fm_case_is(arrays->c, "bug", "no_total") && own.at->first > 0) return;
   *(uint64_t *)arrays->out[TOTAL] = fm_ref_wrapped_total(arrays, total);
 }
 
@@ -91,7 +93,7 @@ static const fm_axis axes[] = {
     {.name = "bug",
      .default_value = "none",
      .awkward = "none",
-     .choices = "none,stale,partial_total,no_halo,short_share,no_wrap"},
+     .choices = "none,stale,partial_total,no_halo,short_share,no_wrap,no_total,overlap"},
     {0}};
 
 #define RING_KERNEL                                                                                \

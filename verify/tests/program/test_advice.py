@@ -134,7 +134,7 @@ class Advice(ProgramTest):
         for time, factors, remark in [
                 (101.5, STEADY, "in a tie with overlap=off"),
                 (104, STEADY, "overlap=off takes 4% longer"),
-                (120, NOISY, "in a tie with overlap=off"),
+                (120, NOISY, "too noisy to tell from overlap=off"),
                 (108, [1], "in a tie with overlap=off; one repetition, so the noise is unknown"),
                 (150, [1],
                  "overlap=off takes 50% longer; one repetition, so the noise is unknown")]:
@@ -149,11 +149,11 @@ class Advice(ProgramTest):
     def test_patches_get_a_column_if_they_vary(self):
         [table] = self.advise(timed(100), *[timed(90 + k / 9, patches=k) for k in range(2, 7)])
         self.assertEqual((table[1]["patches"], table[1]["remarks"]), (
-            "2", "in a tie with patches=3, patches=4 and 2 more; patches=1 takes 11% longer"))
+            "2", "in a tie with patches=3, with patches=4 and 2 more; patches=1 takes 11% longer"))
 
     def test_the_reference_results_have_advice_and_a_verification_has_none(self):
         self.assertIn("Best layout: ", self.call("report", ROOT / "results/h200/bench.json").stdout)
-        done = self.call("report", ROOT / "results/h200/verify-ranks.json", code=2)
+        done = self.call("report", ROOT / "results/h200/verify-transports.json", code=2)
         self.assertIn("needs --out DIR", done.stderr)
 
     def test_a_sweep_ends_with_the_table_of_its_file(self):

@@ -9,7 +9,7 @@ from support import BIN, ProgramTest, settings, slow
 
 UNITS = {"B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12, "PB": 1e15}
 COLUMNS = {"gpu": (0, 10), "host": (11, 22), "patches": (23, 31), "neighbours": (32, 42),
-           "largest": (43, 58), "all": (59, 71)}
+           "largest": (43, 58), "all": (59, 71), "idle": (72, 82)}
 
 # Runs a command, and prints the most memory that it held.
 PEAK = ("import os, resource, subprocess, sys;"
@@ -40,9 +40,16 @@ class Shares(ProgramTest):
 
     def test_a_wrong_share_or_reference_fails(self):
         out = self.ring("verify", "ring.shares", *settings(n=1001, bug="all"), code=1)
-        self.assertIn("rank 2: the reference of ring.shares calls fm_ref_read outside", out)
-        self.assertIn("in single step 4, out.x[332] on rank 0: expected", out)
-        self.assertIn("the ranks' shares of x own 998 scalars, not its 1001", out)
+        for reason in ("rank 2: the reference of ring.shares calls fm_ref_read outside",
+                       "beyond the halo; name that in `name_share`",
+                       "makes other collective calls on some ranks",
+                       "the ranks' own parts of x hold 998 elements, not its 1001",
+                       "the ranks' own parts of x overlap"):
+            self.assertIn(reason, out)
+
+    def test_boxes_that_overlap_fail_though_their_sizes_add_up(self):
+        out = self.ring("verify", "ring.whole", *settings(n=1001, bug="overlap"), code=1)
+        self.assertIn("the boxes of x overlap", out)
 
     def test_a_dump_is_whole_either_way(self):
         x = np.arange(50, dtype=np.uint32) ** 3
@@ -136,6 +143,10 @@ class DryRun(ProgramTest):
         band = self.needs("rows.spmv", 32768, n=1000, scaling="weak")
         self.assertEqual((band["neighbours"], band["all"]), (1, 26 * 8))
 
+    def test_ranks_without_a_patch_are_counted(self):
+        self.assertEqual(self.needs("grid.heat", 100, shape="30x64x64", split="slabs")["idle"], 70)
+        self.assertEqual(self.needs("grid.heat", 100, shape="30x64x64")["idle"], 0)
+
     def test_a_shell_is_weighed_by_its_cells(self):
         shell = dict(domain="shell", shape="64x64x64", inner=0, outer=8)
         alone, shared = (self.needs("sparse.stencil", ranks, **shell) for ranks in (1, 27))
@@ -149,6 +160,8 @@ class DryRun(ProgramTest):
                 self.assertIn(f"  {kernel['name']}/", out)
 
     def test_bad_usage_is_refused(self):
+        unknown = self.call("run", "grid.heat", code=2, env={"FIELDMARK_TRANSPORT": "pigeon"})
+        self.assertRegex(unknown.stderr, "FIELDMARK_TRANSPORT.*pigeon")
         self.assertIn("needs --dry-run", self.call("bench", "--assume-ranks", 8, code=2).stderr)
         self.assertIn("more than --assume-ranks 8",
                       self.call("verify", "grid.heat", "--dry-run", "--assume-ranks", 8,
