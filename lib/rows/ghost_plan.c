@@ -9,6 +9,8 @@
 
 #define WHO "fm_ghost_plan_create"
 
+enum { GHOSTS_PER_BUCKET = 8 }; /* at least, on average; they fill a cache line */
+
 static bool is_own(const fm_ghost_plan *plan, int64_t row) {
   const int64_t *first = plan->first + fm_comm_rank(plan->options.comm);
   return row >= first[0] && row < first[1];
@@ -39,6 +41,17 @@ static fm_status list_ghosts(fm_ghost_plan *plan, const int64_t *wanted, int64_t
   return FM_OK;
 }
 
+static fm_status fill_buckets(const fmi_rank_list *ghosts, fmi_ghost_buckets *buckets) {
+  const int64_t last_row = ghosts->count ? ghosts->rows[ghosts->count - 1] : 0;
+  while (last_row >> buckets->shift > ghosts->count / GHOSTS_PER_BUCKET) buckets->shift++;
+  buckets->count = (last_row >> buckets->shift) + 1;
+  int64_t *start = buckets->start = fmi_calloc((size_t)buckets->count + 1, sizeof *start);
+  if (!start) return FM_ERROR_MEMORY;
+  for (int64_t k = 0; k < ghosts->count; k++) start[(ghosts->rows[k] >> buckets->shift) + 1]++;
+  for (int64_t b = 0; b < buckets->count; b++) start[b + 1] += start[b];
+  return FM_OK;
+}
+
 static fm_status prepare(fm_ghost_plan *plan, int64_t own_count, const int64_t *wanted,
                          int64_t count) {
   size_t ranks = (size_t)fm_comm_size(plan->options.comm);
@@ -62,6 +75,7 @@ static fm_status connect(fm_ghost_plan *plan, int64_t own_count, const int64_t *
   FM_TRY(fmi_comm_gather(comm, &own_count, plan->first + 1, sizeof own_count));
   for (int rank = 0; rank < ranks; rank++) plan->first[rank + 1] += plan->first[rank];
   fm_status status = list_ghosts(plan, wanted, count);
+  if (status == FM_OK) status = fill_buckets(&plan->ghosts, &plan->buckets);
   FM_TRY(fmi_comm_deliver(comm, status, plan->ghosts.rows, plan->ghosts.of_rank, sizeof(int64_t),
                           plan->lent.of_rank, (void **)&plan->lent.rows));
   for (int rank = 0; rank < ranks; rank++) plan->lent.count += plan->lent.of_rank[rank];
@@ -95,6 +109,7 @@ void fm_ghost_plan_destroy(fm_ghost_plan *plan) {
   free(plan->first);
   free(plan->ghosts.rows);
   free(plan->lent.rows);
+  free(plan->buckets.start);
   free(plan);
 }
 
@@ -112,6 +127,8 @@ const int64_t *fm_ghost_plan_rows(const fm_ghost_plan *plan) {
 int64_t fm_ghost_plan_local(const fm_ghost_plan *plan, int64_t row) {
   const int64_t *first = plan->first + fm_comm_rank(plan->options.comm);
   if (is_own(plan, row)) return row - first[0];
-  int64_t k = fmi_search(plan->ghosts.rows, 0, plan->ghosts.count, row);
-  return plan->ghosts.count && plan->ghosts.rows[k] == row ? first[1] - first[0] + k : -1;
+  if (row < 0 || row >> plan->buckets.shift >= plan->buckets.count) return -1;
+  const int64_t *bucket = plan->buckets.start + (row >> plan->buckets.shift);
+  const int64_t k = fmi_search(plan->ghosts.rows, bucket[0], bucket[1], row);
+  return k < bucket[1] && plan->ghosts.rows[k] == row ? first[1] - first[0] + k : -1;
 }

@@ -78,6 +78,24 @@ TEST(a_plan_numbers_the_distinct_rows_of_other_ranks) {
   fm_ghost_plan_destroy(plan);
 }
 
+TEST(ghosts_are_found_where_they_crowd_and_where_they_are_far_apart) {
+  enum { ROWS = 100000, SQUARES = 300 };
+  const int64_t lender = (int64_t)((fm_comm_rank(comm) + 1) % fm_comm_size(comm)) * ROWS;
+  const bool is_alone = fm_comm_size(comm) == 1;
+  int64_t wanted[SQUARES];
+  fm_ghost_plan *plan;
+  for (int64_t k = 0; k < SQUARES; k++) wanted[k] = lender + k * k;
+  OK(fm_ghost_plan_create(
+      ctx, ROWS, wanted, SQUARES,
+      &(fm_ghost_plan_options){.size = sizeof(fm_ghost_plan_options), .comm = comm}, &plan));
+  for (int64_t row = 0, ghosts = 0; row < ROWS; row++) {
+    const bool is_wanted = ghosts < SQUARES && row == ghosts * ghosts;
+    const int64_t as_ghost = is_wanted ? ROWS + ghosts++ : -1;
+    assert_int_equal(fm_ghost_plan_local(plan, lender + row), is_alone ? row : as_ghost);
+  }
+  fm_ghost_plan_destroy(plan);
+}
+
 TEST(tables_share_a_plan_and_padded_widths_travel_with_every_run) {
   fm_ghost_plan *plan = new_plan(true);
   int64_t first = fm_ghost_plan_first(plan, fm_comm_rank(comm));
@@ -164,6 +182,7 @@ TEST(csr_ghosts_of_other_widths_cannot_be_pushed) {
 }
 
 GROUP(ghost_rows, CASE(a_plan_numbers_the_distinct_rows_of_other_ranks),
+      CASE(ghosts_are_found_where_they_crowd_and_where_they_are_far_apart),
       CASE(tables_share_a_plan_and_padded_widths_travel_with_every_run),
       CASE(padded_rows_are_pushed_with_their_widths_in_the_order_of_the_ranks),
       CASE(csr_ghosts_of_other_widths_cannot_be_pushed))
