@@ -5,9 +5,11 @@ usage: checking-cost.py PROGRAM
 
 Each figure is the most for any rank of `fieldmark run` on the host back end: its peak resident
 memory, and its processor time as perf samples it. The time leaves out the system and MPI's own
-libraries, in which ranks that share a core wait for each other. It needs Open MPI, perf and 12 GB.
+libraries, in which ranks that share a core wait for each other. The table has the medians of three
+runs. It needs Open MPI, perf and 12 GB.
 """
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,6 +17,7 @@ from collections import Counter
 from pathlib import Path
 
 RANKS = (2, 32)
+RUNS = 3
 SAMPLES_A_SECOND = 1000
 CASES = ["grid.heat shape=160x160x160 steps=4",
          "grid.jacobi shape=128x128x128",
@@ -57,14 +60,19 @@ def measure(program: Path, case: str, ranks: int) -> tuple[float, float]:
     return max(map(int, peaks.split())) * 1024 / 1e6, max(counts.values()) / SAMPLES_A_SECOND
 
 
+def median_cost(program: Path, case: str, ranks: int) -> tuple[float, float]:
+    megabytes, seconds = zip(*(measure(program, case, ranks) for _ in range(RUNS)), strict=True)
+    return statistics.median(megabytes), statistics.median(seconds)
+
+
 def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
+    program = Path(sys.argv[1]).resolve()
     print("| Case, for each rank | MB on 2 ranks | On 32 | Ratio | Seconds on 2 ranks | On 32 | Ratio |")
     print("|---|---|---|---|---|---|---|")
     for case in CASES:
-        (few_mb, few_s), (many_mb, many_s) = (measure(Path(sys.argv[1]).resolve(), case, ranks)
-                                              for ranks in RANKS)
+        (few_mb, few_s), (many_mb, many_s) = (median_cost(program, case, ranks) for ranks in RANKS)
         print(f"| `{case}` | {few_mb:.0f} | {many_mb:.0f} | {many_mb / few_mb:.2f} "
               f"| {few_s:.2f} | {many_s:.2f} | {many_s / few_s:.2f} |", flush=True)
 
