@@ -69,7 +69,8 @@ def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     program = Path(sys.argv[1]).resolve()
-    print("| Case, for each rank | MB on 2 ranks | On 32 | Ratio | Seconds on 2 ranks | On 32 | Ratio |")
+    print("| Case, for each rank | MB on 2 ranks | On 32 | Ratio "
+          "| Seconds on 2 ranks | On 32 | Ratio |")
     print("|---|---|---|---|---|---|---|")
     for case in CASES:
         (few_mb, few_s), (many_mb, many_s) = (median_cost(program, case, ranks) for ranks in RANKS)

@@ -56,7 +56,8 @@ class Hardware(ProgramTest):
 
     def test_a_sweep_ends_with_its_best_layout(self):
         out = self.call("bench", "field.fill", *settings(layout="aos,soa", n="9,99"), *QUICK).stdout
-        best = r"Best layout: (aos|soa); (in a tie with |too noisy to tell from )?layout=(aos|soa).*\n"
+        tie = "in a tie with |too noisy to tell from "
+        best = rf"Best layout: (aos|soa); ({tie})?layout=(aos|soa).*\n"
         self.assertRegex(out, best + best + "4 passed")
 
     def test_every_built_in_suite_selects_cases(self):

@@ -70,7 +70,8 @@ class Shares(ProgramTest):
             f"sparse.stencil {sparse}\nsparse.lbm {sparse} steps=3\nsparse.insert {sparse}\n"
             f"sparse.remove {sparse} by=all\nsparse.rebalance {sparse}\n"
             f"rows.spmv {rows}\nrows.reduce {rows} op=max\n"
-            "grid.lbm shape=13x30x37 type=f32 walls=all steps=2 split=boxes layout=soa overlap=on\n")
+            "grid.lbm shape=13x30x37 type=f32 walls=all steps=2 split=boxes layout=soa "
+            "overlap=on\n")
         self.call("verify", "--suite", "s.suite", "--out", "v.json",
                   *settings(backend="host", impl="tuned", ranks="1,3", scaling="strong", patches=6,
                             boundary="periodic", transport="staged"), ranks=3)
