@@ -50,12 +50,16 @@ static void remark_on_ties(remarks *r, const fmb_contest *contest, const char *c
   if (ties > MOST_NAMED) fprintf(r->out, " and %d more", ties - MOST_NAMED);
 }
 
+static const fmb_stored_case *first_beaten(const fmb_contest *contest) {
+  for (int k = 1; k < contest->entrants; k++)
+    if (!fmb_is_tie(*contest->cases, contest->cases[k])) return contest->cases[k];
+  return NULL;
+}
+
 static void remark_on_rivals(remarks *r, const fmb_contest *contest, const char *const *choices) {
-  const fmb_stored_case *winner = *contest->cases, *beaten = NULL;
-  for (int k = 1; k < contest->entrants && !beaten; k++)
-    if (!fmb_is_tie(winner, contest->cases[k])) beaten = contest->cases[k];
   remark_on_ties(r, contest, choices, true);
   remark_on_ties(r, contest, choices, false);
+  const fmb_stored_case *winner = *contest->cases, *beaten = first_beaten(contest);
   if (beaten) {
     write_rival(next_remark(r), winner, beaten, choices);
     fprintf(r->out, " takes %.0f%% longer", 100 * (beaten->seconds / winner->seconds - 1));

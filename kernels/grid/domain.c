@@ -35,18 +35,15 @@ fm_status fmk_domain_of(const fm_case *c, int64_t width, fmk_domain *d) {
              "a grid has 1 to 3 axes, and shape has %d", shape.count);
   FM_REQUIRE(ghost.count == -1 || ghost.count == 1 || ghost.count == shape.count,
              "ghost needs one width, or one for each of the %d axes", shape.count);
+  int64_t grown[FM_MAX_GRID_DIMS];
+  fmk_weak_factors(c, shape.count, grown);
   *d = (fmk_domain){.ndim = shape.count, .cells = 1, .options = FM_DECOMPOSITION_OPTIONS};
-  for (int axis = 0; axis < d->ndim; axis++) {
+  for (int axis = 0; axis < shape.count; axis++) {
     FM_REQUIRE(shape.at[axis] <= INT32_MAX, "a grid's extents stay below 2^31");
-    d->shape[axis] = shape.at[axis];
+    d->shape[axis] = shape.at[axis] * grown[axis];
+    d->cells *= (double)d->shape[axis];
     d->options.ghost[axis] = ghost.count < 0 ? width : ghost.at[ghost.count > 1 ? axis : 0];
     d->options.periodic[axis] = fm_case_is(c, "boundary", "periodic");
-  }
-  int64_t grown[FM_MAX_GRID_DIMS];
-  fmk_weak_factors(c, d->ndim, grown);
-  for (int axis = 0; axis < d->ndim; axis++) {
-    d->shape[axis] *= grown[axis];
-    d->cells *= (double)d->shape[axis];
   }
   return FM_OK;
 }
