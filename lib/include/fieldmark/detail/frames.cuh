@@ -73,8 +73,10 @@ template <class K> void list_declared_frames(fm_cuda_body &body) {
   }
 }
 
-// Only code for Hopper or later waits in await_inputs. A graph takes such launches since CUDA 12.3.
-static inline bool can_start_early(const fm_cuda_frame *frame) {
+// Only a small job, in code for Hopper or later, waits in await_inputs. A graph takes such launches
+// since CUDA 12.3.
+static inline bool can_start_early(const fm_cuda_frame *frame, const fm_job *job) {
+  if (job->is_large) return false;
   constexpr int first_architecture = 90, first_cuda = 12030;
   cudaFuncAttributes attributes = {};
   int driver = 0;
@@ -96,7 +98,7 @@ static inline int launch_frame(const fm_cuda_frame *frame, const fm_cuda_shape *
   config.blockDim = dim3(shape->threads[2], shape->threads[1], shape->threads[0]);
   config.dynamicSmemBytes = size_t(shape->shared_bytes);
   config.stream = static_cast<cudaStream_t>(stream);
-  if (!shape->starts_early || !can_start_early(frame))
+  if (!shape->starts_early || !can_start_early(frame, job))
     return cudaLaunchKernel(frame->function, config.gridDim, config.blockDim, parameters,
                             config.dynamicSmemBytes, config.stream);
   cudaLaunchAttribute early = {};

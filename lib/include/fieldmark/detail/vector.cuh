@@ -27,12 +27,13 @@ template <class To, class From> FM_DEVICE To same_bits(From from) {
 
 // A launch may start before the last one has ended, and work out its addresses meanwhile. This
 // waits for that one, and lets the next start. The loader comes out of the wait, since the compiler
-// would otherwise move loads before it.
+// would otherwise move loads before it. A large job never starts early: it would gain nothing.
 FM_DEVICE fm_loader await_inputs(const fm_job &job) {
   uint32_t is_large = job.is_large;
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;"
-               : "+r"(is_large)::"memory");
+  if (!is_large)
+    asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;"
+                 : "+r"(is_large)::"memory");
 #endif
   return fm_loader(is_large);
 }
