@@ -8,6 +8,10 @@
 /* The first turn of each kind also loads its code. A gain must stand clear of the clock's noise. */
 enum { TURNS = 4, LEAST_GAIN_PERCENT = 4 };
 
+/* A turn's time includes a launch and a wait, which would hide what a short pass gains. So the last
+ * two turns take several passes each, up to this long. */
+enum { LONG_TURN_NANOSECONDS = 500000, MOST_TURN_PASSES = 8 };
+
 static const char *obstacle_in_kernel(const fmi_launch *l) {
   bool advances = false, has_reach = false;
   for (int slot = 0; slot < l->job.slot_count; slot++) {
@@ -68,7 +72,7 @@ static fm_status plan_own(const fm_plan *p, fmi_launch *l, const fmi_axes *axes,
 
 fm_status fmi_fusion_plan(const fm_plan *plan, fmi_launch *launch, const fmi_axes *axes,
                           fmi_fusion *fusion) {
-  *fusion = (fmi_fusion){.least = 2, .nanoseconds = {INT64_MAX, INT64_MAX}};
+  *fusion = (fmi_fusion){.least = 2, .turn_passes = 1, .nanoseconds = {INT64_MAX, INT64_MAX}};
   FM_TRY(fmi_comm_agree(plan->comm, plan_own(plan, launch, axes, fusion)));
   int64_t negated = -fusion->most;
   FM_TRY(fmi_comm_max(plan->comm, &negated));
@@ -77,11 +81,21 @@ fm_status fmi_fusion_plan(const fm_plan *plan, fmi_launch *launch, const fmi_axe
   return FM_OK;
 }
 
+int fmi_fusion_begin_turn(fmi_fusion *fusion, int64_t steps_left) {
+  if (fusion->turns_left == 2) {
+    const int64_t pass = fmi_max(fmi_min(fusion->nanoseconds[0], fusion->nanoseconds[1]), 1);
+    const int64_t wanted = fmi_min(LONG_TURN_NANOSECONDS / pass, MOST_TURN_PASSES);
+    const int64_t in_half_the_call = steps_left / 2 / fusion->most;
+    fusion->turn_passes = (int)fmi_max(fmi_min(wanted, in_half_the_call), 1);
+  }
+  return fusion->turn_passes * fusion->most;
+}
+
 /* A short pass is taken to cost as much as a full one. */
 fm_status fmi_fusion_record(fmi_fusion *fusion, const fm_comm *comm, int64_t nanoseconds) {
   int64_t *best = &fusion->nanoseconds[fmi_fusion_turn_is_fused(fusion)];
   FM_TRY(fmi_comm_max(comm, &nanoseconds));
-  *best = fmi_min(*best, nanoseconds);
+  *best = fmi_min(*best, nanoseconds / fusion->turn_passes);
   if (--fusion->turns_left > 0) return FM_OK;
   const int64_t step = fmi_max(fusion->nanoseconds[0] / fusion->most, 1);
   const int64_t pass = fusion->nanoseconds[1] * (100 + LEAST_GAIN_PERCENT) / 100;

@@ -125,12 +125,12 @@ static fm_status time_passes(fmi_passes passes, const fmi_stretch *stretch, int6
   return FM_OK;
 }
 
-/* The steps of a full pass, fused or singly. If graphs will replay the winner, a graph is what is
- * timed: otherwise single steps would be charged for their launches. */
-static fm_status take_timed_turn(fmi_step_call *call, bool uses_graphs) {
+/* Takes the steps fused or singly. If graphs will replay the winner, a graph is what is timed:
+ * otherwise single steps would be charged for their launches. */
+static fm_status take_timed_turn(fmi_step_call *call, int steps, bool uses_graphs) {
   fm_context *ctx = call->plan->ctx;
   fmi_stepper *s = call->plan->stepper;
-  const int steps = s->fusion.most, in_pass = fmi_fusion_turn_is_fused(&s->fusion) ? steps : 1;
+  const int in_pass = fmi_fusion_turn_is_fused(&s->fusion) ? s->fusion.most : 1;
   const fmi_passes passes = {call, steps, in_pass, in_pass};
   fmi_stretch turn = {.steps = steps, .starts_swapped = call->is_swapped};
   int64_t nanoseconds = 0;
@@ -145,13 +145,14 @@ static fm_status take_timed_turn(fmi_step_call *call, bool uses_graphs) {
 /* Until the turns are done, other steps are single. A caller's capture cannot time any. */
 fm_status fmi_replay_steps(fmi_step_call *call, int64_t steps) {
   fmi_stepper *s = call->plan->stepper;
-  const fmi_fusion *fusion = &s->fusion;
+  fmi_fusion *fusion = &s->fusion;
   s->replay.reason = find_obstacle(call, steps);
   const bool uses_graphs = !s->replay.reason;
   if (uses_graphs) FM_TRY(drop_stale_graphs(call));
   while (fusion->turns_left > 0 && steps >= fusion->most && !call->is_captured) {
-    steps -= fusion->most;
-    FM_TRY(take_timed_turn(call, uses_graphs));
+    const int in_turn = fmi_fusion_begin_turn(fusion, steps);
+    steps -= in_turn;
+    FM_TRY(take_timed_turn(call, in_turn, uses_graphs));
   }
   fmi_passes passes = {call, 0, fusion->turns_left > 0 ? 1 : fusion->most, fusion->least};
   for (bool is_new = false; steps > 0; steps -= passes.steps) {

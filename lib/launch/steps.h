@@ -25,6 +25,7 @@ typedef struct fmi_fusion {
   int least;          /* that are worth a fused pass */
   const char *reason; /* for single steps */
   int turns_left;
+  int turn_passes;        /* the full passes whose steps a turn takes */
   int64_t nanoseconds[2]; /* the best of `most` steps: single, and fused */
 } fmi_fusion;
 
@@ -142,6 +143,9 @@ void fmi_replay_describe(const fmi_replay *replay, char *text, size_t size);
 static inline bool fmi_fusion_turn_is_fused(const fmi_fusion *fusion) {
   return fusion->turns_left % 2 == 0;
 }
+
+/* Sets the length of the next turn, in a call that has `steps_left`, and returns its steps. */
+int fmi_fusion_begin_turn(fmi_fusion *fusion, int64_t steps_left);
 
 /* "; 4 steps in a pass", and so on. */
 void fmi_fusion_describe(const fmi_fusion *fusion, char *text, size_t size);

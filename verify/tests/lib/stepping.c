@@ -1,6 +1,8 @@
 /* Time steps on dense and sparse grids, on any number of ranks, against a model. */
 #include "lib/stepping_scene.h"
 
+#include "launch/steps.h"
+
 static const uint32_t salt = SALT;
 
 /* Returns whether the plan fuses. */
@@ -150,9 +152,32 @@ TEST(a_ghost_get_fills_constant_and_mirrored_faces) {
   fm_grid_destroy(grid);
 }
 
+/* Whether fused passes of 3 steps win in one call, on a clock that adds a wait to each turn. */
+static bool is_fusion_kept(int64_t steps, int64_t step_time, int64_t pass_time, int64_t wait_time) {
+  fmi_fusion fusion = {
+      .most = 3, .turns_left = 4, .turn_passes = 1, .nanoseconds = {INT64_MAX, INT64_MAX}};
+  while (fusion.turns_left > 0) {
+    const int taken = fmi_fusion_begin_turn(&fusion, steps);
+    const bool is_fused = fmi_fusion_turn_is_fused(&fusion);
+    const int64_t work = is_fused ? taken / 3 * pass_time : taken * step_time;
+    assert_in_range(taken, 3, steps);
+    steps -= taken;
+    OK(fmi_fusion_record(&fusion, comm, work + wait_time));
+  }
+  return fusion.most > 1;
+}
+
+TEST(the_wait_for_a_timed_turn_does_not_hide_what_short_passes_gain) {
+  assert_true(is_fusion_kept(24, 6000, 16800, 20000));
+  assert_false(is_fusion_kept(12, 6000, 16800, 20000)); /* it has steps for short turns only */
+  assert_false(is_fusion_kept(1000, 6000, 17900, 20000));
+  assert_true(is_fusion_kept(13, 260000, 330000, 20000));
+}
+
 GROUP(stepping, CASE(steps_follow_the_model_with_any_faces_patches_and_layout),
       CASE(fused_steps_give_the_bits_of_single_ones),
       CASE(fused_steps_are_right_on_high_and_narrow_grids),
+      CASE(the_wait_for_a_timed_turn_does_not_hide_what_short_passes_gain),
       CASE(the_same_bodies_step_on_twin_sparse_grids_and_follow_their_changes),
       CASE(interior_and_rim_of_a_sparse_grid_make_up_all_its_cells),
       CASE(a_ghost_get_fills_constant_and_mirrored_faces))
