@@ -28,12 +28,15 @@ template <class To, class From> FM_DEVICE To same_bits(From from) {
 // A launch may start before the last one has ended, and work out its addresses meanwhile. This
 // waits for that one, and lets the next start. The loader comes out of the wait, since the compiler
 // would otherwise move loads before it. A large job never starts early: it would gain nothing.
+// That test is in the assembly, since an `if` around it slows sparse stencils by 4%.
 FM_DEVICE fm_loader await_inputs(const fm_job &job) {
   uint32_t is_large = job.is_large;
 #if __CUDA_ARCH__ >= 900
-  if (!is_large)
-    asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;"
-                 : "+r"(is_large)::"memory");
+  asm volatile("{ .reg .pred is_small;\n\t"
+               "setp.eq.u32 is_small, %0, 0;\n\t"
+               "@is_small griddepcontrol.wait;\n\t"
+               "@is_small griddepcontrol.launch_dependents; }"
+               : "+r"(is_large)::"memory");
 #endif
   return fm_loader(is_large);
 }
