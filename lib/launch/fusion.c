@@ -6,10 +6,10 @@
 #include <stdio.h>
 
 /* The first turn of each kind also loads its code. A gain must stand clear of the clock's noise. */
-enum { TURNS = 4, LEAST_GAIN_PERCENT = 4 };
+enum { TURNS = 6, LEAST_GAIN_PERCENT = 4 };
 
-/* A turn's time includes a launch and a wait, which would hide what a short pass gains. So the last
- * two turns take several passes each, up to this long. */
+/* A turn's time includes a launch and a wait, which would hide what a short pass gains. So after
+ * the first pair, turns take several passes each, up to this long. */
 enum { LONG_TURN_NANOSECONDS = 500000, MOST_TURN_PASSES = 8 };
 
 static const char *obstacle_in_kernel(const fmi_launch *l) {
@@ -82,7 +82,8 @@ fm_status fmi_fusion_plan(const fm_plan *plan, fmi_launch *launch, const fmi_axe
 }
 
 int fmi_fusion_begin_turn(fmi_fusion *fusion, int64_t steps_left) {
-  if (fusion->turns_left == 2) {
+  const bool begins_later_pair = fusion->turns_left < TURNS && fmi_fusion_turn_is_fused(fusion);
+  if (begins_later_pair) {
     const int64_t pass = fmi_max(fmi_min(fusion->nanoseconds[0], fusion->nanoseconds[1]), 1);
     const int64_t wanted = fmi_min(LONG_TURN_NANOSECONDS / pass, MOST_TURN_PASSES);
     const int64_t in_half_the_call = steps_left / 2 / fusion->most;

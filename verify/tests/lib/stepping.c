@@ -152,11 +152,13 @@ TEST(a_ghost_get_fills_constant_and_mirrored_faces) {
   fm_grid_destroy(grid);
 }
 
-/* Whether fused passes of 3 steps win in one call, on a clock that adds a wait to each turn. */
-static bool is_fusion_kept(int64_t steps, int64_t step_time, int64_t pass_time, int64_t wait_time) {
+/* Whether fused passes of 3 steps win, on a clock that adds a wait to each turn. */
+static bool is_fusion_kept(int64_t steps_in_call, int64_t step_time, int64_t pass_time,
+                           int64_t wait_time) {
   fmi_fusion fusion = {
-      .most = 3, .turns_left = 4, .turn_passes = 1, .nanoseconds = {INT64_MAX, INT64_MAX}};
-  while (fusion.turns_left > 0) {
+      .most = 3, .turns_left = 6, .turn_passes = 1, .nanoseconds = {INT64_MAX, INT64_MAX}};
+  for (int64_t steps = 0; fusion.turns_left > 0;) {
+    if (steps < 3) steps = steps_in_call;
     const int taken = fmi_fusion_begin_turn(&fusion, steps);
     const bool is_fused = fmi_fusion_turn_is_fused(&fusion);
     const int64_t work = is_fused ? taken / 3 * pass_time : taken * step_time;
@@ -169,9 +171,9 @@ static bool is_fusion_kept(int64_t steps, int64_t step_time, int64_t pass_time, 
 
 TEST(the_wait_for_a_timed_turn_does_not_hide_what_short_passes_gain) {
   assert_true(is_fusion_kept(24, 6000, 16800, 20000));
-  assert_false(is_fusion_kept(12, 6000, 16800, 20000)); /* it has steps for short turns only */
+  assert_false(is_fusion_kept(6, 6000, 16800, 20000)); /* it has steps for short turns only */
   assert_false(is_fusion_kept(1000, 6000, 17900, 20000));
-  assert_true(is_fusion_kept(13, 260000, 330000, 20000));
+  assert_true(is_fusion_kept(4, 260000, 330000, 20000));
 }
 
 GROUP(stepping, CASE(steps_follow_the_model_with_any_faces_patches_and_layout),
