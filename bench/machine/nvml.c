@@ -90,8 +90,16 @@ fmb_gpu_health fmb_nvml_health(const fmb_gpu *gpu) {
                               : -1};
 }
 
-bool fmb_nvml_is_throttled(const fmb_gpu *gpu) {
+static bool is_held_down_by(const fmb_gpu *gpu, unsigned long long causes) {
   unsigned long long reasons = 0;
-  return is_ready(gpu) && nvml.throttle_reasons(nvml.device, &reasons) == 0 &&
-         reasons & (POWER_CAP | SLOWDOWN | SOFTWARE_THERMAL | HARDWARE_THERMAL | POWER_BRAKE);
+  return is_ready(gpu) && nvml.throttle_reasons(nvml.device, &reasons) == 0 && reasons & causes;
+}
+
+bool fmb_nvml_is_throttled(const fmb_gpu *gpu) {
+  return is_held_down_by(gpu,
+                         POWER_CAP | SLOWDOWN | SOFTWARE_THERMAL | HARDWARE_THERMAL | POWER_BRAKE);
+}
+
+bool fmb_nvml_is_at_power_cap(const fmb_gpu *gpu) {
+  return is_held_down_by(gpu, POWER_CAP);
 }

@@ -22,5 +22,6 @@ fmb_gpu_health fmb_nvml_health(const fmb_gpu *gpu);
 
 /* Whether power, heat or the board is holding the clocks down right now. */
 bool fmb_nvml_is_throttled(const fmb_gpu *gpu);
+bool fmb_nvml_is_at_power_cap(const fmb_gpu *gpu);
 
 #endif

@@ -4,6 +4,7 @@
 #include "compare/statistics.h"
 #include "machine/nvml.h"
 #include "timing/limit.h"
+#include "timing/rest.h"
 #include "timing/stopwatch.h"
 
 #include <inttypes.h>
@@ -30,6 +31,10 @@ static bool is_right(const timing *t) {
   return t->calls.outcome.verdict == FMV_PASS;
 }
 
+static bool is_on_gpu(const timing *t) {
+  return fm_context_backend(t->watch.trial->run.ctx) == FM_BACKEND_CUDA;
+}
+
 /* With `phases`, exchanges block after every phase, and add their times to those. */
 static bool time_call(timing *t, fm_phase_times *phases, double *seconds) {
   fm_context *ctx = t->watch.trial->run.ctx;
@@ -46,8 +51,7 @@ static double iterate(void *user) {
   if (!time_call(t, NULL, &seconds)) return CLOCK_RESOLUTION;
   t->own_total += seconds;
   t->own[t->done / t->iterations % t->result->repetitions] += seconds / (double)t->iterations;
-  bool on_gpu = fm_context_backend(t->watch.trial->run.ctx) == FM_BACKEND_CUDA;
-  if (++t->done % t->iterations == 0 && on_gpu)
+  if (++t->done % t->iterations == 0 && is_on_gpu(t))
     t->result->throttled |= fmb_nvml_is_throttled(&t->machine->gpu);
   const double slowest = fmax(fmv_team_max(t->watch.trial->team, seconds, NULL), CLOCK_RESOLUTION);
   t->fastest = fmin(t->fastest, slowest);
@@ -117,6 +121,7 @@ static fm_status time_trial(timing *t, fmv_trial *trial, double seconds) {
   FM_TRY(fmv_team_agree(trial->team,
                         fmb_stopwatch_open(&t->watch, t->machine, trial, result->shares_gpu)));
   fmv_calls_verify(&t->calls);
+  if (is_right(t) && is_on_gpu(t)) fmb_rest_gpu(&t->machine->gpu);
   if (!warm_up(t, seconds)) return FM_OK;
   fmb_gbench_run(&(fmb_gbench_job){t->iterations, result->repetitions, iterate, keep_row, t});
   if (!is_right(t)) return FM_OK;

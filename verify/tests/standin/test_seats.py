@@ -75,6 +75,14 @@ class Timing(StandinTest):
                   for row in self.load("run.json")["benchmarks"] if row["run_type"] == "iteration"}
         self.assertEqual(shares, {("2", False): 1, ("2", True): 0, ("3", False): 1, ("3", True): 1})
 
+    def test_timing_waits_for_a_power_cap_to_pass_and_marks_one_that_stays(self):
+        for power_cap, throttled in ("passes", 0), ("stays", 1):
+            self.pretend(*self.BENCH, "stream.copy", "--out", "run.json",
+                         *settings(backend="cuda", impl="tuned", n="64,128"), power_cap=power_cap)
+            rows = [row for row in self.load("run.json")["benchmarks"]
+                    if row["run_type"] == "iteration"]
+            self.assertEqual([row["throttled"] for row in rows], [throttled] * 2)
+
     def test_fresh_processes_get_an_exclusive_gpu_from_their_parent(self):
         self.pretend(*self.BENCH, *TINY, "--runs", 2, "--out", "runs", mode="exclusive")
         self.assertEqual(len(list((self.dir / "runs").glob("*.json"))), 2)

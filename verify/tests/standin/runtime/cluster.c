@@ -66,6 +66,7 @@ __attribute__((constructor)) static void read_settings(void) {
   c->is_mpi_aware = CHOICE_OF("STANDIN_MPI", "unaware", "aware");
   c->nccl = (fms_nccl)CHOICE_OF("STANDIN_NCCL", "works", "missing", "old", "newer", "refuses",
                                 "fails", "stalls", "mute", "breaks");
+  c->power_cap = (fms_power_cap)CHOICE_OF("STANDIN_POWER_CAP", "unknown", "passes", "stays");
   c->folder = getenv("STANDIN_FOLDER");
   if (!c->folder) fms_fault("this program is only for tests, which set STANDIN_FOLDER");
   if (c->instances == 0) fms_fault("STANDIN_INSTANCES cannot be 0");

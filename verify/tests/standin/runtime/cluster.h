@@ -10,6 +10,7 @@
  *   STANDIN_POOLS      whether devices have stream-ordered allocation: yes or no
  *   STANDIN_MPI        whether MPI can send device memory: unaware or aware
  *   STANDIN_NCCL       what NCCL does: works, or one of the failures in fms_nccl below
+ *   STANDIN_POWER_CAP  what NVML says of it: unknown, as NVML is missing; passes; or stays
  *   STANDIN_FOLDER     an empty folder in which the ranks meet
  *
  * The first choice is the default. */
@@ -34,12 +35,15 @@ typedef enum fms_nccl {
   FMS_NCCL_BREAKS   /* "breaks": after two groups, no message leaves and the network has failed */
 } fms_nccl;
 
+typedef enum fms_power_cap { FMS_CAP_UNKNOWN, FMS_CAP_PASSES, FMS_CAP_STAYS } fms_power_cap;
+
 typedef struct fms_settings {
   int rank, node;
   int devices, gpu[FMS_MOST_DEVICES]; /* by device: its number among the node's GPUs */
   bool uses[FMS_MOST_DEVICES];
   fms_peers peers;
   fms_nccl nccl;
+  fms_power_cap power_cap;
   int instances;
   bool is_exclusive, has_pools, is_mpi_aware;
   const char *folder;

@@ -12,12 +12,14 @@ static bool is_nvidias(const char *name) {
   return strstr(name, "libcu") || strstr(name, "libnv") || strstr(name, "libnccl");
 }
 
-/* The program itself has the functions of the driver and of NCCL. NVIDIA's other libraries are
+/* The program itself has the functions of the driver, NCCL and NVML. NVIDIA's other libraries are
  * missing, with the loader's own error. */
 void *__wrap_dlopen(const char *name, int flags) {
   if (!name || !is_nvidias(name)) return __real_dlopen(name, flags);
   const bool is_nccl = strcmp(name, "libnccl.so.2") == 0 && fms_cluster.nccl != FMS_NCCL_MISSING;
-  if (is_nccl || strcmp(name, "libcuda.so.1") == 0) return __real_dlopen(NULL, flags);
+  const bool is_nvml =
+      strcmp(name, "libnvidia-ml.so.1") == 0 && fms_cluster.power_cap != FMS_CAP_UNKNOWN;
+  if (is_nccl || is_nvml || strcmp(name, "libcuda.so.1") == 0) return __real_dlopen(NULL, flags);
   char nowhere[256];
   snprintf(nowhere, sizeof nowhere, "/nonexistent/%s", name);
   return __real_dlopen(nowhere, flags);
