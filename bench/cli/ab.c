@@ -62,7 +62,7 @@ static fm_status check(contest *c) {
     FM_TRY(status);
     fmb_side_add(&c->sides[side], &c->checked[side]);
   }
-  c->comparison = fmb_compare(&c->sides[0], &c->sides[1], c->session->options.threshold / 100);
+  c->comparison = fmb_compare(&c->sides[0], &c->sides[1], &c->session->criteria);
   fmb_texts_clear(&c->comparison.notes);
   c->alpha = fmb_must(calloc((size_t)c->comparison.count + 1, sizeof *c->alpha));
   for (int k = 0; k < c->comparison.count; k++)

@@ -26,7 +26,7 @@ fm_status fmb_compare_files(fmb_session *session) {
   for (int k = 0; status == FM_OK && k < 2; k++)
     status = fmb_side_load(&sides[k], options->operands.at[k]);
   if (status == FM_OK) {
-    fmb_comparison comparison = fmb_compare(&sides[0], &sides[1], options->threshold / 100);
+    fmb_comparison comparison = fmb_compare(&sides[0], &sides[1], &session->criteria);
     status = fmb_verdict_give(session, &comparison);
     fmb_comparison_clear(&comparison);
   }

@@ -23,7 +23,13 @@ static fm_status check_list(const fm_checked_kernel *list, int count) {
 
 static fm_status report(fmb_session *session) {
   const fmb_options *options = &session->options;
-  return fmb_report(&options->operands, options->out, options->threshold / 100, options->by_model);
+  return fmb_report(&options->operands, options->out, &session->criteria, options->by_model);
+}
+
+static fm_status read_criteria(const fmb_options *options, fmb_criteria *criteria) {
+  criteria->threshold = options->threshold / 100;
+  FM_TRY(fmb_metric_parse(options->metric, &criteria->metric));
+  return options->thresholds ? fmb_criteria_load(criteria, options->thresholds) : FM_OK;
 }
 
 static bool starts_others(const fmb_options *options) {
@@ -42,6 +48,7 @@ static fm_status run_command(fmb_session *session) {
   const bool has_tried_to_join = !starts_others(options) || fmv_launched_rank() < 0;
   if (has_tried_to_join && session->machine.world.all.size == 1) FM_TRY(fmv_launcher_check_alone());
   FM_TRY(check_list(session->list, session->count));
+  FM_TRY(read_criteria(options, &session->criteria));
   static const struct {
     fm_status (*run)(fmb_session *session);
     bool uses_machine;
@@ -72,6 +79,7 @@ static void clear(fmb_session *session) {
   json_decref(session->results.context);
   json_decref(session->results.more);
   for (int k = 0; k < 2; k++) fmb_journal_clear(&session->journals[k]);
+  fmb_criteria_clear(&session->criteria);
   fmb_selection_clear(&session->selection);
   fmb_machine_close(&session->machine);
   fmb_options_clear(&session->options);

@@ -38,7 +38,7 @@ static const struct command {
      "bench field.copy --set record=f64+3f32 --set from=all --set to=all --out run.json"},
     {"run", "KERNEL", "Runs one case once and checks it, as a profiler needs",
      "run view.copy --set shape=300x200 --set order=10 --dump arrays"},
-    {"compare", "OLD NEW", "Judges two result files, or two folders of runs",
+    {"compare", "OLD NEW [PATTERN...]", "Judges two result files, or two folders of runs",
      "compare baseline nightly --markdown verdict.md"},
     {"ab", "OLD_PROGRAM NEW_PROGRAM [PATTERN...]",
      "Judges two builds, on fresh processes of each in turn",
@@ -65,8 +65,18 @@ static const struct option_info {
 } infos[] = {
     {"set", "AXIS=V,V...", RUNS, TEXTS, AT(settings),
      .help = "sets an axis of the kernels that have it"},
+    {"set", "AXIS=V,V...", COMPARE, TEXTS, AT(settings),
+     .help = "takes only the cases that have one of these values"},
     {"suite", "NAME|FILE", SELECTS, TEXT, AT(suite),
      .help = "takes the cases from a suite; patterns filter it"},
+    {"shard", "I/N", VERIFY | BENCH, TEXT, AT(shard),
+     .help = "takes part I, from 1, of the selection cut into N parts"},
+    {"resume", NULL, VERIFY | BENCH, FLAG, AT(resume),
+     .help = "goes on with the cases that --out does not hold yet"},
+    {"commit", "TEXT", VERIFY | BENCH | SOAK | INFO, TEXT, AT(commit),
+     .help = "records this commit, not the one that the program was built from"},
+    {"label", "KEY=VALUE", SELECTS | SOAK | INFO, TEXTS, AT(labels),
+     .help = "records a label of your own; give it once for each"},
     {"device", "N", RUNS | SOAK | INFO, NUMBER, AT(device), 0, 1 << 16,
      .help = "uses this GPU instead of one chosen by rank"},
     {"require-gpus", "N", RUNS | SOAK, NUMBER, AT(require_gpus), 0, 1 << 30,
@@ -107,6 +117,11 @@ static const struct option_info {
      .help = "compares hardware with these results, not the installed ones"},
     {"threshold", "PERCENT", JUDGES | HISTORY | REPORT, REAL, AT(threshold), 0, 1000,
      .help = "the least change that counts (default 5)", .stays = true},
+    {"thresholds", "FILE", JUDGES | HISTORY | REPORT, TEXT, AT(thresholds),
+     .help = "takes thresholds for single cases, and waivers, from this file", .stays = true},
+    {"metric", "NAME", COMPARE | HISTORY | REPORT, TEXT, AT(metric),
+     .help = "judges by real_time (the default), cpu_time or a counter"},
+    {"check", NULL, HISTORY, FLAG, AT(check), .help = "exits 1 if the latest run is worse"},
     {"by-model", NULL, HISTORY | REPORT, FLAG, AT(by_model),
      .help = "takes machines of one model as one"},
     {"minutes", "M", SOAK, REAL, AT(minutes), 0, 1 << 20,
@@ -227,6 +242,7 @@ void fmb_options_clear(fmb_options *options) {
   free(options->operands.at);
   free(options->settings.at);
   free(options->loads.at);
+  free(options->labels.at);
   fmb_texts_clear(&options->passed_on);
 }
 

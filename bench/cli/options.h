@@ -25,14 +25,15 @@ typedef enum fmb_command_id {
 typedef struct fmb_options {
   const char *program;
   fmb_command_id command; /* FMB_COMMANDS if there is none */
-  fmb_texts operands, settings, loads;
+  fmb_texts operands, settings, loads, labels;
   fmb_texts passed_on; /* the words that a fresh process of `bench` needs, but for its files */
   const char *suite, *out, *junit, *csv, *dump, *markdown, *launcher, *again, *expect, *reference;
+  const char *commit, *shard, *metric, *thresholds;
   int64_t device, require_gpus, assumed_ranks, timeout, seed, repetitions, runs, most_runs;
-  double threshold, minutes, milliseconds;
+  double threshold, minutes, milliseconds, budget;
   double tolerance, memory; /* 0 unless given */
   bool help, version, json, strict, large, small, self_test, dry_run, no_guards, no_ceiling,
-      by_model;
+      by_model, resume, check;
 } fmb_options;
 
 /* Clear the options even if this fails. They point into argv. */

@@ -47,13 +47,15 @@ static fm_status check_inputs(const fmb_session *session, const fmb_texts *outpu
     FM_TRY(check_input(outputs, options->suite));
   FM_TRY(check_input(outputs, options->again));
   FM_TRY(check_input(outputs, options->expect));
+  FM_TRY(check_input(outputs, options->thresholds));
   FM_TRY(check_results(outputs, options->reference));
   for (int k = 0; k < options->loads.count; k++) {
     const char *equals = strchr(options->loads.at[k], '=');
     FM_TRY(check_input(outputs, equals ? equals + 1 : NULL));
   }
   for (int k = 0; k < options->operands.count; k++) {
-    if (options->command == FMB_COMPARE) FM_TRY(check_results(outputs, options->operands.at[k]));
+    if (options->command == FMB_COMPARE && k < 2)
+      FM_TRY(check_results(outputs, options->operands.at[k]));
     if (options->command == FMB_AB && k < 2) FM_TRY(check_input(outputs, options->operands.at[k]));
   }
   return check_files_of_cases(outputs, &session->selection);

@@ -4,6 +4,7 @@
 
 #include "cli/expand.h"
 #include "cli/options.h"
+#include "compare/criteria.h"
 #include "results/journal.h"
 
 #include <fieldmark/main.h>
@@ -13,7 +14,8 @@ typedef struct fmb_session {
   const fm_checked_kernel *list;
   int count;
   fmb_machine machine;
-  bool speaks; /* whether this is the rank that prints and writes files */
+  bool speaks;           /* whether this is the rank that prints and writes files */
+  fmb_criteria criteria; /* of the commands that judge results */
   fmb_selection selection;
   fmb_results results;
   fmb_journal journals[2];

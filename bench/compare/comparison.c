@@ -172,8 +172,9 @@ static void describe_sides(fmb_comparison *c, const fmb_side *old, const fmb_sid
                              "do. For a gate, compare folders from bench --runs, or use ab.");
 }
 
-fmb_comparison fmb_compare(const fmb_side *old, const fmb_side *new, double threshold) {
-  fmb_comparison c = {.threshold = threshold};
+fmb_comparison fmb_compare(const fmb_side *old, const fmb_side *new, const fmb_criteria *criteria) {
+  const double threshold = criteria->threshold;
+  fmb_comparison c = {.criteria = criteria, .threshold = threshold};
   int count = 0, tests = 0;
   pair *pairs = pair_up(old, new, &count);
   describe_sides(&c, old, new);

@@ -2,6 +2,7 @@
 #ifndef FMB_COMPARISON_H
 #define FMB_COMPARISON_H
 
+#include "compare/criteria.h"
 #include "compare/side.h"
 
 #include <stdio.h>
@@ -34,6 +35,7 @@ typedef struct fmb_judged {
 } fmb_judged;
 
 typedef struct fmb_comparison {
+  const fmb_criteria *criteria;
   double threshold; /* a ratio */
   fmb_texts differences, notes;
   fmb_texts passed_over; /* those of the notes that name a file which is of no use */
@@ -43,7 +45,7 @@ typedef struct fmb_comparison {
 } fmb_comparison;
 
 /* Pairs the cases of two sides, and judges each. */
-fmb_comparison fmb_compare(const fmb_side *old, const fmb_side *new, double threshold);
+fmb_comparison fmb_compare(const fmb_side *old, const fmb_side *new, const fmb_criteria *criteria);
 void fmb_comparison_clear(fmb_comparison *comparison);
 
 /* Judges one case anew, with the chance `alpha` of a false change. The sides ran in turn, so once
@@ -72,7 +74,7 @@ enum { FMB_OLD_TIME, FMB_NEW_TIME, FMB_CHANGE, FMB_INTERVAL, FMB_RELATIVE, FMB_C
 typedef struct fmb_cells {
   char at[FMB_CELLS][48];
 } fmb_cells;
-fmb_cells fmb_judged_cells(const fmb_judged *judged);
+fmb_cells fmb_judged_cells(const fmb_comparison *comparison, const fmb_judged *judged);
 
 /* The cells that a table needs, and their headings. */
 int fmb_comparison_columns(const fmb_comparison *comparison);

@@ -58,7 +58,7 @@ void fmb_write_comparison_junit(FILE *out, const void *user) {
   for (int k = 0; k < files; k++) fmb_junit_case(out, "file", FMV_SKIP, c->passed_over.at[k]);
   if (is_empty) fmb_junit_case(out, "compare", FMV_FAIL, "nothing could be compared");
   for (const fmb_judged *j = c->at; j < c->at + c->count; j++) {
-    const fmb_cells cells = fmb_judged_cells(j);
+    const fmb_cells cells = fmb_judged_cells(c, j);
     char *message = fmb_format("%s %s%s%s%s %s", fmb_ruling_names[j->ruling], cells.at[FMB_CHANGE],
                                j->test.has_interval ? " (" : "", cells.at[FMB_INTERVAL],
                                j->test.has_interval ? ")" : "", j->note ? j->note : "");

@@ -27,25 +27,20 @@ char *fmb_comparison_summary(const fmb_comparison *comparison) {
   return text;
 }
 
-static fmb_quantity percent(double change) {
-  fmb_quantity quantity;
-  snprintf(quantity.text, sizeof quantity.text, change < 10 ? "%+.1f%%" : "%+.2g%%", 100 * change);
-  return quantity;
-}
-
-fmb_cells fmb_judged_cells(const fmb_judged *judged) {
+fmb_cells fmb_judged_cells(const fmb_comparison *comparison, const fmb_judged *judged) {
   fmb_cells cells = {0};
   const size_t room = sizeof *cells.at;
   for (int k = 0; k < 2; k++)
     if (judged->seconds[k] > 0)
-      snprintf(cells.at[k], room, "%s", fmb_time_text(judged->seconds[k]).text);
+      snprintf(cells.at[k], room, "%s",
+               fmb_metric_text(&comparison->criteria->metric, judged->seconds[k]).text);
   if (!fmb_judged_is_timed(judged)) return cells;
-  snprintf(cells.at[FMB_CHANGE], room, "%s", percent(judged->test.change).text);
+  snprintf(cells.at[FMB_CHANGE], room, "%s", fmb_change_text(judged->test.change).text);
   if (judged->test.has_interval)
-    snprintf(cells.at[FMB_INTERVAL], room, "%.20s to %.20s", percent(judged->test.low).text,
-             percent(judged->test.high).text);
+    snprintf(cells.at[FMB_INTERVAL], room, "%.20s to %.20s", fmb_change_text(judged->test.low).text,
+             fmb_change_text(judged->test.high).text);
   if (!isnan(judged->relative))
-    snprintf(cells.at[FMB_RELATIVE], room, "%s", percent(judged->relative).text);
+    snprintf(cells.at[FMB_RELATIVE], room, "%s", fmb_change_text(judged->relative).text);
   return cells;
 }
 
@@ -72,7 +67,7 @@ void fmb_write_comparison_table(FILE *out, const void *user) {
   for (int k = 0; k < columns; k++) fprintf(out, " %*s", widths[k], fmb_cell_names[k]);
   fputs("  case\n", out);
   for (const fmb_judged *j = c->at; j < c->at + c->count; j++) {
-    const fmb_cells cells = fmb_judged_cells(j);
+    const fmb_cells cells = fmb_judged_cells(c, j);
     fprintf(out, "%-12s", fmb_ruling_names[j->ruling]);
     for (int k = 0; k < columns; k++) fprintf(out, " %*s", widths[k], cells.at[k]);
     fputs("  ", out);
@@ -98,7 +93,7 @@ static void write_rows(FILE *out, const fmb_comparison *c, int first, int end) {
   fputs("---|\n", out);
   for (const fmb_judged *j = c->at + first;
        j < c->at + end && j < c->at + first + MOST_MARKDOWN_ROWS; j++) {
-    const fmb_cells cells = fmb_judged_cells(j);
+    const fmb_cells cells = fmb_judged_cells(c, j);
     fprintf(out, j->ruling <= FMB_SLOWER ? "| **%s** | " : "| %s | ", fmb_ruling_names[j->ruling]);
     fmb_write_markdown(out, j->name);
     for (int k = 0; k < columns; k++) fprintf(out, " | %s", cells.at[k]);

@@ -67,7 +67,7 @@ void fmb_page_history(fmb_page *page, const fmb_series *series) {
   if (series->count < 3) return;
   FILE *out = page->out;
   int count;
-  fmb_step *steps = fmb_series_steps(series, page->threshold, &count);
+  fmb_step *steps = fmb_series_steps(series, page->criteria->threshold, &count);
   fmb_group curves[MOST_CURVES];
   if (count) qsort(steps, (size_t)count, sizeof *steps, largest_first);
   const int chosen = choose_curves(series, steps, count, curves);

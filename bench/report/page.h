@@ -10,7 +10,7 @@
 typedef struct fmb_page {
   FILE *out;
   const char *directory;
-  double threshold; /* the least change that counts */
+  const fmb_criteria *criteria;
   int plots;
   bool lacks_gnuplot;
   fm_status status; /* of the first plot that could not be written or drawn */

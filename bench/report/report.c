@@ -124,13 +124,13 @@ static void write_body(fmb_page *page, report *r) {
   fmb_page_side_by_side(page, r->shown, r->count);
 }
 
-static fm_status write_page(report *r, const char *directory, double threshold) {
+static fm_status write_page(report *r, const char *directory, const fmb_criteria *criteria) {
   FM_TRY(fmb_directory_make(directory));
   char *html, *path = fmb_format("%s/index.html", directory);
   size_t length;
   fmb_page page = {.out = fmb_must(open_memstream(&html, &length)),
                    .directory = directory,
-                   .threshold = threshold};
+                   .criteria = criteria};
   const char *frame = fmb_resource_text("report.html"), *mark = strstr(frame, BODY_MARK);
   fwrite(frame, 1, (size_t)(mark - frame), page.out);
   write_body(&page, r);
@@ -188,10 +188,10 @@ static fm_status count_in(report *r, int k) {
   return status;
 }
 
-fm_status fmb_report(const fmb_texts *operands, const char *directory, double threshold,
+fm_status fmb_report(const fmb_texts *operands, const char *directory, const fmb_criteria *criteria,
                      bool by_model) {
   FM_REQUIRE(operands->count > 0, "report needs a result file, such as one from bench --out");
-  report r = {0};
+  report r = {.sources.metric = &criteria->metric};
   fm_status status = fmb_sources_find(&r.sources, operands->at, operands->count);
   for (int k = 0; status == FM_OK && k < r.sources.count; k++) status = count_in(&r, k);
   r.total.unread = r.sources.passed_over.count;
@@ -199,7 +199,7 @@ fm_status fmb_report(const fmb_texts *operands, const char *directory, double th
   if (status == FM_OK && !r.readable)
     status = FM_FAIL(FM_ERROR_FORMAT, "%s holds no fieldmark result", *operands->at);
   if (status == FM_OK && directory) status = fmb_history_load(&r.sources, by_model, &r.history);
-  if (status == FM_OK) status = directory ? write_page(&r, directory, threshold) : print_advice(&r);
+  if (status == FM_OK) status = directory ? write_page(&r, directory, criteria) : print_advice(&r);
   for (int k = 0; k < r.count; k++) fmb_stored_clear(&r.shown[k]);
   free(r.shown);
   fmb_history_clear(&r.history);

@@ -67,7 +67,7 @@ static void write_changes(fmb_page *page, const fmb_comparison *c) {
   for (int k = 0; k < fmb_comparison_columns(c); k++)
     fprintf(page->out, "<th class=n>%s", fmb_cell_names[k]);
   for (int j = 0; j < c->count && c->at[j].ruling != FMB_SAME; j++) {
-    const fmb_cells cells = fmb_judged_cells(&c->at[j]);
+    const fmb_cells cells = fmb_judged_cells(c, &c->at[j]);
     fprintf(page->out, "\n<tr><td>%s<td class=case>", fmb_ruling_names[c->at[j].ruling]);
     fmb_page_name(page, c->at[j].name);
     for (int k = 0; k < fmb_comparison_columns(c); k++)
@@ -79,7 +79,7 @@ static void write_changes(fmb_page *page, const fmb_comparison *c) {
 void fmb_page_regressions(fmb_page *page, const fmb_side *old, const fmb_side *new,
                           const char *title) {
   FILE *out = page->out;
-  fmb_comparison c = fmb_compare(old, new, page->threshold);
+  fmb_comparison c = fmb_compare(old, new, page->criteria);
   int timed = 0, slower = fmb_comparison_count(&c, FMB_SLOWER), listed = 0;
   for (int k = 0; k < c.count; k++) timed += fmb_judged_is_timed(&c.at[k]);
   /* Runs of different suites are no comparison. */
@@ -100,7 +100,7 @@ void fmb_page_regressions(fmb_page *page, const fmb_side *old, const fmb_side *n
     for (const fmb_judged *j = c.at; j < c.at + c.count && listed < MOST_LISTED; j++) {
       if (j->ruling != FMB_SLOWER) continue;
       fprintf(out, "%s<li>Slower, %s: <span class=case>", listed++ ? "" : "<ul>",
-              fmb_judged_cells(j).at[FMB_CHANGE]);
+              fmb_judged_cells(&c, j).at[FMB_CHANGE]);
       fmb_page_name(page, j->name);
       fputs("</span>", out);
     }

@@ -31,6 +31,14 @@ char *fmb_name_for_people(const char *name) {
   return text;
 }
 
+void fmb_names_shorten(const char *const *names, int count, fmb_texts *shortened) {
+  for (int k = 0; k < count; k++) {
+    char *text = fmb_name_for_people(names[k]);
+    fmb_texts_add(shortened, "%s", text);
+    free(text);
+  }
+}
+
 double fmb_name_count(const char *name, const char *axis) {
   const char *at = find_axis(name, axis);
   return at ? strtod(at + strlen(axis) + 2, NULL) : 0;

@@ -2,6 +2,8 @@
 #ifndef FMB_NAMES_H
 #define FMB_NAMES_H
 
+#include "alloc.h"
+
 #include <stdbool.h>
 
 /* The value of an axis; NULL if it has none. */
@@ -11,6 +13,10 @@ char *fmb_name_without(const char *name, const char *axis);
 
 /* "kernel axis=value ..." */
 char *fmb_name_for_people(const char *name);
+
+/* Adds each name of a table as people read it: its kernel, and the axes that tell it from the
+ * others. The names must be fieldmark's own. */
+void fmb_names_shorten(const char *const *names, int count, fmb_texts *shortened);
 
 /* An axis as a number; 0 if it has none. */
 double fmb_name_count(const char *name, const char *axis);

@@ -12,8 +12,9 @@ typedef struct fmb_source {
   bool is_foreign; /* once it is read: whether it is another project's */
 } fmb_source;
 
-/* It starts zeroed. */
+/* It starts zeroed, but for the metric. */
 typedef struct fmb_sources {
+  const fmb_metric *metric; /* by which timings are read; NULL for real time */
   fmb_source *at;
   int count;
   fmb_texts passed_over; /* a sentence for each */

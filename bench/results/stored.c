@@ -52,15 +52,19 @@ static void judge(fmb_stored_case *c, const json_t *row, bool is_ours, bool need
   }
 }
 
-static void read_counters(fmb_stored_case *c, const json_t *row) {
-  c->useful_bytes = fmb_number_of(row, "useful_bytes");
-  c->flops = fmax(c->flops, fmb_number_of(row, "flops"));
-  c->trips = fmax(c->trips, fmb_number_of(row, "trips"));
+static void read_checksums(fmb_stored_case *c, const json_t *row) {
   static const char *const checksum_keys[FMV_SETS] = {"checksum", "second_checksum"};
   for (int k = 0; k < FMV_SETS && *fmb_text_of(row, checksum_keys[k]); k++) {
     c->checksums.checksum[k] = strtoull(fmb_text_of(row, checksum_keys[k]), NULL, 16);
     c->checksums.count = k + 1;
   }
+}
+
+static void read_counters(fmb_stored_case *c, const json_t *row) {
+  c->useful_bytes = fmb_number_of(row, "useful_bytes");
+  c->flops = fmax(c->flops, fmb_number_of(row, "flops"));
+  c->trips = fmax(c->trips, fmb_number_of(row, "trips"));
+  read_checksums(c, row);
   if (fmb_number_of(row, "ceiling_fraction") > 0)
     c->ceiling = c->useful_bytes / seconds_in(row, "real") / fmb_number_of(row, "ceiling_fraction");
   for (int phase = 0; phase < FMB_PHASES; phase++)
@@ -185,11 +189,12 @@ static void read_verdicts(const json_t *rows, fmb_stored *stored) {
   json_array_foreach(rows, k, row) {
     const char *reason = fmb_text_of(row, "reason");
     if (!*reason && !says(row, "status", "pass")) reason = "its status is not \"pass\"";
-    *FMB_GROW(stored->cases, stored->count) =
-        (fmb_stored_case){fmb_text_of(row, "name"), reason,
-                          .verdict = says(row, "status", "pass")   ? FMV_PASS
-                                     : says(row, "status", "skip") ? FMV_SKIP
-                                                                   : FMV_FAIL};
+    fmb_stored_case *c = FMB_GROW(stored->cases, stored->count);
+    *c = (fmb_stored_case){fmb_text_of(row, "name"), reason,
+                           .verdict = says(row, "status", "pass")   ? FMV_PASS
+                                      : says(row, "status", "skip") ? FMV_SKIP
+                                                                    : FMV_FAIL};
+    read_checksums(c, row);
   }
 }
 
@@ -237,6 +242,7 @@ fm_status fmb_stored_parse(const char *path, const char *text, fmb_stored *store
   stored->context = json_object_get(stored->root, "context");
   const double format = fmb_number_of(stored->context, "fieldmark_format");
   stored->is_ours = format >= 1;
+  stored->origin = stored->is_ours ? FMB_FIELDMARK : FMB_GOOGLE_BENCHMARK;
   stored->is_timed = json_object_get(stored->root, "benchmarks");
   if (!stored->is_ours && !stored->is_timed)
     return MALFORMED("%s is not a fieldmark result, nor Google Benchmark's", path);

@@ -4,6 +4,7 @@
 
 #include "alloc.h"
 #include "compare/statistics.h"
+#include "results/metric.h"
 #include "results/names.h"
 #include "timing/measure.h"
 
@@ -22,11 +23,14 @@ typedef struct fmb_stored_case {
   bool fits_in_cache, throttled, shares_gpu, is_fused;
 } fmb_stored_case;
 
+typedef enum fmb_origin { FMB_FIELDMARK, FMB_GOOGLE_BENCHMARK, FMB_NVBENCH } fmb_origin;
+
 typedef struct fmb_stored {
   const char *path, *label; /* the second is for people */
   json_t *root, *context;   /* the first owns the texts */
   fmb_texts numbered;       /* but for the names of benchmarks that share one */
   bool is_timed, is_ours;
+  fmb_origin origin;
   fmb_stored_case *cases;
   int count;
 } fmb_stored;

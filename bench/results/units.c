@@ -19,6 +19,20 @@ fmb_quantity fmb_time_text(double seconds) {
   return quantity;
 }
 
+fmb_quantity fmb_change_text(double change) {
+  const bool is_slower = change > 0;
+  const double factor = is_slower ? 1 + change : 1 / (1 + change);
+  const char *word = is_slower ? "slower" : "faster";
+  fmb_quantity quantity;
+  if (factor < 2)
+    snprintf(quantity.text, sizeof quantity.text, "%+.1f%%", 100 * change);
+  else if (factor < 1e9)
+    snprintf(quantity.text, sizeof quantity.text, "%.*f× %s", factor < 9.95, factor, word);
+  else
+    snprintf(quantity.text, sizeof quantity.text, "far %s", word);
+  return quantity;
+}
+
 fmb_quantity fmb_bytes_text(double bytes) {
   static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB"};
   size_t unit = 0;

@@ -9,6 +9,10 @@ typedef struct fmb_quantity {
 /* "503.2 us" */
 fmb_quantity fmb_time_text(double seconds);
 
+/* A change of a time or another cost, given as a ratio less 1: "+4.2%", or from twice or half the
+ * time on, "100× slower" or "2.5× faster". */
+fmb_quantity fmb_change_text(double change);
+
 /* "2.10 MB", in powers of 1000. */
 fmb_quantity fmb_bytes_text(double bytes);
 

@@ -46,7 +46,8 @@ static bool parse_results(const char *text, size_t size) {
   if (is_accepted && stored.is_timed) {
     fmb_side side = {0};
     fmb_side_add(&side, &stored);
-    fmb_comparison c = fmb_compare(&side, &side, 0.05);
+    const fmb_criteria criteria = {.threshold = 0.05};
+    fmb_comparison c = fmb_compare(&side, &side, &criteria);
     FILE *nowhere = fmb_must(fopen("/dev/null", "w"));
     require(!fmb_comparison_count(&c, FMB_SLOWER) && !fmb_comparison_count(&c, FMB_FASTER));
     fmb_comparison_sort(&c);

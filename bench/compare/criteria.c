@@ -1,0 +1,152 @@
+#include "compare/criteria.h"
+
+#include "describe/values.h"
+#include "results/file.h"
+#include "results/names.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+
+enum { MOST_FILE_BYTES = 1 << 20, MOST_LINES = 10000, MOST_PERCENT = 1000 };
+
+static char *in_lower_case(const char *text, size_t length) {
+  char *lower = fmb_format("%.*s", (int)length, text);
+  for (char *c = lower; *c; c++) *c = (char)tolower((unsigned char)*c);
+  return lower;
+}
+
+/* Counts and shapes may be spelled as on the command line, so that 1Ki fits 1024. */
+static bool is_same_value(const char *typed, const char *stored) {
+  if (strcasecmp(typed, stored) == 0) return true;
+  char *lower = in_lower_case(typed, strlen(typed));
+  fm_list lists[2];
+  int64_t counts[2];
+  bool is_same = false;
+  if (fmk_parse_count(lower, &counts[0]) && fmk_parse_count(stored, &counts[1]))
+    is_same = counts[0] == counts[1];
+  else if (fmk_parse_list(lower, &lists[0]) && fmk_parse_list(stored, &lists[1]))
+    is_same = lists[0].count == lists[1].count &&
+              memcmp(lists[0].at, lists[1].at, (size_t)lists[0].count * sizeof *lists[0].at) == 0;
+  free(lower);
+  return is_same;
+}
+
+static bool setting_fits(const char *name, const fmb_setting *setting) {
+  char *axis = in_lower_case(setting->axis, strlen(setting->axis));
+  char *stored = fmb_name_value(name, setting->axis);
+  if (!stored) stored = fmb_name_value(name, axis);
+  char *values = fmb_format("%s", setting->values), *rest = values;
+  bool fits = stored && is_same_value(values, stored);
+  while (stored && !fits && rest) fits = is_same_value(strsep(&rest, ","), stored);
+  free(values);
+  free(stored);
+  free(axis);
+  return fits;
+}
+
+/* A pattern is for the kernel, or for the whole name. Another tool's name may hold brackets, so a
+ * name always fits itself. */
+static bool pattern_fits(const char *name, const char *pattern) {
+  char *kernel = fmb_format("%.*s", (int)strcspn(name, "/"), name);
+  const bool fits = strcmp(pattern, name) == 0 || strcmp(pattern, kernel) == 0 ||
+                    fnmatch(pattern, kernel, FNM_CASEFOLD) == 0 ||
+                    fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+  free(kernel);
+  return fits;
+}
+
+bool fmb_name_fits(const char *name, const char *pattern, const fmb_line *settings) {
+  bool fits = pattern_fits(name, pattern);
+  for (int k = 0; fits && settings && k < settings->setting_count; k++)
+    fits = setting_fits(name, &settings->settings[k]);
+  return fits;
+}
+
+bool fmb_criteria_include(const fmb_criteria *criteria, const char *name) {
+  if (!criteria->patterns.count) return fmb_name_fits(name, name, &criteria->settings);
+  for (int k = 0; k < criteria->patterns.count; k++)
+    if (fmb_name_fits(name, criteria->patterns.at[k], &criteria->settings)) return true;
+  return false;
+}
+
+fmb_rule fmb_criteria_rule(const fmb_criteria *criteria, const char *name) {
+  fmb_rule rule = {.threshold = criteria->threshold};
+  for (int k = 0; k < criteria->lines.count; k++) {
+    const fmb_line *line = &criteria->lines.lines[k];
+    if (!fmb_name_fits(name, line->pattern, line)) continue;
+    if (criteria->rules[k].waiver)
+      rule.waiver = criteria->rules[k].waiver;
+    else
+      rule.threshold = criteria->rules[k].threshold;
+  }
+  return rule;
+}
+
+static fm_status read_threshold(const char *text, fmb_rule *rule) {
+  char *end;
+  const double percent = strtod(text, &end);
+  end += *end == '%';
+  FM_REQUIRE(!*end && percent > 0 && percent <= MOST_PERCENT,
+             "the threshold is '%.80s'; it takes a percentage above 0, up to %d, such as 7.5", text,
+             MOST_PERCENT);
+  rule->threshold = percent / 100;
+  return FM_OK;
+}
+
+static fm_status read_waiver(fmb_criteria *criteria, const char *reason, fmb_rule *rule) {
+  FM_REQUIRE(reason[strspn(reason, " \t")], "a waiver needs its reason, as waive=\"REASON\"");
+  fmb_texts_add(&criteria->waivers, "%s", reason);
+  rule->waiver = criteria->waivers.at[criteria->waivers.count - 1];
+  return FM_OK;
+}
+
+/* The rule comes last, so that a kernel can have an axis that is named threshold. */
+static fm_status take_rule(fmb_criteria *criteria, fmb_line *line, fmb_rule *rule) {
+  const fmb_setting *last = line->setting_count ? &line->settings[line->setting_count - 1] : NULL;
+  const bool is_waiver = last && strcasecmp(last->axis, "waive") == 0;
+  const bool is_threshold = last && strcasecmp(last->axis, "threshold") == 0;
+  FM_REQUIRE(is_waiver || is_threshold,
+             "the line must end with threshold=PERCENT or waive=\"REASON\"");
+  FM_TRY(is_waiver ? read_waiver(criteria, last->values, rule)
+                   : read_threshold(last->values, rule));
+  free(last->axis);
+  free(last->values);
+  line->setting_count--;
+  FM_REQUIRE(!fmb_line_values(line, "waive"),
+             "the line has a waiver and another rule; give each its own line");
+  return FM_OK;
+}
+
+fm_status fmb_criteria_parse(fmb_criteria *criteria, const char *path, const char *text) {
+  fmb_suite *lines = &criteria->lines;
+  criteria->path = path;
+  if (fmb_suite_parse(path, text, true, lines) != FM_OK)
+    return FM_FAIL(FM_ERROR_FORMAT,
+                   "%s. A line reads PATTERN [AXIS=VALUE...], and then threshold=PERCENT or "
+                   "waive=\"REASON\", with the quotes",
+                   fm_error_message());
+  FM_REQUIRE(lines->count <= MOST_LINES, "%s has more than %d lines", path, MOST_LINES);
+  criteria->rules = fmb_must(calloc((size_t)lines->count + 1, sizeof *criteria->rules));
+  for (int k = 0; k < lines->count; k++)
+    if (take_rule(criteria, &lines->lines[k], &criteria->rules[k]) != FM_OK)
+      return FM_FAIL(FM_ERROR_FORMAT, "%s:%d: %s", path, lines->lines[k].number,
+                     fm_error_message());
+  return FM_OK;
+}
+
+fm_status fmb_criteria_load(fmb_criteria *criteria, const char *path) {
+  char *text;
+  FM_TRY(fmb_file_read(path, MOST_FILE_BYTES, &text));
+  const fm_status status = fmb_criteria_parse(criteria, path, text);
+  free(text);
+  return status;
+}
+
+void fmb_criteria_clear(fmb_criteria *criteria) {
+  fmb_texts_clear(&criteria->patterns);
+  fmb_line_clear(&criteria->settings);
+  fmb_suite_clear(&criteria->lines);
+  fmb_texts_clear(&criteria->waivers);
+  free(criteria->rules);
+}
