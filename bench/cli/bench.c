@@ -44,7 +44,7 @@ static bool has_result(const fmb_session *session, int count, const char *name) 
 static fm_status measure_all(bench *b) {
   fmb_session *session = b->session;
   const fmb_selection *selection = &session->selection;
-  if (session->speaks) fmb_table_head();
+  if (session->speaks) fmb_table_head(selection);
   for (int k = 0; k < selection->count; k++) {
     fm_backend backend = fmb_item_backend(&selection->items[k]);
     if (b->ceiling[backend]) continue;

@@ -1,6 +1,7 @@
 #include "cli/table.h"
 
 #include "cli/progress.h"
+#include "results/names.h"
 #include "results/units.h"
 
 #include <stdio.h>
@@ -8,8 +9,22 @@
 /* Names are long and uneven, so they come last. */
 #define COLUMNS "%10s %7s %8s %8s  %s"
 
-void fmb_table_head(void) {
+static fmb_naming naming; /* of the table that was started last */
+
+void fmb_table_head(const fmb_selection *selection) {
+  const char **names = fmb_must(calloc((size_t)selection->count + 1, sizeof *names));
+  for (int k = 0; k < selection->count; k++) names[k] = selection->items[k].name;
+  fmb_naming_clear(&naming);
+  naming = fmb_naming_of(names, selection->count);
+  free(names);
+  fmb_naming_print_shared(&naming, "All selected cases:", stdout);
   printf(COLUMNS "\n", "time", "spread", "GB/s", "ceiling", "case");
+}
+
+/* A case of the ceiling that was not selected has nothing to do with the caption. */
+static char *name_of(const fmb_result *result) {
+  return result->is_extra ? fmb_name_for_people(result->name)
+                          : fmb_format("%s", fmb_naming_short(&naming, result->name));
 }
 
 void fmb_table_row(const fmb_result *result) {
@@ -17,11 +32,14 @@ void fmb_table_row(const fmb_result *result) {
   char spread[24] = "-", share[24] = "-";
   if (result->repetitions > 1) snprintf(spread, sizeof spread, "%.1f%%", 100 * result->spread);
   if (result->ceiling > 0) snprintf(share, sizeof share, "%.1f%%", 100 * fmb_result_share(result));
+  char *name = name_of(result);
   fmb_progress_hide();
   printf(COLUMNS "%s%s%s", fmb_time_text(result->median).text, spread,
-         fmb_speed_text(fmb_result_speed(result)).text, share, result->name,
+         fmb_speed_text(fmb_result_speed(result)).text, share, name,
          result->fits_in_cache ? " [fits in cache]" : "", result->throttled ? " [throttled]" : "",
          result->shares_gpu ? " [ranks share a GPU]" : "");
+  free(name);
+  if (result->is_extra) fputs(" [for the ceiling]", stdout);
   if (result->is_fused) fputs(" [fused steps]", stdout);
   const fmb_rate rate = fmb_rate_of(result->useful_bytes, result->flops, result->trips);
   if (rate.unit != FMB_BYTES_A_SECOND)

@@ -25,20 +25,6 @@ char *fmb_name_without(const char *name, const char *axis) {
             : fmb_format("%s", name);
 }
 
-char *fmb_name_for_people(const char *name) {
-  char *text = fmb_format("%s", name);
-  for (char *c = text; *c; c++) *c = (char)(*c == '/' ? ' ' : *c == ':' ? '=' : *c);
-  return text;
-}
-
-void fmb_names_shorten(const char *const *names, int count, fmb_texts *shortened) {
-  for (int k = 0; k < count; k++) {
-    char *text = fmb_name_for_people(names[k]);
-    fmb_texts_add(shortened, "%s", text);
-    free(text);
-  }
-}
-
 double fmb_name_count(const char *name, const char *axis) {
   const char *at = find_axis(name, axis);
   return at ? strtod(at + strlen(axis) + 2, NULL) : 0;

@@ -4,24 +4,45 @@
 
 #include "alloc.h"
 
+#include <jansson.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 /* The value of an axis; NULL if it has none. */
 char *fmb_name_value(const char *name, const char *axis);
 
 char *fmb_name_without(const char *name, const char *axis);
 
-/* "kernel axis=value ..." */
-char *fmb_name_for_people(const char *name);
-
-/* Adds each name of a table as people read it: its kernel, and the axes that tell it from the
- * others. The names must be fieldmark's own. */
-void fmb_names_shorten(const char *const *names, int count, fmb_texts *shortened);
-
 /* An axis as a number; 0 if it has none. */
 double fmb_name_count(const char *name, const char *axis);
 
 /* Whether a name starts with this, such as "machine." or "stream.copy/". */
 bool fmb_name_is(const char *name, const char *start);
+
+/* "kernel axis=value ...", with all its axes, and sizes such as 1Gi. */
+char *fmb_name_for_people(const char *name);
+
+/* The names of a table as people read them: each with its kernel, and the axes that tell it from
+ * that kernel's other cases. Different names stay different. A zeroed one shortens nothing, which
+ * suits other tools' names. */
+typedef struct fmb_naming {
+  json_t *short_names; /* by full name */
+  char *shared;        /* for a caption: the parts that all the names have */
+  bool has_one_kernel;
+} fmb_naming;
+
+fmb_naming fmb_naming_of(const char *const *names, int count);
+void fmb_naming_clear(fmb_naming *naming);
+
+/* Both are borrowed; a name that it does not know is returned as it is. A label goes under the
+ * caption, and so lacks a kernel that all share, unless nothing else is left. */
+const char *fmb_naming_short(const fmb_naming *naming, const char *name);
+const char *fmb_naming_label(const fmb_naming *naming, const char *name);
+
+/* For a terminal: the lead and the shared parts, wrapped; nothing if there are none. */
+void fmb_naming_print_shared(const fmb_naming *naming, const char *lead, FILE *out);
+
+/* Adds the short name of each, in their order. The names must be fieldmark's own. */
+void fmb_names_shorten(const char *const *names, int count, fmb_texts *shortened);
 
 #endif

@@ -52,6 +52,15 @@ static bool spell_choice(const char *choices, const char *text, FILE *out) {
   return false;
 }
 
+/* Tables show the choice 1024 as 1Ki, as they do any count. */
+static bool spell_counted_choice(const char *choices, const char *text, FILE *out) {
+  int64_t count;
+  char digits[24];
+  if (!fmk_parse_count(text, &count)) return false;
+  snprintf(digits, sizeof digits, "%" PRId64, count);
+  return spell_choice(choices, digits, out);
+}
+
 static bool spell_layout(const char *text, FILE *out) {
   fm_field_options options;
   if (!fmk_parse_layout(text, &options)) return false;
@@ -96,7 +105,7 @@ static bool spell(const fm_axis *axis, const char *text, FILE *out) {
   fm_list order;
   if (axis->choices && spell_choice(axis->choices, text, out)) return true;
   switch (axis->kind) {
-  case FM_AXIS_CHOICE: return false;
+  case FM_AXIS_CHOICE: return spell_counted_choice(axis->choices, text, out);
   case FM_AXIS_FILE: return spell_path(text, out);
   case FM_AXIS_OTHER:
   case FM_AXIS_COUNT: return fmk_parse_count(text, &count) && fprintf(out, "%" PRId64, count) > 0;

@@ -10,7 +10,7 @@ static fmk_values values;
 
 static fm_status parse(fm_axis_kind kind, const char *text) {
   const fm_axis axis = {
-      .name = "axis", .kind = kind, .choices = kind == FM_AXIS_CHOICE ? "sum,min" : NULL};
+      .name = "axis", .kind = kind, .choices = kind == FM_AXIS_CHOICE ? "sum,min,1024" : NULL};
   return fmk_values_parse(&axis, text, &values);
 }
 
@@ -27,8 +27,9 @@ TEST(every_value_has_one_spelling) {
               {FM_AXIS_SHAPE, "512X1Ki,0x10,scalar", "512x1024,0x10,scalar"},
               {FM_AXIS_LIST, "-1x2,AUTO", "-1x2,auto"},
               {FM_AXIS_ORDER, "021", "021"},
+              {FM_AXIS_CHOICE, "1Ki", "1024"},
               {FM_AXIS_ENTRIES, "e3+position+1,all", "1+3,all"},
-              {FM_AXIS_CHOICE, "MIN,all", "min,sum"}};
+              {FM_AXIS_CHOICE, "MIN,all", "min,sum,1024"}};
   for (size_t k = 0; k < sizeof rows / sizeof *rows; k++) {
     char joined[128] = "";
     OK(parse(rows[k].kind, rows[k].text));
