@@ -1,27 +1,19 @@
 #include "compare/history.h"
 
+#include "compare/points.h"
+#include "describe/values.h"
+
 #include <string.h>
-#include <time.h>
 
-typedef struct dated {
+/* What the first reading of a file learns. */
+typedef struct entry {
+  int source;
   time_t time;
-  int position;
-} dated;
-
-/* ISO 8601, with or without its zone; 0 for anything else. */
-static time_t time_of(const char *date) {
-  struct tm parts = {0}, zone = {0};
-  const char *at = strptime(date, "%Y-%m-%d", &parts);
-  if (!at) return 0;
-  if (*at && (at = strptime(at + 1, "%H:%M:%S", &parts)))
-    strptime(at + strspn(at, ".0123456789"), "%z", &zone);
-  return timegm(&parts) - zone.tm_gmtoff;
-}
-
-static int by_time(const void *left, const void *right) {
-  const dated *a = left, *b = right;
-  return a->time != b->time ? (a->time > b->time) - (a->time < b->time) : a->position - b->position;
-}
+  char *machine, *program;
+  fmb_origin origin;
+  bool is_timed;
+  int point; /* once it is placed */
+} entry;
 
 static char *machine_of(const json_t *context, bool by_model) {
   const json_t *seat = json_array_get(json_object_get(context, "rank_list"), 0);
@@ -37,59 +29,220 @@ static char *machine_of(const json_t *context, bool by_model) {
   return text;
 }
 
-static bool continues(const fmb_point *point, const fmb_stored *run, const char *label) {
-  for (const struct fmb_fact *fact = fmb_facts; fact->key; fact++)
-    if (fmb_fact_differs(point->side.context, run->context, fact->key)) return false;
-  return strcmp(point->label, label) == 0;
+static entry entry_of(const fmb_stored *run, int source, bool by_model) {
+  char day[sizeof((fmb_point){0}).date];
+  const char *program = run->is_ours ? "" : fmk_base_name(fmb_text_of(run->context, "executable"));
+  return (entry){.source = source,
+                 .time = fmb_run_time(run, day),
+                 .machine = machine_of(run->context, by_model),
+                 .program = fmb_format("%s", program),
+                 .origin = run->origin,
+                 .is_timed = run->is_timed};
 }
 
-static void add_run(fmb_history *history, const fmb_stored *run, bool by_model) {
-  char *machine = machine_of(run->context, by_model);
-  const char *commit = fmb_text_of(run->context, "commit"),
-             *label = *commit && strcmp(commit, "unknown") != 0 ? commit : run->label;
-  int k = 0;
-  while (k < history->count && strcmp(history->at[k].machine, machine) != 0) k++;
-  fmb_series *series = k < history->count ? &history->at[k] : FMB_GROW(history->at, history->count);
-  free(series->machine);
-  series->machine = machine;
-  if (!series->count || label != commit ||
-      !continues(&series->points[series->count - 1], run, label))
-    FMB_GROW(series->points, series->count)->label = fmb_format("%s", label);
-  fmb_side_add(&series->points[series->count - 1].side, run);
+static int machine_order(const entry *a, const entry *b) {
+  const int order = strverscmp(a->machine, b->machine);
+  if (order) return order;
+  return a->origin != b->origin ? (int)a->origin - (int)b->origin : a->is_timed - b->is_timed;
+}
+
+static int series_order(const entry *a, const entry *b) {
+  const int order = machine_order(a, b);
+  return order ? order : strverscmp(a->program, b->program);
+}
+
+static int by_series_and_time(const void *left, const void *right) {
+  const entry *a = left, *b = right;
+  const int order = series_order(a, b);
+  if (order) return order;
+  return a->time != b->time ? (a->time > b->time) - (a->time < b->time) : a->source - b->source;
+}
+
+/* Other projects' programs often use the same names for different cases, so each is a series of its
+ * own. But where no program comes twice, they are builds of one, each saved under its own name. */
+static void drop_needless_programs(entry *entries, int count) {
+  for (int first = 0, end; first < count; first = end) {
+    int programs = 1;
+    for (end = first + 1; end < count && machine_order(&entries[first], &entries[end]) == 0; end++)
+      programs += strcmp(entries[end].program, entries[end - 1].program) != 0;
+    if (programs == 1 || programs == end - first)
+      for (int k = first; k < end; k++) *entries[k].program = '\0';
+  }
+}
+
+const fmb_track *fmb_series_track(const fmb_series *series, const char *name) {
+  const json_t *position = json_object_get(series->positions, name);
+  return position ? &series->tracks[json_integer_value(position)] : NULL;
+}
+
+static int track_position(fmb_series *series, const char *name) {
+  const json_t *position = json_object_get(series->positions, name);
+  if (position) return (int)json_integer_value(position);
+  json_object_set_new_nocheck(series->positions, name, json_integer(series->track_count));
+  FMB_GROW(series->tracks, series->track_count)->name = fmb_format("%s", name);
+  return series->track_count - 1;
+}
+
+/* Until a track is gathered, it has a reading for each run. */
+static void add_run(fmb_series *series, fmb_placer *placer, const fmb_stored *run, int *point) {
+  int *tracks = fmb_must(calloc((size_t)run->count, sizeof *tracks));
+  for (int k = 0; k < run->count; k++) tracks[k] = track_position(series, run->cases[k].name);
+  *point = fmb_placer_place(placer, series, run, tracks);
+  json_array_append(series->contexts, run->context);
+  for (int k = 0; k < run->count; k++) {
+    const fmb_stored_case *c = &run->cases[k];
+    fmb_track *track = &series->tracks[tracks[k]];
+    const bool has_passed = c->verdict == FMV_PASS;
+    *FMB_GROW(track->at, track->count) =
+        (fmb_reading){.point = *point,
+                      .verdict = c->verdict,
+                      .cost = has_passed ? c->seconds : 0,
+                      .spread = (float)c->spread,
+                      .reason = has_passed ? NULL : fmb_format("%s", c->reason),
+                      .context = run->context};
+  }
+  free(tracks);
   series->last_path[json_object_get(run->root, "hardware") != NULL] = run->path;
+}
+
+/* An insertion sort: it keeps the order of a point's runs, and few readings are out of place. */
+static void sort_by_point(fmb_track *track) {
+  for (int k = 1; k < track->count; k++) {
+    const fmb_reading moved = track->at[k];
+    int place = k;
+    for (; place > 0 && track->at[place - 1].point > moved.point; place--)
+      track->at[place] = track->at[place - 1];
+    track->at[place] = moved;
+  }
+}
+
+static int rank_of(fmv_verdict verdict) {
+  return verdict == FMV_FAIL ? 2 : verdict == FMV_PASS;
+}
+
+/* Makes one reading of a point's runs. `costs` has room for them all. */
+static fmb_reading gathered(const fmb_reading *runs, int count, double *costs) {
+  fmb_reading all = runs[0];
+  for (const fmb_reading *run = runs; run < runs + count; run++) {
+    if (run->cost > 0) {
+      costs[all.runs.count] = run->cost;
+      fmb_sample_add(&all.runs, run->cost);
+      all.spread = run->spread;
+    }
+    if (rank_of(run->verdict) > rank_of(all.verdict)) {
+      free(all.reason);
+      all.verdict = run->verdict;
+      all.reason = run->reason;
+    } else if (run > runs) {
+      free(run->reason);
+    }
+  }
+  all.cost = all.verdict == FMV_PASS && all.runs.count ? fmb_median(costs, all.runs.count) : 0;
+  return all;
+}
+
+static void gather(fmb_track *track) {
+  double *costs = fmb_must(calloc((size_t)track->count, sizeof *costs));
+  int points = 0;
+  sort_by_point(track);
+  for (int first = 0, end = 0; first < track->count; first = end) {
+    while (end < track->count && track->at[end].point == track->at[first].point) end++;
+    track->at[points++] = gathered(track->at + first, end - first, costs);
+  }
+  track->count = points;
+  free(costs);
+}
+
+static fm_status load_sides(fmb_series *series, fmb_sources *sources, const entry *entries,
+                            int count) {
+  fm_status status = FM_OK;
+  for (const entry *e = entries; status == FM_OK && e < entries + count; e++) {
+    if (e->point < 0) continue;
+    fmb_stored run;
+    status = fmb_sources_read(sources, e->source, &run);
+    if (status == FM_OK && run.count) fmb_side_add(&series->points[e->point].side, &run);
+    fmb_stored_clear(&run);
+  }
+  return status;
+}
+
+static fm_status load_series(fmb_series *series, fmb_sources *sources, entry *entries, int count) {
+  *series = (fmb_series){.machine = fmb_format("%s", entries->machine),
+                         .program = fmb_format("%s", entries->program),
+                         .origin = entries->origin,
+                         .is_timed = entries->is_timed,
+                         .positions = fmb_must(json_object()),
+                         .contexts = fmb_must(json_array())};
+  fmb_placer placer = {0};
+  fm_status status = FM_OK;
+  for (entry *e = entries; status == FM_OK && e < entries + count; e++) {
+    fmb_stored run;
+    status = fmb_sources_read(sources, e->source, &run);
+    if (status == FM_OK && !run.count)
+      status = FM_FAIL(FM_ERROR_IO, "%s changed while it was read", sources->at[e->source].path);
+    if (status == FM_OK) add_run(series, &placer, &run, &e->point);
+    fmb_stored_clear(&run);
+  }
+  fmb_placer_finish(&placer, series);
+  for (int k = 0; k < series->track_count; k++) gather(&series->tracks[k]);
+  return status == FM_OK && series->is_timed ? load_sides(series, sources, entries, count) : status;
+}
+
+static void sort_entries(entry *entries, int count) {
+  qsort(entries, (size_t)count, sizeof *entries, by_series_and_time);
+  drop_needless_programs(entries, count);
+  qsort(entries, (size_t)count, sizeof *entries, by_series_and_time);
 }
 
 /* It reads each file twice, so that only one is in memory at a time. */
 fm_status fmb_history_load(fmb_sources *sources, bool by_model, fmb_history *history) {
-  dated *files = fmb_must(calloc((size_t)sources->count + 1, sizeof *files));
+  entry *entries = fmb_must(calloc((size_t)sources->count + 1, sizeof *entries));
   int count = 0;
   fm_status status = FM_OK;
-  fmb_stored run;
   for (int k = 0; status == FM_OK && k < sources->count; k++) {
+    fmb_stored run;
     status = fmb_sources_read(sources, k, &run);
-    if (status == FM_OK && run.is_timed)
-      files[count++] = (dated){time_of(fmb_text_of(run.context, "date")), k};
+    if (status == FM_OK && run.count) entries[count++] = entry_of(&run, k, by_model);
     fmb_stored_clear(&run);
   }
-  qsort(files, (size_t)count, sizeof *files, by_time);
-  for (int k = 0; status == FM_OK && k < count; k++) {
-    status = fmb_sources_read(sources, files[k].position, &run);
-    if (status == FM_OK && run.is_timed) add_run(history, &run, by_model);
-    fmb_stored_clear(&run);
+  sort_entries(entries, count);
+  for (int first = 0, end = 0; status == FM_OK && first < count; first = end) {
+    while (end < count && series_order(&entries[first], &entries[end]) == 0) end++;
+    fmb_series *series = entries[first].is_timed
+                             ? FMB_GROW(history->at, history->count)
+                             : FMB_GROW(history->verifications, history->verification_count);
+    status = load_series(series, sources, entries + first, end - first);
   }
-  free(files);
+  for (int k = 0; k < count; k++) {
+    free(entries[k].machine);
+    free(entries[k].program);
+  }
+  free(entries);
   return status;
 }
 
-void fmb_history_clear(fmb_history *history) {
-  for (int k = 0; k < history->count; k++) {
-    fmb_series *series = &history->at[k];
-    for (int p = 0; p < series->count; p++) {
-      free(series->points[p].label);
-      fmb_side_clear(&series->points[p].side);
-    }
-    free(series->points);
-    free(series->machine);
+static void clear_series(fmb_series *series) {
+  for (fmb_point *point = series->points; point < series->points + series->count; point++) {
+    free(point->label);
+    free(point->commit);
+    fmb_side_clear(&point->side);
   }
+  for (fmb_track *track = series->tracks; track < series->tracks + series->track_count; track++) {
+    for (int k = 0; k < track->count; k++) free(track->at[k].reason);
+    free(track->at);
+    free(track->name);
+  }
+  free(series->points);
+  free(series->tracks);
+  free(series->machine);
+  free(series->program);
+  json_decref(series->positions);
+  json_decref(series->contexts);
+}
+
+void fmb_history_clear(fmb_history *history) {
+  for (int k = 0; k < history->count; k++) clear_series(&history->at[k]);
+  for (int k = 0; k < history->verification_count; k++) clear_series(&history->verifications[k]);
   free(history->at);
+  free(history->verifications);
 }

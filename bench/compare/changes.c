@@ -1,0 +1,208 @@
+/* A case's steps and drifts, and which of them make the latest run worse. Costs are taken by their
+ * logarithms, so that noise and changes are both relative. */
+#include "compare/events.h"
+#include "compare/trend.h"
+
+#include <math.h>
+
+enum {
+  LEAST_TESTED = 4,   /* points from which their own scatter is the noise */
+  LEAST_SETTLED = 10, /* points from which a change within that noise is taken for noise */
+  NEWS_POINTS = 3,    /* for which a step counts against the latest run, once it stands out */
+  RECENT_POINTS = 10, /* within which it has to come to stand out */
+  SPIKE_POINTS = 100, /* over which earlier spikes are counted */
+  LEAST_SPIKES = 2    /* that make one more slow point doubtful */
+};
+
+/* No timing repeats more closely than this. It keeps rounding from making pieces. */
+static const double LEAST_NOISE = 2e-4;
+
+/* The points at which a case has a cost. */
+typedef struct curve {
+  const fmb_track *track;
+  const fmb_reading **readings;
+  fmb_sequence values; /* their points, and their logarithms less the first's */
+  fmb_rule rule;
+  double alpha;
+  fmb_piece *pieces;
+  int piece_count;
+  double penalty;
+} curve;
+
+/* What the runs within the points say of a point's noise. Lone runs have only their repetitions. */
+static fmb_noise noise_within(const curve *c) {
+  const int count = c->values.count;
+  double squares = 0, degrees = 0, spreads = 0;
+  for (int k = 0; k < count; k++) {
+    const fmb_reading *reading = c->readings[k];
+    squares += reading->runs.squares / reading->runs.count;
+    degrees += reading->runs.count - 1;
+    spreads += (double)reading->spread * reading->spread;
+  }
+  if (degrees > 0) return (fmb_noise){sqrt(squares / degrees), degrees};
+  return (fmb_noise){sqrt(spreads / count), 0};
+}
+
+/* What a step or a drift has to take off the squares: the square of Student's bound, corrected for
+ * all the places at which one could be. */
+static double penalty_of(const curve *c) {
+  const int count = c->values.count;
+  const fmb_noise noise = count >= LEAST_TESTED ? fmb_sequence_noise(c->values) : noise_within(c);
+  const double deviation = fmax(noise.deviation, LEAST_NOISE);
+  const double bound = noise.degrees > 0 ? fmb_student_bound(c->alpha / count, noise.degrees) : 1;
+  return bound * deviation * bound * deviation;
+}
+
+static void fit(curve *c) {
+  c->penalty = penalty_of(c);
+  c->pieces = fmb_must(calloc((size_t)c->values.count, sizeof *c->pieces));
+  c->piece_count = fmb_trend_fit(c->values, c->penalty, c->pieces);
+}
+
+static bool is_past(const curve *c, double rise) {
+  return fabs(expm1(rise)) > c->rule.threshold;
+}
+
+static bool is_slower(const curve *c, double rise) {
+  return rise > 0 && is_past(c, rise);
+}
+
+static double rise_of(const fmb_piece *piece) {
+  return piece->levels[1] - piece->levels[0];
+}
+
+static double slope_of(const curve *c, const fmb_piece *piece) {
+  const double *x = c->values.x;
+  return piece->from < piece->to ? rise_of(piece) / (x[piece->to] - x[piece->from]) : 0;
+}
+
+static double step_before(const fmb_piece *piece) {
+  return piece->levels[0] - piece[-1].levels[1];
+}
+
+static bool is_lone(const fmb_piece *piece) {
+  return piece->first == piece->last;
+}
+
+static fmb_event *add_change(fmb_search *search, const curve *c, fmb_event_kind kind, int before,
+                             int after, const double levels[2]) {
+  fmb_event *event =
+      fmb_search_add(search, kind, c->track, c->readings[before], c->readings[after]);
+  for (int k = 0; k < 2; k++) event->costs[k] = c->readings[0]->cost * exp(levels[k]);
+  event->change = expm1(levels[1] - levels[0]);
+  if (event->change > 0) event->waiver = c->rule.waiver;
+  return event;
+}
+
+static bool is_in_latest_run(const fmb_search *search, const curve *c) {
+  return c->readings[c->values.count - 1]->point == search->series->count - 1;
+}
+
+/* Whether the history had shown a step near this one before its last few points came. */
+static bool was_known(const curve *c, const fmb_piece *piece) {
+  curve earlier = *c;
+  earlier.values.count -= NEWS_POINTS;
+  fit(&earlier);
+  bool is_known = false;
+  for (int k = 1; k < earlier.piece_count; k++)
+    is_known |= abs(earlier.pieces[k].first - piece->first) <= NEWS_POINTS &&
+                is_slower(c, step_before(&earlier.pieces[k]));
+  free(earlier.pieces);
+  return is_known;
+}
+
+/* Whether the step into a piece is news, and the latest level still has it. The return from one
+ * lucky point is no slowdown. */
+static bool is_current_step(const curve *c, const fmb_piece *piece) {
+  const int age = c->values.count - piece->first;
+  double old_level = piece[-1].levels[1];
+  if (piece - c->pieces >= 2 && is_lone(piece - 1))
+    old_level = fmax(old_level, piece[-2].levels[1]);
+  const double latest_level = c->pieces[c->piece_count - 1].levels[1];
+  if (age > RECENT_POINTS || !is_slower(c, latest_level - old_level)) return false;
+  return age <= NEWS_POINTS || !was_known(c, piece);
+}
+
+/* Recent lone points that rose at least half as far, and fell back at once. */
+static int spikes_like(const curve *c, double rise) {
+  int spikes = 0;
+  for (const fmb_piece *p = c->pieces + 1; p < c->pieces + c->piece_count - 1; p++)
+    spikes += is_lone(p) && p->first >= c->values.count - SPIKE_POINTS &&
+              step_before(p) > rise / 2 && -step_before(p + 1) > rise / 2;
+  return spikes;
+}
+
+static void add_step(fmb_search *search, const curve *c, const fmb_piece *piece) {
+  const double rise = step_before(piece);
+  if (!is_past(c, rise)) return;
+  fmb_event *event = add_change(search, c, FMB_STEP, piece->first - 1, piece->first,
+                                (double[]){piece[-1].levels[1], piece->levels[0]});
+  for (int k = piece->first; k <= piece->last; k++) event->runs_after += c->readings[k]->runs.count;
+  if (rise < 0 || !is_in_latest_run(search, c) || !is_current_step(c, piece)) return;
+  event->is_doubtful = piece->first == c->values.count - 1 && spikes_like(c, rise) >= LEAST_SPIKES;
+  event->is_current = !event->is_doubtful;
+}
+
+/* Noise moves the fitted end of a drift back by a few points, so the latest points decide: those
+ * since that end, and at least as many as the drift takes to cross the threshold. */
+static bool goes_on(const curve *c, const fmb_piece *piece, double slope) {
+  const int count = c->values.count;
+  if (piece->last < count - 1) return false;
+  if (piece->to >= count - NEWS_POINTS) return true;
+  const double crossing = log1p(c->rule.threshold) / slope;
+  const int first = (int)fmax(piece->from, fmin(piece->to, count - 1 - crossing));
+  return fmb_sequence_slope(c->values, first) > slope / 2;
+}
+
+static void add_drift(fmb_search *search, const curve *c, const fmb_piece *piece) {
+  if (piece->from == piece->to || !is_past(c, rise_of(piece))) return;
+  fmb_event *event = add_change(search, c, FMB_DRIFT, piece->from, piece->to, piece->levels);
+  const double slope = slope_of(c, piece);
+  event->rate = expm1(slope);
+  event->is_current = slope > 0 && is_in_latest_run(search, c) && goes_on(c, piece, slope);
+}
+
+/* A few points say so little of the noise that even a large step may not stand out from it. */
+static void add_doubt(fmb_search *search, const curve *c) {
+  const int last = c->values.count - 1;
+  if (c->values.count >= LEAST_SETTLED || !is_in_latest_run(search, c)) return;
+  const fmb_piece *piece = &c->pieces[c->piece_count - 1];
+  double earlier[LEAST_SETTLED];
+  const int count = last - piece->first;
+  for (int k = 0; k < count; k++) earlier[k] = c->values.y[piece->first + k];
+  if (!count || piece->from < piece->to) return;
+  const double levels[] = {fmb_median(earlier, count), c->values.y[last]};
+  if (!is_slower(c, levels[1] - levels[0])) return;
+  fmb_event *event = add_change(search, c, FMB_STEP, last - 1, last, levels);
+  event->runs_after = c->readings[last]->runs.count;
+  event->is_doubtful = true;
+}
+
+void fmb_search_changes(fmb_search *search, const fmb_track *track, fmb_rule rule) {
+  const size_t most = (size_t)track->count;
+  double *x = fmb_must(calloc(most, sizeof *x)), *y = fmb_must(calloc(most, sizeof *y));
+  curve c = {.track = track,
+             .readings = fmb_must(calloc(most, sizeof(fmb_reading *))),
+             .values = {x, y, 0},
+             .rule = rule,
+             .alpha = search->alpha};
+  for (const fmb_reading *reading = track->at; reading < track->at + track->count; reading++) {
+    if (!(reading->cost > 0)) continue;
+    const int k = c.values.count++;
+    c.readings[k] = reading;
+    x[k] = reading->point;
+    y[k] = log(reading->cost / c.readings[0]->cost);
+  }
+  if (c.values.count > 1) {
+    fit(&c);
+    for (const fmb_piece *piece = c.pieces; piece < c.pieces + c.piece_count; piece++) {
+      if (piece > c.pieces) add_step(search, &c, piece);
+      add_drift(search, &c, piece);
+    }
+    add_doubt(search, &c);
+  }
+  free(c.pieces);
+  free(c.readings);
+  free(x);
+  free(y);
+}
