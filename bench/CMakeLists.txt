@@ -3,8 +3,7 @@ find_package(benchmark 1.7.1 REQUIRED)
 find_path(FIELDMARK_JANSSON_DIR jansson.h REQUIRED)
 find_library(FIELDMARK_JANSSON jansson REQUIRED)
 
-# The suites, the plots and the facts of this build go into the program. It is checked at every
-# build, since the commit can change while no file does.
+# The suites, the plots and the facts of this build go into the program.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 string(STRIP "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${type}}" c_flags)
 set(facts "library_build_type=$<LOWER_CASE:$<CONFIG>>" "google_benchmark=${benchmark_VERSION}"
@@ -29,6 +28,8 @@ list(REMOVE_ITEM sources fieldmark.c machine/gpu_cuda.c machine/gpu_none.c)
 add_library(fieldmark_harness STATIC ${sources} ${embedded})
 add_library(fieldmark::harness ALIAS fieldmark_harness)
 add_dependencies(fieldmark_harness fieldmark_embed)
+# A copy of fieldmark within another project's repository must not take that one's commit.
+_fieldmark_track_commit(fieldmark_harness ${PROJECT_SOURCE_DIR} FALSE ${CMAKE_CURRENT_BINARY_DIR}/commit.h)
 target_include_directories(fieldmark_harness PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            PRIVATE . ../verify ../kernels ../lib)
 target_include_directories(fieldmark_harness SYSTEM PRIVATE ${FIELDMARK_JANSSON_DIR})

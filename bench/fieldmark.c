@@ -1,4 +1,8 @@
+#include "resources.h"
+
 #include <fieldmark/main.h>
+
+const char fmb_is_fieldmark_itself = 1;
 
 int main(int argc, char **argv) {
   int count;

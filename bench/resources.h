@@ -16,6 +16,9 @@ extern const fmb_resource fmb_build_facts[];
  * them to a program that links the harness; in one that is built otherwise, the address is NULL. */
 extern const char *const fmb_program_facts[] __attribute__((weak));
 
+/* Only the program `fieldmark` defines this; in a user's, its address is NULL. */
+extern const char fmb_is_fieldmark_itself __attribute__((weak));
+
 /* NULL if there is none. */
 const char *fmb_resource_text(const char *name);
 

@@ -1,5 +1,6 @@
 #include "cli/bench.h"
 
+#include "cli/labels.h"
 #include "cli/progress.h"
 #include "cli/table.h"
 #include "hardware/hardware.h"
@@ -10,7 +11,6 @@
 typedef struct bench {
   fmb_session *session;
   double *ceiling[FM_BACKEND_CUDA + 1]; /* what each rank adds to it */
-  fmv_trust *trust;                     /* by case, under --again */
   fmb_expectations expected;
 } bench;
 
@@ -25,14 +25,14 @@ void fmb_time_case(fmb_session *session, fmv_trial *trial, fmb_result *result, v
 
 /* One case's share of a run. */
 typedef struct job {
-  fmv_trust *trust;
+  fmv_trust trust;
   double ceiling;
 } job;
 
 static void time_job(fmb_session *session, fmv_trial *trial, fmb_result *result, void *user) {
-  const job *j = user;
+  job *j = user;
   result->ceiling = j->ceiling;
-  fmb_time_case(session, trial, result, j->trust);
+  fmb_time_case(session, trial, result, &j->trust);
 }
 
 static bool has_result(const fmb_session *session, int count, const char *name) {
@@ -59,7 +59,7 @@ static fm_status measure_all(bench *b) {
     if (has_result(session, ceiling_rows, item->name)) continue;
     fmb_result result;
     const fm_backend backend = fmb_item_backend(item);
-    job j = {b->trust ? &b->trust[k] : NULL,
+    job j = {item->trust,
              fmb_ceiling_of(&session->machine, backend, b->ceiling[backend], fmb_item_crew(item))};
     FM_TRY(fmb_session_try(session, item, NULL, time_job, &j, &result));
     fmb_session_keep(session, item, &result);
@@ -78,11 +78,10 @@ static fm_status keep_passed(bench *b, const fmb_stored *earlier) {
   for (int k = 0; k < earlier->count; k++)
     if (earlier->cases[k].verdict == FMV_PASS)
       json_object_set_new(positions, earlier->cases[k].name, json_integer(k));
-  b->trust = fmb_must(calloc((size_t)selection->count, sizeof *b->trust));
   for (int k = 0; k < selection->count; k++) {
     const json_t *position = json_object_get(positions, selection->items[k].name);
     if (!position) continue;
-    b->trust[kept] = earlier->cases[json_integer_value(position)].checksums;
+    selection->items[k].trust = earlier->cases[json_integer_value(position)].checksums;
     selection->items[kept++] = selection->items[k];
   }
   json_decref(positions);
@@ -132,6 +131,7 @@ static void judge_hardware(bench *b) {
 
 static fm_status run(bench *b) {
   fmb_session *session = b->session;
+  FM_TRY(fmb_labels_check(&session->options));
   FM_TRY(choose(b));
   if (session->options.dry_run) return fmb_session_dry_run(session);
   FM_TRY(fmb_session_begin(session));
@@ -147,7 +147,6 @@ fm_status fmb_bench(fmb_session *session) {
   fm_status status = run(&b);
   for (int backend = FM_BACKEND_HOST; backend <= FM_BACKEND_CUDA; backend++)
     free(b.ceiling[backend]);
-  free(b.trust);
   fmb_expectations_clear(&b.expected);
   return status;
 }

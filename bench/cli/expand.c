@@ -65,7 +65,8 @@ static fm_status add_item(expansion *e, const fm_case *c) {
   *entry = (named){s->count, fmb_must(fmk_case_name(c))};
   const named *found = *(named **)fmb_must(tsearch(entry, &s->names, compare_names));
   if (found == entry) {
-    *FMB_GROW(s->items, s->count) = (fmb_item){entry->name, *c, e->request->kernel->reference};
+    *FMB_GROW(s->items, s->count) =
+        (fmb_item){.name = entry->name, .c = *c, .reference = e->request->kernel->reference};
     return FM_OK;
   }
   free_named(entry);
@@ -218,12 +219,17 @@ fm_status fmb_expand(const fmb_request *request, fmb_selection *selection) {
   return status;
 }
 
-void fmb_selection_clear(fmb_selection *selection) {
-  tdestroy(selection->names, free_named);
+void fmb_selection_clear_left_out(fmb_selection *selection) {
   for (int k = 0; k < selection->left_out_count; k++) {
     free(selection->left_out[k].name);
     free(selection->left_out[k].reason);
   }
+  selection->left_out_count = 0;
+}
+
+void fmb_selection_clear(fmb_selection *selection) {
+  tdestroy(selection->names, free_named);
+  fmb_selection_clear_left_out(selection);
   free(selection->left_out);
   free(selection->items);
   *selection = (fmb_selection){0};

@@ -3,6 +3,7 @@
 #define FMB_EXPAND_H
 
 #include "cli/suite.h"
+#include "engine/calls.h"
 #include "machine/machine.h"
 
 #include <jansson.h>
@@ -13,6 +14,8 @@ typedef struct fmb_item {
   char *name;
   fm_case c;
   fm_reference reference;
+  fmv_trust trust;   /* under --again */
+  bool is_elsewhere; /* whether it belongs to another shard */
 } fmb_item;
 
 /* A suite line, a pattern or a listed value that yields no case. */
@@ -45,6 +48,7 @@ typedef struct fmb_request {
 
 fm_status fmb_expand(const fmb_request *request, fmb_selection *selection);
 void fmb_selection_clear(fmb_selection *selection);
+void fmb_selection_clear_left_out(fmb_selection *selection);
 
 /* Whether a problem's arrays hold 256 KiB at most. */
 bool fmb_is_small(const fm_problem *problem);

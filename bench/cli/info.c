@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "cli/labels.h"
 #include "results/context.h"
 #include "results/file.h"
 
@@ -20,6 +21,7 @@ static void print_info(const fmb_machine *machine, const json_t *context) {
 
 fm_status fmb_info(fmb_session *session) {
   const fmb_machine *machine = &session->machine;
+  FM_TRY(fmb_labels_check(&session->options));
   if (session->speaks) {
     json_t *context = session->results.context = fmb_session_context(session);
     json_object_set_new(context, "default_backend",

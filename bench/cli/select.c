@@ -140,6 +140,7 @@ static fm_status select_lines(selecting *s, const fmb_suite *suite) {
 
 fm_status fmb_select(fmb_session *session, const char *suite_name) {
   const fmb_options *options = &session->options;
+  FM_TRY(fmb_shard_parse(options->shard, &session->shard));
   for (int k = 0; k < options->operands.count; k++)
     FM_TRY(fmb_pattern_check(session, options->operands.at[k]));
   fmb_suite suite = {0};
@@ -165,5 +166,7 @@ fm_status fmb_select(fmb_session *session, const char *suite_name) {
   FM_REQUIRE(fmv_team_max(all, session->selection.count, NULL) ==
                  -fmv_team_max(all, -session->selection.count, NULL),
              "the ranks select different cases; do they see the same files and as many GPUs?");
+  session->selection_digest = fmb_selection_digest(&session->selection);
+  fmb_shard_mark(session->shard, options->self_test, &session->selection);
   return FM_OK;
 }

@@ -1,6 +1,7 @@
 /* bench --runs: a series of fresh processes, into one folder. */
 #include "cli/endings.h"
 #include "cli/fresh.h"
+#include "cli/labels.h"
 #include "cli/outputs.h"
 #include "engine/launcher.h"
 #include "results/file.h"
@@ -127,5 +128,7 @@ fm_status fmb_bench_runs(fmb_session *session) {
   FM_REQUIRE(options->runs && options->out, "fresh processes need both --runs N and --out DIR");
   FM_REQUIRE(!options->csv, "--csv is for a single run, not for --runs");
   FM_REQUIRE(!options->launcher || !s.is_launched, "--launcher cannot be used under a launcher");
+  FM_TRY(fmb_labels_check(options));
+  FM_TRY(fmb_shard_parse(options->shard, &session->shard));
   return s.is_launched ? run_as_rank(&s) : store_runs(&s);
 }

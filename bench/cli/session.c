@@ -3,6 +3,7 @@
 
 #include "alloc.h"
 #include "cli/endings.h"
+#include "cli/labels.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
 #include "describe/case.h"
@@ -44,7 +45,22 @@ json_t *fmb_session_context(const fmb_session *session) {
   int count;
   const fm_checked_kernel *catalogue = fm_catalogue(&count);
   const bool is_catalogue = session->list == catalogue;
-  return fmb_context_json(&session->machine, session->options.program, !is_catalogue);
+  const fmb_options *options = &session->options;
+  json_t *context =
+      fmb_context_json(&session->machine, options->program, !is_catalogue, options->commit);
+  fmb_labels_add(options, context);
+  return context;
+}
+
+/* The context of a run of cases also says which they are. */
+static json_t *run_context(const fmb_session *session) {
+  const fmb_shard shard = session->shard;
+  json_t *context = fmb_session_context(session);
+  json_object_set_new(context, "seed", json_integer(session->options.seed));
+  json_object_set_new(context, "selection", fmb_json_digest(session->selection_digest));
+  if (shard.count)
+    json_object_set_new(context, "shard", json_sprintf("%d/%d", shard.number, shard.count));
+  return context;
 }
 
 fm_status fmb_session_begin(fmb_session *session) {
@@ -54,6 +70,8 @@ fm_status fmb_session_begin(fmb_session *session) {
   FM_TRY(fmv_team_agree(&machine->world.all,
                         session->speaks ? fmb_outputs_check(session, NULL) : FM_OK));
   const fmb_options *options = &session->options;
+  fmb_shard_take(session->shard, &session->selection);
+  session->is_empty_shard = !session->selection.count;
   const bool times = options->command == FMB_BENCH;
   session->journals[0] =
       (fmb_journal){.path = options->out, .writer = times ? &fmb_bench_json : &fmb_verify_json};
@@ -61,8 +79,7 @@ fm_status fmb_session_begin(fmb_session *session) {
                                        .writer = times ? &fmb_bench_csv : &fmb_verify_junit};
   fmv_host_memory_keep();
   if (!session->speaks) return FM_OK;
-  session->results.context = fmb_session_context(session);
-  json_object_set_new(session->results.context, "seed", json_integer(session->options.seed));
+  session->results.context = run_context(session);
   if (machine->world.all.comm != MPI_COMM_NULL &&
       2L * machine->seats->cores * machine->world.node_size <= sysconf(_SC_NPROCESSORS_ONLN) &&
       machine->seats->cores <= 2)
@@ -156,6 +173,10 @@ fm_status fmb_session_end(fmb_session *session) {
   if (session->speaks)
     printf("%d passed, %d failed, %d skipped\n", counts[FMV_PASS], counts[FMV_FAIL],
            counts[FMV_SKIP]);
+  if (session->speaks && session->is_empty_shard)
+    printf("Shard %d/%d is empty: the other shards have all the cases\n", session->shard.number,
+           session->shard.count);
+  if (session->is_empty_shard) return FM_OK;
   for (int k = 0; k < session->results.count; k++)
     if (session->results.at[k].outcome.verdict != FMV_SKIP && !session->results.at[k].is_extra)
       return FM_OK;

@@ -4,6 +4,7 @@
 
 #include "cli/expand.h"
 #include "cli/options.h"
+#include "cli/shard.h"
 #include "compare/criteria.h"
 #include "results/journal.h"
 
@@ -17,6 +18,9 @@ typedef struct fmb_session {
   bool speaks;           /* whether this is the rank that prints and writes files */
   fmb_criteria criteria; /* of the commands that judge results */
   fmb_selection selection;
+  uint64_t selection_digest; /* before --shard and --again cut it down */
+  fmb_shard shard;
+  bool is_empty_shard;
   fmb_results results;
   fmb_journal journals[2];
   bool has_finding, is_undecided;
@@ -44,13 +48,15 @@ fm_status fmb_pattern_check(const fmb_session *session, const char *pattern);
 /* Whether the command line's patterns, if there are any, take in a name. */
 bool fmb_patterns_allow(const fmb_session *session, const char *name);
 
-/* Fills the selection from the patterns, settings and suite. */
+/* Fills the selection from the patterns, settings and suite. The cases of other shards stay in it,
+ * marked, until the session begins. */
 fm_status fmb_select(fmb_session *session, const char *suite);
 
 /* The context of this run's results. */
 json_t *fmb_session_context(const fmb_session *session);
 
-/* Before the first case: checks the GPUs and the output files, and starts the results. */
+/* Before the first case: checks the GPUs and the output files, cuts the selection down to this
+ * shard, and starts the results. */
 fm_status fmb_session_begin(fmb_session *session);
 
 /* Work on an open trial, by the ranks of its team. */

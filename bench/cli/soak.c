@@ -2,6 +2,7 @@
  */
 #include "cli/session.h"
 
+#include "cli/labels.h"
 #include "compare/statistics.h"
 #include "engine/host_memory.h"
 #include "machine/nvml.h"
@@ -196,7 +197,9 @@ static fm_status take_turn(fmb_session *session, soak *s, int k, bool is_first) 
 
 static fm_status run(fmb_session *session, soak *s) {
   const fmv_team *all = &session->machine.world.all;
+  FM_TRY(fmb_labels_check(&session->options));
   FM_TRY(choose(session, s));
+  session->selection_digest = fmb_selection_digest(&session->selection);
   FM_TRY(fmb_session_begin(session));
   s->records = fmb_must(calloc((size_t)session->selection.count, sizeof *s->records));
   s->all = fmb_must(calloc((size_t)all->size, sizeof *s->all));

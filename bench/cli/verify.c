@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "alloc.h"
+#include "cli/labels.h"
 #include "cli/progress.h"
 #include "cli/self_test.h"
 #include "describe/case.h"
@@ -60,6 +61,7 @@ static void print_group(const fmb_session *session, const fm_case *c, int first_
 
 fm_status fmb_verify(fmb_session *session) {
   const fmb_options *options = &session->options;
+  FM_TRY(fmb_labels_check(options));
   FM_TRY(fmb_select(session, options->suite));
   if (options->dry_run) return fmb_session_dry_run(session);
   FM_TRY(fmb_session_begin(session));

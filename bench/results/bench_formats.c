@@ -1,8 +1,8 @@
 #include "results/formats.h"
 
+#include "results/context.h"
 #include "results/text.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -42,13 +42,12 @@ static json_t *timed_row(const fmb_result *result, int family, int k) {
   set_number(row, "bytes_per_second", speed);
   set_number(row, "ceiling_fraction", result->ceiling > 0 ? speed / result->ceiling : 0);
   if (from->aggregate[0]) return row;
-  json_object_update_new(
-      row, json_pack("{sIsosisisisi}", "flops", (json_int_t)result->flops, "checksum",
-                     json_sprintf("%016" PRIx64, result->outcome.checksum), "slowest_rank",
-                     result->slowest_rank, "fits_in_cache", result->fits_in_cache, "throttled",
-                     result->throttled, "shares_gpu", result->shares_gpu));
-  json_object_set_new(row, "second_checksum",
-                      json_sprintf("%016" PRIx64, result->outcome.second_checksum));
+  json_object_update_new(row, json_pack("{sIsosisisisi}", "flops", (json_int_t)result->flops,
+                                        "checksum", fmb_json_digest(result->outcome.checksum),
+                                        "slowest_rank", result->slowest_rank, "fits_in_cache",
+                                        result->fits_in_cache, "throttled", result->throttled,
+                                        "shares_gpu", result->shares_gpu));
+  json_object_set_new(row, "second_checksum", fmb_json_digest(result->outcome.second_checksum));
   if (result->is_fused) json_object_set_new(row, "fused", json_integer(1));
   if (result->trips > 0) json_object_set_new(row, "trips", json_integer((json_int_t)result->trips));
   for (int phase = 0; result->phase[FMB_PACK] > 0 && phase < FMB_PHASES; phase++) {

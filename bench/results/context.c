@@ -3,9 +3,11 @@
 #include "alloc.h"
 #include "machine/nvml.h"
 #include "resources.h"
+#include "results/build_id.h"
 #include "results/file.h"
 #include "timing/gbench.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
@@ -90,23 +92,42 @@ static void add_ranks(json_t *context, const fmb_machine *machine) {
   json_object_set_new(context, "rank_list", seats);
 }
 
-/* The facts of fieldmark's own build move to keys that start with library_. */
-static void add_program_facts(json_t *context) {
+/* What the build recorded of the program's own code, or NULL. */
+static const char *program_fact(const char *key) {
+  for (const char *const *fact = fmb_program_facts; fact && *fact; fact += 2)
+    if (strcmp(fact[0], key) == 0) return fact[1];
+  return NULL;
+}
+
+/* Moves a fact of fieldmark's own build to a key that starts with library_. */
+static void move_to_library(json_t *context, const char *key) {
+  char *library_key = fmb_format("library_%s", key);
+  json_object_set(context, library_key, json_object_get(context, key));
+  json_object_del(context, key);
+  free(library_key);
+}
+
+static void add_program_compilers(json_t *context) {
   static const char *const keys[] = {"c_compiler", "c_flags", "cuda_compiler", "cuda_flags",
                                      "cuda_architectures"};
   for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
-    json_t *fact = json_object_get(context, keys[k]);
-    if (!fact) continue;
-    char *key = fmb_format("library_%s", keys[k]);
-    json_object_set(context, key, fact);
-    free(key);
-    if (fmb_program_facts)
-      json_object_del(context, keys[k]);
-    else
-      set_text(context, keys[k], "unknown");
+    if (!json_object_get(context, keys[k])) continue;
+    move_to_library(context, keys[k]);
+    if (!fmb_program_facts) set_text(context, keys[k], "unknown");
   }
   for (const char *const *fact = fmb_program_facts; fact && *fact; fact += 2)
-    set_text(context, fact[0], fact[1]);
+    if (strcmp(fact[0], "commit") != 0) set_text(context, fact[0], fact[1]);
+}
+
+static void set_commit(json_t *context, const char *given) {
+  if (!given && &fmb_is_fieldmark_itself) return;
+  const char *commit = given ? given : program_fact("commit");
+  move_to_library(context, "commit");
+  set_text(context, "commit", commit ? commit : "unknown");
+}
+
+json_t *fmb_json_digest(uint64_t digest) {
+  return json_sprintf("%016" PRIx64, digest);
 }
 
 void fmb_context_add_environment(json_t *context) {
@@ -114,14 +135,17 @@ void fmb_context_add_environment(json_t *context) {
   if (transport && *transport) set_text(context, FMB_TRANSPORT_OVERRIDE, transport);
 }
 
-json_t *fmb_context_json(const fmb_machine *machine, const char *program, bool has_own_kernels) {
+json_t *fmb_context_json(const fmb_machine *machine, const char *program, bool has_own_kernels,
+                         const char *commit) {
   json_t *context = fmb_must(json_object());
   add_standard(context, machine, program);
   set_integer(context, "fieldmark_format", FMB_FORMAT);
   set_text(context, "fieldmark_version", fm_version());
   for (const fmb_resource *fact = fmb_build_facts; fact->name; fact++)
     set_text(context, fact->name, fact->text);
-  if (has_own_kernels) add_program_facts(context);
+  if (has_own_kernels) add_program_compilers(context);
+  set_commit(context, commit);
+  json_object_set_new(context, "build_id", fmb_json_digest(fmb_build_id()));
   add_cpu_model(context);
   if (machine->has_gpu) add_gpu(context, &machine->gpu);
   add_ranks(context, machine);
@@ -155,7 +179,9 @@ void fmb_context_describe(const json_t *context,
                {"cuda_compiler", "CUDA compiler", "", 1},
                {"cuda_architectures", "CUDA architectures", "", 1},
                {"fieldmark_version", "fieldmark", "", 1},
+               {"library_commit", "fieldmark's commit", "", 1},
                {"commit", "Commit", "", 1},
+               {"shard", "Shard", "", 1},
                {"host_name", "Host", "", 1},
                {"date", "Date", "", 1}};
   for (size_t k = 0; k < sizeof facts / sizeof *facts; k++) {
@@ -165,5 +191,13 @@ void fmb_context_describe(const json_t *context,
              facts[k].unit);
     if (json_is_number(value) || json_string_length(value))
       line(user, facts[k].label, json_is_number(value) ? number : json_string_value(value));
+  }
+  const char *key;
+  json_t *value;
+  json_object_foreach(json_object_get(context, "labels"), key, value) {
+    if (!json_is_string(value)) continue;
+    char *label = fmb_format("%s=%s", key, json_string_value(value));
+    line(user, "Label", label);
+    free(label);
   }
 }

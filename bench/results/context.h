@@ -8,10 +8,16 @@
 
 enum { FMB_FORMAT = 1 };
 
-/* `has_own_kernels` is whether the program's list is another than the catalogue. */
-json_t *fmb_context_json(const fmb_machine *machine, const char *program, bool has_own_kernels);
+/* `has_own_kernels` is whether the program's list is another than the catalogue. `commit` takes the
+ * place of the program's own, unless it is NULL. */
+json_t *fmb_context_json(const fmb_machine *machine, const char *program, bool has_own_kernels,
+                         const char *commit);
 
-/* Calls `line` with a label and a text for each fact that a person would look for. */
+/* A digest or a checksum as it is stored: 16 hexadecimal digits. */
+json_t *fmb_json_digest(uint64_t digest);
+
+/* Calls `line` with a label and a text for each fact that a person would look for. Only the text
+ * comes from the context. */
 void fmb_context_describe(const json_t *context,
                           void (*line)(void *user, const char *label, const char *text),
                           void *user);

@@ -1,8 +1,7 @@
 #include "results/formats.h"
 
+#include "results/context.h"
 #include "results/text.h"
-
-#include <inttypes.h>
 
 static void start_json(FILE *out, const fmb_results *results) {
   fmb_json_head(out, results, "cases");
@@ -14,8 +13,7 @@ static void add_json(FILE *out, const fmb_results *results, int k) {
                json_pack("{sssssososf}", "name", results->at[k].name, "status",
                          fmb_verdict_name(outcome->verdict), "reason",
                          fmb_json_text(outcome->reason), "checksum",
-                         json_sprintf("%016" PRIx64, outcome->checksum), "max_error",
-                         outcome->max_error),
+                         fmb_json_digest(outcome->checksum), "max_error", outcome->max_error),
                k == 0);
 }
 

@@ -1,5 +1,5 @@
 # Writes OUTPUT, the C file behind bench/resources.h, from the tree at ROOT and the key=value lines
-# of FACTS. It leaves the file alone if nothing has changed.
+# of FACTS. It leaves the file alone if nothing has changed. The file includes commit.h, beside it.
 
 function(append_resource name text)
   string(HEX "${text}" hex)
@@ -16,14 +16,7 @@ foreach(file IN LISTS files)
 endforeach()
 
 string(APPEND code "    {0, 0}};\n\nconst fmb_resource fmb_build_facts[] = {\n")
-if(EXISTS ${ROOT}/.git)
-  execute_process(COMMAND git describe --always --dirty --abbrev=12 --exclude=* WORKING_DIRECTORY ${ROOT}
-                  OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-endif()
-if("${commit}" STREQUAL "")
-  set(commit unknown)
-endif()
-append_resource(commit "${commit}")
+string(APPEND code "    {\"commit\",\n#include \"commit.h\"\n    },\n")
 file(STRINGS ${FACTS} facts)
 foreach(fact IN LISTS facts)
   string(REGEX MATCH "^([^=]+)=(.*)$" matched "${fact}")

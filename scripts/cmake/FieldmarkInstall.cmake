@@ -35,6 +35,7 @@ configure_file(scripts/cmake/fieldmarkConfig.cmake.in fieldmarkConfig.cmake @ONL
 write_basic_package_version_file(fieldmarkConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/fieldmarkConfig.cmake ${PROJECT_BINARY_DIR}/fieldmarkConfigVersion.cmake
               scripts/cmake/FieldmarkKernels.cmake scripts/cmake/FieldmarkPrograms.cmake
+              scripts/cmake/FieldmarkCommit.cmake
         DESTINATION ${package})
 
 file(RELATIVE_PATH pc_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

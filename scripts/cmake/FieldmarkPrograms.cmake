@@ -1,6 +1,6 @@
 # Once a project's targets are complete, those that hold kernels or link the harness are optimised
 # unless the project says how to compile them, and each program with the harness is told its own
-# compilers and flags, for the context of its results.
+# commit, compilers and flags, for the context of its results.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.25)
@@ -72,9 +72,21 @@ function(_fieldmark_write_facts target folder out language)
   endforeach()
 endfunction()
 
+# Has `header` hold the commit of the project at `root` before `target` is compiled. It is checked
+# at every build, since the commit can change while no file does.
+function(_fieldmark_track_commit target root may_be_nested header)
+  add_custom_target(fieldmark_commit_of_${target}
+    COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DMAY_BE_NESTED=${may_be_nested} -DOUTPUT=${header}
+            -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/FieldmarkCommit.cmake
+    BYPRODUCTS ${header} VERBATIM)
+  add_dependencies(${target} fieldmark_commit_of_${target})
+endfunction()
+
 function(_fieldmark_record_facts target folder languages)
   set(out ${CMAKE_BINARY_DIR}/CMakeFiles/fieldmark/${target})
-  set(code "const char *const fmb_program_facts[] = {\n")
+  get_directory_property(root DIRECTORY ${folder} DEFINITION PROJECT_SOURCE_DIR)
+  _fieldmark_track_commit(${target} ${root} TRUE ${out}/commit.h)
+  set(code "const char *const fmb_program_facts[] = {\n\"commit\",\n#include \"commit.h\"\n,\n")
   foreach(language IN LISTS languages)
     _fieldmark_write_facts(${target} ${folder} ${out} ${language})
     string(APPEND code "#include \"fieldmark_facts_${language}.h\"\n")
