@@ -19,6 +19,25 @@ fail() { echo "test-install: $*" >&2 && exit 1; }
 
 c_flags_of() { "$1/kernel/my_kernels" info --json | grep '"c_flags"'; }
 
+# fact BUILD_DIR KEY
+fact() { "$1/kernel/my_kernels" info --json | sed -n "s/^ \"$2\": \"\(.*\)\",$/\1/p"; }
+
+# Commits all that a folder holds, and prints the commit.
+commit_all() {
+  [[ -d $1/.git ]] || git -C "$1" init --quiet --initial-branch main
+  git -C "$1" add .
+  git -C "$1" -c user.name=test -c user.email= commit --quiet --message "A copy"
+  git -C "$1" rev-parse --short=12 HEAD
+}
+
+# expect_commits BUILD_DIR OWN FIELDMARKS: builds again, with no new configuring.
+expect_commits() {
+  cmake --build "$1" --target my_kernels >"$1.log" || fail "$(cat "$1.log")"
+  local found
+  found="$(fact "$1" commit) $(fact "$1" library_commit)"
+  [[ $found == "$2 $3" ]] || fail "$1 records the commits $found, not $2 $3"
+}
+
 # try_examples BUILD_DIR [CMAKE_OPTION...]
 try_examples() {
   local dir=$1 mpirun=(mpirun --oversubscribe --bind-to none -np)
@@ -55,6 +74,12 @@ done
 cp -r "$prefix/share/doc/fieldmark/docs/examples" .
 try_examples installed "-DCMAKE_PREFIX_PATH=$prefix"
 [[ $(c_flags_of installed) == *-O3* ]] || fail "a project without a build type is not optimised"
+packed=$("$prefix/bin/fieldmark" info | sed -n 's/^Commit *//p')
+expect_commits installed unknown "$packed"
+own=$(commit_all examples)
+expect_commits installed "$own" "$packed"
+echo >>examples/heat/heat.c
+expect_commits installed "$own-dirty" "$packed"
 "$prefix/bin/fieldmark" report "$prefix/share/fieldmark/results" installed.json --out report
 grep -q '<svg' report/index.html || fail "the report has no plot"
 
@@ -64,9 +89,7 @@ cc -std=c11 examples/particles/particles.c "${flags[@]}" -o by-pkg-config
 CUDA_VISIBLE_DEVICES='' LD_LIBRARY_PATH=libraries ./by-pkg-config
 
 echo "Through FetchContent"
-git -C source init --quiet --initial-branch main
-git -C source add .
-git -C source -c user.name=test -c user.email= commit --quiet --message "A copy of the tree"
+fetched=$(commit_all source)
 cmake -S examples -B fetched --log-level=WARNING "-DFIELDMARK_GIT=file://$work/source" -DFIELDMARK_CUDA=OFF
 for target in fieldmark_static my_kernels; do
   grep -q '^C_FLAGS.* -O3' "$(find fetched -path "*/$target.dir/flags.make")" ||
@@ -74,4 +97,5 @@ for target in fieldmark_static my_kernels; do
 done
 try_examples fetched -DCMAKE_BUILD_TYPE=Debug
 [[ $(c_flags_of fetched) == *-g* && $(c_flags_of fetched) != *-O3* ]] || fail "a debug build states other flags"
+expect_commits fetched "$(commit_all examples)" "$fetched"
 echo "The examples work."

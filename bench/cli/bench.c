@@ -2,11 +2,16 @@
 
 #include "cli/labels.h"
 #include "cli/progress.h"
+#include "cli/resume.h"
 #include "cli/table.h"
+#include "engine/hash.h"
 #include "hardware/hardware.h"
+#include "results/context.h"
 #include "results/stored.h"
 
 #include <string.h>
+
+enum { DEFAULT_TOLERANCE = 5 }; /* percent */
 
 typedef struct bench {
   fmb_session *session;
@@ -35,28 +40,39 @@ static void time_job(fmb_session *session, fmv_trial *trial, fmb_result *result,
   fmb_time_case(session, trial, result, &j->trust);
 }
 
-static bool has_result(const fmb_session *session, int count, const char *name) {
-  for (int k = 0; k < count; k++)
+/* Whether it has just been measured for the ceiling: as one of the results from `first` to `end`.
+ */
+static bool has_result(const fmb_session *session, int first, int end, const char *name) {
+  for (int k = first; k < end; k++)
     if (strcmp(session->results.at[k].name, name) == 0) return true;
   return false;
 }
 
-static fm_status measure_all(bench *b) {
+static fm_status measure_ceilings(bench *b) {
   fmb_session *session = b->session;
-  const fmb_selection *selection = &session->selection;
-  if (session->speaks) fmb_table_head(selection);
-  for (int k = 0; k < selection->count; k++) {
-    fm_backend backend = fmb_item_backend(&selection->items[k]);
+  for (int k = 0; k < session->selection.count; k++) {
+    fm_backend backend = fmb_item_backend(&session->selection.items[k]);
     if (b->ceiling[backend]) continue;
     b->ceiling[backend] = fmb_must(calloc((size_t)session->machine.world.all.size, sizeof(double)));
     if (!session->options.no_ceiling)
       FM_TRY(fmb_measure_ceiling(session, backend, b->ceiling[backend]));
   }
-  int ceiling_rows = session->results.count;
+  return FM_OK;
+}
+
+static fm_status measure_all(bench *b) {
+  fmb_session *session = b->session;
+  const fmb_selection *selection = &session->selection;
+  const int restored = session->results.count;
+  if (session->speaks) fmb_table_head(selection);
+  FM_TRY(measure_ceilings(b));
+  const int ceilings_end = session->results.count;
+  for (int k = 0; k < restored; k++) fmb_table_row(&session->results.at[k]);
+  fmb_resume_drop_held(session);
   for (int k = 0; k < selection->count; k++) {
     const fmb_item *item = &selection->items[k];
     if (session->speaks) fmb_progress_show(k, selection->count, item->name);
-    if (has_result(session, ceiling_rows, item->name)) continue;
+    if (has_result(session, restored, ceilings_end, item->name)) continue;
     fmb_result result;
     const fm_backend backend = fmb_item_backend(item);
     job j = {item->trust,
@@ -115,26 +131,63 @@ static fm_status choose(bench *b) {
   return fmv_team_agree(&session->machine.world.all, status);
 }
 
+/* In percent; 0 if the hardware is not judged. */
+static double tolerance_of(const fmb_options *options) {
+  const bool is_hardware_suite = options->suite && strcasecmp(options->suite, "hardware") == 0;
+  if (options->tolerance > 0) return options->tolerance;
+  return options->expect || options->reference || is_hardware_suite ? DEFAULT_TOLERANCE : 0;
+}
+
+static uint64_t trust_digest(const fmb_selection *selection) {
+  uint64_t sum = 0;
+  for (const fmb_item *item = selection->items; item < selection->items + selection->count; item++)
+    sum += fmv_hash_bytes(item->name, strlen(item->name), item->trust.checksum[0]);
+  return sum;
+}
+
+static uint64_t limits_digest(const fmb_expectations *expected) {
+  uint64_t sum = 0;
+  for (int k = 0; k < expected->count; k++) {
+    const fmb_expectation *e = &expected->at[k];
+    sum += fmv_hash_bytes(e->name, strlen(e->name), fmv_hash_bytes(&e->limit, sizeof e->limit, 0));
+  }
+  return sum;
+}
+
+/* An option that names a file has a digest of what was taken from it. */
+static json_t *options_json(const bench *b) {
+  const fmb_options *options = &b->session->options;
+  json_t *json = json_pack("{sIsf}", "repetitions", (json_int_t)options->repetitions,
+                           "repetition-ms", options->milliseconds);
+  if (options->no_ceiling) json_object_set_new(json, "no-ceiling", json_true());
+  if (options->again)
+    json_object_set_new(json, "again", fmb_json_digest(trust_digest(&b->session->selection)));
+  if (options->expect)
+    json_object_set_new(json, "expect", fmb_json_digest(limits_digest(&b->expected)));
+  if (tolerance_of(options) > 0)
+    json_object_set_new(json, "tolerance", json_real(tolerance_of(options)));
+  return json;
+}
+
 static void judge_hardware(bench *b) {
   fmb_session *session = b->session;
   const fmb_options *options = &session->options;
-  if (options->tolerance == 0 && !options->expect && !options->reference &&
-      !(options->suite && strcasecmp(options->suite, "hardware") == 0))
-    return;
+  if (tolerance_of(options) == 0) return;
   json_t *hardware = fmb_hardware_judge(&session->machine, &session->results, &b->expected,
-                                        (options->tolerance > 0 ? options->tolerance : 5) / 100);
+                                        tolerance_of(options) / 100);
   fmb_hardware_add_norms(hardware, session->results.context, options->reference);
   fmb_hardware_print(hardware);
   session->has_finding |= json_array_size(json_object_get(hardware, "findings")) > 0;
-  session->results.more = json_pack("{so}", "hardware", hardware);
+  fmb_results_add_member(&session->results, "hardware", hardware);
 }
 
 static fm_status run(bench *b) {
   fmb_session *session = b->session;
   FM_TRY(fmb_labels_check(&session->options));
   FM_TRY(choose(b));
+  session->results.keeps_rank_times = tolerance_of(&session->options) > 0;
+  FM_TRY(fmb_session_begin_sweep(session, options_json(b)));
   if (session->options.dry_run) return fmb_session_dry_run(session);
-  FM_TRY(fmb_session_begin(session));
   FM_TRY(measure_all(b));
   fmb_progress_hide();
   if (session->speaks) fmb_table_best(session->results.at, session->results.count);
@@ -148,5 +201,6 @@ fm_status fmb_bench(fmb_session *session) {
   for (int backend = FM_BACKEND_HOST; backend <= FM_BACKEND_CUDA; backend++)
     free(b.ceiling[backend]);
   fmb_expectations_clear(&b.expected);
+  json_decref(session->results.restored);
   return status;
 }

@@ -2,7 +2,9 @@
 #include "cli/bench.h"
 
 #include "cli/table.h"
+#include "results/names.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { CEILING_SHIFT = 27, LEAST_CEILING_SHIFT = 20, CEILING_IMPLS = 2 };
@@ -46,13 +48,21 @@ double fmb_ceiling_of(const fmb_machine *machine, fm_backend backend, const doub
   return sum;
 }
 
-/* Each rank that took part adds an equal share of the faster copy's speed. */
-static void keep_ceiling(fmb_session *session, const fmb_selection *cases, fmb_result *results,
-                         const fmv_team *team, double *of_rank) {
+/* Each rank that took part adds an equal share of the faster copy's speed. Only rank 0's `results`
+ * count. */
+static void share_out(const fmb_session *session, const fmb_result *results, const fmv_team *team,
+                      double *of_rank) {
   const fmv_team *all = &session->machine.world.all;
-  const fmb_result *best = &results[fmb_result_speed(&results[1]) > fmb_result_speed(&results[0])];
-  double own = team->rank < 0 ? 0 : fmb_result_speed(best) / team->size;
+  double speed = 0;
+  if (results && session->speaks)
+    speed = fmax(fmb_result_speed(&results[0]), fmb_result_speed(&results[1]));
+  fmv_team_broadcast(all, &speed, sizeof speed, 0);
+  const double own = team->rank < 0 ? 0 : speed / team->size;
   fmv_team_gather(all, &own, of_rank, sizeof own);
+}
+
+static void keep_ceiling(fmb_session *session, const fmb_selection *cases, fmb_result *results,
+                         const double *of_rank) {
   for (int k = 0; k < CEILING_IMPLS; k++) {
     results[k].ceiling = fmb_ceiling_of(&session->machine, fmb_item_backend(cases->items), of_rank,
                                         everyone(&session->machine));
@@ -60,6 +70,23 @@ static void keep_ceiling(fmb_session *session, const fmb_selection *cases, fmb_r
     fmb_session_keep(session, &cases->items[k], &results[k]);
     if (session->speaks) fmb_table_row(&results[k]);
   }
+}
+
+/* A resumed run keeps its ceiling. The ceilings' cases are the first results, so those of a back
+ * end are its first two. They are stored together or not at all. Returns whether there are any. */
+static bool restore_ceiling(fmb_session *session, fm_backend backend, const fmv_team *team,
+                            double *of_rank) {
+  const char *start =
+      backend == FM_BACKEND_CUDA ? "stream.copy/backend:cuda/" : "stream.copy/backend:host/";
+  const int restored = (int)json_object_size(session->results.restored);
+  fmb_result *pair = NULL;
+  for (int k = 0; !pair && k + CEILING_IMPLS <= restored; k += CEILING_IMPLS)
+    if (fmb_name_is(session->results.at[k].name, start)) pair = &session->results.at[k];
+  if (fmv_team_max(&session->machine.world.all, pair != NULL, NULL) == 0) return false;
+  share_out(session, pair, team, of_rank);
+  for (int k = 0; pair && k < CEILING_IMPLS; k++)
+    pair[k].is_extra = !is_selected(session, pair[k].name);
+  return true;
 }
 
 /* One rank of each GPU copies at once; on the host, all ranks do. */
@@ -71,7 +98,8 @@ fm_status fmb_measure_ceiling(fmb_session *session, fm_backend backend, double *
                               fmb_machine_leads_gpu(machine, everyone(machine), all->rank));
   int ranks = backend == FM_BACKEND_HOST ? all->size : fmb_machine_gpus(machine, everyone(machine));
   fm_status status = FM_OK;
-  for (int shift = CEILING_SHIFT, done = 0; status == FM_OK && !done; shift--) {
+  bool done = restore_ceiling(session, backend, &team, of_rank);
+  for (int shift = CEILING_SHIFT; status == FM_OK && !done; shift--) {
     fmb_selection cases = {0};
     fmb_result results[CEILING_IMPLS] = {{0}};
     status = ceiling_cases(session, backend, ranks, shift, &cases);
@@ -80,7 +108,10 @@ fm_status fmb_measure_ceiling(fmb_session *session, fm_backend backend, double *
     done = status == FM_OK &&
            (shift == LEAST_CEILING_SHIFT ||
             (results[0].outcome.verdict != FMV_SKIP && results[1].outcome.verdict != FMV_SKIP));
-    if (done) keep_ceiling(session, &cases, results, &team, of_rank);
+    if (done) {
+      share_out(session, results, &team, of_rank);
+      keep_ceiling(session, &cases, results, of_rank);
+    }
     for (int k = 0; !done && k < CEILING_IMPLS; k++) fmb_result_clear(&results[k]);
     fmb_selection_clear(&cases);
   }

@@ -2,6 +2,7 @@
 #include "cli/session.h"
 
 #include "alloc.h"
+#include "cli/resume.h"
 #include "describe/case.h"
 #include "engine/room.h"
 #include "results/units.h"
@@ -77,7 +78,7 @@ static fm_status print_all_needs(const fmb_selection *selection) {
 
 fm_status fmb_session_dry_run(fmb_session *session) {
   const fmb_selection *selection = &session->selection;
-  fmb_shard_take(session->shard, &session->selection);
+  fmb_resume_drop_held(session);
   session->has_finding |= session->options.strict && selection->left_out_count > 0;
   if (!session->speaks) return FM_OK;
   if (session->options.assumed_ranks) FM_TRY(print_all_needs(selection));

@@ -1,6 +1,7 @@
 #include "cli/self_test.h"
 
 #include "alloc.h"
+#include "cli/resume.h"
 #include "describe/case.h"
 #include "engine/faults.h"
 
@@ -34,20 +35,29 @@ static void try_fault(fmb_session *session, fmv_trial *trial, fmb_result *result
   result->outcome = fmv_fault_try(trial, (uint64_t)session->options.seed, fault);
 }
 
+/* `item` is named for its fault. `*has_place` is whether the fault could be planted in it. */
+static fm_status plant_in(fmb_session *session, const fmb_item *item, const fmv_fault *fault,
+                          bool *has_place) {
+  *has_place = fmb_resume_holds(session, item->name);
+  if (*has_place) return FM_OK;
+  fmb_result result;
+  FM_TRY(fmb_session_try(session, item, NULL, try_fault, (void *)fault, &result));
+  *has_place = !strstr(result.outcome.reason, FMV_NOWHERE_TO_PLANT);
+  const bool is_no_fault = result.outcome.verdict == FMV_PASS && !result.outcome.reason[0];
+  if (*has_place && !is_no_fault) fmb_session_keep(session, item, &result);
+  return FM_OK;
+}
+
 static fm_status plant(fmb_session *session, int number, const candidate *candidates, int count) {
   const fmv_fault *fault = &fmv_faults[number];
-  for (const candidate *c = candidates; c < candidates + count; c++) {
+  bool has_place = false;
+  for (const candidate *c = candidates; !has_place && c < candidates + count; c++) {
     if (!(c->fitting_faults & 1U << number)) continue;
-    fmb_result result;
-    FM_TRY(fmb_session_try(session, c->item, NULL, try_fault, (void *)fault, &result));
-    if (strstr(result.outcome.reason, FMV_NOWHERE_TO_PLANT)) continue;
-    const bool is_no_fault = result.outcome.verdict == FMV_PASS && !result.outcome.reason[0];
-    if (is_no_fault) break;
-    char *name = fmb_format("%s/fault:%s", c->item->name, fault->name);
-    result.name = name;
-    fmb_session_keep(session, c->item, &result);
-    free(name);
-    break;
+    fmb_item item = *c->item;
+    item.name = fmb_format("%s/fault:%s", c->item->name, fault->name);
+    const fm_status status = plant_in(session, &item, fault, &has_place);
+    free(item.name);
+    FM_TRY(status);
   }
   return FM_OK;
 }

@@ -5,6 +5,7 @@
 #include "cli/outputs.h"
 #include "engine/launcher.h"
 #include "results/file.h"
+#include "results/restore.h"
 #include "results/runs.h"
 #include "results/stored.h"
 
@@ -24,15 +25,15 @@ typedef struct series {
 
 /* A process can end with exit code 0 and no word, as by _exit in a kernel. */
 static fm_status check_run(const char *path, bool *has_finding) {
-  fmb_stored run;
-  fm_status status = fmb_stored_load(path, &run);
-  if (status != FM_OK)
-    status = FM_FAIL(FM_ERROR_IO, "a run left no result: %s", fm_error_message());
-  const char *unfinished = fmb_text_of(run.root, "unfinished");
+  json_t *run;
+  if (fmb_restore_load(path, &run) != FM_OK)
+    return FM_FAIL(FM_ERROR_IO, "a run left no result: %s", fm_error_message());
+  if (!run) return FM_FAIL(FM_ERROR_IO, "a run left no result in %s", path);
+  const char *unfinished = fmb_text_of(run, "unfinished");
   if (*unfinished) fprintf(stderr, "fieldmark: the run ended during %s\n", unfinished);
   *has_finding |= *unfinished != '\0';
-  fmb_stored_clear(&run);
-  return status;
+  json_decref(run);
+  return FM_OK;
 }
 
 /* The other ranks may still be waiting for a process that did not finish, and would never join the
@@ -72,10 +73,9 @@ static bool has_runs(const char *folder) {
   return has_any;
 }
 
-static fm_status replace_runs(series *s) {
+static fm_status replace_runs(series *s, const char *draft) {
   const char *folder = s->session->options.out;
-  char *draft = fmb_runs_draft(folder);
-  fmb_scratch_remove(draft);
+  if (!s->session->options.resume) fmb_scratch_remove(draft);
   fm_status status = fmb_directory_make(draft);
   if (status == FM_OK) status = make_runs(s, draft);
   if (status != FM_OK)
@@ -84,19 +84,44 @@ static fm_status replace_runs(series *s) {
                  has_runs(draft) ? draft : "");
   if (status == FM_OK) status = fmb_runs_replace(folder, draft);
   if (status == FM_OK || !has_runs(draft)) fmb_scratch_remove(draft);
-  free(draft);
   return status;
 }
 
+/* Each process checks its own file. So that none writes before the first has been checked, and none
+ * is left out of the exit code, the files must be the first runs of this series. */
+static fm_status check_resumable(const char *folder, int count) {
+  fmb_texts runs = {0};
+  fmb_runs_list(folder, &runs);
+  fm_status status = FM_OK;
+  if (runs.count > count)
+    status = FM_FAIL(FM_ERROR_ARGUMENT, "cannot resume: %s holds %d runs, more than --runs %d",
+                     folder, runs.count, count);
+  for (int k = 0; status == FM_OK && k < runs.count; k++) {
+    char *path = fmb_run_path(folder, k);
+    if (strcmp(path, runs.at[k]) != 0)
+      status =
+          FM_FAIL(FM_ERROR_ARGUMENT, "cannot resume: there is %s, but no %s", runs.at[k], path);
+    free(path);
+  }
+  fmb_texts_clear(&runs);
+  return status;
+}
+
+/* A series that was to replace older runs is resumed in its draft. */
 static fm_status store_runs(series *s) {
   const fmb_options *options = &s->session->options;
   fmb_texts old = {0};
   fmb_runs_list(options->out, &old);
+  char *draft = fmb_runs_draft(options->out);
+  const bool uses_draft = options->resume ? has_runs(draft) : old.count > 0;
   fm_status status = fmb_outputs_check(s->session, &old);
+  if (status == FM_OK && options->resume)
+    status = check_resumable(uses_draft ? draft : options->out, (int)options->runs);
   if (status == FM_OK) status = fmb_directory_make(options->out);
-  if (status == FM_OK) status = old.count ? replace_runs(s) : make_runs(s, options->out);
+  if (status == FM_OK) status = uses_draft ? replace_runs(s, draft) : make_runs(s, options->out);
   if (status == FM_OK) printf("%d run(s) are in %s\n", (int)options->runs, options->out);
   fmb_texts_clear(&old);
+  free(draft);
   return status;
 }
 

@@ -6,6 +6,7 @@
 #include "cli/labels.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
+#include "cli/resume.h"
 #include "describe/case.h"
 #include "engine/host_memory.h"
 #include "results/context.h"
@@ -52,15 +53,10 @@ json_t *fmb_session_context(const fmb_session *session) {
   return context;
 }
 
-/* The context of a run of cases also says which they are. */
-static json_t *run_context(const fmb_session *session) {
-  const fmb_shard shard = session->shard;
-  json_t *context = fmb_session_context(session);
+static void start_results(fmb_session *session) {
+  json_t *context = session->results.context = fmb_session_context(session);
   json_object_set_new(context, "seed", json_integer(session->options.seed));
   json_object_set_new(context, "selection", fmb_json_digest(session->selection_digest));
-  if (shard.count)
-    json_object_set_new(context, "shard", json_sprintf("%d/%d", shard.number, shard.count));
-  return context;
 }
 
 fm_status fmb_session_begin(fmb_session *session) {
@@ -70,8 +66,6 @@ fm_status fmb_session_begin(fmb_session *session) {
   FM_TRY(fmv_team_agree(&machine->world.all,
                         session->speaks ? fmb_outputs_check(session, NULL) : FM_OK));
   const fmb_options *options = &session->options;
-  fmb_shard_take(session->shard, &session->selection);
-  session->is_empty_shard = !session->selection.count;
   const bool times = options->command == FMB_BENCH;
   session->journals[0] =
       (fmb_journal){.path = options->out, .writer = times ? &fmb_bench_json : &fmb_verify_json};
@@ -79,7 +73,7 @@ fm_status fmb_session_begin(fmb_session *session) {
                                        .writer = times ? &fmb_bench_csv : &fmb_verify_junit};
   fmv_host_memory_keep();
   if (!session->speaks) return FM_OK;
-  session->results.context = run_context(session);
+  start_results(session);
   if (machine->world.all.comm != MPI_COMM_NULL &&
       2L * machine->seats->cores * machine->world.node_size <= sysconf(_SC_NPROCESSORS_ONLN) &&
       machine->seats->cores <= 2)
@@ -88,6 +82,29 @@ fm_status fmb_session_begin(fmb_session *session) {
             "mpirun --bind-to none\n",
             machine->seats->affinity, machine->seats->threads);
   return FM_OK;
+}
+
+static void describe_sweep(const fmb_session *session, json_t *options) {
+  const fmb_shard shard = session->shard;
+  json_t *context = session->results.context;
+  if (shard.count)
+    json_object_set_new(context, "shard", json_sprintf("%d/%d", shard.number, shard.count));
+  json_object_set_new(context, "command",
+                      json_string(session->options.command == FMB_BENCH ? "bench" : "verify"));
+  json_object_set(context, "options", options);
+}
+
+/* The checks see the whole selection, so that all shards accept or refuse it alike. */
+fm_status fmb_session_begin_sweep(fmb_session *session, json_t *options) {
+  const bool is_dry = session->options.dry_run;
+  const fm_status status = is_dry ? FM_OK : fmb_session_begin(session);
+  if (is_dry && session->speaks) start_results(session);
+  if (status == FM_OK && session->speaks) describe_sweep(session, options);
+  json_decref(options);
+  FM_TRY(status);
+  fmb_shard_take(session->shard, &session->selection);
+  session->is_empty_shard = !session->selection.count;
+  return fmb_resume(session);
 }
 
 static void work_on(fmb_session *session, const fmb_item *item, const fmv_team *team, fmb_work work,
@@ -121,6 +138,7 @@ fm_status fmb_session_try(fmb_session *session, const fmb_item *item, const fmv_
                    .repetitions = 1,
                    .shares_gpu = !team && fmb_item_backend(item) == FM_BACKEND_CUDA &&
                                  fmb_machine_gpus(&session->machine, fmb_item_crew(item)) < ranks};
+  if (fmb_resume_gives_up(session, item->name, &result->outcome)) return FM_OK;
   FM_TRY(store(session, item->name));
   if (!team) team = fmb_machine_team(&session->machine, fmb_item_crew(item));
   fmb_endings_watch(item->name, team->rank < 0 ? 0 : (unsigned)session->options.timeout);
@@ -132,13 +150,10 @@ fm_status fmb_session_try(fmb_session *session, const fmb_item *item, const fmv_
   return FM_OK;
 }
 
-fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const fmb_result *result) {
-  fmb_result *kept = FMB_GROW(session->results.at, session->results.count);
-  *kept = *result;
-  kept->name = fmb_format("%s", result->name);
+void fmb_session_announce(fmb_session *session, const fmb_item *item, const fmb_result *result) {
   fmv_verdict verdict = result->outcome.verdict;
   session->has_finding |= verdict == FMV_FAIL || (verdict == FMV_SKIP && session->options.strict);
-  if (verdict == FMV_PASS || !session->speaks) return kept;
+  if (verdict == FMV_PASS || !session->speaks) return;
   fmb_progress_hide();
   printf("%s %s\n     %s\n", verdict == FMV_FAIL ? "FAIL" : "SKIP", result->name,
          result->outcome.reason);
@@ -156,12 +171,20 @@ fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const f
     printf(" --seed %" PRId64 "\n", session->options.seed);
   }
   fflush(stdout);
+}
+
+fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const fmb_result *result) {
+  fmb_result *kept = FMB_GROW(session->results.at, session->results.count);
+  *kept = *result;
+  kept->name = fmb_format("%s", result->name);
+  fmb_session_announce(session, item, kept);
   return kept;
 }
 
 fm_status fmb_session_end(fmb_session *session) {
   for (int k = 0; k < session->selection.left_out_count; k++) {
     const fmb_left_out *left_out = &session->selection.left_out[k];
+    if (fmb_resume_holds(session, left_out->name)) continue;
     fmb_result result = {.name = left_out->name, .outcome.verdict = FMV_SKIP, .repetitions = 1};
     snprintf(result.outcome.reason, sizeof result.outcome.reason, "%s", left_out->reason);
     fmb_session_keep(session, NULL, &result);
@@ -169,14 +192,16 @@ fm_status fmb_session_end(fmb_session *session) {
   FM_TRY(store(session, NULL));
   int counts[FMV_SKIP + 1] = {0};
   for (int k = 0; k < session->results.count; k++) counts[session->results.at[k].outcome.verdict]++;
+  if (!session->speaks) return FM_OK;
   fmb_progress_hide();
-  if (session->speaks)
-    printf("%d passed, %d failed, %d skipped\n", counts[FMV_PASS], counts[FMV_FAIL],
-           counts[FMV_SKIP]);
-  if (session->speaks && session->is_empty_shard)
+  fmb_resume_print_interruptions(session);
+  printf("%d passed, %d failed, %d skipped\n", counts[FMV_PASS], counts[FMV_FAIL],
+         counts[FMV_SKIP]);
+  if (session->is_empty_shard) {
     printf("Shard %d/%d is empty: the other shards have all the cases\n", session->shard.number,
            session->shard.count);
-  if (session->is_empty_shard) return FM_OK;
+    return FM_OK;
+  }
   for (int k = 0; k < session->results.count; k++)
     if (session->results.at[k].outcome.verdict != FMV_SKIP && !session->results.at[k].is_extra)
       return FM_OK;

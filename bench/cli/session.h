@@ -49,15 +49,18 @@ fm_status fmb_pattern_check(const fmb_session *session, const char *pattern);
 bool fmb_patterns_allow(const fmb_session *session, const char *name);
 
 /* Fills the selection from the patterns, settings and suite. The cases of other shards stay in it,
- * marked, until the session begins. */
+ * marked, until the sweep begins. */
 fm_status fmb_select(fmb_session *session, const char *suite);
 
 /* The context of this run's results. */
 json_t *fmb_session_context(const fmb_session *session);
 
-/* Before the first case: checks the GPUs and the output files, cuts the selection down to this
- * shard, and starts the results. */
+/* Before the first case: checks the GPUs and the output files, and starts the results. */
 fm_status fmb_session_begin(fmb_session *session);
+
+/* The same for `bench` and `verify`, even in a dry run. It also cuts the selection down to this
+ * shard, and resumes. It takes `options`: those that change a result, by name, for the context. */
+fm_status fmb_session_begin_sweep(fmb_session *session, json_t *options);
 
 /* Work on an open trial, by the ranks of its team. */
 typedef void (*fmb_work)(fmb_session *session, fmv_trial *trial, fmb_result *result, void *user);
@@ -68,11 +71,14 @@ typedef void (*fmb_work)(fmb_session *session, fmv_trial *trial, fmb_result *res
 fm_status fmb_session_try(fmb_session *session, const fmb_item *item, const fmv_team *team,
                           fmb_work work, void *user, fmb_result *result);
 
-/* Adds a result, and prints why if it is no pass. */
+/* Prints why a result is no pass, and notes if it is a finding. `item` may be NULL. */
+void fmb_session_announce(fmb_session *session, const fmb_item *item, const fmb_result *result);
+
+/* Adds a result, and announces it. */
 fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const fmb_result *result);
 
 /* After the last case: adds what yielded no case as skips, stores the results, prints the totals,
- * and fails if nothing ran. */
+ * and fails on rank 0 if nothing ran. */
 fm_status fmb_session_end(fmb_session *session);
 
 /* Prints the selection's cases, and on standard error what yields no case. */

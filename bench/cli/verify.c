@@ -3,6 +3,7 @@
 #include "alloc.h"
 #include "cli/labels.h"
 #include "cli/progress.h"
+#include "cli/resume.h"
 #include "cli/self_test.h"
 #include "describe/case.h"
 #include "engine/calls.h"
@@ -59,12 +60,20 @@ static void print_group(const fmb_session *session, const fm_case *c, int first_
   fflush(stdout);
 }
 
-fm_status fmb_verify(fmb_session *session) {
+static json_t *options_json(const fmb_options *options) {
+  json_t *json = fmb_must(json_object());
+  if (options->self_test) json_object_set_new(json, "self-test", json_true());
+  if (options->no_guards) json_object_set_new(json, "no-guards", json_true());
+  return json;
+}
+
+static fm_status run(fmb_session *session) {
   const fmb_options *options = &session->options;
   FM_TRY(fmb_labels_check(options));
   FM_TRY(fmb_select(session, options->suite));
+  FM_TRY(fmb_session_begin_sweep(session, options_json(options)));
   if (options->dry_run) return fmb_session_dry_run(session);
-  FM_TRY(fmb_session_begin(session));
+  fmb_resume_drop_held(session);
   fmb_item *items = session->selection.items, *end = items + session->selection.count;
   for (fmb_item *first = items, *last; first < end; first = last) {
     int first_result = session->results.count;
@@ -74,4 +83,10 @@ fm_status fmb_verify(fmb_session *session) {
       print_group(session, &first->c, first_result);
   }
   return fmb_session_end(session);
+}
+
+fm_status fmb_verify(fmb_session *session) {
+  const fm_status status = run(session);
+  json_decref(session->results.restored);
+  return status;
 }

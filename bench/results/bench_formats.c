@@ -58,6 +58,17 @@ static json_t *timed_row(const fmb_result *result, int family, int k) {
   return row;
 }
 
+static void add_rank_times(json_t *row, const fmb_result *result) {
+  json_t *list = json_array();
+  for (int k = 0; k < result->ranks; k++) {
+    const fmb_rank_time *time = &result->rank_times[k];
+    json_array_append_new(list,
+                          json_pack("[iff]", time->rank, time->median * 1e6, time->best * 1e6));
+  }
+  json_object_set_new(row, "rank_times", list);
+  json_object_set_new(row, "distributed", json_integer(result->is_distributed));
+}
+
 /* A case that failed or was skipped has no time. */
 static json_t *untimed_row(const fmb_result *result, int family) {
   json_t *row = new_row(result, family, &(fmb_row){0}, 0);
@@ -74,11 +85,15 @@ static void start_json(FILE *out, const fmb_results *results) {
 }
 
 static void add_json(FILE *out, const fmb_results *results, int family) {
+  if (fmb_json_restored_rows(out, results, family)) return;
   const fmb_result *result = &results->at[family];
   const bool passed = result->outcome.verdict == FMV_PASS;
   if (!passed) fmb_json_row(out, untimed_row(result, family), family == 0);
-  for (int k = 0; passed && k < result->row_count; k++)
-    fmb_json_row(out, timed_row(result, family, k), family + k == 0);
+  for (int k = 0; passed && k < result->row_count; k++) {
+    json_t *row = timed_row(result, family, k);
+    if (k == 0 && results->keeps_rank_times) add_rank_times(row, result);
+    fmb_json_row(out, row, family + k == 0);
+  }
 }
 
 static void start_csv(FILE *out, const fmb_results *results) {

@@ -10,6 +10,11 @@ const char *fmb_verdict_name(fmv_verdict verdict) {
   return verdict == FMV_PASS ? "pass" : verdict == FMV_FAIL ? "fail" : "skip";
 }
 
+void fmb_results_add_member(fmb_results *results, const char *key, json_t *value) {
+  if (!results->more) results->more = fmb_must(json_object());
+  json_object_set_new(results->more, key, value);
+}
+
 void fmb_json_head(FILE *out, const fmb_results *results, const char *list) {
   fputs("{\"context\": ", out);
   json_dumpf(results->context, out, JSON_INDENT(1));
@@ -20,6 +25,14 @@ void fmb_json_row(FILE *out, json_t *row, bool is_first) {
   fputs(is_first ? "\n" : ",\n", out);
   json_dumpf(row, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
   json_decref(row);
+}
+
+bool fmb_json_restored_rows(FILE *out, const fmb_results *results, int k) {
+  if ((size_t)k >= json_object_size(results->restored)) return false;
+  json_t *rows = json_object_get(results->restored, results->at[k].name), *row;
+  size_t number;
+  json_array_foreach(rows, number, row) fmb_json_row(out, json_incref(row), k == 0 && number == 0);
+  return true;
 }
 
 void fmb_json_tail(FILE *out, const fmb_results *results) {

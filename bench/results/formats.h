@@ -11,9 +11,14 @@ typedef struct fmb_results {
   json_t *context;
   fmb_result *at;
   int count;
-  const char *running; /* the name of the case under way; NULL once the run is over */
-  json_t *more;        /* further members for a JSON file, or NULL */
+  const char *running;   /* the name of the case under way; NULL once the run is over */
+  json_t *more;          /* further members for a JSON file, or NULL */
+  json_t *restored;      /* by name: the rows that an earlier process wrote; or NULL */
+  bool keeps_rank_times; /* whether the file holds them, for a later process to judge */
 } fmb_results;
+
+/* Adds to `more`, and takes the value. */
+void fmb_results_add_member(fmb_results *results, const char *key, json_t *value);
 
 const char *fmb_verdict_name(fmv_verdict verdict);
 
@@ -33,6 +38,9 @@ void fmb_json_tail(FILE *out, const fmb_results *results);
 
 /* Writes a row of that list on a line of its own, and takes it. */
 void fmb_json_row(FILE *out, json_t *row, bool is_first);
+
+/* If result k is restored, writes its rows as they were, and returns true. */
+bool fmb_json_restored_rows(FILE *out, const fmb_results *results, int k);
 
 /* `counts` are of all cases, the failed and the skipped, or NULL. */
 void fmb_junit_head(FILE *out, const char *command, const int *counts);

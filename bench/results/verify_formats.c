@@ -8,6 +8,7 @@ static void start_json(FILE *out, const fmb_results *results) {
 }
 
 static void add_json(FILE *out, const fmb_results *results, int k) {
+  if (fmb_json_restored_rows(out, results, k)) return;
   const fmv_outcome *outcome = &results->at[k].outcome;
   fmb_json_row(out,
                json_pack("{sssssososf}", "name", results->at[k].name, "status",

@@ -2,6 +2,8 @@
 # ends in -dirty if tracked files have changed, or "unknown". It leaves the file alone if that is as
 # before. With MAY_BE_NESTED, the project may also be a tracked folder of a larger repository.
 
+cmake_minimum_required(VERSION 3.25)
+
 set(is_in_git FALSE)
 if(EXISTS ${ROOT}/.git)
   set(is_in_git TRUE)
