@@ -1,66 +1,64 @@
 #include "cli/session.h"
 
-#include "compare/history.h"
+#include "compare/history_output.h"
 #include "results/context.h"
 #include "results/file.h"
-#include "results/units.h"
 
-static json_t *series_json(const fmb_series *series, const fmb_step *steps, int count) {
-  json_t *list = json_array();
-  for (const fmb_step *s = steps; count--; s++)
-    json_array_append_new(
-        list, json_pack("{sssosos:ssfsfsfsiss?}", "name", s->name, "commit",
-                        fmb_json_text(series->points[s->after].label), "previous_commit",
-                        fmb_json_text(series->points[s->before].label), "date",
-                        fmb_text_of(series->points[s->after].side.context, "date"), "old_seconds",
-                        s->seconds[0], "new_seconds", s->seconds[1], "change",
-                        s->seconds[1] / s->seconds[0] - 1, "runs_after", s->runs_after,
-                        "also_changed", fmb_step_also(series, s)));
-  return json_pack("{sssiso}", "machine", series->machine, "commits", series->count, "steps", list);
+/* Prints each series, or with --json adds it to `list`, and has its latest run judged. */
+static void show_series(const fmb_session *session, const fmb_history *history,
+                        const fmb_series *all, int count, json_t *list, fmb_latest *latest) {
+  const fmb_criteria *criteria = &session->criteria;
+  for (const fmb_series *series = all; series < all + count; series++) {
+    fmb_chronicle chronicle = {.series = series,
+                               .metric = &criteria->metric,
+                               .is_active = fmb_series_is_active(history, series)};
+    fmb_event *events = fmb_series_events(series, criteria, &chronicle.count);
+    chronicle.events = events;
+    if (session->options.json)
+      json_array_append_new(list, fmb_chronicle_json(&chronicle));
+    else
+      fmb_chronicle_print(&chronicle);
+    fmb_latest_add(latest, history, series, criteria, events, chronicle.count);
+    free(events);
+  }
 }
 
-static void print_series(const fmb_series *series, const fmb_step *steps, int count) {
-  fmb_write_plain(stdout, *series->machine ? series->machine : "An unnamed machine");
-  printf(": %d step(s) in %d commit(s)\n", count, series->count);
-  for (const fmb_step *s = steps; count--; s++) {
-    const char *also = fmb_step_also(series, s);
-    char *line =
-        fmb_format("  %s %+7.1f%% %10s to %10s  at %s, after %s  %s%s%s%s%s",
-                   s->seconds[1] > s->seconds[0] ? "slower" : "faster",
-                   100 * (s->seconds[1] / s->seconds[0] - 1), fmb_time_text(s->seconds[0]).text,
-                   fmb_time_text(s->seconds[1]).text, series->points[s->after].label,
-                   series->points[s->before].label, s->name, also ? " [the " : "", also ? also : "",
-                   also ? " changed too]" : "", s->runs_after == 1 ? " [one run only]" : "");
-    fmb_write_plain(stdout, line);
-    putchar('\n');
-    free(line);
+static void show(fmb_session *session, const fmb_history *history, const fmb_sources *sources) {
+  const fmb_options *options = &session->options;
+  json_t *json =
+      fmb_must(json_pack("{sisos[]s[]so}", "fieldmark_format", FMB_FORMAT, "metric",
+                         fmb_json_text(fmb_metric_name(&session->criteria.metric)), "machines",
+                         "verifications", "notes", fmb_texts_json(&sources->passed_over)));
+  fmb_latest latest = {0};
+  show_series(session, history, history->at, history->count, json_object_get(json, "machines"),
+              &latest);
+  show_series(session, history, history->verifications, history->verification_count,
+              json_object_get(json, "verifications"), &latest);
+  if (options->check) {
+    fmb_latest_finish(&latest, history, sources);
+    session->has_finding = fmb_latest_exit_code(&latest) == FM_EXIT_FINDING;
+    session->is_undecided = fmb_latest_exit_code(&latest) == FM_EXIT_UNDECIDED;
+    json_object_set_new(json, "check", fmb_latest_json(&latest));
   }
+  if (options->json)
+    fmb_write_json(stdout, json);
+  else if (options->check)
+    fmb_latest_print(&latest);
+  fmb_latest_clear(&latest);
+  json_decref(json);
 }
 
 fm_status fmb_show_history(fmb_session *session) {
   const fmb_options *options = &session->options;
   FM_REQUIRE(options->operands.count, "history needs a folder of results");
-  fmb_sources sources = {0};
+  fmb_sources sources = {.metric = &session->criteria.metric};
   fmb_history history = {0};
   fm_status status = fmb_sources_find(&sources, options->operands.at, options->operands.count);
   if (status == FM_OK) status = fmb_history_load(&sources, options->by_model, &history);
   fmb_sources_warn(&sources);
-  if (status == FM_OK && !history.count)
-    status = FM_FAIL(FM_ERROR_FORMAT, "%s holds no timings", *options->operands.at);
-  json_t *all = json_pack("{sis[]s[]}", "fieldmark_format", FMB_FORMAT, "machines", "notes");
-  for (int k = 0; k < sources.passed_over.count; k++)
-    json_array_append_new(json_object_get(all, "notes"), fmb_json_text(sources.passed_over.at[k]));
-  for (int k = 0, count; status == FM_OK && k < history.count; k++) {
-    fmb_step *steps = fmb_series_steps(&history.at[k], options->threshold / 100, &count);
-    if (options->json)
-      json_array_append_new(json_object_get(all, "machines"),
-                            series_json(&history.at[k], steps, count));
-    else
-      print_series(&history.at[k], steps, count);
-    free(steps);
-  }
-  if (status == FM_OK && options->json) fmb_write_json(stdout, all);
-  json_decref(all);
+  if (status == FM_OK && !history.count && !history.verification_count)
+    status = FM_FAIL(FM_ERROR_FORMAT, "%s holds no result that can be read", *options->operands.at);
+  if (status == FM_OK) show(session, &history, &sources);
   fmb_history_clear(&history);
   fmb_sources_clear(&sources);
   return status;

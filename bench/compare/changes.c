@@ -11,6 +11,8 @@ enum {
   NEWS_POINTS = 3,    /* for which a step counts against the latest run, once it stands out */
   RECENT_POINTS = 10, /* within which it has to come to stand out */
   SPIKE_POINTS = 100, /* over which earlier spikes are counted */
+  LEAST_TYPICAL = 5,  /* cases from which their noise says something of each other's */
+  ENOUGH_DEGREES = 6, /* of freedom, up to which a case borrows from that */
   LEAST_SPIKES = 2    /* that make one more slow point doubtful */
 };
 
@@ -23,10 +25,9 @@ typedef struct curve {
   const fmb_reading **readings;
   fmb_sequence values; /* their points, and their logarithms less the first's */
   fmb_rule rule;
-  double alpha;
+  const fmb_search *search;
   fmb_piece *pieces;
   int piece_count;
-  double penalty;
 } curve;
 
 /* What the runs within the points say of a point's noise. Lone runs have only their repetitions. */
@@ -43,20 +44,50 @@ static fmb_noise noise_within(const curve *c) {
   return (fmb_noise){sqrt(spreads / count), 0};
 }
 
+fmb_noise fmb_typical_noise(const fmb_series *series) {
+  /* The median distance between two normal values, in standard deviations of one. */
+  const double median_distance = 0.954;
+  double *changes = fmb_must(calloc((size_t)series->track_count + 1, sizeof *changes));
+  int count = 0;
+  for (const fmb_track *t = series->tracks; t < series->tracks + series->track_count; t++)
+    if (t->count > 1 && t->at[t->count - 1].cost > 0 && t->at[t->count - 2].cost > 0)
+      changes[count++] = log(t->at[t->count - 1].cost / t->at[t->count - 2].cost);
+  fmb_noise noise = {0};
+  if (count >= LEAST_TYPICAL) {
+    const double common = fmb_median(changes, count);
+    for (int k = 0; k < count; k++) changes[k] = fabs(changes[k] - common);
+    /* A median is worth about a third of its values. */
+    noise = (fmb_noise){fmb_median(changes, count) / median_distance, count / 3.0};
+  }
+  free(changes);
+  return noise;
+}
+
+/* A short history says little of a case's own noise, so that is pooled with the other cases'. */
+static fmb_noise noise_of(const curve *c) {
+  const fmb_noise typical = c->search->typical, own = c->values.count >= LEAST_TESTED
+                                                          ? fmb_sequence_noise(c->values)
+                                                          : noise_within(c);
+  const double borrowed = fmin(typical.degrees, ENOUGH_DEGREES - own.degrees);
+  if (borrowed <= 0) return own;
+  const double squares = own.degrees * own.deviation * own.deviation +
+                         borrowed * typical.deviation * typical.deviation;
+  return (fmb_noise){sqrt(squares / (own.degrees + borrowed)), own.degrees + borrowed};
+}
+
 /* What a step or a drift has to take off the squares: the square of Student's bound, corrected for
- * all the places at which one could be. */
+ * all the places at which one could be. Where nothing tells the noise, a step only has to exceed
+ * the spread of the repetitions. */
 static double penalty_of(const curve *c) {
-  const int count = c->values.count;
-  const fmb_noise noise = count >= LEAST_TESTED ? fmb_sequence_noise(c->values) : noise_within(c);
-  const double deviation = fmax(noise.deviation, LEAST_NOISE);
-  const double bound = noise.degrees > 0 ? fmb_student_bound(c->alpha / count, noise.degrees) : 1;
-  return bound * deviation * bound * deviation;
+  const fmb_noise noise = noise_of(c);
+  const double alpha = c->search->alpha / (c->values.count - 1);
+  const double bound = noise.degrees > 0 ? fmb_student_bound(alpha, noise.degrees) : 1;
+  return pow(bound * fmax(noise.deviation, LEAST_NOISE), 2);
 }
 
 static void fit(curve *c) {
-  c->penalty = penalty_of(c);
   c->pieces = fmb_must(calloc((size_t)c->values.count, sizeof *c->pieces));
-  c->piece_count = fmb_trend_fit(c->values, c->penalty, c->pieces);
+  c->piece_count = fmb_trend_fit(c->values, penalty_of(c), c->pieces);
 }
 
 static bool is_past(const curve *c, double rise) {
@@ -101,7 +132,7 @@ static bool is_in_latest_run(const fmb_search *search, const curve *c) {
 /* Whether the history had shown a step near this one before its last few points came. */
 static bool was_known(const curve *c, const fmb_piece *piece) {
   curve earlier = *c;
-  earlier.values.count -= NEWS_POINTS;
+  earlier.values.count -= NEWS_POINTS; /* at least two are left, as the step lies before them */
   fit(&earlier);
   bool is_known = false;
   for (int k = 1; k < earlier.piece_count; k++)
@@ -164,17 +195,14 @@ static void add_drift(fmb_search *search, const curve *c, const fmb_piece *piece
 
 /* A few points say so little of the noise that even a large step may not stand out from it. */
 static void add_doubt(fmb_search *search, const curve *c) {
-  const int last = c->values.count - 1;
-  if (c->values.count >= LEAST_SETTLED || !is_in_latest_run(search, c)) return;
   const fmb_piece *piece = &c->pieces[c->piece_count - 1];
-  double earlier[LEAST_SETTLED];
-  const int count = last - piece->first;
-  for (int k = 0; k < count; k++) earlier[k] = c->values.y[piece->first + k];
-  if (!count || piece->from < piece->to) return;
-  const double levels[] = {fmb_median(earlier, count), c->values.y[last]};
+  if (c->values.count >= LEAST_SETTLED || !is_in_latest_run(search, c)) return;
+  if (is_lone(piece) || piece->from < piece->to) return;
+  double levels[2];
+  const int first = fmb_sequence_split(c->values, piece->first, levels);
   if (!is_slower(c, levels[1] - levels[0])) return;
-  fmb_event *event = add_change(search, c, FMB_STEP, last - 1, last, levels);
-  event->runs_after = c->readings[last]->runs.count;
+  fmb_event *event = add_change(search, c, FMB_STEP, first - 1, first, levels);
+  for (int k = first; k <= piece->last; k++) event->runs_after += c->readings[k]->runs.count;
   event->is_doubtful = true;
 }
 
@@ -185,7 +213,7 @@ void fmb_search_changes(fmb_search *search, const fmb_track *track, fmb_rule rul
              .readings = fmb_must(calloc(most, sizeof(fmb_reading *))),
              .values = {x, y, 0},
              .rule = rule,
-             .alpha = search->alpha};
+             .search = search};
   for (const fmb_reading *reading = track->at; reading < track->at + track->count; reading++) {
     if (!(reading->cost > 0)) continue;
     const int k = c.values.count++;

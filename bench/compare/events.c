@@ -76,7 +76,9 @@ static void search_verdicts(fmb_search *search, const fmb_track *track) {
 }
 
 fmb_event *fmb_series_events(const fmb_series *series, const fmb_criteria *criteria, int *count) {
-  fmb_search search = {.series = series, .alpha = FMB_ALPHA / series->track_count};
+  fmb_search search = {.series = series,
+                       .alpha = FMB_ALPHA / series->track_count,
+                       .typical = fmb_typical_noise(series)};
   for (const fmb_track *t = series->tracks; t < series->tracks + series->track_count; t++) {
     if (!fmb_criteria_include(criteria, t->name)) continue;
     const fmb_rule rule = fmb_criteria_rule(criteria, t->name);

@@ -30,10 +30,10 @@ static char *machine_of(const json_t *context, bool by_model) {
 }
 
 static entry entry_of(const fmb_stored *run, int source, bool by_model) {
-  char day[sizeof((fmb_point){0}).date];
+  char day[FMB_DAY_BYTES];
   const char *program = run->is_ours ? "" : fmk_base_name(fmb_text_of(run->context, "executable"));
   return (entry){.source = source,
-                 .time = fmb_run_time(run, day),
+                 .time = fmb_run_time(fmb_text_of(run->context, "date"), run->path, day),
                  .machine = machine_of(run->context, by_model),
                  .program = fmb_format("%s", program),
                  .origin = run->origin,
@@ -180,7 +180,9 @@ static fm_status load_series(fmb_series *series, fmb_sources *sources, entry *en
     status = fmb_sources_read(sources, e->source, &run);
     if (status == FM_OK && !run.count)
       status = FM_FAIL(FM_ERROR_IO, "%s changed while it was read", sources->at[e->source].path);
+    const int points = series->count;
     if (status == FM_OK) add_run(series, &placer, &run, &e->point);
+    if (series->count > points) series->points[points].source = e->source;
     fmb_stored_clear(&run);
   }
   fmb_placer_finish(&placer, series);

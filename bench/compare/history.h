@@ -8,12 +8,16 @@
 
 #include <time.h>
 
+enum { FMB_DAY_BYTES = sizeof "2026-03-01" };
+
 /* The runs of one commit in one night: its processes, shards and suites. */
 typedef struct fmb_point {
-  char *label;   /* for people: its commit if no other point has that, or else its date or file */
-  char *commit;  /* "" if it is unknown */
-  time_t time;   /* of its first run; 0 if that has no date */
-  char date[11]; /* that day in the run's own zone, as "2026-03-01"; "" if it has none */
+  char *label;  /* for people: its commit if no other point has that, or else its date or file */
+  char *commit; /* "" if it is unknown */
+  time_t time;  /* of its first run; 0 if that has no date */
+  char date[FMB_DAY_BYTES]; /* that day in the run's own zone, as "2026-03-01"; "" if it has none */
+  const json_t *context;    /* of its first run */
+  int source;               /* which file that is */
   fmb_side side; /* only the last two points of a series of timings have any runs in it */
 } fmb_point;
 

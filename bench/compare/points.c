@@ -20,8 +20,8 @@ typedef struct fmb_placed {
   const char *path, *label;
   time_t time;
   int point;
-  char *shard;
-  int *tracks, count; /* its own cases, sorted; dropped once no run can join its point */
+  const json_t *context; /* which the series keeps */
+  int *tracks, count;    /* its own cases, sorted; dropped once no run can join its point */
 } placed;
 
 /* ISO 8601, with or without its zone; 0 for anything else. */
@@ -29,7 +29,7 @@ static time_t time_in(const char *text, bool has_clock, char *day) {
   struct tm parts = {0}, zone = {0};
   const char *at = strptime(text, "%Y-%m-%d", &parts);
   if (!at) return 0;
-  strftime(day, sizeof((fmb_point){0}).date, "%Y-%m-%d", &parts);
+  strftime(day, FMB_DAY_BYTES, "%Y-%m-%d", &parts);
   if (has_clock && *at && (at = strptime(at + 1, "%H:%M:%S", &parts)))
     strptime(at + strspn(at, ".0123456789"), "%z", &zone);
   return timegm(&parts) - zone.tm_gmtoff;
@@ -41,11 +41,11 @@ static bool starts_with_day(const char *text) {
   return true;
 }
 
-time_t fmb_run_time(const fmb_stored *run, char day[static 11]) {
+time_t fmb_run_time(const char *date, const char *path, char day[static FMB_DAY_BYTES]) {
   *day = '\0';
-  time_t time = time_in(fmb_text_of(run->context, "date"), true, day);
-  for (size_t at = strlen(run->path); !time && at--;)
-    if (starts_with_day(run->path + at)) time = time_in(run->path + at, false, day);
+  time_t time = time_in(date, true, day);
+  for (size_t at = strlen(path); !time && at--;)
+    if (starts_with_day(path + at)) time = time_in(path + at, false, day);
   return time;
 }
 
@@ -61,8 +61,7 @@ static int ascending(const void *left, const void *right) {
 /* Every shard and suite starts with the ceiling's cases, so those do not tell runs apart. */
 static void take_own_cases(placed *p, const fmb_stored *run, const int *tracks) {
   int first = 0;
-  while (first < CEILING_CASES && first + 1 < run->count &&
-         run->cases[run->count - 1].ceiling > 0 &&
+  while (first < CEILING_CASES && first + 1 < run->count && run->cases[first].ceiling > 0 &&
          fmb_name_is(run->cases[first].name, "stream.copy/"))
     first++;
   p->count = run->count - first;
@@ -71,9 +70,12 @@ static void take_own_cases(placed *p, const fmb_stored *run, const int *tracks) 
   qsort(p->tracks, (size_t)p->count, sizeof *p->tracks, ascending);
 }
 
-/* Whether two runs share at least half of all their cases. Without dates, one case is enough. */
+/* Whether two runs are the same shard of one selection, or else share at least half of all their
+ * cases. Without dates, one case is enough. */
 static bool repeats(const placed *a, const placed *b) {
-  if (*a->shard && *b->shard) return strcmp(a->shard, b->shard) == 0;
+  const char *selection = fmb_text_of(a->context, "selection");
+  if (*selection && strcmp(selection, fmb_text_of(b->context, "selection")) == 0)
+    return !fmb_fact_differs(a->context, b->context, "shard");
   int shared = 0;
   for (int i = 0, j = 0; i < a->count && j < b->count;) {
     const int order = a->tracks[i] - b->tracks[j];
@@ -87,7 +89,7 @@ static bool repeats(const placed *a, const placed *b) {
 static bool is_named_as_process(const char *name) {
   int length = 0;
   sscanf(name, "run-%*[0-9].json%n", &length);
-  return length && !name[length];
+  return length > 0;
 }
 
 /* `bench --runs` writes run-001.json and so on into one folder. */
@@ -136,11 +138,10 @@ static void forget_closed_points(fmb_placer *placer, int first_open) {
 
 int fmb_placer_place(fmb_placer *placer, fmb_series *series, const fmb_stored *run,
                      const int *tracks) {
-  fmb_point point = {0};
-  placed new = {.path = run->path,
-                .label = run->label,
-                .time = point.time = fmb_run_time(run, point.date),
-                .shard = fmb_format("%s", fmb_text_of(run->context, "shard"))};
+  fmb_point point = {.context = run->context};
+  point.time = fmb_run_time(fmb_text_of(run->context, "date"), run->path, point.date);
+  placed new = {
+      .path = run->path, .label = run->label, .time = point.time, .context = run->context};
   take_own_cases(&new, run, tracks);
   new.point = point_to_join(placer, series, &new, run);
   if (new.point < 0) {
@@ -191,9 +192,6 @@ void fmb_placer_finish(fmb_placer *placer, fmb_series *series) {
   for (int k = placer->count - 1; k >= 0; k--) first_runs[placer->runs[k].point] = &placer->runs[k];
   for (int naming = 0; naming < NAMINGS; naming++) give_labels(naming, series, first_runs);
   free(first_runs);
-  for (int k = 0; k < placer->count; k++) {
-    free(placer->runs[k].tracks);
-    free(placer->runs[k].shard);
-  }
+  for (int k = 0; k < placer->count; k++) free(placer->runs[k].tracks);
   free(placer->runs);
 }

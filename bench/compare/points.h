@@ -10,8 +10,9 @@ typedef struct fmb_placer {
   int count;
 } fmb_placer;
 
-/* The date in a run's context or else in its path, and that day as text; 0 and "" without one. */
-time_t fmb_run_time(const fmb_stored *run, char day[static 11]);
+/* The time of a run by the date in its context, or else by one in its path, and that day as text; 0
+ * and "" without either. */
+time_t fmb_run_time(const char *date, const char *path, char day[static FMB_DAY_BYTES]);
 
 /* The point of a run, which is added to the series if it is a new one. Runs come by date. `tracks`
  * has the position of each of the run's cases in the series. */

@@ -76,6 +76,24 @@ double fmb_sequence_slope(fmb_sequence sequence, int first) {
   return slope_of(s);
 }
 
+int fmb_sequence_split(fmb_sequence sequence, int first, double levels[2]) {
+  double total = 0, head = 0, most = -INFINITY;
+  int best = first + 1;
+  for (int k = first; k < sequence.count; k++) total += sequence.y[k];
+  for (int k = first + 1; k < sequence.count; k++) {
+    head += sequence.y[k - 1];
+    const double before = k - first, after = sequence.count - k,
+                 means[] = {head / before, (total - head) / after},
+                 score = (means[1] - means[0]) * sqrt(before * after);
+    if (score <= most) continue;
+    most = score;
+    best = k;
+    levels[0] = means[0];
+    levels[1] = means[1];
+  }
+  return best;
+}
+
 typedef struct fitter {
   const double *x;
   sums *before; /* of the values before each one, and of all */

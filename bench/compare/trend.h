@@ -30,6 +30,10 @@ fmb_noise fmb_sequence_noise(fmb_sequence sequence);
 /* The slope of the least-squares line through the values from `first` on. */
 double fmb_sequence_slope(fmb_sequence sequence, int first);
 
+/* Splits the two or more values from `first` on where a rise fits them best. It returns the first
+ * value after it, and gives the two means. */
+int fmb_sequence_split(fmb_sequence sequence, int first, double levels[2]);
+
 /* Fits pieces by penalised least squares, and returns how many. Each step and each drift has to
  * take `penalty` off the squares. `pieces` has room for one for each value. */
 int fmb_trend_fit(fmb_sequence sequence, double penalty, fmb_piece *pieces);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { READ_BYTES = 1 << 16 };
 
@@ -14,26 +15,34 @@ static fm_status cannot(fm_status status, const char *verb, const char *path) {
   return FM_FAIL(status, "cannot %s %s: %s", verb, path, strerror(errno));
 }
 
+static fm_status check_text(gzFile in, const char *path, const char *text, size_t length,
+                            size_t most_bytes) {
+  int code;
+  gzerror(in, &code);
+  if (code == Z_ERRNO) return cannot(FM_ERROR_FORMAT, "read", path);
+  if (code != Z_OK)
+    return FM_FAIL(FM_ERROR_FORMAT, "%s is a gzip file that is damaged or cut short", path);
+  if (length > most_bytes)
+    return FM_FAIL(FM_ERROR_FORMAT, "%s is larger than the limit of %zu bytes", path, most_bytes);
+  if (strlen(text) < length)
+    return FM_FAIL(FM_ERROR_FORMAT, "%s is not UTF-8 text; if it is UTF-16, save it as UTF-8",
+                   path);
+  return FM_OK;
+}
+
 fm_status fmb_file_read(const char *path, size_t most_bytes, char **text) {
-  FILE *in = fopen(path, "rb");
+  gzFile in = gzopen(path, "rbe");
   if (!in) return cannot(FM_ERROR_FORMAT, "read", path);
   char *all = NULL;
-  size_t length = 0, room = READ_BYTES;
-  for (;; room *= 2) {
+  size_t length = 0;
+  for (size_t room = READ_BYTES;; room = 2 * room < most_bytes ? 2 * room : most_bytes + 1) {
     all = fmb_must(realloc(all, room + 1));
-    length += fread(all + length, 1, room - length, in);
+    length += gzfread(all + length, 1, room - length, in);
     if (length < room || length > most_bytes) break;
   }
   all[length] = '\0';
-  fm_status status =
-      ferror(in) ? cannot(FM_ERROR_FORMAT, "read", path)
-      : length > most_bytes
-          ? FM_FAIL(FM_ERROR_FORMAT, "%s is larger than the limit of %zu bytes", path, most_bytes)
-      : strlen(all) < length
-          ? FM_FAIL(FM_ERROR_FORMAT, "%s is not UTF-8 text; if it is UTF-16, save it as UTF-8",
-                    path)
-          : FM_OK;
-  fclose(in);
+  const fm_status status = check_text(in, path, all, length, most_bytes);
+  gzclose(in);
   if (strncmp(all, "\xef\xbb\xbf", 3) == 0) memmove(all, all + 3, length - 2);
   if (status == FM_OK)
     *text = all;

@@ -6,7 +6,8 @@
 
 #include <fieldmark/status.h>
 
-/* Reads text, without any byte-order mark, for the caller to free. Failures are FM_ERROR_FORMAT. */
+/* Reads text, gzipped or not, without any byte-order mark, for the caller to free. Failures are
+ * FM_ERROR_FORMAT. */
 fm_status fmb_file_read(const char *path, size_t most_bytes, char **text);
 
 /* Finds out before a long run whether a file can be written. NULL is allowed. */

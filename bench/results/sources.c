@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_DEPTH = 4 };
 
@@ -18,6 +19,20 @@ static void add(fmb_sources *sources, const char *path, bool is_in_folder) {
       (fmb_source){.path = fmb_format("%s", path), .is_in_folder = is_in_folder};
 }
 
+static bool ends_with(const char *text, const char *ending) {
+  const size_t length = strlen(text), needed = strlen(ending);
+  return length >= needed && strcasecmp(text + length - needed, ending) == 0;
+}
+
+/* A gzipped file that lies unpacked beside itself is one run, not two. */
+static bool is_result_name(const char *path) {
+  if (!ends_with(path, ".json.gz")) return ends_with(path, ".json");
+  char *unpacked = fmb_format("%.*s", (int)(strlen(path) - strlen(".gz")), path);
+  const bool is_alone = access(unpacked, F_OK) != 0;
+  free(unpacked);
+  return is_alone;
+}
+
 static fm_status find_in(fmb_sources *sources, const char *folder, int depth) {
   struct dirent **entries;
   if (depth > MOST_DEPTH)
@@ -25,12 +40,12 @@ static fm_status find_in(fmb_sources *sources, const char *folder, int depth) {
   const int count = scandir(folder, &entries, NULL, versionsort);
   if (count < 0) return FM_FAIL(FM_ERROR_FORMAT, "cannot read %s: %s", folder, strerror(errno));
   for (int k = 0; k < count; free(entries[k++])) {
-    const char *name = entries[k]->d_name, *extension = strrchr(name, '.');
+    const char *name = entries[k]->d_name;
     if (*name == '.') continue;
     char *path = fmb_format("%s/%s", folder, name);
     if (fmb_is_folder(path)) {
       if (find_in(sources, path, depth + 1) != FM_OK) pass_over(sources);
-    } else if (extension && strcasecmp(extension, ".json") == 0) {
+    } else if (is_result_name(path)) {
       add(sources, path, true);
     }
     free(path);
@@ -83,15 +98,18 @@ fm_status fmb_sources_read(fmb_sources *sources, int k, fmb_stored *stored) {
   fmb_source *source = &sources->at[k];
   *stored = (fmb_stored){0};
   if (source->is_passed_over) return FM_OK;
-  if (fmb_stored_load(source->path, stored) == FM_OK) {
+  const fm_status status = fmb_stored_load_by(source->path, sources->metric, stored);
+  if (status == FM_OK) {
     stored->label = source->label;
     source->is_foreign = !stored->is_ours;
     return FM_OK;
   }
-  sources->has_damaged |= stored->is_ours;
+  sources->has_damaged |= stored->is_result;
+  source->may_be_lost_run = !stored->is_stray;
+  snprintf(source->date, sizeof source->date, "%s", fmb_text_of(stored->context, "date"));
   fmb_stored_clear(stored);
   *stored = (fmb_stored){0};
-  return fmb_sources_reject(sources, k);
+  return status == FM_ERROR_ARGUMENT ? status : fmb_sources_reject(sources, k);
 }
 
 void fmb_sources_warn(const fmb_sources *sources) {

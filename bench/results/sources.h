@@ -10,6 +10,10 @@ typedef struct fmb_source {
   const char *label; /* its name, or its path if another has that name too */
   bool is_in_folder, is_passed_over;
   bool is_foreign; /* once it is read: whether it is another project's */
+
+  /* Of one that cannot be read: whether it may have been a result, and any date left in it. */
+  bool may_be_lost_run;
+  char date[40];
 } fmb_source;
 
 /* It starts zeroed, but for the metric. */
@@ -18,10 +22,11 @@ typedef struct fmb_sources {
   fmb_source *at;
   int count;
   fmb_texts passed_over; /* a sentence for each */
-  bool has_damaged;      /* whether one of those was once a result of fieldmark's */
+  bool has_damaged;      /* whether one of those was once a result */
 } fmb_sources;
 
-/* Adds files, and the .json files in folders and their folders, in the order of their names. */
+/* Adds files, and the .json and .json.gz files in folders and their folders, in the order of their
+ * names. */
 fm_status fmb_sources_find(fmb_sources *sources, const char *const *paths, int count);
 void fmb_sources_clear(fmb_sources *sources);
 
