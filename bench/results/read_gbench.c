@@ -20,7 +20,7 @@ static double unit_of(const json_t *row) {
 static double seconds_in(const json_t *row, const char *phase) {
   char key[32];
   snprintf(key, sizeof key, "%s_time", phase);
-  const fmb_metric time = {FMB_REAL_TIME};
+  const fmb_metric time = {.kind = FMB_REAL_TIME};
   return fmb_metric_cost(&time, fmb_number_of(row, key) * unit_of(row));
 }
 

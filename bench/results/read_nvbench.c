@@ -115,7 +115,7 @@ static fm_status read_state(fmb_stored *stored, const char *name, const json_t *
     return FM_OK;
   }
   read_noise(c, state, summary);
-  const fmb_metric time = {FMB_REAL_TIME};
+  const fmb_metric time = {.kind = FMB_REAL_TIME};
   c->real_seconds = fmb_metric_cost(&time, value_of(time_summary(state, FMB_REAL_TIME)));
   const double bytes =
       value_of(tagged(state, "nv/cold/bw/global/bytes_per_second")) * c->real_seconds;

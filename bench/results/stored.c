@@ -94,7 +94,7 @@ static fm_status parse(const char *path, const char *text, const fmb_metric *met
   return stored->count || is_shard ? FM_OK : FMB_MALFORMED("%s holds no cases", path);
 }
 
-static const fmb_metric real_time = {FMB_REAL_TIME};
+static const fmb_metric real_time = {.kind = FMB_REAL_TIME};
 
 fm_status fmb_stored_parse(const char *path, const char *text, fmb_stored *stored) {
   return parse(path, text, &real_time, stored);
