@@ -1,51 +1,54 @@
-/* Judges two builds. Each is checked once; all cases are screened; and those that the screen leaves
- * open are tested on new runs alone, since the runs that chose them would bias the test. */
+/* Judges two builds. Each is checked once. Then fresh processes of the two take turns, on the cases
+ * that are not settled yet, until none is left or the time is up. */
+#include "cli/ab_files.h"
 #include "cli/fresh.h"
-#include "cli/outputs.h"
 #include "cli/verdict.h"
+#include "compare/sequential.h"
 #include "engine/launcher.h"
 #include "results/file.h"
 #include "results/runs.h"
+#include "timing/stopwatch.h"
 
-#include <errno.h>
 #include <math.h>
-#include <string.h>
-#include <unistd.h>
 
-enum { SCREENING_RUNS = 5, FIRST_LOOK = 4 };
-enum { SCREEN, CONFIRM, STAGES };
+enum { FIRST_LOOK = 6 };
+
+/* Without --budget: so many times as long as the two checks took, and at least so many seconds. */
+enum { BUDGET_IN_CHECKS = 12, LEAST_BUDGET = 28 };
+
+/* A short case varies more between processes than within one: on an H200 by 1 to 2% against 0.5%,
+ * for a case of 4 us. So many brief processes settle it, where long ones do not. The repetitions
+ * get this share of a process's time, which is mostly its start and the set-up of its cases. */
+#define TIMED_SHARE 0.1
+#define LEAST_REPETITION_MS 0.5
+#define MOST_REPETITION_MS 20.0
 
 typedef struct contest {
   fmb_session *session;
   const char *folder;
   fmb_stored checked[2];
+  fmb_side sides[2];
   fmb_comparison comparison;
-  double *alpha; /* by case: its chance of a false change at each look, or 0 once it is settled */
-  int open;
-  fmb_side sides[2]; /* of the stage under way */
+  fmb_sequential test;
+  double start, budget; /* in seconds */
+  double pair_seconds;  /* that the latest process of each side took, together */
+  double repetition_ms;
 } contest;
-
-static const char *const side_names[] = {"old", "new"}, *const stages[] = {"screen", "confirm"};
-
-static char *checked_path(const char *folder, int side) {
-  return fmb_format("%s/%s-checked.json", folder, side_names[side]);
-}
-
-static char *stage_path(const char *folder, int side, int stage) {
-  return fmb_format("%s/%s-%s", folder, side_names[side], stages[stage]);
-}
 
 static fm_status run_side(contest *c, int side, const char *out, const char *again,
                           fmb_stored *result) {
   const fmb_options *options = &c->session->options;
-  char repetitions[32];
+  char repetitions[32], length[48];
   snprintf(repetitions, sizeof repetitions, "--repetitions=%d", (int)options->repetitions);
-  const fmb_fresh fresh = {
-      .program = options->operands.at[side],
-      .out = out,
-      .first_pattern = 2,
-      .more = (const char *[]){"--no-ceiling", repetitions, again ? "--again" : NULL, again, NULL},
-      .is_quiet = true};
+  snprintf(length, sizeof length, "--repetition-ms=%.3g", c->repetition_ms);
+  /* The user's own --repetition-ms comes later among the words, and so wins. */
+  const char *const more[] = {"--no-ceiling",           repetitions, length,
+                              again ? "--again" : NULL, again,       NULL};
+  const fmb_fresh fresh = {.program = options->operands.at[side],
+                           .out = out,
+                           .first_pattern = 2,
+                           .more = more,
+                           .is_quiet = true};
   bool has_finding = false;
   FM_TRY(fmb_fresh_run(options, fresh, &has_finding));
   c->session->has_finding |= has_finding && side == 1;
@@ -53,22 +56,24 @@ static fm_status run_side(contest *c, int side, const char *out, const char *aga
   return FM_FAIL(FM_ERROR_IO, "%s left no result: %s", fresh.program, fm_error_message());
 }
 
+static void clear_sides(contest *c) {
+  for (int side = 0; side < 2; side++) fmb_side_clear(&c->sides[side]);
+}
+
+/* These runs find what failed, is missing or is new. Their times are not tested. */
 static fm_status check(contest *c) {
   fputs("Checking both builds against the reference\n", stderr);
   for (int side = 0; side < 2; side++) {
-    char *path = checked_path(c->folder, side);
+    char *path = fmb_ab_checked_path(c->folder, side), *runs = fmb_ab_runs_path(c->folder, side);
     fm_status status = run_side(c, side, path, NULL, &c->checked[side]);
+    if (status == FM_OK) status = fmb_directory_make(runs);
     free(path);
+    free(runs);
     FM_TRY(status);
     fmb_side_add(&c->sides[side], &c->checked[side]);
   }
-  c->comparison = fmb_compare(&c->sides[0], &c->sides[1], &c->session->criteria);
-  fmb_texts_clear(&c->comparison.notes);
-  c->alpha = fmb_must(calloc((size_t)c->comparison.count + 1, sizeof *c->alpha));
-  for (int k = 0; k < c->comparison.count; k++)
-    c->open += fmb_judged_is_timed(&c->comparison.at[k]);
-  for (int k = 0; k < c->comparison.count; k++)
-    if (fmb_judged_is_timed(&c->comparison.at[k])) c->alpha[k] = FMB_ALPHA / c->open;
+  c->comparison = fmb_compare_first_runs(&c->sides[0], &c->sides[1], &c->session->criteria);
+  clear_sides(c);
   return FM_OK;
 }
 
@@ -77,7 +82,7 @@ static fm_status write_open_cases(const contest *c, int side, const char *path) 
   json_t *names = json_object(), *rows = json_array(), *row;
   size_t k;
   for (int j = 0; j < c->comparison.count; j++)
-    if (c->alpha[j] > 0) json_object_set_new(names, c->comparison.at[j].name, json_true());
+    if (c->test.is_open[j]) json_object_set_new(names, c->comparison.at[j].name, json_true());
   json_array_foreach(json_object_get(c->checked[side].root, "benchmarks"), k, row) {
     if (json_object_get(names, fmb_text_of(row, "name"))) json_array_append(rows, row);
   }
@@ -88,172 +93,114 @@ static fm_status write_open_cases(const contest *c, int side, const char *path) 
   return status;
 }
 
-/* Old, new, new, old, and so on, so that a drift falls on both alike. */
-static fm_status run_until(contest *c, int stage, int runs) {
-  char *again = fmb_format("%s/open.json", c->folder);
-  fm_status status = FM_OK;
-  fprintf(stderr, "Timing %d case(s) to %s them: up to %d runs of each build\n", c->open,
-          stages[stage], runs);
-  for (int turn = 2 * c->sides[0].runs; status == FM_OK && turn < 2 * runs; turn++) {
-    const int side = (turn + 1) / 2 % 2;
-    char *folder = stage_path(c->folder, side, stage), *path = fmb_run_path(folder, turn / 2);
-    fmb_stored result = {0};
-    status = turn < 2 ? fmb_directory_make(folder) : FM_OK;
-    if (status == FM_OK) status = write_open_cases(c, side, again);
-    if (status == FM_OK) status = run_side(c, side, path, again, &result);
-    if (status == FM_OK) fmb_side_add(&c->sides[side], &result);
-    fmb_stored_clear(&result);
-    free(path);
-    free(folder);
-  }
-  remove(again);
-  free(again);
+static fm_status add_run(contest *c, int side, const char *open_cases) {
+  char *folder = fmb_ab_runs_path(c->folder, side),
+       *path = fmb_run_path(folder, c->sides[side].runs);
+  fmb_stored result = {0};
+  const fm_status status = run_side(c, side, path, open_cases, &result);
+  if (status == FM_OK) fmb_side_add(&c->sides[side], &result);
+  fmb_stored_clear(&result);
+  free(path);
+  free(folder);
   return status;
 }
 
-/* Whether all the runs allowed could still show the case to be the same, or to have changed. */
-static bool may_settle(const contest *c, const fmb_test *test, double alpha) {
-  const double size = fabs(log1p(test->change)), threshold = log1p(c->comparison.threshold),
-               reach = fmb_test_reach(test, (int)c->session->options.most_runs, alpha);
-  return fmax(size - test->error, 0) + reach < threshold ||
-         size + 2 * test->error > fmax(threshold, reach);
-}
-
-/* A screen settles no change. Nor does the first look, unless the screen saw it too or no more
- * runs are allowed: so few runs can all fall into one of a case's two speeds. */
-static void judge_open(contest *c, bool is_screen, bool is_last) {
-  for (int k = 0; k < c->comparison.count; k++) {
-    fmb_judged *j = &c->comparison.at[k];
-    const double alpha = c->alpha[k];
-    if (alpha == 0) continue;
-    const fmb_test before = j->test;
-    fmb_judge(j, &c->sides[0], &c->sides[1], c->comparison.threshold, alpha);
-    const bool is_early = c->sides[1].runs <= FIRST_LOOK &&
-                          (before.p > FMB_ALPHA || before.change * j->test.change <= 0);
-    const bool is_open =
-        fmb_judged_is_timed(j) && j->ruling != FMB_SAME &&
-        (is_screen ||
-         (!is_last && (j->ruling == FMB_INCONCLUSIVE ? may_settle(c, &j->test, alpha) : is_early)));
-    if (is_open) continue;
-    c->open--;
-    c->alpha[k] = 0;
-    if (j->ruling != FMB_INCONCLUSIVE) continue;
-    const int runs = fmb_runs_needed(&j->test, c->comparison.threshold, alpha),
-              most = (int)c->session->options.most_runs;
-    if (runs)
-      fmb_judged_note(j,
-                      fmb_format("run ab again with --max-runs %d", runs > most ? runs : 2 * most));
-  }
-}
-
-static void start_stage(contest *c) {
-  for (int side = 0; side < 2; side++) fmb_side_clear(&c->sides[side]);
-}
-
-static bool is_suspect(const contest *c, int k) {
-  return fabs(c->comparison.at[k].test.change) > c->comparison.threshold;
-}
-
-/* The cases that the screen found past the threshold share half of the chance of a false change,
- * and the rest the other half. That is fair, because the screen's runs are not used again. */
-static void share_alpha(contest *c, double alpha) {
-  int counts[2] = {0, 0};
-  for (int k = 0; k < c->comparison.count; k++) counts[is_suspect(c, k)] += c->alpha[k] > 0;
-  for (int k = 0; k < c->comparison.count; k++)
-    if (c->alpha[k] > 0)
-      c->alpha[k] = alpha / (counts[0] && counts[1] ? 2 : 1) / counts[is_suspect(c, k)];
-}
-
-/* The runs double between looks, and the looks have equal shares of that chance. */
-static fm_status hold(contest *c) {
-  const fmb_options *options = &c->session->options;
-  const int most = (int)options->most_runs;
-  FM_TRY(check(c));
-  start_stage(c);
-  if (!c->open) return FM_OK;
-  FM_TRY(run_until(c, SCREEN, options->runs ? (int)options->runs : SCREENING_RUNS));
-  judge_open(c, true, false);
-  start_stage(c);
-  share_alpha(c, FMB_ALPHA / (1 + fmax(ceil(log2((double)most / FIRST_LOOK)), 0)));
-  for (int runs = FIRST_LOOK; c->open; runs *= 2) {
-    FM_TRY(run_until(c, CONFIRM, runs < most ? runs : most));
-    judge_open(c, false, runs >= most);
-  }
+/* Old, new, new, old, and so on, so that a drift falls on both alike. */
+static fm_status add_pair(contest *c, char *const *open_cases) {
+  const int first = c->sides[0].runs % 2, second = 1 - first;
+  const double start = fmb_now();
+  FM_TRY(add_run(c, first, open_cases[first]));
+  FM_TRY(add_run(c, second, open_cases[second]));
+  c->pair_seconds = fmb_now() - start;
   return FM_OK;
 }
 
-/* Replaces what an earlier comparison left in the folder of --out. */
-static fm_status keep_side(const contest *c, int side, const char *out) {
-  char *from = checked_path(c->folder, side), *to = checked_path(out, side), *text = NULL;
-  fm_status status = fmb_file_read(from, FMB_MOST_RESULT_BYTES, &text);
-  if (status == FM_OK) status = fmb_file_write(to, fmb_write_text, text);
-  free(text);
-  for (int stage = 0; status == FM_OK && stage < STAGES; stage++) {
-    free(from);
-    free(to);
-    from = stage_path(c->folder, side, stage);
-    to = stage_path(out, side, stage);
-    status = fmb_runs_replace(to, from);
-    rmdir(to); /* if it is left empty */
+static bool has_time_for_a_pair(const contest *c) {
+  return fmb_now() - c->start + c->pair_seconds <= c->budget;
+}
+
+static double repetition_ms_for(const contest *c) {
+  const double process_ms = 1e3 * c->pair_seconds / 2;
+  const double repetitions = (double)c->test.open * (double)c->session->options.repetitions;
+  return fmin(fmax(TIMED_SHARE * process_ms / repetitions, LEAST_REPETITION_MS),
+              MOST_REPETITION_MS);
+}
+
+static fm_status run_to_next_look(contest *c) {
+  if (!has_time_for_a_pair(c)) return FM_OK;
+  fprintf(stderr, "Timing %d case(s), up to run %d of each build; %.0f of %.0f s are spent\n",
+          c->test.open, c->test.next_look, fmb_now() - c->start, c->budget);
+  c->repetition_ms = repetition_ms_for(c);
+  char *open_cases[2];
+  fm_status status = FM_OK;
+  for (int side = 0; side < 2; side++) {
+    open_cases[side] = fmb_format("%s/open-%d.json", c->folder, side);
+    if (status == FM_OK) status = write_open_cases(c, side, open_cases[side]);
   }
-  free(from);
-  free(to);
+  while (status == FM_OK && c->sides[1].runs < c->test.next_look && has_time_for_a_pair(c))
+    status = add_pair(c, open_cases);
+  for (int side = 0; side < 2; side++) free(open_cases[side]);
   return status;
 }
 
-static fm_status check_outputs(const fmb_session *session) {
+static void note_ending(contest *c) {
+  fmb_comparison *comparison = &c->comparison;
+  const int runs = c->sides[1].runs;
+  const bool is_unsettled = fmb_comparison_count(comparison, FMB_INCONCLUSIVE) > 0;
+  if (is_unsettled && runs >= c->test.most_runs)
+    fmb_texts_add(&comparison->notes, "Each build made all its %d runs; --max-runs allows more.",
+                  runs);
+  else if (is_unsettled)
+    fmb_texts_add(&comparison->notes,
+                  "The budget of %.4g s gave each build %d runs, and one more takes %.2g s; "
+                  "--budget allows more.",
+                  c->budget, runs, c->pair_seconds);
+  if (c->session->has_finding && fmb_comparison_exit_code(comparison) != FM_EXIT_FINDING)
+    fmb_texts_add(&comparison->notes,
+                  "A process of the new build crashed, or under --strict skipped a case.");
+}
+
+static fm_status hold(contest *c) {
+  const fmb_options *options = &c->session->options;
+  c->start = fmb_now();
+  c->repetition_ms = LEAST_REPETITION_MS;
+  FM_TRY(check(c));
+  c->pair_seconds = fmb_now() - c->start;
+  const double usual_budget = fmax(BUDGET_IN_CHECKS * c->pair_seconds, LEAST_BUDGET);
+  c->budget = options->budget > 0 ? options->budget : usual_budget;
+  const int first_look = options->runs ? (int)options->runs : FIRST_LOOK;
+  c->test = fmb_sequential_start(&c->comparison, first_look, (int)options->most_runs);
+  while (c->test.open) {
+    FM_TRY(run_to_next_look(c));
+    fmb_sequential_look(&c->test, &c->sides[0], &c->sides[1]);
+  }
+  for (int k = 0; k < c->comparison.count; k++) fmb_judged_waive(&c->comparison.at[k]);
+  note_ending(c);
+  return FM_OK;
+}
+
+/* If the results cannot be kept where the user wants them, they stay where they are. */
+static fm_status hold_in(fmb_session *session, const char *folder) {
   const char *out = session->options.out;
-  fmb_texts kept = {0};
-  if (out) FM_TRY(fmb_directory_make(out));
-  for (int side = 0; out && side < 2; side++) {
-    char *path = checked_path(out, side);
-    fmb_texts_add(&kept, "%s", path);
-    free(path);
-  }
-  const fm_status status = fmb_outputs_check(session, &kept);
-  fmb_texts_clear(&kept);
-  return status;
-}
-
-/* Ranks on other nodes share the working directory, but not /tmp. */
-static fm_status make_scratch(const fmb_options *options, char **scratch) {
-  const char *temporary = getenv("TMPDIR");
-  if (options->out) {
-    *scratch = fmb_runs_draft(options->out);
-    fmb_scratch_remove(*scratch);
-    return fmb_directory_make(*scratch);
-  }
-  if (!temporary || !*temporary) temporary = "/tmp";
-  *scratch = fmb_format("%s/fieldmark-ab-XXXXXX", options->launcher ? "." : temporary);
-  if (mkdtemp(*scratch)) return FM_OK;
-  return FM_FAIL(FM_ERROR_IO, "cannot make %s: %s; give --out DIR", *scratch, strerror(errno));
+  contest c = {.session = session, .folder = folder};
+  fm_status status = hold(&c);
+  const fm_status kept = status == FM_OK && out ? fmb_ab_folder_keep(folder, out) : FM_OK;
+  if (kept == FM_OK) fmb_scratch_remove(folder);
+  if (status == FM_OK) status = fmb_verdict_give(session, &c.comparison);
+  clear_sides(&c);
+  for (int side = 0; side < 2; side++) fmb_stored_clear(&c.checked[side]);
+  fmb_sequential_clear(&c.test);
+  fmb_comparison_clear(&c.comparison);
+  return status == FM_OK ? kept : status;
 }
 
 fm_status fmb_ab(fmb_session *session) {
-  const fmb_options *options = &session->options;
-  FM_REQUIRE(options->operands.count >= 2, "ab takes two programs, the old and the new");
+  FM_REQUIRE(session->options.operands.count >= 2, "ab takes two programs, the old and the new");
   FM_REQUIRE(fmv_launched_rank() < 0,
              "ab starts the ranks itself: run it alone, with --launcher 'mpirun -np N'");
-  FM_TRY(check_outputs(session));
-  char *scratch;
-  fm_status status = make_scratch(options, &scratch);
-  const bool has_scratch = status == FM_OK;
-  contest c = {.session = session, .folder = scratch};
-  if (status == FM_OK) status = hold(&c);
-  if (status == FM_OK && session->has_finding &&
-      fmb_comparison_exit_code(&c.comparison) != FM_EXIT_FINDING)
-    fmb_texts_add(&c.comparison.notes,
-                  "A process of the new build crashed, or under --strict skipped a case.");
-  fm_status kept = FM_OK;
-  for (int side = 0; status == FM_OK && kept == FM_OK && options->out && side < 2; side++)
-    kept = keep_side(&c, side, options->out);
-  if (has_scratch && kept == FM_OK) fmb_scratch_remove(scratch);
-  if (status == FM_OK) status = fmb_verdict_give(session, &c.comparison);
-  if (status == FM_OK) status = kept;
-  start_stage(&c);
-  for (int side = 0; side < 2; side++) fmb_stored_clear(&c.checked[side]);
-  fmb_comparison_clear(&c.comparison);
-  free(c.alpha);
-  free(scratch);
+  char *folder = NULL;
+  fm_status status = fmb_ab_folder_make(session, &folder);
+  if (status == FM_OK) status = hold_in(session, folder);
+  free(folder);
   return status;
 }

@@ -38,12 +38,12 @@ static const struct command {
      "bench field.copy --set record=f64+3f32 --set from=all --set to=all --out run.json"},
     {"run", "KERNEL", "Runs one case once and checks it, as a profiler needs",
      "run view.copy --set shape=300x200 --set order=10 --dump arrays"},
-    {"compare", "OLD NEW [PATTERN...]", "Judges two result files, or two folders of runs",
+    {"compare", "OLD NEW [PATTERN...]", "Judges two result files, or two folders of them",
      "compare baseline nightly --markdown verdict.md"},
     {"ab", "OLD_PROGRAM NEW_PROGRAM [PATTERN...]",
      "Judges two builds, on fresh processes of each in turn",
      "ab old/bin/fieldmark build/bin/fieldmark 'field.*' --threshold 3"},
-    {"history", "DIR", "Finds the commits at which cases stepped", "history nightly"},
+    {"history", "DIR", "Finds when cases stepped, drifted or began to fail", "history nightly"},
     {"soak", "", "Repeats verified kernels over most of the free memory",
      "soak --minutes 30 --out soak.json"},
     {"report", "FILE.json|DIR...",
@@ -92,18 +92,20 @@ static const struct option_info {
     {"small", NULL, VERIFY, FLAG, AT(small), .help = "leaves out cases past 256 KiB"},
     {"self-test", NULL, VERIFY, FLAG, AT(self_test),
      .help = "plants faults, and shows that each is caught"},
-    {"repetitions", "N", BENCH, NUMBER, AT(repetitions), 1, 10000,
+    {"repetitions", "N", BENCH | AB, NUMBER, AT(repetitions), 1, 10000,
      .help = "repeats each timing N times (default 5)"},
-    {"repetitions", "N", AB, NUMBER, AT(repetitions), 1, 10000,
-     .help = "repeats each timing N times in each process (default 3)"},
-    {"repetition-ms", "MS", BENCH | AB, REAL, AT(milliseconds), 0, 60000,
+    {"repetition-ms", "MS", BENCH, REAL, AT(milliseconds), 0, 60000,
      .help = "a repetition lasts this long, up to 1000 iterations (default 20)"},
+    {"repetition-ms", "MS", AB, REAL, AT(milliseconds), 0, 60000,
+     .help = "a repetition lasts this long (default: from 0.5 to 20, as is cheap)"},
+    {"budget", "SECONDS", AB, REAL, AT(budget), 0, 1 << 30,
+     .help = "ends within this time (default: 28, or 12 times the two checks)", .stays = true},
     {"runs", "N", BENCH, NUMBER, AT(runs), 1, 10000,
      .help = "runs N fresh processes, into the folder given by --out", .stays = true},
     {"runs", "N", AB, NUMBER, AT(runs), 2, 1000,
-     .help = "screens with N processes of each build (default 5)", .stays = true},
+     .help = "runs each build N times before it judges any case (default 6)", .stays = true},
     {"max-runs", "N", AB, NUMBER, AT(most_runs), 2, 10000,
-     .help = "confirms with up to N more of each (default 48)", .stays = true},
+     .help = "runs each build N times at most (default 200)", .stays = true},
     {"launcher", "COMMAND", BENCH | AB, TEXT, AT(launcher),
      .help = "starts each fresh process with this, such as 'mpirun -np 4'", .stays = true},
     {"no-ceiling", NULL, BENCH, FLAG, AT(no_ceiling), .help = "leaves the ceiling out"},
@@ -219,7 +221,8 @@ fm_status fmb_options_parse(int argc, char **argv, fmb_options *options) {
                            .command = FMB_COMMANDS,
                            .device = -1,
                            .seed = 1,
-                           .most_runs = 48,
+                           .repetitions = 5,
+                           .most_runs = 200,
                            .threshold = 5,
                            .minutes = 10,
                            .milliseconds = 20};
@@ -234,7 +237,6 @@ fm_status fmb_options_parse(int argc, char **argv, fmb_options *options) {
       options->command = (fmb_command_id)k;
   if (options->command == FMB_COMMANDS)
     return fmk_unknown("command", argv[first], names, FMB_COMMANDS);
-  options->repetitions = options->command == FMB_AB ? 3 : 5;
   return parse_options(argc - first, argv + first, options);
 }
 

@@ -10,16 +10,16 @@
 
 enum { MOST_FILE_BYTES = 1 << 20, MOST_LINES = 10000, MOST_PERCENT = 1000 };
 
-static char *in_lower_case(const char *text, size_t length) {
-  char *lower = fmb_format("%.*s", (int)length, text);
+static char *in_lower_case(const char *text) {
+  char *lower = fmb_format("%s", text);
   for (char *c = lower; *c; c++) *c = (char)tolower((unsigned char)*c);
   return lower;
 }
 
 /* Counts and shapes may be spelled as on the command line, so that 1Ki fits 1024. */
 static bool is_same_value(const char *typed, const char *stored) {
-  if (strcasecmp(typed, stored) == 0) return true;
-  char *lower = in_lower_case(typed, strlen(typed));
+  if (strcasecmp(typed, stored) == 0 || strcasecmp(typed, "all") == 0) return true;
+  char *lower = in_lower_case(typed);
   fm_list lists[2];
   int64_t counts[2];
   bool is_same = false;
@@ -32,16 +32,22 @@ static bool is_same_value(const char *typed, const char *stored) {
   return is_same;
 }
 
-static bool setting_fits(const char *name, const fmb_setting *setting) {
-  char *axis = in_lower_case(setting->axis, strlen(setting->axis));
-  char *stored = fmb_name_value(name, setting->axis);
-  if (!stored) stored = fmb_name_value(name, axis);
+/* The value that a name gives an axis, to be freed; NULL if it has none. */
+static char *stored_value(const char *name, const char *axis) {
+  char *lower = in_lower_case(axis), *value = fmb_name_value(name, axis);
+  if (!value) value = fmb_name_value(name, lower);
+  free(lower);
+  return value;
+}
+
+static bool setting_fits(const char *name, const fmb_setting *setting, bool if_absent) {
+  char *stored = stored_value(name, setting->axis);
+  if (!stored) return if_absent;
   char *values = fmb_format("%s", setting->values), *rest = values;
-  bool fits = stored && is_same_value(values, stored);
-  while (stored && !fits && rest) fits = is_same_value(strsep(&rest, ","), stored);
+  bool fits = is_same_value(values, stored);
+  while (!fits && rest) fits = is_same_value(strsep(&rest, ","), stored);
   free(values);
   free(stored);
-  free(axis);
   return fits;
 }
 
@@ -59,15 +65,17 @@ static bool pattern_fits(const char *name, const char *pattern) {
 bool fmb_name_fits(const char *name, const char *pattern, const fmb_line *settings) {
   bool fits = pattern_fits(name, pattern);
   for (int k = 0; fits && settings && k < settings->setting_count; k++)
-    fits = setting_fits(name, &settings->settings[k]);
+    fits = setting_fits(name, &settings->settings[k], false);
   return fits;
 }
 
 bool fmb_criteria_include(const fmb_criteria *criteria, const char *name) {
-  if (!criteria->patterns.count) return fmb_name_fits(name, name, &criteria->settings);
-  for (int k = 0; k < criteria->patterns.count; k++)
-    if (fmb_name_fits(name, criteria->patterns.at[k], &criteria->settings)) return true;
-  return false;
+  bool fits = !criteria->patterns.count;
+  for (int k = 0; !fits && k < criteria->patterns.count; k++)
+    fits = pattern_fits(name, criteria->patterns.at[k]);
+  for (int k = 0; fits && k < criteria->settings.setting_count; k++)
+    fits = setting_fits(name, &criteria->settings.settings[k], true);
+  return fits;
 }
 
 fmb_rule fmb_criteria_rule(const fmb_criteria *criteria, const char *name) {

@@ -18,7 +18,7 @@ typedef struct fmb_criteria {
   double threshold; /* of the cases that no line gives another */
   fmb_metric metric;
 
-  /* Only the cases that fit one of the patterns and all of the settings count. */
+  /* A case counts if it fits one of the patterns, and each setting of an axis that it has. */
   fmb_texts patterns;
   fmb_line settings;
 

@@ -67,7 +67,14 @@ static void add_case(fmb_side *side, const fmb_stored *run, const fmb_stored_cas
 }
 
 void fmb_side_add(fmb_side *side, const fmb_stored *run) {
+  fmb_coverage_add(&side->coverage, run);
+  side->has_unfinished_run |= *fmb_text_of(run->root, "unfinished") != '\0';
+  if (!run->is_timed) {
+    fmb_checks_add(&side->checks, run);
+    return;
+  }
   if (side->runs++ == 0) {
+    side->origin = run->origin;
     side->context = json_incref(run->context);
     side->positions = fmb_must(json_object());
   }
@@ -94,26 +101,23 @@ static fm_status check_namesakes(const fmb_side *side, const fmb_stored *run) {
   return FM_OK;
 }
 
-/* A folder is of fieldmark's timings if it has any, and otherwise of another project's. */
+/* Adds fieldmark's timings and verifications, or else other projects' timings. */
 static fm_status add_runs(fmb_side *side, fmb_sources *sources, bool takes_ours) {
   fm_status status = FM_OK;
   for (int k = 0; status == FM_OK && k < sources->count; k++) {
     fmb_stored run;
     status = fmb_sources_read(sources, k, &run);
-    const bool is_taken = run.is_timed && run.is_ours == takes_ours;
-    if (status == FM_OK && is_taken) status = check_namesakes(side, &run);
+    const bool is_taken = run.count && run.is_ours == takes_ours;
+    if (status == FM_OK && is_taken && run.is_timed) status = check_namesakes(side, &run);
     if (status == FM_OK && is_taken) fmb_side_add(side, &run);
-    if (status == FM_OK && run.count && !run.is_timed) {
-      fm_error_set("%s holds no timings; bench --out stores them", run.path);
-      status = fmb_sources_reject(sources, k);
-    }
     fmb_stored_clear(&run);
   }
   return status;
 }
 
-fm_status fmb_side_load(fmb_side *side, const char *path) {
-  fmb_sources sources = {0};
+/* A folder's timings are fieldmark's if it has any, and otherwise another project's. */
+fm_status fmb_side_load(fmb_side *side, const char *path, const fmb_metric *metric) {
+  fmb_sources sources = {.metric = metric};
   fm_status status = fmb_sources_find(&sources, &path, 1);
   if (status == FM_OK) status = add_runs(side, &sources, true);
   const bool has_ours = side->runs > 0;
@@ -123,9 +127,9 @@ fm_status fmb_side_load(fmb_side *side, const char *path) {
     fm_error_set("%s is not a fieldmark result, as others in its folder are", sources.at[k].path);
     status = fmb_sources_reject(&sources, k);
   }
-  if (status == FM_OK && !side->runs) {
+  if (status == FM_OK && !side->runs && !side->checks.count) {
     fmb_sources_warn(&sources);
-    status = FM_FAIL(FM_ERROR_FORMAT, "%s holds no timings; bench --out stores them", path);
+    status = FM_FAIL(FM_ERROR_FORMAT, "%s holds no results that can be read", path);
   }
   for (int k = 0; k < sources.passed_over.count; k++)
     fmb_texts_add(&side->passed_over, "%s", sources.passed_over.at[k]);
@@ -134,7 +138,25 @@ fm_status fmb_side_load(fmb_side *side, const char *path) {
   return status;
 }
 
+static bool is_same_timing(const fmb_timing *a, const fmb_timing *b) {
+  if (!b || a->runs.count != b->runs.count) return false;
+  for (int k = 0; k < a->runs.count; k++)
+    if (a->medians[k] != b->medians[k]) return false;
+  return a->repetitions.mean == b->repetitions.mean &&
+         a->repetitions.squares == b->repetitions.squares;
+}
+
+bool fmb_sides_are_one(const fmb_side *a, const fmb_side *b) {
+  const bool has_same_context = a->context == b->context || json_equal(a->context, b->context);
+  bool are_one = has_same_context && a->count == b->count;
+  for (int k = 0; are_one && k < a->count; k++)
+    are_one = is_same_timing(&a->cases[k], fmb_side_find(b, a->cases[k].name));
+  return are_one;
+}
+
 void fmb_side_clear(fmb_side *side) {
+  fmb_checks_clear(&side->checks);
+  fmb_coverage_clear(&side->coverage);
   for (int k = 0; k < side->count; k++) {
     free(side->cases[k].name);
     free(side->cases[k].reason);

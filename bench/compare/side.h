@@ -1,8 +1,10 @@
-/* One side of a comparison: the results of some processes, by case. */
+/* One side of a comparison: the results of some processes, by case. They may be repeated runs,
+ * shards and several suites. */
 #ifndef FMB_SIDE_H
 #define FMB_SIDE_H
 
-#include "results/stored.h"
+#include "compare/checks.h"
+#include "compare/coverage.h"
 
 typedef struct fmb_timing {
   char *name;
@@ -21,18 +23,25 @@ typedef struct fmb_side {
   const char *varies; /* the label of a fact in which a later run differs from it, or NULL */
   json_t *positions;  /* of the cases, by name */
   fmb_timing *cases;
-  int count, runs;
+  int count, runs; /* of timings */
+  fmb_origin origin;
+  fmb_checks checks;
+  fmb_coverage coverage;
   fmb_texts passed_over; /* a sentence for each file of its folder that it lacks */
-  bool has_lost_run;     /* whether one of those is a damaged result of fieldmark's */
+  bool has_lost_run;     /* whether one of those is a damaged result */
+  bool has_unfinished_run;
 } fmb_side;
 
 /* A side starts zeroed. */
 void fmb_side_add(fmb_side *side, const fmb_stored *run);
 void fmb_side_clear(fmb_side *side);
 
-/* Adds a file of timings, or a folder of them. It refuses runs in which one name stands for
- * different benchmarks. */
-fm_status fmb_side_load(fmb_side *side, const char *path);
+/* Adds a result file, or a folder of them. It refuses runs in which one name stands for different
+ * benchmarks. */
+fm_status fmb_side_load(fmb_side *side, const char *path, const fmb_metric *metric);
+
+/* Whether both hold the same timings, as a file and its copy do. */
+bool fmb_sides_are_one(const fmb_side *a, const fmb_side *b);
 
 /* NULL if it has none. */
 const fmb_timing *fmb_side_find(const fmb_side *side, const char *name);

@@ -4,7 +4,11 @@
 
 #include <math.h>
 
-enum { MOST_TERMS = 2000, HALVINGS = 60 };
+enum { MOST_TERMS = 2000, HALVINGS = 60, LEAST_TO_TRIM = 10 };
+
+/* An outlier is this many median absolute deviations from the median: 4.7 standard deviations of
+ * normal noise. */
+#define OUTLIER_DEVIATIONS 7
 
 static int by_value(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -26,18 +30,47 @@ void fmb_sample_add(fmb_sample *sample, double value) {
   *sample = fmb_sample_join(*sample, (fmb_sample){.count = 1, .mean = log(value)});
 }
 
-fmb_sample fmb_sample_trimmed(const double *given, int count) {
+static double *sorted_copy(const double *given, int count) {
   double *values = fmb_must(calloc((size_t)count + 1, sizeof *values));
   for (int k = 0; k < count; k++) values[k] = given[k];
-  const int cut = count < 10 ? 0 : count / 5;
-  fmb_sample kept = {0}, clamped = {0};
-  if (count) fmb_median(values, count);
+  qsort(values, (size_t)count, sizeof *values, by_value);
+  return values;
+}
+
+static int most_to_trim(int count) {
+  return count < LEAST_TO_TRIM ? 0 : count / 5;
+}
+
+/* The trimmed mean and the winsorised squares, with `cut` values off each end. */
+static fmb_sample trim(const double *sorted, int count, int cut) {
+  fmb_sample kept = {0}, winsorised = {0};
   for (int k = 0; k < count; k++) {
-    if (k >= cut && k < count - cut) fmb_sample_add(&kept, values[k]);
-    fmb_sample_add(&clamped, fmin(fmax(values[k], values[cut]), values[count - 1 - cut]));
+    if (k >= cut && k < count - cut) fmb_sample_add(&kept, sorted[k]);
+    fmb_sample_add(&winsorised, fmin(fmax(sorted[k], sorted[cut]), sorted[count - 1 - cut]));
   }
-  free(values);
-  return (fmb_sample){kept.count, kept.mean, clamped.squares, 2 * cut};
+  return (fmb_sample){kept.count, kept.mean, winsorised.squares, 2 * cut};
+}
+
+fmb_sample fmb_sample_trimmed(const double *given, int count) {
+  double *sorted = sorted_copy(given, count);
+  const fmb_sample sample = trim(sorted, count, most_to_trim(count));
+  free(sorted);
+  return sample;
+}
+
+/* Those at the end that has more of them. */
+static int count_outliers(const double *sorted, int count) {
+  const double centre = (log(sorted[(count - 1) / 2]) + log(sorted[count / 2])) / 2;
+  double *distances = fmb_must(calloc((size_t)count, sizeof *distances));
+  for (int k = 0; k < count; k++) distances[k] = fabs(log(sorted[k]) - centre);
+  const double fence = OUTLIER_DEVIATIONS * fmb_median(distances, count);
+  free(distances);
+  int below = 0, above = 0;
+  for (int k = 0; k < count; k++) {
+    below += log(sorted[k]) < centre - fence;
+    above += log(sorted[k]) > centre + fence;
+  }
+  return below > above ? below : above;
 }
 
 double fmb_sample_value(fmb_sample sample) {
@@ -69,15 +102,15 @@ double fmb_student_bound(double chance, double degrees) {
   return high;
 }
 
-static fmb_test with_interval(fmb_test test, double gap, double degrees, double alpha) {
-  const double reach = test.error * fmb_student_bound(alpha, degrees);
-  test.low = expm1(gap - reach);
-  test.high = expm1(gap + reach);
+/* Student's bound is for both tails, so one tail's chance is doubled. */
+static fmb_test with_interval(fmb_test test, double gap, double degrees, fmb_risks risks) {
+  test.low = expm1(gap - test.error * fmb_student_bound(risks.alarm, degrees));
+  test.high = expm1(gap + test.error * fmb_student_bound(2 * risks.miss, degrees));
   test.p = gap == 0 ? 1 : fmb_student_tail(gap / test.error, degrees);
   return test;
 }
 
-fmb_test fmb_test_change(fmb_sample old, fmb_sample new, double alpha) {
+fmb_test fmb_test_change(fmb_sample old, fmb_sample new, fmb_risks risks) {
   const double gap = new.mean - old.mean;
   fmb_test test = {.has_interval = old.count + new.count > 2, .change = expm1(gap)};
   if (!test.has_interval) return test;
@@ -90,22 +123,24 @@ fmb_test fmb_test_change(fmb_sample old, fmb_sample new, double alpha) {
     test.error = sqrt(a + b);
     degrees = (a + b) * (a + b) / (a * a / (old.count - 1) + b * b / (new.count - 1));
   }
-  return with_interval(test, gap, degrees, alpha);
+  return with_interval(test, gap, degrees, risks);
 }
 
-fmb_test fmb_test_pairs(const double *old, const double *new, int count, double alpha) {
+fmb_test fmb_test_pairs(const double *old, const double *new, int count, fmb_risks risks) {
   double *ratios = fmb_must(calloc((size_t)count, sizeof *ratios));
   for (int k = 0; k < count; k++) ratios[k] = new[k] / old[k];
-  const fmb_sample sample = fmb_sample_trimmed(ratios, count);
+  qsort(ratios, (size_t)count, sizeof *ratios, by_value);
+  const int outliers = count_outliers(ratios, count), most = most_to_trim(count);
+  const fmb_sample sample = trim(ratios, count, outliers < most ? outliers : most);
   free(ratios);
   const double error = sqrt(sample.squares / (sample.count - 1) / sample.count);
   const fmb_test test = {.has_interval = true,
                          .change = expm1(sample.mean),
                          .deviation = error * sqrt(count / 2.0),
                          .error = error};
-  return with_interval(test, sample.mean, sample.count - 1, alpha);
+  return with_interval(test, sample.mean, sample.count - 1, risks);
 }
 
-double fmb_test_reach(const fmb_test *test, int count, double alpha) {
-  return fmb_student_bound(alpha, 2.0 * count - 2) * test->deviation * sqrt(2.0 / count);
+double fmb_test_reach(const fmb_test *test, int count, double risk) {
+  return fmb_student_bound(2 * risk, 2.0 * count - 2) * test->deviation * sqrt(2.0 / count);
 }

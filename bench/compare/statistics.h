@@ -28,6 +28,12 @@ double fmb_sample_value(fmb_sample sample);
 double fmb_student_tail(double t, double degrees);
 double fmb_student_bound(double chance, double degrees);
 
+/* The chances of error that a test takes. */
+typedef struct fmb_risks {
+  double alarm; /* that it finds a change, either way, where there is none */
+  double miss;  /* that the true change is above its interval */
+} fmb_risks;
+
 /* Changes are ratios less 1. With fewer than three values in all, there is only the change. */
 typedef struct fmb_test {
   bool has_interval;
@@ -35,15 +41,16 @@ typedef struct fmb_test {
   double deviation, error; /* of the logarithms: of one value, and of the difference of the means */
 } fmb_test;
 
-/* Welch's test, with an interval that misses with the chance `alpha`. A lone value is taken to be
- * as noisy as the other side's. */
-fmb_test fmb_test_change(fmb_sample old, fmb_sample new, double alpha);
+/* Welch's test. The interval's lower end is above 0 just if a slowdown is significant. A lone value
+ * is taken to be as noisy as the other side's. */
+fmb_test fmb_test_change(fmb_sample old, fmb_sample new, fmb_risks risks);
 
-/* Student's test of the trimmed ratios of two or more pairs, from which a drift drops out. */
-fmb_test fmb_test_pairs(const double *old, const double *new, int count, double alpha);
+/* Student's test of the ratios of two or more pairs, from which a drift drops out. From ten pairs
+ * on, outliers are trimmed: as many at each end, and a fifth at most. */
+fmb_test fmb_test_pairs(const double *old, const double *new, int count, fmb_risks risks);
 
-/* Half the width, in logarithms, that the interval would have with that many values on each side.
- */
-double fmb_test_reach(const fmb_test *test, int count, double alpha);
+/* How far one end of the interval, which errs with the chance `risk`, would be from the change with
+ * that many values on each side; in logarithms. */
+double fmb_test_reach(const fmb_test *test, int count, double risk);
 
 #endif

@@ -41,7 +41,7 @@ bool fmb_can_win(const fmb_stored_case *c) {
 }
 
 bool fmb_is_tie(const fmb_stored_case *winner, const fmb_stored_case *other) {
-  const fmb_test test = fmb_test_change(winner->repetitions, other->repetitions, FMB_ALPHA);
+  const fmb_test test = fmb_test_change(winner->repetitions, other->repetitions, fmb_risks_for(1));
   const double least = test.has_interval ? LEAST_DIFFERENCE : LEAST_UNREPEATED_DIFFERENCE;
   const double lead = fmin(test.change, other->seconds / winner->seconds - 1);
   return lead <= least || test.p >= FMB_ALPHA;

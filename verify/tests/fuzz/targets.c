@@ -38,12 +38,21 @@ static bool parse_suite(const char *text, size_t size) {
   return is_accepted;
 }
 
+static bool parse_thresholds(const char *text, size_t size) {
+  (void)size;
+  fmb_criteria criteria = {.threshold = 0.05};
+  const bool is_accepted = fmb_criteria_parse(&criteria, "fuzz", text) == FM_OK;
+  if (is_accepted) require(fmb_criteria_rule(&criteria, "k.a/shape:8x1024/n:1024").threshold > 0);
+  fmb_criteria_clear(&criteria);
+  return is_accepted;
+}
+
 /* Whatever is read can be compared with itself, and is then never slower or faster. */
 static bool parse_results(const char *text, size_t size) {
   (void)size;
   fmb_stored stored;
   const bool is_accepted = fmb_stored_parse("fuzz", text, &stored) == FM_OK;
-  if (is_accepted && stored.is_timed) {
+  if (is_accepted) {
     fmb_side side = {0};
     fmb_side_add(&side, &stored);
     const fmb_criteria criteria = {.threshold = 0.05};
@@ -93,6 +102,10 @@ static bool parse_matrix(const char *data, size_t size) {
   return parse_file(data, size, true);
 }
 
-const struct fuzz_target fuzz_targets[] = {{"values", parse_values},        {"suite", parse_suite},
-                                           {"results", parse_results},      {"npy", parse_npy},
-                                           {"matrix_market", parse_matrix}, {0}};
+const struct fuzz_target fuzz_targets[] = {{"values", parse_values},
+                                           {"suite", parse_suite},
+                                           {"results", parse_results},
+                                           {"npy", parse_npy},
+                                           {"matrix_market", parse_matrix},
+                                           {"thresholds", parse_thresholds},
+                                           {0}};

@@ -7,30 +7,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+from comparing import FAILED, SKIPPED, STEADY, CompareTest, scaled
 from scipy import stats
-from support import ProgramTest, result, settings
+from support import result, settings
 
 TOOLS = Path("/usr/share/benchmark")
-STEADY = [100, 100.2, 99.9, 100.1, 99.8]
-FAILED = {"error_occurred": True, "error_message": "wrong", "verified": 0}
-SKIPPED = {"skipped": True, "skip_message": "no room", "verified": 0}
 
 
-def scaled(factor):
-    return [factor * time for time in STEADY]
-
-
-class Compare(ProgramTest):
-    def judge(self, old, new, *words, code):
-        for name, content in (("old.json", old), ("new.json", new)):
-            self.save(name, content)
-        return self.verdicts("old.json", "new.json", *words, code=code)
-
-    def verdicts(self, *words, code):
-        self.all = json.loads(self.call("compare", *words, "--json", code=code).stdout)
-        self.cases = {case["name"]: case for case in self.all["cases"]}
-        return {name: case["verdict"] for name, case in self.cases.items()}
-
+class Compare(CompareTest):
     def test_one_wrong_old_run_hides_no_slowdown(self):
         for k, time in enumerate(STEADY):
             self.save(f"old/{k}.json", result({"k": [time]}))
@@ -42,6 +26,7 @@ class Compare(ProgramTest):
         for old, new, verdict, code in [
                 (STEADY, scaled(1.02), "same", 0), (STEADY, scaled(1.06), "slower", 1),
                 (STEADY, scaled(0.9), "faster", 0), (STEADY, scaled(1.049), "inconclusive", 4),
+                (STEADY, [70, 92, 82, 90, 76], "not slower", 0),
                 (STEADY, [70, 160, 100, 130, 90], "inconclusive", 4), (STEADY, None, "missing", 1),
                 (STEADY, SKIPPED, "missing", 1), (STEADY, FAILED, "failed", 1),
                 (None, FAILED, "failed", 1), (None, STEADY, "new", 0), (FAILED, STEADY, "new", 0),
@@ -51,6 +36,40 @@ class Compare(ProgramTest):
                 self.assertEqual(self.judge(*sides, code=code).get("k"), verdict)
                 if verdict == "inconclusive":
                     self.assertRegex(self.cases["k"]["note"], "run both sides")
+
+    def test_a_noisy_file_is_the_same_as_itself_and_as_its_copy(self):
+        noisy = result({"k": [70, 160, 100, 130, 90]}, date="2026-01-01")
+        self.assertEqual(self.judge(noisy, noisy, code=0), {"k": "same"})
+        self.assertIn("Both sides hold the same measurements.", self.all["notes"])
+        later = result({"k": [70, 160, 100, 130, 90]}, date="2026-01-02")
+        self.assertEqual(self.judge(noisy, later, code=4), {"k": "inconclusive"})
+
+    def test_stored_runs_claim_no_rate_of_false_alarms(self):
+        for k, time in enumerate(STEADY):
+            self.save(f"old/{k}.json", result({"k": [time]}))
+            self.save(f"new/{k}.json", result({"k": [1.2 * time]}))
+        self.verdicts("old", "new", code=1)
+        self.assertIsNone(self.all["significance"])
+        self.assertIn("ab tells them apart", self.all["notes"][-1])
+
+    def test_names_are_short_and_large_changes_are_factors(self):
+        names = [f"k/backend:host/type:f64/n:{n}" for n in (1024, 2**30)]
+        self.judge(result(dict.fromkeys(names, STEADY)),
+                   result({names[0]: scaled(0.25), names[1]: scaled(100)}), code=1)
+        self.assertEqual(set(self.cases), set(names))
+        lines = self.call("compare", "old.json", "new.json", code=1).stdout.splitlines()
+        self.assertRegex(lines[1], r"^slower .* 100× slower .* k n=1Gi$")
+        self.assertRegex(lines[2], r"^faster .* 4.0× faster .* k n=1Ki$")
+        self.assertEqual(lines[1].index(" k n="), lines[0].index(" case"))
+
+    def test_advice_fits_the_tool_that_wrote_the_files(self):
+        def foreign(times):
+            return {"benchmarks": result({"k": times})["benchmarks"]}
+
+        self.judge(foreign(STEADY), foreign([90, 110, 100, 95, 105]), code=4)
+        advice = " ".join([self.cases["k"]["note"], *self.all["notes"]])
+        self.assertIn("--benchmark_out", advice)
+        self.assertNotRegex(advice, r"bench --runs|\bab\b")
 
     def test_a_finding_outranks_a_doubt(self):
         self.judge(result({"a": STEADY, "b": STEADY}),
@@ -91,8 +110,8 @@ class Compare(ProgramTest):
             self.assertAlmostEqual(case["p"] / stats.ttest_ind(new, old, equal_var=False).pvalue, 1)
             a, b = stats.sem(old) ** 2, stats.sem(new) ** 2
             degrees = (a + b) ** 2 / (a * a / (len(old) - 1) + b * b / (len(new) - 1))
-            interval = stats.t.interval(1 - 0.01 / 40, degrees, new.mean() - old.mean(),
-                                        np.sqrt(a + b))
+            interval = stats.t.ppf([0.01 / 40 / 2, 1 - 0.01], degrees, new.mean() - old.mean(),
+                                   np.sqrt(a + b))
             np.testing.assert_allclose([case["change_low"], case["change_high"]],
                                        np.expm1(interval), rtol=1e-5, atol=1e-8)
 
@@ -114,7 +133,7 @@ class Compare(ProgramTest):
         self.assertEqual(self.verdicts("old", "new", code=4), {"k": "inconclusive"})
         self.assertEqual(self.cases["k"]["old_observations"], 3)
         self.save("new/3.json", result({"other": STEADY}) | {"unfinished": "k"})
-        self.assertEqual(self.verdicts("old", "new", code=1), {"k": "failed", "other": "missing"})
+        self.assertEqual(self.verdicts("old", "new", code=1), {"k": "failed", "other": "new"})
 
     def test_another_machine_is_shown_first_with_the_change_by_its_ceiling(self):
         self.judge(result({"k/ranks:1": STEADY}, ceiling=20, gpu="A", ranks=1),
@@ -169,8 +188,10 @@ class Compare(ProgramTest):
 
     def test_bad_input_is_refused(self):
         self.save("v.json", {"context": {"fieldmark_format": 1}, "cases": [{"name": "k"}]})
+        self.save("t.json", result({"k": STEADY}))
         (self.dir / "empty").mkdir()
-        for words, message in [(["v.json"] * 2, "no timings"), (["empty"] * 2, "no .json"),
+        for words, message in [(["v.json", "t.json"], "t.json holds timings and v.json holds verif"),
+                               (["empty"] * 2, "no .json"),
                                (["v.json"], "OLD and NEW"), (["a", "b"], "cannot read a"),
                                (["a", "b", "--threshold", "-1"], "above 0")]:
             self.assertIn(message, self.call("compare", *words, code=2).stderr)

@@ -1,0 +1,107 @@
+"""ab, on programs that stand in for builds. No verdict here rests on a real time."""
+import json
+import sys
+import unittest
+
+from support import BIN, ProgramTest, settings
+
+# Its times follow from its name and from plan.json, which gives each case the factor of the new
+# build and a noise. The load on its machine changes, and it logs each call.
+FAKE = """
+import json, random, sys, time
+from pathlib import Path
+words = sys.argv[1:]
+side = Path(sys.argv[0]).name
+log = Path("calls.log")
+call = log.read_text().count("\\n")
+random.seed(call)
+plan = json.loads(Path("plan.json").read_text())
+cases = plan["cases"]
+if "--again" in words:
+    earlier = json.loads(Path(words[words.index("--again") + 1]).read_text())
+    cases = {row["name"]: cases[row["name"]] for row in earlier["benchmarks"]}
+load = 1 + call // 8 % 3
+rows = [{"name": name, "verified": 1, "time_unit": "us",
+         "real_time": (factor if side == "new" else 1) * random.lognormvariate(0, noise) * load}
+        for name, (factor, noise) in cases.items()]
+result = {"context": {"fieldmark_format": 1}, "benchmarks": rows}
+if call in plan["crashes"]:
+    result |= {"benchmarks": [], "unfinished": rows[0]["name"]}
+Path(words[1].removeprefix("--out=")).write_text(json.dumps(result))
+with log.open("a") as file:
+    print(side, ",".join(cases), *words, file=file)
+time.sleep(plan["seconds"])
+"""
+
+
+class Ab(ProgramTest):
+    def program(self, name, text):
+        self.save(name, text)
+        (self.dir / name).chmod(0o755)
+        return self.dir / name
+
+    def contest(self, cases, *words, code, crashes=(), seconds=0, budget=500):
+        self.save("calls.log", "")
+        self.save("plan.json", {"cases": cases, "crashes": crashes, "seconds": seconds})
+        sides = [self.program(side, f"#!{sys.executable} -S\n{FAKE}") for side in ("old", "new")]
+        done = self.call("ab", *sides, *words, "--budget", budget, "--json", code=code)
+        self.all = json.loads(done.stdout)
+        self.cases = {case["name"]: case for case in self.all["cases"]}
+        self.calls = [line.split() for line in (self.dir / "calls.log").read_text().splitlines()]
+        return {name: case["verdict"] for name, case in self.cases.items()}
+
+    def test_runs_go_to_the_cases_that_need_them(self):
+        cases = {"steady": (1, 0.001), "slowed": (1.25, 0.08), "noisy": (1, 0.5),
+                 "quick": (0.5, 0.01)}
+        self.assertEqual(
+            self.contest(cases, "k.*", "--set", "n=1", "--max-runs", 24, "--out", "kept", code=1),
+            {"steady": "same", "slowed": "slower", "noisy": "inconclusive", "quick": "faster"})
+        runs = {name: case["new_observations"] for name, case in self.cases.items()}
+        self.assertEqual((runs["steady"], runs["quick"], runs["noisy"]), (6, 10, 24))
+        self.assertEqual([call[0] for call in self.calls[2:6]], ["old", "new", "new", "old"])
+        self.assertEqual(["--again" in call for call in self.calls[:3]], [False, False, True])
+        self.assertEqual(self.calls[-1][1], "noisy")
+        self.assertEqual(self.calls[-1][-3:], ["--set=n=1", "--", "k.*"])
+        self.assertIn("--max-runs allows more", self.all["notes"][-1])
+        self.assertEqual(self.all["significance"], 0.01)
+        self.assertEqual(len(list(self.dir.glob("kept/*-runs/run-*.json"))), 48)
+
+    def test_a_case_that_may_be_faster_passes(self):
+        self.assertEqual(self.contest({"k": (0.97, 0.025)}, "--max-runs", 6, code=0),
+                         {"k": "not slower"})
+
+    def test_the_budget_ends_the_runs_and_gives_no_all_clear(self):
+        self.contest({"noisy": (1, 0.5)}, seconds=0.1, budget=2, code=4)
+        self.assertLessEqual(len(self.calls), 20)
+        self.assertIn("--budget allows more", self.all["notes"][-1])
+        self.assertEqual(self.contest({"steady": (1, 0)}, budget=0.001, code=4),
+                         {"steady": "inconclusive"})
+        self.assertEqual(len(self.calls), 2)
+
+    def test_thresholds_and_waivers_hold_and_save_runs(self):
+        self.save("limits", 'loose threshold=40\nnoisy waive="its disk"\nslowed waive="issue #7"')
+        cases = {"loose": (1.2, 0.01), "noisy": (1, 0.5), "slowed": (2, 0.01)}
+        self.assertEqual(self.contest(cases, "--thresholds", "limits", code=0),
+                         {"loose": "same", "noisy": "waived", "slowed": "waived"})
+        self.assertEqual(self.cases["slowed"]["note"], "slower; waived: issue #7")
+        self.assertEqual(self.cases["noisy"]["new_observations"], 10)
+
+    def test_a_crash_of_either_build_hides_nothing(self):
+        cases = {"first": (1, 0.001), "slowed": (30, 0.001)}
+        self.assertEqual(self.contest(cases, crashes=[7], code=1),
+                         {"first": "failed", "slowed": "missing"})
+        self.assertEqual(self.contest(cases, crashes=[2], code=1)["slowed"], "slower")
+        self.assertEqual(self.contest(cases, crashes=[0], code=2), {"first": "new", "slowed": "new"})
+
+    def test_a_wrong_build_fails_and_a_missing_one_is_named(self):
+        good = BIN / "fieldmark_user_kernels"
+        bad = self.program("bad", f'#!/bin/sh\nBREAK_KERNEL=1 exec "{good}" "$@"\n')
+        out = self.call("ab", good, bad, "user.buggy", *settings(n="1,9"), "--runs", 2,
+                        "--max-runs", 2, "--launcher", "mpirun -np 1", code=1).stdout
+        self.assertRegex(out, r"failed.*n=9 \[out.y\[1\]")
+        self.assertEqual([path.name for path in self.dir.iterdir()], ["bad"])
+        self.assertIn("cannot start ./none", self.call("ab", "./none", good, code=2).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
