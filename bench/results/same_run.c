@@ -59,9 +59,10 @@ static void write_value(FILE *out, const json_t *value) {
   free(text);
 }
 
-/* Tools that rewrite JSON turn 20.0 into 20. */
+/* Tools that rewrite JSON may turn 20.0 into 20, or the reverse. */
 static bool is_same(const json_t *a, const json_t *b) {
-  if (json_is_number(a) && json_is_real(b)) return json_number_value(a) == json_real_value(b);
+  if (json_is_number(a) && json_is_number(b) && json_typeof(a) != json_typeof(b))
+    return json_number_value(a) == json_number_value(b);
   return a == b || json_equal(a, b);
 }
 

@@ -1,5 +1,6 @@
 """--resume goes on with a run that ended early, and with no other."""
 import csv
+import json
 import os
 import signal
 import subprocess
@@ -79,6 +80,15 @@ class Resume(Resuming):
         self.assertIn("2 passed, 2 failed, 3 skipped", done.stdout)
         self.assertEqual(self.text("r.json"), before)
         self.assertEqual(self.text("b.csv"), self.text("a.csv"))
+
+    def test_a_file_that_another_tool_has_rewritten_is_the_same_run(self):
+        words = [*BENCH, *settings(n="4,5"), "--repetition-ms", 1, *RESUME]
+        self.user(*words)
+        stored = self.cut("r.json", 1)
+        stored["context"]["seed"] = 1.0
+        stored["context"]["options"]["repetition-ms"] = 1
+        self.save("r.json", "\ufeff" + json.dumps(stored, indent="\t", sort_keys=True))
+        self.assertIn("holds 1 finished case", self.user(*words).stdout)
 
     def test_a_case_gets_a_second_attempt_and_the_first_is_not_forgotten(self):
         words = [*BENCH, *settings(n="4,5"), *RESUME]
