@@ -45,7 +45,8 @@ def interleaved(folder: Path, planted: float, options: list[str]) -> Callable[[i
     return attempt
 
 
-def stored(folder: Path, scratch: Path, threshold: str, options: list[str]) -> Callable[[int], Json]:
+def stored(folder: Path, scratch: Path, threshold: str,
+           options: list[str]) -> Callable[[int], Json]:
     """Each folder of runs is compared with the one before it."""
     def attempt(number: int) -> Json:
         program = str(folder / "fieldmark")

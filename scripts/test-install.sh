@@ -47,7 +47,7 @@ try_examples() {
     >"$dir.log" || fail "$(cat "$dir.log")"
   "$dir/kernel/my_kernels" verify --strict
   "$dir/kernel/my_kernels" bench --set n=1Ki --no-ceiling --out "$dir.json"
-  "$dir/kernel/my_kernels" compare "$dir.json" "$dir.json" --threshold 1000 || (($? == 4))
+  "$dir/kernel/my_kernels" compare "$dir.json" "$dir.json"
   "${mpirun[@]}" 2 "$dir/solver/my_solver" verify --small --set transport=auto
   "${mpirun[@]}" 3 "$dir/poisson/poisson"
   [[ $("$dir/particles/particles") == *'(1, 0, 6)'* ]] || fail "the particles did not fall"

@@ -8,14 +8,14 @@
 /* It starts zeroed. */
 typedef struct fmb_coverage {
   json_t *shards; /* for each selection that was split: its count of parts, and those seen */
-  json_t *lists;  /* the names of the cases in each file that does not name its selection */
+  json_t *lists;  /* for each selection and shard: the names of the cases in each of its files */
 } fmb_coverage;
 
 void fmb_coverage_add(fmb_coverage *coverage, const fmb_stored *file);
 void fmb_coverage_clear(fmb_coverage *coverage);
 
-/* An object, to be released, with a key for each case that fewer files hold than hold a case beside
- * it. Among repeated runs, that is a case that one of them lacks. */
+/* An object, to be released, with a key for each case that fewer files of its selection hold than
+ * hold a case beside it. Among repeated runs, that is a case that one of them lacks. */
 json_t *fmb_coverage_gaps(const fmb_coverage *coverage);
 
 /* If there are several shards of a selection but not all: "3 of 4 shards", to be freed. Otherwise

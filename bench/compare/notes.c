@@ -67,6 +67,11 @@ static void note_files(fmb_comparison *c, const fmb_side *side, const fmb_side *
     fmb_texts_add(&c->notes, "%s", side->passed_over.at[file]);
     fmb_texts_add(&c->passed_over, "%s", side->passed_over.at[file]);
   }
+  if (side->interruptions)
+    fmb_texts_add(&c->notes,
+                  "The %s side ended during %d case(s) and was resumed; its files name them under "
+                  "\"interruptions\".",
+                  name, side->interruptions);
   if (side->runs && !other->runs)
     fmb_texts_add(&c->notes, "Only the %s side has timings, so they are not compared.", name);
   if (side->checks.count && !other->checks.count)

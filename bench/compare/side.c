@@ -69,6 +69,7 @@ static void add_case(fmb_side *side, const fmb_stored *run, const fmb_stored_cas
 void fmb_side_add(fmb_side *side, const fmb_stored *run) {
   fmb_coverage_add(&side->coverage, run);
   side->has_unfinished_run |= *fmb_text_of(run->root, "unfinished") != '\0';
+  side->interruptions += (int)json_object_size(json_object_get(run->root, "interruptions"));
   if (!run->is_timed) {
     fmb_checks_add(&side->checks, run);
     return;

@@ -30,6 +30,7 @@ typedef struct fmb_side {
   fmb_texts passed_over; /* a sentence for each file of its folder that it lacks */
   bool has_lost_run;     /* whether one of those is a damaged result */
   bool has_unfinished_run;
+  int interruptions; /* cases during which a run ended that was then resumed */
 } fmb_side;
 
 /* A side starts zeroed. */

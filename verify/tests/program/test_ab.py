@@ -91,7 +91,7 @@ class Ab(ProgramTest):
         self.assertEqual(self.contest(cases, crashes=[7], code=1),
                          {"first": "failed", "slowed": "missing"})
         self.assertEqual(self.contest(cases, crashes=[2], code=1)["slowed"], "slower")
-        self.assertEqual(self.contest(cases, crashes=[0], code=2), {"first": "new", "slowed": "new"})
+        self.assertEqual(self.contest(cases, crashes=[0], code=2), dict.fromkeys(cases, "new"))
 
     def test_a_wrong_build_fails_and_a_missing_one_is_named(self):
         good = BIN / "fieldmark_user_kernels"

@@ -190,7 +190,7 @@ class Compare(CompareTest):
         self.save("v.json", {"context": {"fieldmark_format": 1}, "cases": [{"name": "k"}]})
         self.save("t.json", result({"k": STEADY}))
         (self.dir / "empty").mkdir()
-        for words, message in [(["v.json", "t.json"], "t.json holds timings and v.json holds verif"),
+        for words, message in [(["v.json", "t.json"], "t.json holds timings and v.json"),
                                (["empty"] * 2, "no .json"),
                                (["v.json"], "OLD and NEW"), (["a", "b"], "cannot read a"),
                                (["a", "b", "--threshold", "-1"], "above 0")]:

@@ -26,7 +26,8 @@ class Criteria(CompareTest):
     def test_a_pattern_or_a_value_that_fits_nothing_is_refused(self):
         self.save("r.json", result(dict.fromkeys(ALL, STEADY)))
         for words, message in [(["a.*", "c.*"], "'c.*' fits no case"),
-                               (["--set", "n=1Ki,2Ki"], "has n=2Ki"), (["--set", "m=1"], "has m=1")]:
+                               (["--set", "n=1Ki,2Ki"], "has n=2Ki"),
+                               (["--set", "m=1"], "has m=1")]:
             self.assertIn(message, self.call("compare", "r.json", "r.json", *words, code=2).stderr)
 
     def test_the_last_threshold_that_fits_a_case_counts(self):
@@ -64,8 +65,8 @@ class Criteria(CompareTest):
                               ("k waive=x threshold=3", "its own line"),
                               ("k threshold=3 n=1", "must end with")]:
             self.save("limits", f"\n{line}\n")
-            error = self.call("compare", "r.json", "r.json", "--thresholds", "limits", code=2).stderr
-            self.assertRegex(error, f"limits:2: .*{message}")
+            done = self.call("compare", "r.json", "r.json", "--thresholds", "limits", code=2)
+            self.assertRegex(done.stderr, f"limits:2: .*{message}")
         self.save("limits", "k threshold=3")
         self.call("compare", "r.json", "r.json", "--thresholds", "limits", "--junit", "limits",
                   code=2)

@@ -30,10 +30,11 @@ class Folders(CompareTest):
                          dict.fromkeys([*CEILING, "a", "b"], "same") | {"c": "slower"})
 
     def test_a_case_that_one_of_the_repeated_runs_lacks_is_missing(self):
-        for k in range(3):
-            self.save(f"old/{k}.json", result(dict.fromkeys("ab", STEADY)))
-            self.save(f"new/{k}.json", result(dict.fromkeys("ab" if k else "a", STEADY)))
-        self.assertEqual(self.verdicts("old", "new", code=1), {"a": "same", "b": "missing"})
+        for context in ({}, {"selection": "1f"}):
+            for k in range(3):
+                self.save(f"old/{k}.json", result(dict.fromkeys("ab", STEADY), **context))
+                self.save(f"new/{k}.json", result(dict.fromkeys("ab"[:k + 1], STEADY), **context))
+            self.assertEqual(self.verdicts("old", "new", code=1), {"a": "same", "b": "missing"})
 
     def test_a_lost_shard_gives_no_all_clear(self):
         for side in ("old", "new"):
@@ -48,6 +49,17 @@ class Folders(CompareTest):
         (self.dir / "new/2.json").unlink()
         self.verdicts("old", "new", code=4)
         self.assertIn("only 2 of 3 shards", " ".join(self.all["notes"]))
+
+    def test_real_shards_hold_all_the_cases_of_the_whole(self):
+        words = ["bench", "stream.*", *settings(n=99, cache="warm"), "--no-ceiling",
+                 "--repetitions", 1, "--repetition-ms", 0.1]
+        self.call(*words, "--out", "whole.json")
+        (self.dir / "shards").mkdir()
+        for k in (1, 2):
+            self.call(*words, "--shard", f"{k}/2", "--out", f"shards/{k}.json")
+        self.save("limits", '* waive="no verdict here rests on a real time"')
+        self.verdicts("whole.json", "shards", "--thresholds", "limits", code=0)
+        self.assertEqual([case["new_observations"] for case in self.all["cases"]], [1] * 6)
 
     def test_an_unfinished_baseline_clears_no_case_that_it_did_not_reach(self):
         old = result({"a": STEADY}) | {"unfinished": "b"}
