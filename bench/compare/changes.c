@@ -137,21 +137,27 @@ static bool was_known(const curve *c, const fmb_piece *piece) {
   bool is_known = false;
   for (int k = 1; k < earlier.piece_count; k++)
     is_known |= abs(earlier.pieces[k].first - piece->first) <= NEWS_POINTS &&
-                is_slower(c, step_before(&earlier.pieces[k]));
+                step_before(&earlier.pieces[k]) > step_before(piece) / 2;
   free(earlier.pieces);
   return is_known;
+}
+
+static bool is_news(const curve *c, const fmb_piece *piece) {
+  const int age = c->values.count - piece->first;
+  return age <= NEWS_POINTS || (age <= RECENT_POINTS && !was_known(c, piece));
+}
+
+static double latest_level(const curve *c) {
+  return c->pieces[c->piece_count - 1].levels[1];
 }
 
 /* Whether the step into a piece is news, and the latest level still has it. The return from one
  * lucky point is no slowdown. */
 static bool is_current_step(const curve *c, const fmb_piece *piece) {
-  const int age = c->values.count - piece->first;
   double old_level = piece[-1].levels[1];
   if (piece - c->pieces >= 2 && is_lone(piece - 1))
     old_level = fmax(old_level, piece[-2].levels[1]);
-  const double latest_level = c->pieces[c->piece_count - 1].levels[1];
-  if (age > RECENT_POINTS || !is_slower(c, latest_level - old_level)) return false;
-  return age <= NEWS_POINTS || !was_known(c, piece);
+  return is_slower(c, latest_level(c) - old_level) && is_news(c, piece);
 }
 
 /* Recent lone points that rose at least half as far, and fell back at once. */
@@ -165,7 +171,6 @@ static int spikes_like(const curve *c, double rise) {
 
 static void add_step(fmb_search *search, const curve *c, const fmb_piece *piece) {
   const double rise = step_before(piece);
-  if (!is_past(c, rise)) return;
   fmb_event *event = add_change(search, c, FMB_STEP, piece->first - 1, piece->first,
                                 (double[]){piece[-1].levels[1], piece->levels[0]});
   for (int k = piece->first; k <= piece->last; k++) event->runs_after += c->readings[k]->runs.count;
@@ -176,7 +181,8 @@ static void add_step(fmb_search *search, const curve *c, const fmb_piece *piece)
 
 /* Noise moves the fitted end of a drift back by a few points, so the latest points decide: those
  * since that end, and at least as many as the drift takes to cross the threshold. */
-static bool goes_on(const curve *c, const fmb_piece *piece, double slope) {
+static bool goes_on(const curve *c, const fmb_piece *piece) {
+  const double slope = slope_of(c, piece);
   const int count = c->values.count;
   if (piece->last < count - 1) return false;
   if (piece->to >= count - NEWS_POINTS) return true;
@@ -185,12 +191,62 @@ static bool goes_on(const curve *c, const fmb_piece *piece, double slope) {
   return fmb_sequence_slope(c->values, first) > slope / 2;
 }
 
-static void add_drift(fmb_search *search, const curve *c, const fmb_piece *piece) {
-  if (piece->from == piece->to || !is_past(c, rise_of(piece))) return;
-  fmb_event *event = add_change(search, c, FMB_DRIFT, piece->from, piece->to, piece->levels);
-  const double slope = slope_of(c, piece);
-  event->rate = expm1(slope);
-  event->is_current = slope > 0 && is_in_latest_run(search, c) && goes_on(c, piece, slope);
+/* A ramp, a step within the threshold, or several of those that add up. */
+typedef struct move {
+  int from, to;
+  double levels[2];
+  const fmb_piece *piece; /* of the last of them; NULL for no move */
+  bool ends_in_ramp;
+} move;
+
+static double size_of(const move *m) {
+  return m->levels[1] - m->levels[0];
+}
+
+/* Ends a move, and adds it as a drift if it is past the threshold. */
+static void end_move(fmb_search *search, const curve *c, move *m) {
+  if (m->piece && is_past(c, size_of(m))) {
+    fmb_event *event = add_change(search, c, FMB_DRIFT, m->from, m->to, m->levels);
+    event->rate = expm1(size_of(m) / (c->values.x[m->to] - c->values.x[m->from]));
+    event->is_current = size_of(m) > 0 && is_in_latest_run(search, c) &&
+                        is_slower(c, latest_level(c) - m->levels[0]) &&
+                        (m->ends_in_ramp ? goes_on(c, m->piece) : is_news(c, m->piece));
+  }
+  *m = (move){0};
+}
+
+/* A move goes on to each new extreme, until the level turns back by half the threshold. After a
+ * long rest it goes on only if it is both worth keeping and not yet a drift. */
+static void follow(fmb_search *search, const curve *c, move *m, move next) {
+  const double threshold = log1p(c->rule.threshold), so_far = fabs(size_of(m));
+  const double progress = (next.levels[1] - m->levels[1]) * (size_of(m) > 0 ? 1 : -1);
+  const bool has_rested = next.from - m->to > RECENT_POINTS;
+  if (has_rested && (so_far < threshold / 10 || is_past(c, size_of(m)))) end_move(search, c, m);
+  if (m->piece && progress < -fmin(so_far, threshold / 2)) {
+    next.levels[0] = m->levels[1];
+    if (!has_rested) next.from = m->to;
+    end_move(search, c, m);
+  }
+  if (!m->piece)
+    *m = next;
+  else if (progress > 0)
+    *m = (move){m->from, next.to, {m->levels[0], next.levels[1]}, next.piece, next.ends_in_ramp};
+}
+
+static void add_steps_and_drifts(fmb_search *search, const curve *c) {
+  move m = {0};
+  for (const fmb_piece *p = c->pieces; p < c->pieces + c->piece_count; p++) {
+    if (p > c->pieces && is_past(c, step_before(p))) {
+      end_move(search, c, &m);
+      add_step(search, c, p);
+    } else if (p > c->pieces) {
+      follow(search, c, &m,
+             (move){p->first - 1, p->first, {p[-1].levels[1], p->levels[0]}, p, false});
+    }
+    if (p->from < p->to)
+      follow(search, c, &m, (move){p->from, p->to, {p->levels[0], p->levels[1]}, p, true});
+  }
+  end_move(search, c, &m);
 }
 
 /* A few points say so little of the noise that even a large step may not stand out from it. */
@@ -223,10 +279,7 @@ void fmb_search_changes(fmb_search *search, const fmb_track *track, fmb_rule rul
   }
   if (c.values.count > 1) {
     fit(&c);
-    for (const fmb_piece *piece = c.pieces; piece < c.pieces + c.piece_count; piece++) {
-      if (piece > c.pieces) add_step(search, &c, piece);
-      add_drift(search, &c, piece);
-    }
+    add_steps_and_drifts(search, &c);
     add_doubt(search, &c);
   }
   free(c.pieces);

@@ -11,12 +11,12 @@
 enum {
   MOST_STARTS = 32,  /* that the partitioning keeps open, which makes its time linear */
   NEWEST_STARTS = 8, /* are always among them */
-  RAMP_ROUNDS = 3,
-  VALUES_FOR_A_STEP = 6 /* more frequent jumps than one in so many values are noise */
+  RAMP_ROUNDS = 3
 };
 
-/* A difference this many times the root mean square of the smaller ones is a step. */
-static const double OUTLYING = 5;
+/* A difference is a step if it is so many times the root mean square of the smaller ones, and among
+ * that share of the largest. More frequent jumps are the noise of a case with two speeds. */
+static const struct { double times, share; } outlying[] = {{5, 0.2}, {10, 0.4}};
 
 /* What a drift costs beyond a step, as a share of the penalty. A ramp has one more free end than a
  * step has, and with it would fit a little of the noise around every true step. */
@@ -27,20 +27,27 @@ static int ascending(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
+/* `rank` is 1 for the largest of `count` differences. */
+static bool is_outlying(double size, double typical, int rank, int count) {
+  for (size_t k = 0; k < sizeof outlying / sizeof *outlying; k++)
+    if (size > outlying[k].times * typical && rank <= ceil(outlying[k].share * count)) return true;
+  return false;
+}
+
 fmb_noise fmb_sequence_noise(fmb_sequence sequence) {
   const int count = sequence.count - 1;
   double *sizes = fmb_must(calloc((size_t)count, sizeof *sizes));
   for (int k = 0; k < count; k++) sizes[k] = sequence.y[k + 1] - sequence.y[k];
-  const double drift = count >= FMB_LEAST_DRIFT_VALUES ? fmb_median(sizes, count) : 0;
+  /* Steps move the mean difference, and lopsided noise the median. Only a drift moves both. */
+  double guesses[] = {0, fmb_median(sizes, count), (sequence.y[count] - sequence.y[0]) / count};
+  const double drift = count >= FMB_LEAST_DRIFT_VALUES ? fmb_median(guesses, 3) : 0;
   for (int k = 0; k < count; k++) sizes[k] = fabs(sizes[k] - drift);
   qsort(sizes, (size_t)count, sizeof *sizes, ascending);
 
-  const int most_steps =
-      (int)fmin(fmax(2, sequence.count / (double)VALUES_FOR_A_STEP), count / 2.0);
   double squares = 0;
   int kept = 0;
   for (; kept < count; kept++) {
-    if (kept >= count - most_steps && sizes[kept] > OUTLYING * sqrt(squares / kept)) break;
+    if (kept && is_outlying(sizes[kept], sqrt(squares / kept), count - kept, count)) break;
     squares += sizes[kept] * sizes[kept];
   }
   free(sizes);

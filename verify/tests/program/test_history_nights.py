@@ -91,6 +91,17 @@ class Nights(ProgramTest):
                       self.check(1))
         self.check(0, "--threshold", 20)
 
+    def test_steps_within_the_threshold_add_up_to_a_drift(self):
+        stairs = [10] * 6 + [10.3] * 6 + [10.6] * 2
+        self.store({"k": stairs, "back and forth": [10, 10, 10, 10.4, 10.4] * 2 + [10] * 4})
+        [drift] = self.machine()["drifts"]
+        self.assertEqual((drift["name"], drift["previous_commit"], drift["commit"]),
+                         ("k", "c5", "c12"))
+        self.assertAlmostEqual(drift["change"], 0.06)
+        self.check(1)
+        self.store({"k": stairs + [10.6] * 20 + [10.7], "back and forth": [10] * 35})
+        self.check(0)
+
     def test_failures_and_missing_cases_are_dated(self):
         self.store({"flat": [1] * 6, "broke": [1, 1, FAILED, FAILED, 1, 1],
                     "gone": [1, 1, 1, None, 1, 1], "skipped": [1] + [SKIPPED] * 5,
@@ -130,6 +141,12 @@ class Nights(ProgramTest):
                               for night in range(30 + age)]})
             codes.append(int(any(step["current"] for step in self.machine()["steps"])))
         self.assertRegex("".join(map(str, codes)), "^000+11?1?0+$")
+
+    def test_earlier_steps_do_not_pass_for_noise_and_hide_the_latest(self):
+        levels = [10, 10, 20, 20, 20, 12, 12, 9, 9, 9, 9, 11]
+        self.store({"k": [level * (1 + 0.002 * (k % 3)) for k, level in enumerate(levels)]})
+        self.assertEqual([s["commit"] for s in self.machine()["steps"]], ["c2", "c5", "c7", "c11"])
+        self.check(1)
 
     def test_what_is_no_longer_worse_does_not_trip(self):
         self.store({"reverted": [10] * 18 + [15, 10], "lucky": [10] * 18 + [7, 10],

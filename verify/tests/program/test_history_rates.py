@@ -48,11 +48,14 @@ class Rates(ProgramTest):
 
     def test_noise_alone_rarely_trips_the_check(self):
         for noise, nights in ((0.01, NIGHTS), (0.03, NIGHTS), (0.1, NIGHTS), (0.03, 10), (0.03, 5),
-                              (0.03, 2)):
+                              (0.03, 2), (0.01, 5)):
             machines = self.simulate(noise, nights=nights)
             what = f"noise {noise}, {nights} nights"
             self.assertLessEqual(self.rate(f"{what}, trips", machines, trips), 0.05)
             self.assertLessEqual(self.rate(f"{what}, shows anything", machines, changes), 0.1)
+            undecided = self.rate(f"{what}, undecided", machines, lambda m: m["doubtful_steps"])
+            if nights >= 10 or noise <= 0.01:
+                self.assertLessEqual(undecided, 0.05)
 
     def test_a_step_is_found_at_its_commit_and_trips_while_it_is_news(self):
         for size, noise, age in ((0.1, 0.01, 1), (0.07, 0.01, 3), (0.2, 0.03, 3), (0.1, 0.01, 20),
