@@ -9,4 +9,4 @@ set border 3
 set grid ytics lc rgb '#dddddd' dt solid
 set key outside right top reverse Left
 plot data using 1:2 with linespoints lt 1 title 'sparse', \
-     for [k = 1:(dense > 0)] dense with lines lt 2 dt 2 title 'dense'
+     (dense > 0 ? dense : NaN) with lines lt 2 dt 2 title (dense > 0 ? 'dense' : '')

@@ -1,12 +1,30 @@
-# Times over commits. Needs: data, picture, curves, points.
-set terminal svg size 1040, 400 + 20 * curves font 'sans-serif,13' noenhanced
+# Cases over commits or nights, each against its first value. Needs: data, picture, curves, points,
+# quantity, is_wide (for factors on a logarithmic axis), has_failures. The data's first block has
+# the tics.
+set terminal svg size 1040, 360 + 20 * (curves + has_failures) font 'sans-serif,13' noenhanced
 set output picture
 set xrange [-0.5:points - 0.5]
-set xtics rotate by 60 right scale 0
-set xlabel 'commit'
-set ylabel 'change in time (%)'
-set offsets 0, 0, 1, 1
+set bmargin 4
+set rmargin 7
 set border 3
 set grid ytics lc rgb '#dddddd' dt solid
-set key above vertical left reverse Left maxcols 1
-plot for [k = 1:curves] data using 0:k + 1:xtic(1) with linespoints lt k title columnheader(k + 1)
+eval legend(curves + has_failures)
+if (is_wide) {
+  set logscale y
+  set yrange [*<0.9:1.1<*]
+  set ylabel quantity . ', against its first value'
+  set ytics ('1×' 1)
+  do for [power = -6:6] { do for [digit in '1 2 5'] {
+    set ytics add (sprintf('%g×', digit * 10.0**power) digit * 10.0**power)
+  } }
+} else {
+  set ylabel 'change in ' . quantity
+  set format y '%+g%%'
+  set yrange [*<-1:1<*]
+}
+height(ratio) = is_wide ? ratio : 100 * (ratio - 1)
+plot data index 0 using 1:(height(1)):xtic(strcol(2) . "\n" . strcol(3)) with dots lc rgb '#dddddd' notitle, \
+     for [k = 1:curves] data index k using 1:(height($2)) with linespoints lt k \
+          ps (points > 60 ? 0.25 : 0.6) title columnheader(2), \
+     for [k = 1:curves] data index k using 1:(height($3)) with points lc rgb '#b3261e' \
+          pt 2 ps 1.1 lw 2 title (k == 1 && has_failures ? 'failed' : '')

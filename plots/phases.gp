@@ -1,4 +1,5 @@
-# Each case's time, and below it the phases. Needs: data, picture, bars.
+# Each case's time, and below it the phases. Needs: data, picture, bars, and phases: the digits,
+# from 1, of those that any case has.
 set terminal svg size 1040, 110 + 36 * bars font 'sans-serif,13' noenhanced
 set output picture
 set xlabel 'time (ms)'
@@ -10,6 +11,10 @@ set grid xtics lc rgb '#dddddd' dt solid
 set key outside right top reverse Left
 set style fill solid noborder
 up_to(last) = sum [k = 3:last] column(k)
-plot data using 2:0:(0):2:($0 - 0.38):($0 - 0.04):ytic(1) with boxxyerror lc rgb '#555555' title 'as timed', \
+# Without phases, the one bar lies in the middle of its row and needs no legend.
+shift = strlen(phases) ? 0 : 0.21
+if (!strlen(phases)) { unset key }
+plot data using 2:0:(0):2:($0 - 0.38 + shift):($0 - 0.04 + shift):ytic(1) with boxxyerror \
+          lc rgb '#555555' title 'as timed', \
      for [p = 1:4] data using 2:0:(up_to(p + 1)):(up_to(p + 2)):0:($0 + 0.34) with boxxyerror lt p \
-          title word('compute pack transfer wait', p)
+          title (strstrt(phases, sprintf('%d', p)) ? word('compute pack transfer wait', p) : '')

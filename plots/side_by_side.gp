@@ -7,7 +7,7 @@ set yrange [kernels - 0.5:-0.5]
 set ytics scale 0
 set border 1
 set grid xtics lc rgb '#dddddd' dt solid
-set key above vertical left reverse Left maxcols 1
+eval legend(files)
 set style fill solid noborder
 edge(k) = 0.8 * k / files - 0.4
 plot for [k = 1:files] data using k + 1:0:(0):k + 1:($0 + edge(k - 1)):($0 + edge(k)):ytic(1) \

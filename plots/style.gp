@@ -8,5 +8,7 @@ set linetype 5 lc rgb '#e69f00' lw 2 pt 11 ps 0.7
 set linetype 6 lc rgb '#56b4e9' lw 2 pt 6 ps 0.6
 set linetype 7 lc rgb '#000000' lw 2 pt 4 ps 0.6
 set tics nomirror out
+# A legend of names stands above its plot, a line for each, so that long ones fit.
+legend(lines) = sprintf("set tmargin %d; set key at screen 0.06, screen 0.99 top left reverse Left", lines + 2)
 byte_axis = "set logscale x 2; set autoscale xfix; set xtics ('1 B' 1); do for [k = 1:21] { " . \
   "set xtics add (sprintf('%d %s', 4**(k % 5), word('B KiB MiB GiB TiB', k / 5 + 1)) 4.0**k) }"

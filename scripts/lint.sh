@@ -11,7 +11,8 @@ set_up 'libcmocka-dev: has_header cmocka.h' \
   "clang-format-$llvm: command -v clang-format-$llvm" \
   "clang-tidy-$llvm: command -v clang-tidy-$llvm" \
   "libomp-$llvm-dev: ls /usr/lib/llvm-$llvm/lib/clang/*/include/omp.h" \
-  'shellcheck: command -v shellcheck' 'mypy: command -v mypy' 'python3-venv: /usr/bin/python3 -c "import ensurepip"'
+  'shellcheck: command -v shellcheck' 'eslint: test -x /usr/share/nodejs/eslint/bin/eslint.js' \
+  'mypy: command -v mypy' 'python3-venv: /usr/bin/python3 -c "import ensurepip"'
 
 files() { find lib kernels verify bench scripts docs -type f -regextype posix-extended -regex ".*\.($1)" | sort; }
 
@@ -28,6 +29,11 @@ echo "shellcheck, ruff and mypy"
 files 'sh|sbatch' | xargs shellcheck --external-sources .ci/run
 files py | xargs "$ruff" check --no-cache --isolated --line-length 100 --select E,F,W,B
 files py | grep -v '^verify/tests/' | xargs mypy --strict --ignore-missing-imports --cache-dir build/lint-tools/mypy
+
+# Later versions of ESLint take other options, so it is Debian's. Only Debian's own Node.js finds
+# that one's modules by itself.
+echo "eslint"
+NODE_PATH=/usr/share/nodejs /usr/share/nodejs/eslint/bin/eslint.js --format unix plots/*.js
 
 configure build -DFIELDMARK_TESTS=ON -DFIELDMARK_WERROR=ON
 build build

@@ -14,7 +14,15 @@ if [[ ${1:-} == --sanitize ]]; then
     -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g1')
 fi
 
-set_up 'gnuplot-nox: command -v gnuplot' 'libcmocka-dev: has_header cmocka.h' \
+# The report is tested in a browser. Ubuntu's Chromium is a snap, which apt cannot install in a
+# container and which cannot read /tmp, so there that test is skipped.
+browser=()
+if grep -qsx 'ID=debian' /etc/os-release; then
+  browser=('chromium: command -v chromium' 'chromium-driver: command -v chromedriver'
+    'python3-selenium: /usr/bin/python3 -c "import selenium"')
+fi
+
+set_up "${browser[@]}" 'gnuplot-nox: command -v gnuplot' 'libcmocka-dev: has_header cmocka.h' \
   'python3-numpy: python3 -c "import numpy" || /usr/bin/python3 -c "import numpy"' \
   'python3-scipy: python3 -c "import scipy" || /usr/bin/python3 -c "import scipy"' \
   'libbenchmark-tools: test -f /usr/share/benchmark/compare.py'

@@ -10,7 +10,7 @@ static fmb_stored_case as_stored(const fmb_result *result) {
   fmb_stored_case c = {
       .name = result->name, .reason = result->outcome.reason, .verdict = result->outcome.verdict};
   if (c.verdict != FMV_PASS) return c;
-  c.seconds = result->median;
+  c.seconds = c.real_seconds = result->median;
   c.useful_bytes = result->useful_bytes;
   c.fits_in_cache = result->fits_in_cache;
   c.throttled = result->throttled;

@@ -12,11 +12,8 @@
 static fmb_naming naming; /* of the table that was started last */
 
 void fmb_table_head(const fmb_selection *selection) {
-  const char **names = fmb_must(calloc((size_t)selection->count + 1, sizeof *names));
-  for (int k = 0; k < selection->count; k++) names[k] = selection->items[k].name;
   fmb_naming_clear(&naming);
-  naming = fmb_naming_of(names, selection->count);
-  free(names);
+  naming = FMB_NAMING_OF(selection->items, selection->count, name);
   fmb_naming_print_shared(&naming, "All selected cases:", stdout);
   printf(COLUMNS "\n", "time", "spread", "GB/s", "ceiling", "case");
 }

@@ -6,6 +6,7 @@
 #include "alloc.h"
 #include "cli/expand.h"
 #include "results/formats.h"
+#include "results/names.h"
 #include "results/units.h"
 
 /* What each part must reach in one case. */
@@ -42,5 +43,8 @@ double fmb_figure_share(const json_t *figure, const char *norm);
 bool fmb_figure_is_unusual(const json_t *figure);
 
 void fmb_hardware_print(const json_t *hardware);
+
+/* The short names of an array of figures. */
+fmb_naming fmb_naming_of_figures(const json_t *figures);
 
 #endif

@@ -123,7 +123,18 @@ static fmb_quantity share_text(double share) {
   return quantity;
 }
 
+fmb_naming fmb_naming_of_figures(const json_t *figures) {
+  fmb_texts names = {0};
+  const json_t *figure;
+  size_t k;
+  json_array_foreach(figures, k, figure) fmb_texts_add(&names, "%s", fmb_text_of(figure, "name"));
+  const fmb_naming naming = fmb_naming_of(names.at, names.count);
+  fmb_texts_clear(&names);
+  return naming;
+}
+
 void fmb_hardware_print(const json_t *hardware) {
+  fmb_naming naming = fmb_naming_of_figures(json_object_get(hardware, "figures"));
   const json_t *item;
   size_t k, compared = 0, unusual = 0, shown = 0;
   json_array_foreach(json_object_get(hardware, "figures"), k, item) {
@@ -135,8 +146,10 @@ void fmb_hardware_print(const json_t *hardware) {
     printf("%14s %10s %13s  %s\n",
            fmb_value_text(fmb_figure_unit(item), fmb_number_of(item, "median")).text,
            share_text(fmb_figure_share(item, "theoretical")).text,
-           share_text(fmb_figure_share(item, "reference")).text, fmb_text_of(item, "name"));
+           share_text(fmb_figure_share(item, "reference")).text,
+           fmb_naming_short(&naming, fmb_text_of(item, "name")));
   }
+  fmb_naming_clear(&naming);
   if (compared)
     printf("%zu of %zu figures are within %.0f%% of the reference results for this model.\n",
            compared - unusual, compared, 100 * USUAL_DIFFERENCE);

@@ -17,23 +17,24 @@ static bool varies(const fmb_problem *problem, const char *axis) {
   return has_several;
 }
 
-/* Fills `shown` with the axes that get a column, and returns the title, which holds the others. */
-static char *choose_columns(const fmb_problem *problem, const char **shown) {
-  char *title = fmb_name_for_people(problem->name);
+/* Fills `shown` with the axes that get a column, and adds the problem's name with the others. */
+static void choose_columns(const fmb_problem *problem, const char **shown, fmb_texts *names) {
+  char *name = fmb_format("%s", problem->name);
   for (int k = 0; fmb_decomposition_axes[k]; k++) {
     const char *axis = fmb_decomposition_axes[k];
     char *value = fmb_name_value((*problem->contests->cases)->name, axis);
     if (value && (k < ALWAYS_SHOWN || varies(problem, axis))) {
       *shown++ = axis;
     } else if (value) {
-      char *longer = fmb_format("%s %s=%s", title, axis, value);
-      free(title);
-      title = longer;
+      char *longer = fmb_format("%s/%s:%s", name, axis, value);
+      free(name);
+      name = longer;
     }
     free(value);
   }
   *shown = NULL;
-  return title;
+  fmb_texts_add(names, "%s", name);
+  free(name);
 }
 
 static void add_heads(fmb_advice_table *table, const char *const *shown) {
@@ -107,7 +108,7 @@ static void note_baseline(fmb_texts *notes, const fmb_problem *problem) {
 static void add_table(fmb_advice *advice, const fmb_problem *problem) {
   fmb_advice_table *table = FMB_GROW(advice->tables, advice->count);
   const char *shown[MOST_CHOICES];
-  table->title = choose_columns(problem, shown);
+  choose_columns(problem, shown, &advice->problems);
   add_heads(table, shown);
   for (int k = 0; k < problem->count; k++) add_row(table, problem, &problem->contests[k], shown);
   note_baseline(&table->notes, problem);
@@ -146,22 +147,26 @@ static void add_tables(fmb_advice *advice, const fmb_stored *stored) {
   fmb_sweep sweep = fmb_sweep_of_decompositions(stored);
   for (const fmb_problem *p = sweep.problems; p < sweep.problems + sweep.count; p++)
     if (p->cases > 1 || p->contests->ranks > 1) add_table(advice, p);
+  advice->naming = fmb_naming_of(advice->problems.at, advice->problems.count);
   if (advice->count) add_notes(&advice->notes, stored, &sweep);
   fmb_sweep_clear(&sweep);
 }
 
 static void add_layouts(fmb_advice *advice, const fmb_stored *stored, const char *axis) {
   fmb_sweep sweep = fmb_sweep_of_axis(stored, axis);
+  fmb_naming naming = FMB_NAMING_OF(sweep.problems, sweep.count, name);
   for (const fmb_problem *p = sweep.problems; p < sweep.problems + sweep.count; p++) {
     const fmb_contest *contest = p->contests;
     if (contest->count < 2) continue;
-    char *winner = contest->entrants ? fmb_name_value((*contest->cases)->name, axis) : NULL;
-    char *remarks = fmb_contest_remarks(contest, (const char *[]){axis, NULL});
-    fmb_texts_add(&advice->layouts, "Best %s: %s; %s  %s", axis, winner ? winner : "none", remarks,
-                  p->name);
-    free(remarks);
-    free(winner);
+    *FMB_GROW(advice->layouts, advice->layout_count) = (fmb_best_layout){
+        .name = fmb_format("%s", p->name),
+        .short_name = fmb_format("%s", fmb_naming_short(&naming, p->name)),
+        .axis = axis,
+        .winner =
+            contest->entrants ? fmb_name_value((*contest->cases)->name, axis) : fmb_format("none"),
+        .remarks = fmb_contest_remarks(contest, (const char *[]){axis, NULL})};
   }
+  fmb_naming_clear(&naming);
   fmb_sweep_clear(&sweep);
 }
 
@@ -176,11 +181,18 @@ fmb_advice fmb_advice_of(const fmb_stored *stored) {
 
 void fmb_advice_clear(fmb_advice *advice) {
   for (int k = 0; k < advice->count; k++) {
-    free(advice->tables[k].title);
     fmb_texts_clear(&advice->tables[k].cells);
     fmb_texts_clear(&advice->tables[k].notes);
   }
   free(advice->tables);
   fmb_texts_clear(&advice->notes);
-  fmb_texts_clear(&advice->layouts);
+  fmb_texts_clear(&advice->problems);
+  fmb_naming_clear(&advice->naming);
+  for (int k = 0; k < advice->layout_count; k++) {
+    free(advice->layouts[k].name);
+    free(advice->layouts[k].short_name);
+    free(advice->layouts[k].winner);
+    free(advice->layouts[k].remarks);
+  }
+  free(advice->layouts);
 }

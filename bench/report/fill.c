@@ -1,5 +1,5 @@
 /* The time of a sparse step against the share of its box that is active, beside a dense step's. */
-#include "report/page.h"
+#include "report/sections.h"
 
 #include "alloc.h"
 #include "results/units.h"
@@ -43,9 +43,8 @@ static void draw(fmb_page *page, fmb_group *curve, const fmb_stored_case *dense)
   }
   fclose(out);
   char *variables = fmb_format("dense = %.6e", dense ? dense->seconds * 1e3 : 0);
-  fputs("<figure><figcaption>", page->out);
-  fmb_page_name(page, curve->key);
-  fputs("</figcaption>\n<p class=note>", page->out);
+  fmb_page_figure_of(page, curve->key);
+  fputs("<p class=note>", page->out);
   if (!dense)
     fputs("Add grid.stencil of the same shape and type to the run, to compare them.", page->out);
   else if (pays_to > 0)
@@ -57,7 +56,7 @@ static void draw(fmb_page *page, fmb_group *curve, const fmb_stored_case *dense)
             fmb_time_text(dense->seconds).text);
   fputs("</p>\n", page->out);
   fmb_page_plot(page, "fill.gp", variables, data);
-  fmb_page_table(page, curve, "Figures", false);
+  fmb_page_figures(page, curve);
   fputs("</figure>\n", page->out);
   free(variables);
   free(data);
@@ -71,7 +70,7 @@ void fmb_page_fill(fmb_page *page, const fmb_stored *stored) {
       fmb_groups_add(&groups, fmb_name_without(c->name, "fill"), c);
   for (int k = 0, drawn = 0; k < groups.count; k++) {
     if (groups.at[k].count < 2) continue;
-    if (!drawn++) fputs("<h3>Sparse against dense</h3>\n", page->out);
+    if (!drawn++) fmb_page_subsection(page, "Sparse against dense");
     draw(page, &groups.at[k], dense_for(stored, groups.at[k].key));
   }
   fmb_groups_clear(&groups);

@@ -1,107 +1,160 @@
-/* What is wrong in a file, or was left out of it. The page opens with that, for every file. */
-#include "report/page.h"
+/* What is wrong in any file, or was left out of it. */
+#include "report/sections.h"
 
 #include "results/text.h"
 
-enum { MOST_UNFOLDED = 20 };
+enum { MOST_OPEN_TABLES = 3, MOST_NAMED_SHARDS = 10 };
 
-static const json_t *slow_parts(const fmb_stored *stored) {
-  return json_object_get(json_object_get(stored->root, "hardware"), "findings");
+/* The findings of one kind in all files. The verdict quotes the first. */
+typedef struct tally {
+  int count, tables;
+  char *first;
+} tally;
+
+typedef struct findings {
+  fmb_page *page;
+  bool has_section;
+  tally cases[FMV_SKIP + 1], hardware, unread, shards;
+} findings;
+
+static FILE *section_of(findings *f) {
+  if (!f->has_section) fmb_page_section(f->page, "Findings");
+  f->has_section = true;
+  return f->page->out;
 }
 
-static const json_t *soaked_gpus(const fmb_stored *stored) {
-  return json_object_get(json_object_get(stored->root, "soak"), "gpus");
+/* It takes the sentence. */
+static void count_in(tally *t, int count, char *sentence) {
+  t->count += count;
+  if (t->first)
+    free(sentence);
+  else
+    t->first = sentence;
 }
 
-fmb_tally fmb_tally_of(const fmb_stored *stored) {
-  fmb_tally tally = {.findings = (int)json_array_size(slow_parts(stored))};
-  const json_t *gpu;
+/* Writes and takes the sentence. Without a tally it is only a remark. */
+static void write_sentence(findings *f, tally *t, int count, char *sentence) {
+  FILE *out = section_of(f);
+  fputs(t ? "<p class=bad>" : "<p>", out);
+  fmb_write_escaped(out, sentence);
+  fputs("</p>\n", out);
+  if (t)
+    count_in(t, count, sentence);
+  else
+    free(sentence);
+}
+
+static void write_ecc_errors(findings *f, const char *label, const json_t *gpu) {
+  const char *host = fmb_text_of(gpu, "host"), *uuid = fmb_text_of(gpu, "gpu_uuid");
+  const double uncorrected = fmb_number_of(gpu, "uncorrected_errors"),
+               corrected = fmb_number_of(gpu, "corrected_errors");
+  if (!json_is_number(json_object_get(gpu, "uncorrected_errors")))
+    write_sentence(f, NULL, 0,
+                   fmb_format("%s: %s %s does not tell its ECC errors.", label, host, uuid));
+  else if (uncorrected > 0 || corrected > 0)
+    write_sentence(
+        f, uncorrected > 0 ? &f->hardware : NULL, 1,
+        fmb_format("%s: %s %s had %.0f uncorrected ECC errors during the soak, and %.0f corrected.",
+                   label, host, uuid, uncorrected, corrected));
+}
+
+static void write_hardware(findings *f, const fmb_stored *stored) {
+  const json_t *slow_parts = json_object_get(json_object_get(stored->root, "hardware"), "findings"),
+               *gpus = json_object_get(json_object_get(stored->root, "soak"), "gpus"), *item;
   size_t k;
-  for (int c = 0; c < stored->count; c++) tally.cases[stored->cases[c].verdict]++;
-  json_array_foreach(soaked_gpus(stored), k, gpu) {
-    tally.findings += fmb_number_of(gpu, "uncorrected_errors") > 0;
+  json_array_foreach(slow_parts, k, item) {
+    const char *finding = json_is_string(item) ? json_string_value(item) : "";
+    write_sentence(f, &f->hardware, 1, fmb_format("%s: %s", stored->label, finding));
   }
-  return tally;
+  json_array_foreach(gpus, k, item) write_ecc_errors(f, stored->label, item);
 }
 
-bool fmb_tally_is_clear(fmb_tally tally) {
-  return !tally.cases[FMV_FAIL] && !tally.cases[FMV_SKIP] && !tally.findings && !tally.unread;
-}
-
-const char *fmb_tally_class(fmb_tally tally) {
-  if (tally.cases[FMV_FAIL] || tally.findings || !tally.cases[FMV_PASS]) return "verdict failed";
-  return fmb_tally_is_clear(tally) ? "verdict" : "verdict open";
-}
-
-static void write_slow_parts(FILE *out, const fmb_stored *stored) {
-  const json_t *finding;
-  size_t k;
-  json_array_foreach(slow_parts(stored), k, finding) {
-    fputs(k ? "<br><span class=bad>" : "<br><b>Slow parts:</b><br><span class=bad>", out);
-    fmb_write_escaped(out, json_is_string(finding) ? json_string_value(finding) : "");
-    fputs("</span>", out);
+static void write_cases(findings *f, const fmb_stored *stored, fmv_verdict verdict, int count) {
+  FILE *out = section_of(f);
+  tally *t = &f->cases[verdict];
+  fmb_naming naming = fmb_naming_of_file(stored);
+  char *summary = fmb_format("%s in %s", verdict == FMV_FAIL ? "Failed" : "Skipped", stored->label);
+  fmb_html_fold(out, summary, count, ++t->tables <= MOST_OPEN_TABLES);
+  fmb_html_table(out);
+  fputs("<th>Case<th>Reason", out);
+  fmb_html_body(out);
+  for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++) {
+    if (c->verdict != verdict) continue;
+    const char *name = fmb_naming_short(&naming, c->name);
+    fmb_html_row(out, name, c->name);
+    fmb_html_words(out, c->reason);
+    count_in(t, 1, fmb_format("%s in %s: %s", name, stored->label, c->reason));
   }
+  fmb_html_table_end(out);
+  fmb_html_fold_end(out);
+  fmb_naming_clear(&naming);
+  free(summary);
 }
 
-static void write_ecc_errors(FILE *out, const fmb_stored *stored) {
-  const json_t *gpu;
-  size_t k;
-  json_array_foreach(soaked_gpus(stored), k, gpu) {
-    const bool is_known = json_is_number(json_object_get(gpu, "uncorrected_errors"));
-    const double uncorrected = fmb_number_of(gpu, "uncorrected_errors"),
-                 corrected = fmb_number_of(gpu, "corrected_errors");
-    if (is_known && uncorrected <= 0 && corrected <= 0) continue;
-    fputs(uncorrected > 0 ? "<br><span class=bad>" : "<br><span>", out);
-    fmb_write_escaped(out, fmb_text_of(gpu, "host"));
-    fputc(' ', out);
-    fmb_write_escaped(out, fmb_text_of(gpu, "gpu_uuid"));
-    if (is_known)
-      fprintf(out, ": %.0f uncorrected ECC errors during the soak, and %.0f corrected.</span>",
-              uncorrected, corrected);
-    else
-      fputs(" does not tell its ECC errors.</span>", out);
-  }
+/* Reads a file again, if it has cases of that verdict. The hardware goes with the failures. */
+static void write_file(findings *f, fmb_sources *sources, const fmb_input *input,
+                       fmv_verdict verdict) {
+  const bool has_hardware = verdict == FMV_FAIL && input->has_hardware;
+  if (f->page->status != FM_OK || (!input->cases[verdict] && !has_hardware)) return;
+  fmb_stored stored;
+  f->page->status = fmb_sources_read(sources, input->source, &stored);
+  if (f->page->status == FM_OK && has_hardware) write_hardware(f, &stored);
+  if (f->page->status == FM_OK && input->cases[verdict])
+    write_cases(f, &stored, verdict, input->cases[verdict]);
+  fmb_stored_clear(&stored);
 }
 
-static void write_cases(fmb_page *page, const fmb_stored *stored) {
-  const fmb_tally tally = fmb_tally_of(stored);
-  const int total = tally.cases[FMV_FAIL] + tally.cases[FMV_SKIP];
-  int listed = 0;
-  if (!total) return;
-  fputs("<ul>", page->out);
+static void write_missing_shards(findings *f, const fmb_run *run, const char *label) {
+  const int missing = run->shards - run->count;
+  bool *is_there = fmb_must(calloc((size_t)run->shards + 1, sizeof *is_there));
+  for (int k = 0; k < run->count; k++) is_there[run->inputs[k].shard] = true;
+  char *sentence;
+  size_t length;
+  FILE *out = fmb_must(open_memstream(&sentence, &length));
+  fprintf(out, "The run of %s lacks shard%s", label, fmb_plural(missing));
+  for (int shard = 1, named = 0; shard <= run->shards && named < MOST_NAMED_SHARDS; shard++)
+    if (!is_there[shard]) fprintf(out, "%s %d/%d", named++ ? "," : "", shard, run->shards);
+  fputs(missing > MOST_NAMED_SHARDS ? " and more." : ".", out);
+  fclose(out);
+  write_sentence(f, &f->shards, missing, sentence);
+  free(is_there);
+}
+
+/* It takes the lead, and clears the tally. */
+static void state(fmb_page *page, fmb_level level, tally *t, char *lead) {
+  if (t->count)
+    fmb_page_state(page, level, lead,
+                   fmb_format("%s %s", t->count > 1 ? ". The first:" : ":", t->first));
+  else
+    free(lead);
+  free(t->first);
+}
+
+static void state_findings(findings *f) {
+  fmb_page *page = f->page;
+  tally *failed = &f->cases[FMV_FAIL], *skipped = &f->cases[FMV_SKIP];
+  const int parts = f->hardware.count, files = f->unread.count, shards = f->shards.count;
+  state(page, FMB_LEVEL_FAILED, failed, fmb_format("%d failed", failed->count));
+  state(page, FMB_LEVEL_FAILED, &f->hardware,
+        fmb_format("%d finding%s in the hardware", parts, fmb_plural(parts)));
+  state(page, FMB_LEVEL_OPEN, &f->unread,
+        fmb_format("%d file%s not read", files, fmb_plural(files)));
+  state(page, FMB_LEVEL_OPEN, &f->shards,
+        fmb_format("%d shard%s missing", shards, fmb_plural(shards)));
+  state(page, FMB_LEVEL_OPEN, skipped, fmb_format("%d skipped", skipped->count));
+}
+
+void fmb_page_findings(fmb_page *page, fmb_inputs *inputs) {
+  findings f = {.page = page};
+  fmb_sources *sources = &inputs->sources;
+  const fmb_run *const end = inputs->runs + inputs->count;
+  for (int k = 0; k < sources->passed_over.count; k++)
+    write_sentence(&f, &f.unread, 1, fmb_format("%s", sources->passed_over.at[k]));
+  for (const fmb_run *run = inputs->runs; run < end; run++)
+    if (run->count < run->shards)
+      write_missing_shards(&f, run, sources->at[run->inputs->source].label);
   for (fmv_verdict verdict = FMV_FAIL; verdict <= FMV_SKIP; verdict++)
-    for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++) {
-      if (c->verdict != verdict) continue;
-      if (listed++ == MOST_UNFOLDED)
-        fprintf(page->out, "</ul><details><summary>and %d more</summary><ul>",
-                total - MOST_UNFOLDED);
-      fprintf(page->out, "<li>%s <span class=case>", verdict == FMV_FAIL ? "Failed" : "Skipped");
-      fmb_page_name(page, c->name);
-      fputs("</span>: ", page->out);
-      fmb_write_escaped(page->out, c->reason);
-    }
-  fputs(total > MOST_UNFOLDED ? "</ul></details>" : "</ul>", page->out);
-}
-
-void fmb_page_findings(fmb_page *page, const fmb_stored *stored) {
-  write_slow_parts(page->out, stored);
-  write_ecc_errors(page->out, stored);
-  write_cases(page, stored);
-}
-
-void fmb_page_total(fmb_page *page, fmb_tally total, int files, const fmb_texts *passed_over) {
-  FILE *out = page->out;
-  fprintf(
-      out,
-      "<div class=\"%s\">In all, of %d file(s): %d cases verified, <b>%d failed</b>, %d skipped",
-      fmb_tally_class(total), files, total.cases[FMV_PASS], total.cases[FMV_FAIL],
-      total.cases[FMV_SKIP]);
-  fprintf(out, total.findings ? ", and <b>%d finding(s) in the hardware</b>." : ".",
-          total.findings);
-  for (int k = 0; k < passed_over->count; k++) {
-    fputs("<br><span class=bad>", out);
-    fmb_write_escaped(out, passed_over->at[k]);
-    fputs("</span>", out);
-  }
-  fputs("</div>\n", out);
+    for (const fmb_run *run = inputs->runs; run < end; run++)
+      for (int k = 0; k < run->count; k++) write_file(&f, sources, &run->inputs[k], verdict);
+  state_findings(&f);
 }

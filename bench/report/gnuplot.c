@@ -4,8 +4,8 @@
 #include "alloc.h"
 #include "resources.h"
 #include "results/file.h"
+#include "results/text.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -13,13 +13,46 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_SVG_BYTES = 64 << 20, MOST_LABEL = 60 };
+enum { MOST_SVG_BYTES = 64 << 20, MOST_LABEL_BYTES = 120 };
 
+/* What gnuplot or SVG could act on gives way to a character that looks like it. */
+static void write_harmless(FILE *data, const char *text) {
+  static const char special[] = "\"`\\<>&@";
+  static const char *const stand_ins[] = {"”", "‘", "∖", "‹", "›", "＆", "＠"};
+  for (; *text; text++) {
+    const char *found = strchr(special, *text);
+    if (found)
+      fputs(stand_ins[found - special], data);
+    else
+      fputc(*text, data);
+  }
+}
+
+static bool continues_character(char byte) {
+  return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+/* A long one loses its middle, since names differ most at their ends. */
 void fmb_plot_label(FILE *data, const char *text) {
+  char *plain;
+  size_t length;
+  FILE *out = fmb_must(open_memstream(&plain, &length));
+  fmb_write_plain(out, text);
+  fclose(out);
   fputc('"', data);
-  for (int k = 0; text[k] && k < MOST_LABEL; k++)
-    fputc(isalnum((unsigned char)text[k]) || strchr(" .=+-_", text[k]) ? text[k] : '?', data);
+  if (length > MOST_LABEL_BYTES) {
+    char *cut = plain + MOST_LABEL_BYTES / 2, *end = plain + length - MOST_LABEL_BYTES / 2;
+    while (continues_character(*cut)) cut--;
+    while (continues_character(*end)) end++;
+    *cut = '\0';
+    write_harmless(data, plain);
+    fputs("…", data);
+    write_harmless(data, end);
+  } else {
+    write_harmless(data, plain);
+  }
   fputs("\" ", data);
+  free(plain);
 }
 
 /* FM_ERROR_UNSUPPORTED if gnuplot is not installed. */

@@ -1,5 +1,5 @@
 /* The memory hierarchy, and each figure of a hardware evaluation beside its norms. */
-#include "report/page.h"
+#include "report/sections.h"
 
 #include "hardware/hardware.h"
 #include "results/text.h"
@@ -25,11 +25,9 @@ static void draw(fmb_page *page, const fmb_group *curve, double cache) {
   }
   fclose(out);
   char *variables = fmb_format("is_latency = %d\ncache = %.6e", is_latency, cache);
-  fputs("<figure><figcaption>", page->out);
-  fmb_page_name(page, curve->key);
-  fputs("</figcaption>\n", page->out);
+  fmb_page_figure_of(page, curve->key);
   fmb_page_plot(page, "hierarchy.gp", variables, data);
-  fmb_page_table(page, curve, "Figures", false);
+  fmb_page_figures(page, curve);
   fputs("</figure>\n", page->out);
   free(variables);
   free(data);
@@ -43,7 +41,7 @@ void fmb_page_hierarchy(fmb_page *page, const fmb_stored *stored) {
       fmb_groups_add(&curves, fmb_name_without(c->name, "bytes"), c);
   for (int k = 0, drawn = 0; k < curves.count; k++) {
     if (curves.at[k].count < 3) continue;
-    if (!drawn++) fputs("<h3>The memory hierarchy</h3>\n", page->out);
+    if (!drawn++) fmb_page_subsection(page, "The memory hierarchy");
     draw(page, &curves.at[k],
          strstr(curves.at[k].key, "/backend:cuda")
              ? fmb_number_of(stored->context, "gpu_cache_bytes")
@@ -52,53 +50,75 @@ void fmb_page_hierarchy(fmb_page *page, const fmb_stored *stored) {
   fmb_groups_clear(&curves);
 }
 
-static void write_parts(fmb_page *page, const json_t *figure) {
+static void write_parts(FILE *out, const json_t *figure) {
   const json_t *parts = json_object_get(figure, "parts"), *part;
   size_t k;
+  fputs("<td class=words>", out);
   if (json_array_size(parts) < 2) return;
-  fprintf(page->out, "<details><summary>%zu parts</summary>", json_array_size(parts));
+  fmb_html_fold(out, "Parts", (int)json_array_size(parts), false);
   json_array_foreach(parts, k, part) {
-    fprintf(page->out, "<div%s>%s: ", fmb_number_of(part, "ok") != 0 ? "" : " class=bad",
+    fprintf(out, "<div%s>%s: ", fmb_number_of(part, "ok") != 0 ? "" : " class=bad",
             fmb_value_text(fmb_figure_unit(figure), fmb_number_of(part, "value")).text);
-    fmb_write_escaped(page->out, fmb_text_of(part, "part"));
-    fputs("</div>", page->out);
+    fmb_write_escaped(out, fmb_text_of(part, "part"));
+    fputs("</div>", out);
   }
-  fputs("</details>", page->out);
+  fmb_html_fold_end(out);
 }
 
-static void write_figure(fmb_page *page, const json_t *figure) {
-  const double theory = 100 * fmb_figure_share(figure, "theoretical"),
-               reference = 100 * fmb_figure_share(figure, "reference");
-  fputs("<tr><td class=case>", page->out);
-  fmb_page_name(page, fmb_text_of(figure, "name"));
-  write_parts(page, figure);
-  fprintf(page->out, "<td class=n>%s",
-          fmb_value_text(fmb_figure_unit(figure), fmb_number_of(figure, "median")).text);
-  fprintf(page->out, theory > 0 ? "<td class=n>%.0f%%" : "<td>", theory);
-  fprintf(page->out,
-          reference == 0                  ? "<td>\n"
-          : fmb_figure_is_unusual(figure) ? "<td class=\"n bad\"><b>%.0f%%</b>\n"
-                                          : "<td class=n>%.0f%%\n",
-          reference);
+static void write_norm(FILE *out, double share, bool is_unusual) {
+  if (is_unusual)
+    fprintf(out, "<td class=\"n bad\" data-value=%.6g><b>%.0f%%</b>", share, 100 * share);
+  else
+    fmb_html_percent(out, share > 0 ? share : NAN, 0);
+}
+
+static void write_figures(FILE *out, const json_t *figures, const fmb_naming *naming) {
+  const json_t *figure;
+  size_t k;
+  bool has_parts = false;
+  json_array_foreach(figures, k, figure) has_parts |=
+      json_array_size(json_object_get(figure, "parts")) > 1;
+  fmb_html_table(out);
+  fputs("<th>Figure<th class=n>Median part<th class=n>Of theory<th class=n>Of the reference", out);
+  if (has_parts) fmb_html_head(out, "Parts", false);
+  fmb_html_body(out);
+  json_array_foreach(figures, k, figure) {
+    const char *name = fmb_text_of(figure, "name");
+    const double median = fmb_number_of(figure, "median");
+    fmb_html_row(out, fmb_naming_short(naming, name), name);
+    fmb_html_number(out, median, fmb_value_text(fmb_figure_unit(figure), median).text);
+    write_norm(out, fmb_figure_share(figure, "theoretical"), false);
+    write_norm(out, fmb_figure_share(figure, "reference"), fmb_figure_is_unusual(figure));
+    if (has_parts) write_parts(out, figure);
+  }
+  fmb_html_table_end(out);
+}
+
+static bool is_ordinary_point(const json_t *figure) {
+  const char *name = fmb_text_of(figure, "name");
+  const bool is_point =
+      fmb_name_is(name, "machine.bandwidth/") || fmb_name_is(name, "machine.latency/");
+  return is_point && !fmb_figure_is_unusual(figure) && fmb_figure_share(figure, "theoretical") == 0;
 }
 
 /* The points of the two curves are folded away, unless they are unusual. */
 void fmb_page_hardware(fmb_page *page, const fmb_stored *stored) {
-  const json_t *figures = json_object_get(json_object_get(stored->root, "hardware"), "figures"),
-               *figure;
+  json_t *figures = json_object_get(json_object_get(stored->root, "hardware"), "figures"), *figure;
   size_t k;
-  for (int folded = 0; json_array_size(figures) && folded < 2; folded++) {
-    fputs(folded ? "<details><summary>By size</summary>" : "<h3>Is this normal?</h3>\n", page->out);
-    fputs("<table><tr><th>Figure<th class=n>Median part<th class=n>Of theory<th class=n>Of the "
-          "reference\n",
-          page->out);
-    json_array_foreach(figures, k, figure) {
-      const char *name = fmb_text_of(figure, "name");
-      if (folded ==
-          ((fmb_name_is(name, "machine.bandwidth/") || fmb_name_is(name, "machine.latency/")) &&
-           !fmb_figure_is_unusual(figure) && fmb_figure_share(figure, "theoretical") == 0))
-        write_figure(page, figure);
-    }
-    fputs(folded ? "</table></details>\n" : "</table>\n", page->out);
+  if (!json_array_size(figures)) return;
+  json_t *shown = fmb_must(json_array()), *folded = fmb_must(json_array());
+  json_array_foreach(figures, k, figure)
+      json_array_append(is_ordinary_point(figure) ? folded : shown, figure);
+  fmb_naming naming = fmb_naming_of_figures(figures);
+  fmb_page_subsection(page, "Is this normal?");
+  fmb_html_shared(page->out, &naming);
+  if (json_array_size(shown)) write_figures(page->out, shown, &naming);
+  if (json_array_size(folded)) {
+    fmb_html_fold(page->out, "By size", (int)json_array_size(folded), false);
+    write_figures(page->out, folded, &naming);
+    fmb_html_fold_end(page->out);
   }
+  fmb_naming_clear(&naming);
+  json_decref(folded);
+  json_decref(shown);
 }

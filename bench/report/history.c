@@ -1,99 +1,195 @@
-/* One machine's times over its commits, for the cases that stepped most. */
-#include "report/page.h"
+/* What happened to a machine's cases over its commits or nights. */
+#include "report/sections.h"
 
-#include "results/text.h"
-#include "results/units.h"
+#include "compare/latest.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { MOST_CURVES = 7, MOST_LABELS = 30, MOST_ROWS = 500 };
+enum { LEAST_POINTS = 3 };
 
-static int largest_first(const void *left, const void *right) {
-  const fmb_step *a = left, *b = right;
-  const double gap =
-      fabs(log(b->seconds[1] / b->seconds[0])) - fabs(log(a->seconds[1] / a->seconds[0]));
-  return (gap > 0) - (gap < 0);
+typedef struct story {
+  const fmb_series *series;
+  const fmb_criteria *criteria;
+  bool is_active; /* or else its machine has no recent run, and nothing in it is current */
+  fmb_naming naming;
+  fmb_event *events;
+  int count;
+} story;
+
+/* What an event means for the latest run, from the worst on. */
+typedef enum bearing { WORSE, DOUBTFUL, LASTING, WAIVED, OVER, BEARINGS } bearing;
+
+static bool is_change(const fmb_event *event) {
+  return event->kind == FMB_STEP || event->kind == FMB_DRIFT;
 }
 
-/* Without steps, the latest commit's first cases stand in. */
-static int choose_curves(const fmb_series *series, const fmb_step *steps, int count,
-                         fmb_group *curves) {
-  const fmb_side *last = &series->points[series->count - 1].side;
+static bool is_still_slower(const story *s, const fmb_event *event) {
+  if (!is_change(event) || event->change <= 0) return false;
+  const fmb_track *track = fmb_series_track(s->series, event->name);
+  const double threshold = fmb_criteria_rule(s->criteria, event->name).threshold;
+  return track->at[track->count - 1].cost > event->costs[0] * (1 + threshold);
+}
+
+static bearing bearing_of(const story *s, const fmb_event *event) {
+  if (event->waiver) return WAIVED;
+  if (event->is_current && s->is_active) return WORSE;
+  if (event->is_doubtful && s->is_active) return DOUBTFUL;
+  return is_still_slower(s, event) ? LASTING : OVER;
+}
+
+static int worst_first(const void *left, const void *right, void *s) {
+  const fmb_event *a = left, *b = right;
+  const int order = (int)bearing_of(s, a) - (int)bearing_of(s, b);
+  if (order) return order;
+  if (is_change(a) != is_change(b)) return is_change(a) - is_change(b);
+  const double gap = fabs(log1p(b->change)) - fabs(log1p(a->change));
+  if (gap != 0) return gap > 0 ? 1 : -1;
+  return a->after != b->after ? b->after - a->after : strverscmp(a->name, b->name);
+}
+
+static char *place_of(const story *s, const fmb_event *event) {
+  const fmb_point *points = s->series->points;
+  if (event->kind != FMB_DRIFT) return fmb_format("%s", points[event->after].label);
+  return fmb_format("%s to %s", points[event->before].label, points[event->after].label);
+}
+
+static char *note_of(const story *s, const fmb_event *event) {
+  static const char *const bearings[BEARINGS] = {[WORSE] = "the latest run is worse",
+                                                 [DOUBTFUL] = "only another run can tell",
+                                                 [LASTING] = "it is still slower"};
+  char *text;
+  size_t length;
+  FILE *out = fmb_must(open_memstream(&text, &length));
+  fmb_note_add(out, "", bearings[bearing_of(s, event)]);
+  fmb_note_add(out, "waived: ", event->waiver);
+  fmb_note_add(out, "", event->reason);
+  fmb_note_add(out, "also a new ", event->also);
+  fmb_note_add(out, "", event->kind == FMB_STEP && event->runs_after == 1 ? "one run only" : NULL);
+  fclose(out);
+  return text;
+}
+
+static void write_row(FILE *out, const story *s, const fmb_event *event) {
+  const fmb_metric *metric = &s->criteria->metric;
+  const fmb_point *point = &s->series->points[event->after];
+  char *place = place_of(s, event), *note = note_of(s, event);
+  fmb_html_row(out, fmb_naming_short(&s->naming, event->name), event->name);
+  fprintf(out, "<td class=\"word%s\">%s", bearing_of(s, event) == WORSE ? " bad" : "",
+          fmb_event_names[event->kind]);
+  fmb_html_number(out, event->after, place);
+  fmb_html_number(out, *point->date ? (double)point->time : NAN, point->date);
+  for (int k = 0; s->series->is_timed && k < 2; k++)
+    fmb_html_number(out, is_change(event) ? fmb_metric_value(metric, event->costs[k]) : NAN,
+                    fmb_metric_text(metric, event->costs[k]).text);
+  if (s->series->is_timed)
+    fmb_html_number(out, is_change(event) ? event->change : NAN,
+                    fmb_change_text(event->change).text);
+  fmb_html_words(out, note);
+  free(note);
+  free(place);
+}
+
+static void write_table(FILE *out, const story *s) {
+  fmb_html_fold(out, "Events, the worst first", s->count, s->count <= FMB_MOST_OPEN_ROWS);
+  fmb_html_table(out);
+  fputs("<th>Case<th>Event<th class=n>At<th class=n>Date", out);
+  if (s->series->is_timed) fputs("<th class=n>From<th class=n>To<th class=n>Change", out);
+  fmb_html_head(out, "Notes", false);
+  fmb_html_body(out);
+  for (int k = 0; k < s->count; k++) write_row(out, s, &s->events[k]);
+  fmb_html_table_end(out);
+  fmb_html_fold_end(out);
+}
+
+static char *example_of(const story *s, const fmb_event *event, const char *machine, int count) {
+  char *place = place_of(s, event);
+  char *text = fmb_format(
+      " in the history of %s%s %s, %s%s%s %s %s.", machine, count > 1 ? ". The worst:" : ":",
+      fmb_naming_short(&s->naming, event->name), fmb_event_names[event->kind],
+      is_change(event) ? " of " : "", is_change(event) ? fmb_change_text(event->change).text : "",
+      event->kind == FMB_DRIFT ? "from" : "at", place);
+  free(place);
+  return text;
+}
+
+/* The events are sorted by their bearing, and each bearing gets a line. */
+static void state_events(fmb_page *page, const story *s, const char *machine) {
+  static const struct {
+    fmb_level level;
+    const char *adjective, *noun;
+  } lines[BEARINGS] = {[WORSE] = {FMB_LEVEL_FAILED, "current", "regression"},
+                       [DOUBTFUL] = {FMB_LEVEL_OPEN, "possible", "regression"},
+                       [LASTING] = {FMB_LEVEL_OPEN, "lasting", "slowdown"},
+                       [WAIVED] = {FMB_LEVEL_PLAIN, "waived", "event"},
+                       [OVER] = {FMB_LEVEL_PLAIN, "other", "event"}};
+  for (int first = 0, end = 0; first < s->count; first = end) {
+    const bearing kind = bearing_of(s, &s->events[first]);
+    while (end < s->count && bearing_of(s, &s->events[end]) == kind) end++;
+    const int count = end - first;
+    fmb_page_state(
+        page, lines[kind].level,
+        fmb_format("%d %s %s%s", count, lines[kind].adjective, lines[kind].noun, fmb_plural(count)),
+        example_of(s, &s->events[first], machine, count));
+  }
+  if (!s->count)
+    fmb_page_state(page, FMB_LEVEL_PLAIN, fmb_format("No step, drift or failure"),
+                   fmb_format(" was found in the history of %s.", machine));
+}
+
+/* What history --check would doubt, unless the events forbid an all-clear by themselves. */
+static void state_doubts(fmb_page *page, const fmb_history *history, const story *s) {
+  if (s->count && bearing_of(s, s->events) <= DOUBTFUL) return;
+  fmb_latest latest = {0};
+  fmb_latest_add(&latest, history, s->series, s->criteria, s->events, s->count);
+  for (int k = 0; k < latest.doubts.count; k++)
+    fmb_page_remark(page, FMB_LEVEL_OPEN, fmb_format("The history cannot decide"),
+                    fmb_format(". %s", latest.doubts.at[k]));
+  fmb_latest_clear(&latest);
+}
+
+static bool has_track(const fmb_track *const *tracks, int count, const fmb_track *track) {
+  while (count > 0 && tracks[count - 1] != track) count--;
+  return count > 0;
+}
+
+/* The cases with the worst events. Without events, the first cases stand in. */
+static int choose_tracks(const story *s, const fmb_track **tracks) {
+  const int candidates = s->count ? s->count : s->series->track_count;
   int chosen = 0;
-  for (int k = 0; k < (count ? count : last->count) && chosen < MOST_CURVES; k++) {
-    const char *name = count ? steps[k].name : last->cases[k].name;
-    bool is_new = count || last->cases[k].verdict == FMV_PASS;
-    for (int other = 0; other < chosen; other++) is_new &= curves[other].key != name;
-    if (is_new) curves[chosen++] = (fmb_group){.key = (char *)name};
+  for (int k = 0; k < candidates && chosen < FMB_MOST_CURVES; k++) {
+    const fmb_track *track =
+        s->count ? fmb_series_track(s->series, s->events[k].name) : &s->series->tracks[k];
+    if (fmb_track_first_value(track, &s->criteria->metric) > 0 && !has_track(tracks, chosen, track))
+      tracks[chosen++] = track;
   }
   return chosen;
 }
 
-/* Each curve is relative to its first time. */
-static void draw(fmb_page *page, const fmb_series *series, const fmb_group *curves, int count) {
-  double first[MOST_CURVES] = {0};
-  char *data;
-  size_t length;
-  FILE *out = fmb_must(open_memstream(&data, &length));
-  fputs("commit ", out);
-  for (int k = 0; k < count; k++) {
-    char *label = fmb_name_parts(curves, count, curves[k].key, count == 1);
-    fmb_plot_label(out, label);
-    free(label);
-  }
-  for (int p = 0; p < series->count; p++) {
-    char *label =
-        fmb_format("%.12s", p % (series->count / MOST_LABELS + 1) ? " " : series->points[p].label);
-    fputc('\n', out);
-    fmb_plot_label(out, label);
-    free(label);
-    for (int k = 0; k < count; k++) {
-      const fmb_timing *timing = fmb_side_find(&series->points[p].side, curves[k].key);
-      const double seconds =
-          timing && timing->verdict != FMV_FAIL ? fmb_sample_value(timing->runs) : 0;
-      if (first[k] == 0) first[k] = seconds;
-      fprintf(out, "%.4g ", seconds > 0 ? 100 * (seconds / first[k] - 1) : NAN);
-    }
-  }
-  fputc('\n', out);
-  fclose(out);
-  char *variables = fmb_format("curves = %d\npoints = %d", count, series->count);
-  fmb_page_plot(page, "history.gp", variables, data);
-  free(variables);
-  free(data);
-}
-
-void fmb_page_history(fmb_page *page, const fmb_series *series) {
-  if (series->count < 3) return;
-  FILE *out = page->out;
-  int count;
-  fmb_step *steps = fmb_series_steps(series, page->criteria->threshold, &count);
-  fmb_group curves[MOST_CURVES];
-  if (count) qsort(steps, (size_t)count, sizeof *steps, largest_first);
-  const int chosen = choose_curves(series, steps, count, curves);
-  fputs("<h2>History of ", out);
-  fmb_write_escaped(out, series->machine);
-  fprintf(out, "</h2>\n<figure><p>%d step(s) in %d commits.</p>\n", count, series->count);
-  if (chosen) draw(page, series, curves, chosen);
-  if (count)
-    fprintf(out,
-            "<details%s><summary>Steps</summary><table><tr><th>Case<th>At<th class=n>From<th "
-            "class=n>To<th class=n>Change<th>\n",
-            count <= 20 ? " open" : "");
-  for (int k = 0; k < count && k < MOST_ROWS; k++) {
-    const fmb_step *s = &steps[k];
-    const char *also = fmb_step_also(series, s);
-    fputs("<tr><td class=case>", out);
-    fmb_page_name(page, s->name);
-    fputs("<td class=n><code>", out);
-    fmb_write_escaped(out, series->points[s->after].label);
-    fprintf(out, "</code><td class=n>%s<td class=n>%s<td class=n>%+.1f%%<td class=note>%s%s\n",
-            fmb_time_text(s->seconds[0]).text, fmb_time_text(s->seconds[1]).text,
-            100 * (s->seconds[1] / s->seconds[0] - 1), also ? "new " : "",
-            also                 ? also
-            : s->runs_after == 1 ? "one run only"
-                                 : "");
-  }
-  fputs(count ? "</table></details></figure>\n" : "</figure>\n", out);
-  free(steps);
+void fmb_page_history(fmb_page *page, const fmb_history *history, const fmb_series *series) {
+  if (series->count < LEAST_POINTS) return;
+  story s = {.series = series,
+             .criteria = page->criteria,
+             .is_active = fmb_series_is_active(history, series)};
+  s.events = fmb_series_events(series, page->criteria, &s.count);
+  if (s.count) qsort_r(s.events, (size_t)s.count, sizeof *s.events, worst_first, &s);
+  state_doubts(page, history, &s);
+  if (!s.count && !series->is_timed) return;
+  if (series->origin == FMB_FIELDMARK)
+    s.naming = FMB_NAMING_OF(series->tracks, series->track_count, name);
+  const fmb_track *tracks[FMB_MOST_CURVES];
+  const int curves = choose_tracks(&s, tracks);
+  char *machine = fmb_series_title(series);
+  fmb_page_section(page, "History of %s", machine);
+  state_events(page, &s, machine);
+  fprintf(page->out, "<p>%d event%s in %d commits or nights.", s.count, fmb_plural(s.count),
+          series->count);
+  if (curves) fprintf(page->out, " The plot has %d of the %d cases.", curves, series->track_count);
+  fputs("</p>\n", page->out);
+  fmb_html_shared(page->out, &s.naming);
+  if (curves) fmb_page_tracks(page, series, tracks, curves, &s.naming);
+  if (s.count) write_table(page->out, &s);
+  free(machine);
+  fmb_naming_clear(&s.naming);
+  free(s.events);
 }

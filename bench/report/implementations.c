@@ -1,13 +1,12 @@
 /* Each tuned case beside the plain version, the vendor's and the peers'. */
-#include "report/page.h"
+#include "report/sections.h"
 
-#include "results/file.h"
 #include "results/units.h"
 
 #include <string.h>
 
 static const char *const names[] = {"tuned", "plain", "vendor", "torch", "jax", "numpy"};
-enum { TUNED, COLUMNS = sizeof names / sizeof *names, MOST_OPEN_ROWS = 40 };
+enum { TUNED, COLUMNS = sizeof names / sizeof *names };
 
 /* A lead of less than this is not called a loss. */
 #define LEAST_LEAD 0.01
@@ -32,13 +31,33 @@ static bool is_ahead(const fmb_stored_case *c, const fmb_stored_case *tuned) {
 }
 
 static void write_cell(FILE *out, const fmb_stored_case *c, const fmb_stored_case *tuned) {
-  fputs(is_ahead(c, tuned) ? "<td class=\"n bad\">ahead, " : "<td class=n>", out);
-  if (!c) return;
-  if (c->verdict != FMV_PASS)
-    fputs(c->verdict == FMV_FAIL ? "failed" : "skipped", out);
-  else
-    fputs(fmb_time_text(c->seconds).text, out);
+  if (!c || c->verdict != FMV_PASS) {
+    fputs("<td class=\"n bad\">", out);
+    if (c) fputs(c->verdict == FMV_FAIL ? "failed" : "skipped", out);
+    return;
+  }
+  fprintf(out,
+          is_ahead(c, tuned) ? "<td class=\"n bad\" data-value=%.6g>ahead, %s"
+                             : "<td class=n data-value=%.6g>%s",
+          c->seconds, fmb_time_text(c->seconds).text);
   if (c->ceiling > 0) fprintf(out, " <span class=note>%.0f%%</span>", 100 * fmb_stored_share(c));
+}
+
+static void write_table(FILE *out, const fmb_groups *groups, const bool *has) {
+  fmb_naming naming = FMB_NAMING_OF(groups->at, groups->count, key);
+  fmb_html_table(out);
+  fmb_html_head(out, "Case", false);
+  for (int column = 0; column < COLUMNS; column++)
+    if (has[column]) fmb_html_head(out, names[column], true);
+  fmb_html_body(out);
+  for (const fmb_group *group = groups->at; group < groups->at + groups->count; group++) {
+    if (!is_race(group)) continue;
+    fmb_html_row(out, fmb_naming_short(&naming, group->key), group->key);
+    for (int column = 0; column < COLUMNS; column++)
+      if (has[column]) write_cell(out, case_of(group, column), case_of(group, TUNED));
+  }
+  fmb_html_table_end(out);
+  fmb_naming_clear(&naming);
 }
 
 void fmb_page_implementations(fmb_page *page, const fmb_stored *stored) {
@@ -58,20 +77,13 @@ void fmb_page_implementations(fmb_page *page, const fmb_stored *stored) {
     losses += is_lost;
   }
   if (races) {
-    fprintf(page->out,
-            "<h3>Implementations</h3>\n<p>Another one is ahead of the tuned one in %d of %d.</p>\n"
-            "<details%s><summary>Time, and the share of the ceiling</summary><table><tr><th>Case",
-            losses, races, races <= MOST_OPEN_ROWS ? " open" : "");
-    for (int column = 0; column < COLUMNS; column++)
-      if (has[column]) fprintf(page->out, "<th class=n>%s", names[column]);
-    for (const fmb_group *group = groups.at; group < groups.at + groups.count; group++) {
-      if (!is_race(group)) continue;
-      fputs("\n<tr><td class=case>", page->out);
-      fmb_page_name(page, group->key);
-      for (int column = 0; column < COLUMNS; column++)
-        if (has[column]) write_cell(page->out, case_of(group, column), case_of(group, TUNED));
-    }
-    fputs("</table></details>\n", page->out);
+    fmb_page_subsection(page, "Implementations");
+    fprintf(page->out, "<p>Another one is ahead of the tuned one in %d of %d.</p>\n", losses,
+            races);
+    fmb_html_fold(page->out, "Time, and the share of the ceiling", races,
+                  races <= FMB_MOST_OPEN_ROWS);
+    write_table(page->out, &groups, has);
+    fmb_html_fold_end(page->out);
   }
   fmb_groups_clear(&groups);
 }

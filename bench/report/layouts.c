@@ -1,8 +1,9 @@
 /* A heat map for each set of cases that differ only in `from` and `to`. */
-#include "report/page.h"
+#include "report/sections.h"
 
 #include "alloc.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { FROM, TO };
@@ -22,12 +23,25 @@ static int position_of(labels *side, char *label) {
   return k;
 }
 
+static char *variables_of(const labels *sides) {
+  char *text;
+  size_t length;
+  FILE *out = fmb_must(open_memstream(&text, &length));
+  fprintf(out, "across = %d\ndown = %d\ncolours = '", sides[TO].count, sides[FROM].count);
+  for (int k = 0; k < FMB_BANDS; k++) fprintf(out, " %s", fmb_bands[k].colour);
+  fputs("'\nedges = '", out);
+  for (int k = 0; k < FMB_BANDS; k++) fprintf(out, " %d%%", fmb_bands[k].least_percent);
+  fputc('\'', out);
+  fclose(out);
+  return text;
+}
+
 static void draw(fmb_page *page, const fmb_group *group) {
   labels sides[2] = {{0}};
   char *data;
   size_t length;
   FILE *out = fmb_must(open_memstream(&data, &length));
-  fputs("# column row to from percent GB/s\n", out);
+  fputs("# column row to from percent GB/s band\n", out);
   for (int k = 0; k < group->count; k++) {
     const fmb_stored_case *c = group->cases[k];
     int row = position_of(&sides[FROM], fmb_name_value(c->name, "from")),
@@ -35,15 +49,14 @@ static void draw(fmb_page *page, const fmb_group *group) {
     fprintf(out, "%d %d ", column, row);
     fmb_plot_label(out, sides[TO].at[column]);
     fmb_plot_label(out, sides[FROM].at[row]);
-    fprintf(out, "%.2f %.6g\n", 100 * fmb_stored_share(c), fmb_stored_speed(c) / 1e9);
+    const double percent = round(100 * fmb_stored_share(c));
+    fprintf(out, "%.0f %.6g %d\n", percent, fmb_stored_speed(c) / 1e9, fmb_band_of(percent));
   }
   fclose(out);
-  char *variables = fmb_format("across = %d\ndown = %d", sides[TO].count, sides[FROM].count);
-  fputs("<figure><figcaption>", page->out);
-  fmb_page_name(page, group->key);
-  fputs("</figcaption>\n", page->out);
+  char *variables = variables_of(sides);
+  fmb_page_figure_of(page, group->key);
   fmb_page_plot(page, "layouts.gp", variables, data);
-  fmb_page_table(page, group, "Figures", false);
+  fmb_page_figures(page, group);
   fputs("</figure>\n", page->out);
   for (int side = FROM; side <= TO; side++) {
     for (int k = 0; k < sides[side].count; k++) free(sides[side].at[k]);
@@ -65,7 +78,7 @@ void fmb_page_layouts(fmb_page *page, const fmb_stored *stored) {
   }
   for (int k = 0, drawn = 0; k < groups.count; k++) {
     if (groups.at[k].count < 2) continue;
-    if (!drawn++) fputs("<h3>Changing layout</h3>\n", page->out);
+    if (!drawn++) fmb_page_subsection(page, "Changing layout");
     draw(page, &groups.at[k]);
   }
   fmb_groups_clear(&groups);

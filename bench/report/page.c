@@ -1,116 +1,140 @@
-/* Groups, names and tables. */
 #include "report/page.h"
 
-#include "alloc.h"
+#include "resources.h"
 #include "results/file.h"
-#include "results/units.h"
+#include "results/text.h"
 
-#include <math.h>
+#include <stdarg.h>
 #include <string.h>
 
-void fmb_groups_add(fmb_groups *groups, char *key, const fmb_stored_case *c) {
-  int k = groups->count - 1;
-  while (k >= 0 && strcmp(groups->at[k].key, key) != 0) k--;
-  fmb_group *group = k < 0 ? FMB_GROW(groups->at, groups->count) : &groups->at[k];
-  free(group->key);
-  group->key = key;
-  *FMB_GROW(group->cases, group->count) = c; /* NOLINT(bugprone-sizeof-expression) */
+#define NO_GNUPLOT                                                                                 \
+  "The plots are missing because gnuplot is not installed: apt-get install gnuplot-nox"
+
+static const struct {
+  const char *name, *headline;
+} levels[] = {[FMB_LEVEL_PLAIN] = {"plain", "Nothing was judged"},
+              [FMB_LEVEL_CLEAR] = {"clear", "All clear"},
+              [FMB_LEVEL_OPEN] = {"open", "No all-clear: something is left open"},
+              [FMB_LEVEL_FAILED] = {"failed", "Something is wrong"}};
+
+void fmb_page_open(fmb_page *page, const char *directory, const fmb_criteria *criteria) {
+  *page = (fmb_page){.directory = directory, .criteria = criteria};
+  page->out = fmb_must(open_memstream(&page->sections, &page->length));
+  page->status = fmb_directory_make(directory);
 }
 
-static int by_measure(const void *a, const void *b, void *measure) {
-  double left = (*(fmb_measure_of *)measure)(*(const fmb_stored_case *const *)a),
-         right = (*(fmb_measure_of *)measure)(*(const fmb_stored_case *const *)b);
-  return (left > right) - (left < right);
+static void add_heading(fmb_page *page, bool is_section, const char *format, va_list values) {
+  char *title = NULL;
+  title = fmb_must(vasprintf(&title, format, values) < 0 ? NULL : title);
+  if (is_section && page->heading_count) fputs("</section>\n", page->out);
+  *FMB_GROW(page->headings, page->heading_count) = (fmb_heading){title, is_section};
+  fprintf(page->out, is_section ? "<section id=part-%d><h2>" : "<h3 id=part-%d>",
+          page->heading_count);
+  fmb_write_escaped(page->out, title);
+  fputs(is_section ? "</h2>\n" : "</h3>\n", page->out);
 }
 
-void fmb_group_sort(const fmb_group *group, fmb_measure_of measure) {
-  qsort_r(group->cases, (size_t)group->count, sizeof(void *), by_measure, &measure);
+void fmb_page_section(fmb_page *page, const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  add_heading(page, true, format, values);
+  va_end(values);
 }
 
-void fmb_groups_clear(fmb_groups *groups) {
-  for (int k = 0; k < groups->count; k++) {
-    free(groups->at[k].key);
-    free(groups->at[k].cases);
-  }
-  free(groups->at);
+void fmb_page_subsection(fmb_page *page, const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  add_heading(page, false, format, values);
+  va_end(values);
 }
 
-static bool has_part(const char *name, const char *part, size_t length) {
-  for (const char *at = name; at; at = strchr(at, '/')) {
-    at += *at == '/';
-    if (strncmp(at, part, length) == 0 && (at[length] == '/' || !at[length])) return true;
-  }
-  return false;
+void fmb_page_state(fmb_page *page, fmb_level level, char *lead, char *rest) {
+  *FMB_GROW(page->statements, page->statement_count) =
+      (fmb_statement){level, page->heading_count, lead, rest};
 }
 
-char *fmb_name_parts(const fmb_group *groups, int count, const char *name, bool shared) {
-  char *text = fmb_must(calloc(strlen(name) + 1, 1)), *end = text;
-  for (size_t length; *name; name += length + (name[length] == '/')) {
-    length = strcspn(name, "/");
-    bool everywhere = true;
-    for (int k = 0; k < count; k++) everywhere &= has_part(groups[k].key, name, length);
-    if (everywhere != shared) continue;
-    if (end > text) *end++ = ' ';
-    for (size_t k = 0; k < length; k++) *end++ = (char)(name[k] == ':' ? '=' : name[k]);
-  }
-  return text;
+void fmb_page_remark(fmb_page *page, fmb_level level, char *lead, char *rest) {
+  *FMB_GROW(page->statements, page->statement_count) = (fmb_statement){level, 0, lead, rest};
 }
 
-void fmb_page_name(fmb_page *page, const char *name) {
-  char *text = fmb_name_for_people(name);
-  fmb_write_escaped(page->out, text);
-  free(text);
+const char *fmb_plural(int count) {
+  return count == 1 ? "" : "s";
 }
 
-static void write_row(fmb_page *page, const fmb_stored_case *c) {
-  FILE *out = page->out;
-  fputs("<tr><td class=case>", out);
-  fmb_page_name(page, c->name);
-  if (c->verdict != FMV_PASS) {
-    fprintf(out, "<td colspan=5 class=bad>%s: ", c->verdict == FMV_FAIL ? "failed" : "skipped");
-    fmb_write_escaped(out, c->reason);
-  } else {
-    double share = 100 * fmb_stored_share(c);
-    fprintf(out, "<td class=n>%s<td class=n>%.1f%%<td class=n>%s", fmb_time_text(c->seconds).text,
-            100 * c->spread, fmb_speed_text(fmb_stored_speed(c)).text);
-    fprintf(out, c->ceiling > 0 ? "<td class=share style=\"--share:%.0f%%\">%.1f%%" : "<td>",
-            fmin(share, 100), share);
-    const fmb_rate rate = fmb_rate_of(c->useful_bytes, c->flops, c->trips);
-    fprintf(out, "<td class=note>%s %s%s%s",
-            rate.unit == FMB_BYTES_A_SECOND
-                ? ""
-                : fmb_value_text(rate.unit, fmb_rate_value(rate, c->seconds)).text,
-            c->fits_in_cache ? "fits in cache " : "", c->throttled ? "throttled " : "",
-            c->shares_gpu ? "ranks share a GPU " : "");
-    if (c->is_fused) fputs("fused steps", out);
-  }
+static void write_statement(FILE *out, const fmb_statement *statement) {
+  fprintf(out, "<li class=%s>", levels[statement->level].name);
+  if (statement->heading) fprintf(out, "<a href=\"#part-%d\">", statement->heading);
+  fputs("<b>", out);
+  fmb_write_escaped(out, statement->lead);
+  fputs(statement->heading ? "</b></a>" : "</b>", out);
+  fmb_write_escaped(out, statement->rest);
   fputc('\n', out);
 }
 
-void fmb_page_table(fmb_page *page, const fmb_group *group, const char *summary, bool is_open) {
-  fprintf(page->out, "<details%s><summary>", is_open ? " open" : "");
-  fmb_write_escaped(page->out, summary);
-  fprintf(page->out,
-          " (%d)</summary>\n<table class=cases><tr><th>Case<th class=n>Time<th class=n>Spread<th "
-          "class=n>GB/s<th>Of the ceiling<th>\n",
-          group->count);
-  for (int k = 0; k < group->count; k++) write_row(page, group->cases[k]);
-  fputs("</table></details>\n", page->out);
+/* The worst comes first. */
+static void write_verdict(FILE *out, const fmb_page *page) {
+  fmb_level worst = FMB_LEVEL_PLAIN;
+  for (int k = 0; k < page->statement_count; k++)
+    if (page->statements[k].level > worst) worst = page->statements[k].level;
+  fprintf(out, "<div class=\"verdict %s\"><strong>%s</strong><ul>\n", levels[worst].name,
+          levels[worst].headline);
+  for (int level = (int)worst; level >= FMB_LEVEL_PLAIN; level--)
+    for (int k = 0; k < page->statement_count; k++)
+      if ((int)page->statements[k].level == level) write_statement(out, &page->statements[k]);
+  fputs("</ul></div>\n", out);
 }
 
-void fmb_page_curves(fmb_page *page, const fmb_groups *groups, fmb_curves how) {
-  enum { MOST_CURVES = 7 }; /* the colours of plots/style.gp */
-  fmb_group together[MOST_CURVES];
-  int count = 0, drawn = 0;
-  for (int k = 0; k < groups->count; k++) {
-    const fmb_group *curve = &groups->at[k];
-    if (curve->count < how.least_points) continue;
-    if (!drawn++) fprintf(page->out, "<h3>%s</h3>\n", how.heading);
-    if (count == MOST_CURVES || (count && !how.go_together(together, curve))) {
-      how.draw(page, together, count);
-      count = 0;
-    }
-    together[count++] = *curve;
+static void write_contents(FILE *out, const fmb_page *page) {
+  fputs("<nav aria-label=Contents><b>Contents</b><ul>\n", out);
+  for (int k = 0; k < page->heading_count; k++) {
+    const bool is_section = page->headings[k].is_section;
+    const bool has_subsection_next =
+        k + 1 < page->heading_count && !page->headings[k + 1].is_section;
+    fprintf(out, "<li><a href=\"#part-%d\">", k + 1);
+    fmb_write_escaped(out, page->headings[k].title);
+    fputs("</a>\n", out);
+    if (is_section && has_subsection_next) fputs("<ul>", out);
+    if (!is_section && !has_subsection_next) fputs("</ul>", out);
   }
-  if (count) how.draw(page, together, count);
+  fputs("</ul></nav>\n", out);
+}
+
+/* Copies plots/report.html up to a mark, and returns what follows that. */
+static const char *copy_up_to(FILE *out, const char *frame, const char *mark) {
+  const char *at = strstr(frame, mark);
+  fwrite(frame, 1, (size_t)(at - frame), out);
+  return at + strlen(mark);
+}
+
+static void write_page(FILE *out, const void *user) {
+  const fmb_page *page = user;
+  const char *frame = copy_up_to(out, fmb_resource_text("report.html"), "<!-- style -->");
+  fprintf(out, "<style>\n%s</style>", fmb_resource_text("report.css"));
+  frame = copy_up_to(out, frame, "<!-- body -->");
+  write_verdict(out, page);
+  write_contents(out, page);
+  if (page->lacks_gnuplot) fputs("<p class=bad>" NO_GNUPLOT "</p>\n", out);
+  fputs(page->sections, out);
+  if (page->heading_count) fputs("</section>", out);
+  frame = copy_up_to(out, frame, "<!-- script -->");
+  fprintf(out, "<script>\n%s</script>%s", fmb_resource_text("report.js"), frame);
+}
+
+fm_status fmb_page_close(fmb_page *page) {
+  fclose(page->out);
+  if (page->lacks_gnuplot) fputs("fieldmark: " NO_GNUPLOT "\n", stderr);
+  char *path = fmb_format("%s/index.html", page->directory);
+  const fm_status status =
+      page->status == FM_OK ? fmb_file_write(path, write_page, page) : page->status;
+  if (status == FM_OK) puts(path);
+  free(path);
+  for (int k = 0; k < page->statement_count; k++) {
+    free(page->statements[k].lead);
+    free(page->statements[k].rest);
+  }
+  for (int k = 0; k < page->heading_count; k++) free(page->headings[k].title);
+  free(page->statements);
+  free(page->headings);
+  free(page->sections);
+  return status;
 }

@@ -1,35 +1,77 @@
-/* The parts of the report. */
+/* The report's page: its verdict, its contents, and what its sections are made of. */
 #ifndef FMB_PAGE_H
 #define FMB_PAGE_H
 
-#include "compare/comparison.h"
-#include "compare/history.h"
+#include "compare/criteria.h"
+#include "report/groups.h"
 
 #include <stdio.h>
 
+/* What a statement makes of the verdict, in which the highest counts. A plain one is no evidence
+ * that all is well, and an open one forbids an all-clear. */
+typedef enum fmb_level {
+  FMB_LEVEL_PLAIN,
+  FMB_LEVEL_CLEAR,
+  FMB_LEVEL_OPEN,
+  FMB_LEVEL_FAILED
+} fmb_level;
+
+typedef struct fmb_statement {
+  fmb_level level;
+  int heading; /* the one that it links to, from 1; or 0 */
+  char *lead, *rest;
+} fmb_statement;
+
+typedef struct fmb_heading {
+  char *title;
+  bool is_section;
+} fmb_heading;
+
 typedef struct fmb_page {
-  FILE *out;
+  FILE *out; /* for the sections */
+  char *sections;
+  size_t length;
+  fmb_statement *statements;
+  int statement_count;
+  fmb_heading *headings;
+  int heading_count;
+
   const char *directory;
   const fmb_criteria *criteria;
   int plots;
   bool lacks_gnuplot;
-  fm_status status; /* of the first plot that could not be written or drawn */
+  fm_status status; /* of the first part that could not be read, written or drawn */
 } fmb_page;
 
-typedef struct fmb_group {
-  char *key;
-  const fmb_stored_case **cases;
-  int count;
-} fmb_group;
+/* Closing writes `directory`/index.html, unless the status is an error, and frees the page. */
+void fmb_page_open(fmb_page *page, const char *directory, const fmb_criteria *criteria);
+fm_status fmb_page_close(fmb_page *page);
 
-typedef struct fmb_groups {
-  fmb_group *at;
-  int count;
-} fmb_groups;
+/* Each starts a part that the contents link to. The title is plain text. */
+void fmb_page_section(fmb_page *page, const char *format, ...) FM_PRINTF(2);
+void fmb_page_subsection(fmb_page *page, const char *format, ...) FM_PRINTF(2);
 
-/* Adds a case to the group of that key, and takes the key. */
-void fmb_groups_add(fmb_groups *groups, char *key, const fmb_stored_case *c);
-void fmb_groups_clear(fmb_groups *groups);
+/* Adds a line to the verdict, whose lead links to the latest heading. It takes both plain texts. */
+void fmb_page_state(fmb_page *page, fmb_level level, char *lead, char *rest);
+
+/* Likewise without a link, for what has no section. */
+void fmb_page_remark(fmb_page *page, fmb_level level, char *lead, char *rest);
+
+/* "s", unless the count is 1. */
+const char *fmb_plural(int count);
+
+/* Starts a figure whose caption holds what its names share, or all of one name. */
+void fmb_page_figure(fmb_page *page, const fmb_naming *naming);
+void fmb_page_figure_of(fmb_page *page, const char *name);
+
+/* Draws `data` with one of the scripts in plots/, and puts the SVG on the page. `variables` is
+ * gnuplot's own text, so it must hold nothing from a result file. */
+void fmb_page_plot(fmb_page *page, const char *script, const char *variables, const char *data);
+
+/* Writes a quoted label into plot data, with only harmless characters. */
+void fmb_plot_label(FILE *data, const char *text);
+
+enum { FMB_MOST_CURVES = 7 }; /* the colours of plots/style.gp */
 
 /* Under a heading, draws the groups of at least that many cases, a few in each plot. */
 typedef struct fmb_curves {
@@ -39,67 +81,5 @@ typedef struct fmb_curves {
   void (*draw)(fmb_page *page, const fmb_group *curves, int count);
 } fmb_curves;
 void fmb_page_curves(fmb_page *page, const fmb_groups *groups, fmb_curves how);
-
-typedef double (*fmb_measure_of)(const fmb_stored_case *c);
-void fmb_group_sort(const fmb_group *group, fmb_measure_of measure);
-
-/* For people, and to be freed: the parts of a name that all the groups' keys have, or the others.
- */
-char *fmb_name_parts(const fmb_group *groups, int count, const char *name, bool shared);
-
-/* Draws `data` with one of the scripts in plots/, and puts the SVG on the page. `variables` is
- * gnuplot's own text, so it must hold nothing from a result file. */
-void fmb_page_plot(fmb_page *page, const char *script, const char *variables, const char *data);
-
-/* Writes a quoted label into plot data, with only harmless characters. */
-void fmb_plot_label(FILE *data, const char *text);
-
-/* A case's name, or part of one, for people: "kernel axis=value ...". */
-void fmb_page_name(fmb_page *page, const char *name);
-
-/* A table of timings, folded away under `summary` unless `is_open`. */
-void fmb_page_table(fmb_page *page, const fmb_group *group, const char *summary, bool is_open);
-
-typedef struct fmb_tally {
-  int cases[FMV_SKIP + 1]; /* by verdict */
-  int findings;            /* slow parts, and GPUs with uncorrected ECC errors */
-  int unread;              /* files */
-} fmb_tally;
-
-fmb_tally fmb_tally_of(const fmb_stored *stored);
-
-bool fmb_tally_is_clear(fmb_tally tally);
-
-/* The class of its box, which is plain only if all ran and nothing was found. */
-const char *fmb_tally_class(fmb_tally tally);
-
-/* Within a file's box: each finding, failure and skip. */
-void fmb_page_findings(fmb_page *page, const fmb_stored *stored);
-
-/* The boxes at the top of the page. */
-void fmb_page_total(fmb_page *page, fmb_tally total, int files, const fmb_texts *passed_over);
-void fmb_page_verdict(fmb_page *page, const fmb_stored *stored);
-void fmb_page_regressions(fmb_page *page, const fmb_side *old, const fmb_side *new,
-                          const char *title);
-
-/* These write nothing if there is too little to show. */
-void fmb_page_history(fmb_page *page, const fmb_series *series);
-void fmb_page_side_by_side(fmb_page *page, const fmb_stored *files, int count);
-void fmb_page_hardware(fmb_page *page, const fmb_stored *stored);
-void fmb_page_implementations(fmb_page *page, const fmb_stored *stored);
-void fmb_page_roofline(fmb_page *page, const fmb_stored *stored);
-void fmb_page_hierarchy(fmb_page *page, const fmb_stored *stored);
-
-/* From-by-to heat maps, and bandwidth against size. Each writes nothing if no cases suit it. */
-void fmb_page_layouts(fmb_page *page, const fmb_stored *stored);
-void fmb_page_sizes(fmb_page *page, const fmb_stored *stored);
-
-/* Likewise, the best choices; speed against ranks; and all decompositions, with their phases. */
-void fmb_page_advice(fmb_page *page, const fmb_stored *stored);
-void fmb_page_scaling(fmb_page *page, const fmb_stored *stored);
-void fmb_page_decompositions(fmb_page *page, const fmb_stored *stored);
-
-/* The time of a sparse step against its share of active cells, beside a dense step's. */
-void fmb_page_fill(fmb_page *page, const fmb_stored *stored);
 
 #endif

@@ -62,7 +62,11 @@ static void remark_on_rivals(remarks *r, const fmb_contest *contest, const char 
   const fmb_stored_case *winner = *contest->cases, *beaten = first_beaten(contest);
   if (beaten) {
     write_rival(next_remark(r), winner, beaten, choices);
-    fprintf(r->out, " takes %.0f%% longer", 100 * (beaten->seconds / winner->seconds - 1));
+    const double change = beaten->seconds / winner->seconds - 1;
+    if (change < 1)
+      fprintf(r->out, " takes %.0f%% longer", 100 * change);
+    else
+      fprintf(r->out, " is %s", fmb_change_text(change).text);
   }
   if (contest->entrants == 1)
     fputs("nothing to compare with", next_remark(r));

@@ -1,5 +1,5 @@
 /* Speed against ranks: for each problem, a curve through its best decompositions. */
-#include "report/page.h"
+#include "report/sections.h"
 
 #include "report/sweep.h"
 
@@ -10,30 +10,28 @@ static double ranks_of(const fmb_stored_case *c) {
 }
 
 static void draw(fmb_page *page, const fmb_group *curves, int count) {
-  char *data, *title = fmb_name_parts(curves, count, curves->key, true);
+  fmb_naming naming = FMB_NAMING_OF(curves, count, key);
+  char *data;
   size_t length;
   FILE *out = fmb_must(open_memstream(&data, &length));
   for (const fmb_group *curve = curves; curve < curves + count; curve++) {
-    char *label = fmb_name_parts(curves, count, curve->key, false);
     fputs(curve > curves ? "\n\nranks " : "ranks ", out);
-    fmb_plot_label(out, *label ? label : "the best decomposition");
+    fmb_plot_label(out,
+                   count > 1 ? fmb_naming_label(&naming, curve->key) : "the best decomposition");
     for (int k = 0; k < curve->count; k++)
       fprintf(out, "\n%.0f %.6g", ranks_of(curve->cases[k]),
               fmb_stored_speed(curve->cases[k]) / 1e9);
     fputc('\n', out);
-    free(label);
   }
   fclose(out);
   const fmb_stored_case *first = *curves->cases;
   char *variables = fmb_format("curves = %d\nideal = %.6e", count,
                                fmb_stored_speed(first) / 1e9 / ranks_of(first));
-  fputs("<figure><figcaption>", page->out);
-  fmb_page_name(page, title);
-  fputs("</figcaption>\n", page->out);
+  fmb_page_figure(page, &naming);
   fmb_page_plot(page, "scaling.gp", variables, data);
   fputs("</figure>\n", page->out);
   free(variables);
-  free(title);
+  fmb_naming_clear(&naming);
   free(data);
 }
 

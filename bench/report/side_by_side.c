@@ -1,12 +1,13 @@
 /* Several machines or runs, in the cases that they share. */
-#include "report/page.h"
+#include "report/sections.h"
 
-#include "results/text.h"
 #include "results/units.h"
 
+#include <limits.h>
+#include <math.h>
 #include <string.h>
 
-enum { MOST_COLUMNS = 7, MOST_KERNELS = 40, MOST_OPEN_ROWS = 40 };
+enum { MOST_COLUMNS = 7, MOST_KERNELS = 40 };
 
 typedef struct columns {
   const fmb_stored *files[MOST_COLUMNS];
@@ -76,47 +77,67 @@ static void draw(fmb_page *page, const columns *all) {
   free(data);
 }
 
-static void write_table(fmb_page *page, const columns *all, int shared) {
-  fprintf(page->out,
-          "<details%s><summary>GB/s, and the share of each one's ceiling "
-          "(%d)</summary><table><tr><th>Case",
-          shared <= MOST_OPEN_ROWS ? " open" : "", shared);
-  for (int f = 0; f < all->count; f++) {
-    char *label = label_of(all, f);
-    fputs("<th class=wraps>", page->out);
-    fmb_write_escaped(page->out, label);
-    free(label);
-  }
-  for (const fmb_group *group = all->cases.at; group < all->cases.at + all->cases.count; group++) {
-    if (files_with(all, group) < 2) continue;
-    fputs("\n<tr><td class=case>", page->out);
-    fmb_page_name(page, group->key);
-    for (int f = 0; f < all->count; f++) {
-      const fmb_stored_case *c = case_in(group, all->files[f]);
-      fprintf(page->out, "<td class=n>%s", c ? fmb_speed_text(fmb_stored_speed(c)).text : "");
-      if (c && c->ceiling > 0)
-        fprintf(page->out, " <span class=note>%.0f%%</span>", 100 * fmb_stored_share(c));
-    }
-  }
-  fputs("</table></details>\n", page->out);
+static void write_cell(FILE *out, const fmb_stored_case *c) {
+  const double speed = c ? fmb_stored_speed(c) : NAN;
+  fmb_html_number(out, speed, fmb_speed_text(speed).text);
+  if (c && c->ceiling > 0)
+    fprintf(out, " <span class=note>%.0f%%</span>", 100 * fmb_stored_share(c));
 }
 
-void fmb_page_side_by_side(fmb_page *page, const fmb_stored *files, int count) {
+static void write_table(FILE *out, const columns *all, int shared) {
+  fmb_naming naming = FMB_NAMING_OF(all->cases.at, all->cases.count, key);
+  fmb_html_fold(out, "GB/s, and the share of each one's ceiling", shared,
+                shared <= FMB_MOST_OPEN_ROWS);
+  fmb_html_table(out);
+  fmb_html_head(out, "Case", false);
+  for (int f = 0; f < all->count; f++) {
+    char *label = label_of(all, f);
+    fmb_html_head(out, label, true);
+    free(label);
+  }
+  fmb_html_body(out);
+  for (const fmb_group *group = all->cases.at; group < all->cases.at + all->cases.count; group++) {
+    if (files_with(all, group) < 2) continue;
+    fmb_html_row(out, fmb_naming_short(&naming, group->key), group->key);
+    for (int f = 0; f < all->count; f++) write_cell(out, case_in(group, all->files[f]));
+  }
+  fmb_html_table_end(out);
+  fmb_html_fold_end(out);
+  fmb_naming_clear(&naming);
+}
+
+static bool has_speeds(const fmb_stored *run) {
+  return run->is_ours && run->is_timed;
+}
+
+/* Whether another run is shown that is more than another suite of the same one. */
+static bool has_rival(const fmb_inputs *inputs, const fmb_stored *run) {
+  for (int k = 0; k < inputs->count; k++) {
+    const fmb_stored *other = &inputs->runs[k].whole;
+    if (other != run && has_speeds(other) && !fmb_are_suites_of_one_run(run, other)) return true;
+  }
+  return false;
+}
+
+void fmb_page_side_by_side(fmb_page *page, const fmb_inputs *inputs) {
+  if (page->criteria->metric.kind == FMB_COUNTER) return;
   columns all = {0};
-  int shared = 0;
-  for (const fmb_stored *file = files;
-       count > 1 && file < files + count && all.count < MOST_COLUMNS; file++) {
-    if (file->is_timed) all.files[all.count++] = file;
+  int shared = 0, fewest = INT_MAX;
+  for (int k = 0; k < inputs->count && all.count < MOST_COLUMNS; k++) {
+    const fmb_stored *file = &inputs->runs[k].whole;
+    if (!has_speeds(file) || !has_rival(inputs, file)) continue;
+    all.files[all.count++] = file;
+    if (file->count < fewest) fewest = file->count;
     for (const fmb_stored_case *c = file->cases; c < file->cases + file->count; c++)
       if (fmb_stored_speed(c) > 0)
         fmb_groups_add(&all.cases, fmb_name_without(c->name, "backend"), c);
   }
   for (int k = 0; k < all.cases.count; k++) shared += files_with(&all, &all.cases.at[k]) > 1;
-  if (shared) {
-    fputs("<h2>Side by side</h2>\n<figure>", page->out);
+  /* Different suites have little more than the ceiling in common. */
+  if (shared && 2 * shared >= fewest) {
+    fmb_page_section(page, "Side by side");
     draw(page, &all);
-    write_table(page, &all, shared);
-    fputs("</figure>\n", page->out);
+    write_table(page->out, &all, shared);
   }
   fmb_groups_clear(&all.cases);
 }

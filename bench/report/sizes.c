@@ -1,5 +1,5 @@
 /* Bandwidth against size: a curve for each set of cases that differ only in `n`, or in `shape`. */
-#include "report/page.h"
+#include "report/sections.h"
 
 #include "alloc.h"
 
@@ -7,34 +7,30 @@
 
 static void draw(fmb_page *page, const fmb_group *curves, int count) {
   fmb_group all = {0};
+  fmb_naming naming = FMB_NAMING_OF(curves, count, key);
   char *data;
   size_t length;
   FILE *out = fmb_must(open_memstream(&data, &length));
   for (const fmb_group *curve = curves; curve < curves + count; curve++) {
-    char *label = fmb_name_parts(curves, count, curve->key, false);
     fputs(curve > curves ? "\n\nbytes " : "bytes ", out);
-    fmb_plot_label(out, *label ? label : "measured");
+    fmb_plot_label(out, fmb_naming_label(&naming, curve->key));
     fmb_group_sort(curve, fmb_stored_bytes);
     for (int k = 0; k < curve->count; k++) {
       fprintf(out, "\n%.0f %.6g", curve->cases[k]->useful_bytes,
               fmb_stored_speed(curve->cases[k]) / 1e9);
-      *FMB_GROW(all.cases, all.count) = curve->cases[k]; /* NOLINT(bugprone-sizeof-expression) */
+      fmb_group_add(&all, curve->cases[k]);
     }
     fputc('\n', out);
-    free(label);
   }
   fclose(out);
-  char *title = fmb_name_parts(curves, count, curves->key, true);
   char *variables =
       fmb_format("curves = %d\nceiling = %.6e", count, curves->cases[0]->ceiling / 1e9);
-  fputs("<figure><figcaption>", page->out);
-  fmb_page_name(page, title);
-  fputs("</figcaption>\n", page->out);
+  fmb_page_figure(page, &naming);
   fmb_page_plot(page, "sizes.gp", variables, data);
-  fmb_page_table(page, &all, "Figures", false);
+  fmb_page_figures(page, &all);
   fputs("</figure>\n", page->out);
   free(variables);
-  free(title);
+  fmb_naming_clear(&naming);
   free(all.cases);
   free(data);
 }

@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 
 /* The value of an axis; NULL if it has none. */
@@ -33,6 +34,11 @@ typedef struct fmb_naming {
 
 fmb_naming fmb_naming_of(const char *const *names, int count);
 void fmb_naming_clear(fmb_naming *naming);
+
+/* Likewise for an array of structs that have their names in `member`. */
+#define FMB_NAMING_OF(items, count, member)                                                        \
+  fmb_naming_of_items(items, count, sizeof *(items), offsetof(__typeof__(*(items)), member))
+fmb_naming fmb_naming_of_items(const void *items, int count, size_t size, size_t offset);
 
 /* Both are borrowed; a name that it does not know is returned as it is. A label goes under the
  * caption, and so lacks a kernel that all share, unless nothing else is left. */

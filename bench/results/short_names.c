@@ -143,6 +143,15 @@ fmb_naming fmb_naming_of(const char *const *names, int count) {
   return naming;
 }
 
+fmb_naming fmb_naming_of_items(const void *items, int count, size_t size, size_t offset) {
+  const char **names = fmb_must(calloc((size_t)count + 1, sizeof *names));
+  for (int k = 0; k < count; k++)
+    memcpy(&names[k], (const char *)items + (size_t)k * size + offset, sizeof *names);
+  const fmb_naming naming = fmb_naming_of(names, count);
+  free(names);
+  return naming;
+}
+
 void fmb_naming_clear(fmb_naming *naming) {
   json_decref(naming->short_names);
   free(naming->shared);

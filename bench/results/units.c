@@ -1,5 +1,6 @@
 #include "results/units.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -22,10 +23,11 @@ fmb_quantity fmb_time_text(double seconds) {
 fmb_quantity fmb_change_text(double change) {
   const bool is_slower = change > 0;
   const double factor = is_slower ? 1 + change : 1 / (1 + change);
+  const bool rounds_to_zero = fabs(change) < 0.0005;
   const char *word = is_slower ? "slower" : "faster";
   fmb_quantity quantity;
   if (factor < 2)
-    snprintf(quantity.text, sizeof quantity.text, "%+.1f%%", 100 * change);
+    snprintf(quantity.text, sizeof quantity.text, "%+.1f%%", rounds_to_zero ? 0 : 100 * change);
   else if (factor < 1e9)
     snprintf(quantity.text, sizeof quantity.text, "%.*f× %s", factor < 9.95, factor, word);
   else

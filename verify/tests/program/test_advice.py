@@ -61,7 +61,7 @@ class Advice(ProgramTest):
         self.assertEqual([table[2][key] for key in ("split", "efficiency", "wait")],
                          ["slabs", "80%", "-"])
         self.assertEqual(table[1]["efficiency"], "baseline")
-        rows = re.search(r"<table class=best>(.*?)</table>", self.page(), re.S)[1].split("<tr>")[2:]
+        rows = re.search(r"class=best>(.*?)</table>", self.page(), re.S)[1].split("<tr>")[2:]
         self.assertEqual([re.split(r"<td[^>]*>", html.unescape(row.strip()))[1:] for row in rows],
                          [list(row.values()) for row in table.values()])
 

@@ -20,7 +20,8 @@ class Bench(ProgramTest):
     def test_a_wrong_case_gets_no_time(self):
         out = self.bench("user.buggy", *settings(bug="none,cached,past_once"),
                          "--repetitions", 3, "--csv", "b.csv", code=1).stdout
-        self.assertNotRegex(out, r"%.*bug:")
+        self.assertNotRegex(out, r"%.*bug=")
+        self.assertRegex(out, r"%  user.buggy( \[|\n)")
         for bug in ("cached", "past_once"):
             (row,) = self.repetitions(bug)
             self.assertEqual((row["error_occurred"], row["verified"], row["real_time"]),
@@ -37,6 +38,14 @@ class Bench(ProgramTest):
             self.assertEqual(row["name"], "user.buggy/backend:host/impl:plain/ranks:1/n:1000")
             self.assertAlmostEqual(row["ceiling_fraction"] * max(speeds) * row["real_time"],
                                    8000e6, delta=1e3)
+
+    def test_the_table_shows_what_differs_and_the_file_keeps_full_names(self):
+        out = self.call("bench", "stream.copy", *settings(n="1Ki,3000", cache="warm"),
+                        "--no-ceiling", "--repetitions", 1, "--out", "b.json").stdout
+        self.assertIn("All selected cases: stream.copy backend=host impl=tuned ranks=1", out)
+        self.assertEqual(re.findall(r"-  (stream.*?)(?: \[|$)", out, re.M),
+                         ["stream.copy n=1Ki", "stream.copy n=3000"])
+        self.assertEqual(len(self.repetitions("/n:1024/cache:warm")), 1)
 
     @slow
     def test_one_launch_times_several_rank_counts(self):
@@ -68,7 +77,8 @@ class Report(ProgramTest):
         self.assertEqual(page.count("<svg"), 2)
         self.assertIn("ceiling, 10 GB/s", page)
         self.assertIn("<b>1 failed</b>", page)
-        self.assertNotRegex(page, "<script|<wrong>|<b>card")
+        self.assertNotRegex(page, "<wrong>|<b>card")
+        self.assertEqual(page.count("<script"), 1)
         self.assertEqual(re.findall(r"(?:src|href)=['\"](?!#)", page), [])
         self.assertEqual(list(self.dir.rglob("hit")), [])
 

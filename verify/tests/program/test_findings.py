@@ -25,13 +25,13 @@ class Findings(ProgramTest):
         self.save("d/hardware.json", run_of(1, {"machine.flops": [5]})
                   | {"hardware": {"findings": ["GPU 3 of a is slow"]}})
         opening, page = self.page("d")
-        self.assertRegex(opening, 'class="verdict failed">In all, of 13 file.*<b>1 failed')
-        for text in ("a wrong value", "GPU 3 of a is slow"):
+        for text in ('class="verdict failed"', "<b>1 failed", "in 13 files", "a wrong value",
+                     "GPU 3 of a is slow"):
             self.assertIn(text, opening)
         self.assertIn("<h2>hardware.json", page)
 
     def test_uncorrected_ecc_errors_are_no_all_clear(self):
-        for errors, kind in [(0, "verdict"), (2, "verdict failed")]:
+        for errors, kind in [(0, "verdict clear"), (2, "verdict failed")]:
             gpu = {"host": "a", "gpu_uuid": "GPU-1", "uncorrected_errors": errors,
                    "corrected_errors": 0}
             self.save("soak.json", {"context": {"fieldmark_format": 1}, "soak": {"gpus": [gpu]},
@@ -46,15 +46,15 @@ class Findings(ProgramTest):
         strays = {"empty.json": "", "torn.json": '{"context": {', "package.json": {"name": "x"}}
         for name, content in strays.items():
             self.save(f"d/{name}", content)
-        opening, _ = self.page("d")
-        self.assertIn("2 cases verified", opening)
-        self.assertNotIn('class="verdict">In all', opening)
+        opening, page = self.page("d")
+        for text in ('class="verdict open"', "2 cases verified", "3 files not read"):
+            self.assertIn(text, opening)
         compared = json.loads(self.call("compare", "d", "d", "--json").stdout)
         self.assertEqual(compared["cases"][0]["old_observations"], 2)
         history = json.loads(self.call("history", "d", "--json").stdout)
         self.assertEqual(len(history["machines"]), 1)
         for name in strays:
-            for text in (opening, str(compared["notes"]), str(history["notes"])):
+            for text in (page, str(compared["notes"]), str(history["notes"])):
                 self.assertIn(f"d/{name}", text)
             self.call("report", "d/1.json", f"d/{name}", "--out", "r", code=2)
 

@@ -47,7 +47,7 @@ class History(ProgramTest):
         self.store("b", {"k/n:1": [30] * 10}, 0.002)
         self.call("report", "h", "--out", "r")
         page = (self.dir / "r" / "index.html").read_text()
-        self.assertRegex(page.split("<h2>")[0], r"c9 against c8, on a: <b>1 slower(.|\n)*k n=1")
+        self.assertRegex(page.split("<h2>")[0], r"1 slower.*c9 against c8, on a.*: k, \+")
         self.assertEqual(re.findall("<h2>(History of .|Side by side)", page),
                          ["History of a", "History of b", "Side by side"])
         self.assertEqual((page.count("<svg"), "<i>" in page), (3, False))

@@ -1,0 +1,139 @@
+/* What changed between two files, or between a machine's last two points. */
+#include "report/sections.h"
+
+#include "compare/comparison.h"
+#include "compare/latest.h"
+#include "results/text.h"
+
+#include <fieldmark/main.h>
+
+#include <math.h>
+
+/* From here on a history knows its noise and its occasional suites better than two points do. */
+enum { LONG_HISTORY = 5 };
+
+static void write_row(fmb_page *page, const fmb_comparison *c, const fmb_judged *j,
+                      const char *name, int columns) {
+  FILE *out = page->out;
+  const fmb_metric *metric = &page->criteria->metric;
+  const fmb_cells cells = fmb_judged_cells(c, j);
+  const double values[FMB_CELLS] = {[FMB_OLD_TIME] = fmb_metric_value(metric, j->seconds[0]),
+                                    [FMB_NEW_TIME] = fmb_metric_value(metric, j->seconds[1]),
+                                    [FMB_CHANGE] = j->test.change,
+                                    [FMB_INTERVAL] = j->test.low,
+                                    [FMB_RELATIVE] = j->relative};
+  const char *ruling = fmb_ruling_names[j->ruling];
+  fmb_html_row(out, name, j->name);
+  fprintf(out, "<td data-ruling=\"%s\">%s", ruling, ruling);
+  for (int k = 0; k < columns; k++)
+    fmb_html_number(out, *cells.at[k] ? values[k] : NAN, cells.at[k]);
+  fmb_html_words(out, j->note ? j->note : "");
+}
+
+static void write_notes(FILE *out, const fmb_texts *notes) {
+  for (int k = 0; k < notes->count; k++) {
+    fputs("<p class=note>", out);
+    fmb_write_escaped(out, notes->at[k]);
+    fputs("</p>\n", out);
+  }
+}
+
+static void write_table(fmb_page *page, const fmb_comparison *c, const fmb_naming *naming) {
+  FILE *out = page->out;
+  const int columns = fmb_comparison_columns(c);
+  fmb_html_shared(out, naming);
+  fmb_html_fold(out, "Cases, the worst first", c->count,
+                c->count <= FMB_MOST_OPEN_ROWS || fmb_comparison_exit_code(c) == FM_EXIT_FINDING);
+  fmb_html_table(out);
+  fputs("<th>case<th>verdict", out);
+  for (int k = 0; k < columns; k++) fmb_html_head(out, fmb_cell_names[k], true);
+  fmb_html_head(out, "note", false);
+  fmb_html_body(out);
+  for (const fmb_judged *j = c->at; j < c->at + c->count; j++)
+    write_row(page, c, j, fmb_naming_short(naming, j->name), columns);
+  fmb_html_table_end(out);
+  fmb_html_fold_end(out);
+}
+
+/* A comparison is advisory where a long history decides, or its machine has no recent run. */
+static fmb_level level_of(int exit_code, bool is_advisory) {
+  if (exit_code == FM_EXIT_OK) return FMB_LEVEL_CLEAR;
+  if (exit_code == FM_EXIT_FINDING) return is_advisory ? FMB_LEVEL_OPEN : FMB_LEVEL_FAILED;
+  return is_advisory ? FMB_LEVEL_PLAIN : FMB_LEVEL_OPEN;
+}
+
+static char *worst_of(const fmb_comparison *c, const fmb_naming *naming) {
+  if (fmb_comparison_exit_code(c) != FM_EXIT_FINDING) return fmb_format("%s", "");
+  const fmb_judged *worst = c->at;
+  const fmb_cells cells = fmb_judged_cells(c, worst);
+  return fmb_format(" The worst: %s, %s.", fmb_naming_short(naming, worst->name),
+                    *cells.at[FMB_CHANGE] ? cells.at[FMB_CHANGE] : fmb_ruling_names[worst->ruling]);
+}
+
+static void write_comparison(fmb_page *page, fmb_comparison *c, const char *title, bool is_ours,
+                             bool is_advisory) {
+  fmb_comparison_sort(c);
+  fmb_naming naming = is_ours ? FMB_NAMING_OF(c->at, c->count, name) : (fmb_naming){0};
+  char *worst = worst_of(c, &naming);
+  fmb_page_section(page, "Changes: %s", title);
+  fmb_page_state(page, level_of(fmb_comparison_exit_code(c), is_advisory),
+                 fmb_comparison_summary(c), fmb_format(": %s.%s", title, worst));
+  write_notes(page->out, &c->differences);
+  write_notes(page->out, &c->notes);
+  if (c->count) write_table(page, c, &naming);
+  fmb_naming_clear(&naming);
+  free(worst);
+}
+
+bool fmb_page_given_changes(fmb_page *page, const fmb_inputs *inputs) {
+  const fmb_run *pair[2];
+  int count = 0;
+  for (const fmb_run *run = inputs->runs; run < inputs->runs + inputs->count; run++) {
+    if (!run->inputs->is_timed) continue;
+    if (count == 2 || inputs->sources.at[run->inputs->source].is_in_folder) return false;
+    pair[count++] = run;
+  }
+  if (count < 2) return false;
+  const fmb_stored *old = &pair[0]->whole, *new = &pair[1]->whole;
+  if (fmb_are_suites_of_one_run(old, new)) {
+    fmb_page_remark(page, FMB_LEVEL_PLAIN, fmb_format("Not compared"),
+                    fmb_format(": %s and %s hold different cases, and count as one run.",
+                               old->label, new->label));
+    return true;
+  }
+  fmb_side sides[2] = {{0}};
+  fmb_side_add(&sides[0], old);
+  fmb_side_add(&sides[1], new);
+  fmb_comparison c = fmb_compare(&sides[0], &sides[1], page->criteria);
+  char *title = fmb_format("%s against %s", new->label, old->label);
+  write_comparison(page, &c, title, old->is_ours && new->is_ours, false);
+  free(title);
+  fmb_comparison_clear(&c);
+  for (int k = 0; k < 2; k++) fmb_side_clear(&sides[k]);
+  return true;
+}
+
+/* Whether the new point has at least a third of the old one's cases. */
+static bool are_alike(const fmb_comparison *c) {
+  int in_both = 0;
+  for (int k = 0; k < c->count; k++) in_both += c->at[k].is_in_both;
+  return 2 * in_both > fmb_comparison_count(c, FMB_MISSING);
+}
+
+void fmb_page_latest_changes(fmb_page *page, const fmb_history *history, const fmb_series *series) {
+  if (series->count < 2) return;
+  const fmb_point *new = &series->points[series->count - 1], *old = new - 1;
+  const bool is_advisory = series->count >= LONG_HISTORY || !fmb_series_is_active(history, series);
+  fmb_comparison c = fmb_compare(&old->side, &new->side, page->criteria);
+  char *machine = fmb_series_title(series);
+  char *title = fmb_format("%s against %s, on %s", new->label, old->label, machine);
+  if (are_alike(&c))
+    write_comparison(page, &c, title, series->origin == FMB_FIELDMARK, is_advisory);
+  else
+    fmb_page_remark(page, is_advisory ? FMB_LEVEL_PLAIN : FMB_LEVEL_OPEN,
+                    fmb_format("Not compared"),
+                    fmb_format(": %s. Most of the earlier cases did not run again.", title));
+  free(title);
+  free(machine);
+  fmb_comparison_clear(&c);
+}

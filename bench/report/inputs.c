@@ -1,0 +1,203 @@
+#include "report/inputs.h"
+
+#include "compare/points.h"
+
+#include <string.h>
+
+enum { MOST_SHOWN = 7, MOST_SHARDS = 1 << 20 };
+
+/* Whether two contexts agree in all these keys, which end with a NULL. */
+static bool agree_in(const json_t *a, const json_t *b, const char *const *keys) {
+  for (; *keys; keys++) {
+    const json_t *left = json_object_get(a, *keys), *right = json_object_get(b, *keys);
+    if ((left || right) && !json_equal(left, right)) return false;
+  }
+  return true;
+}
+#define AGREE_IN(a, b, ...) agree_in(a, b, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Returns the N of "I/N", or 0 if the file is no shard. */
+static int read_shard(const json_t *context, int *shard) {
+  char *end;
+  const long index = strtol(fmb_text_of(context, "shard"), &end, 10);
+  const long shards = *end == '/' ? strtol(end + 1, NULL, 10) : 0;
+  if (index < 1 || index > shards || shards > MOST_SHARDS) return 0;
+  *shard = (int)index;
+  return (int)shards;
+}
+
+static bool lacks_shard(const fmb_run *run, const fmb_input *input, int shards) {
+  if (run->shards != shards || run->count == shards || run->inputs->is_timed != input->is_timed ||
+      !AGREE_IN(run->inputs->context, input->context, "selection", "commit", "gpu"))
+    return false;
+  for (int k = 0; k < run->count; k++)
+    if (run->inputs[k].shard == input->shard) return false;
+  return true;
+}
+
+/* Of the runs that lack a shard, the one nearest to it in time; NULL if there is none. */
+static fmb_run *run_to_join(const fmb_inputs *inputs, const fmb_input *input, int shards) {
+  fmb_run *nearest = NULL;
+  for (fmb_run *run = inputs->runs; shards && run < inputs->runs + inputs->count; run++) {
+    if (!lacks_shard(run, input, shards)) continue;
+    if (!nearest ||
+        labs(run->inputs->time - input->time) < labs(nearest->inputs->time - input->time))
+      nearest = run;
+  }
+  return nearest;
+}
+
+static void add_file(fmb_inputs *inputs, int source, const fmb_stored *stored) {
+  char day[FMB_DAY_BYTES];
+  fmb_input input = {.source = source,
+                     .context = json_incref(stored->context),
+                     .time = fmb_run_time(fmb_text_of(stored->context, "date"), stored->path, day),
+                     .origin = stored->origin,
+                     .is_timed = stored->is_timed,
+                     .has_hardware = json_object_get(stored->root, "hardware") ||
+                                     json_object_get(stored->root, "soak")};
+  for (int k = 0; k < stored->count; k++) input.cases[stored->cases[k].verdict]++;
+  const int shards = stored->is_ours ? read_shard(stored->context, &input.shard) : 0;
+  fmb_run *run = run_to_join(inputs, &input, shards);
+  if (!run) run = FMB_GROW(inputs->runs, inputs->count);
+  run->shards = shards;
+  *FMB_GROW(run->inputs, run->count) = input;
+}
+
+fm_status fmb_inputs_read(fmb_inputs *inputs) {
+  fm_status status = FM_OK;
+  for (int k = 0; status == FM_OK && k < inputs->sources.count; k++) {
+    fmb_stored stored;
+    status = fmb_sources_read(&inputs->sources, k, &stored);
+    if (status == FM_OK && stored.root) add_file(inputs, k, &stored);
+    fmb_stored_clear(&stored);
+  }
+  return status;
+}
+
+/* Every shard times the ceiling's cases. The first stands for them all, unless another failed. */
+static void join_files(fmb_run *run) {
+  const fmb_stored *first = run->files;
+  fmb_stored *whole = &run->whole;
+  *whole = *first;
+  whole->cases = NULL;
+  whole->count = 0;
+  whole->label = run->count == 1 ? fmb_format("%s", first->label)
+                                 : fmb_format("%d shards, from %s on", run->count, first->label);
+  json_t *names = fmb_must(json_object());
+  for (const fmb_stored *file = first; file < first + run->count; file++)
+    for (const fmb_stored_case *c = file->cases; c < file->cases + file->count; c++) {
+      if (file > first && c->verdict == FMV_PASS && json_object_get(names, c->name)) continue;
+      json_object_set_new_nocheck(names, c->name, json_true());
+      *FMB_GROW(whole->cases, whole->count) = *c;
+    }
+  json_decref(names);
+}
+
+fm_status fmb_run_load(fmb_run *run, fmb_sources *sources) {
+  run->files = fmb_must(calloc((size_t)run->count, sizeof *run->files));
+  for (int k = 0; k < run->count; k++) {
+    const int source = run->inputs[k].source;
+    FM_TRY(fmb_sources_read(sources, source, &run->files[k]));
+    if (!run->files[k].root)
+      return FM_FAIL(FM_ERROR_IO, "%s changed while it was read", sources->at[source].path);
+  }
+  join_files(run);
+  return FM_OK;
+}
+
+void fmb_run_unload(fmb_run *run) {
+  for (int k = 0; run->files && k < run->count; k++) fmb_stored_clear(&run->files[k]);
+  free(run->files);
+  free(run->whole.cases);
+  free((char *)run->whole.label);
+  run->files = NULL;
+  run->whole = (fmb_stored){0};
+}
+
+static bool has_path(const fmb_inputs *inputs, const fmb_run *run, const char *path) {
+  for (int k = 0; k < run->count; k++)
+    if (inputs->sources.at[run->inputs[k].source].path == path) return true;
+  return false;
+}
+
+/* Whether it is a series' latest run, or its latest hardware evaluation. */
+static bool is_latest(const fmb_inputs *inputs, const fmb_run *run) {
+  for (int k = 0; k < inputs->history.count; k++) {
+    const char *const *latest = inputs->history.at[k].last_path;
+    if (has_path(inputs, run, latest[0]) || has_path(inputs, run, latest[1])) return true;
+  }
+  return false;
+}
+
+/* Whether it belongs to a series' latest point, and no run of its selection is shown yet. */
+static bool is_further_suite(const fmb_inputs *inputs, const fmb_run *run) {
+  const fmb_input *input = run->inputs;
+  bool is_recent = false;
+  for (const fmb_series *s = inputs->history.at; s < inputs->history.at + inputs->history.count;
+       s++) {
+    const fmb_point *last = &s->points[s->count - 1];
+    is_recent |= input->time >= last->time &&
+                 AGREE_IN(input->context, last->context, "commit", "host_name", "gpu");
+  }
+  for (const fmb_run *other = inputs->runs; is_recent && other < inputs->runs + inputs->count;
+       other++)
+    if (other->files &&
+        AGREE_IN(input->context, other->inputs->context, "selection", "commit", "host_name", "gpu"))
+      return false;
+  return is_recent;
+}
+
+/* A verification has little to show but its machine, which timings show too. */
+fm_status fmb_inputs_choose(fmb_inputs *inputs, bool by_model) {
+  FM_TRY(fmb_history_load(&inputs->sources, by_model, &inputs->history));
+  fmb_run *const end = inputs->runs + inputs->count;
+  int timed = 0;
+  for (const fmb_run *run = inputs->runs; run < end; run++) timed += run->inputs->is_timed;
+  for (fmb_run *run = inputs->runs; run < end; run++) {
+    const bool is_shown = run->inputs->is_timed ? timed <= MOST_SHOWN || is_latest(inputs, run)
+                                                : !timed && end - run <= MOST_SHOWN;
+    if (is_shown) FM_TRY(fmb_run_load(run, &inputs->sources));
+  }
+  for (fmb_run *run = inputs->runs; run < end; run++)
+    if (!run->files && run->inputs->is_timed && is_further_suite(inputs, run))
+      FM_TRY(fmb_run_load(run, &inputs->sources));
+  return FM_OK;
+}
+
+void fmb_inputs_clear(fmb_inputs *inputs) {
+  for (fmb_run *run = inputs->runs; run < inputs->runs + inputs->count; run++) {
+    fmb_run_unload(run);
+    for (int k = 0; k < run->count; k++) json_decref(run->inputs[k].context);
+    free(run->inputs);
+  }
+  free(inputs->runs);
+  fmb_history_clear(&inputs->history);
+  fmb_sources_clear(&inputs->sources);
+}
+
+/* Its names as a set, but for the ceiling's kernel, which every run has. */
+static json_t *own_names(const fmb_stored *stored) {
+  json_t *names = fmb_must(json_object());
+  for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++)
+    if (!fmb_name_is(c->name, "stream.copy/"))
+      json_object_set_new_nocheck(names, c->name, json_true());
+  return names;
+}
+
+/* Files that do not record their selections are told apart by their cases. */
+bool fmb_are_suites_of_one_run(const fmb_stored *a, const fmb_stored *b) {
+  if (!AGREE_IN(a->context, b->context, "commit", "gpu", "cpu")) return false;
+  const bool is_recorded =
+      json_object_get(a->context, "selection") && json_object_get(b->context, "selection");
+  if (is_recorded) return !AGREE_IN(a->context, b->context, "selection");
+  json_t *first = own_names(a), *second = own_names(b), *value;
+  const char *name;
+  size_t shared = 0;
+  json_object_foreach(first, name, value) shared += json_object_get(second, name) != NULL;
+  const bool are_apart =
+      2 * shared < json_object_size(first) && 2 * shared < json_object_size(second);
+  json_decref(first);
+  json_decref(second);
+  return are_apart;
+}
