@@ -157,7 +157,7 @@ static fm_status load_sides(fmb_series *series, fmb_sources *sources, const entr
                             int count) {
   fm_status status = FM_OK;
   for (const entry *e = entries; status == FM_OK && e < entries + count; e++) {
-    if (e->point < 0) continue;
+    if (e->point < series->count - 2) continue;
     fmb_stored run;
     status = fmb_sources_read(sources, e->source, &run);
     if (status == FM_OK && run.count) fmb_side_add(&series->points[e->point].side, &run);

@@ -101,17 +101,4 @@ typedef struct fmb_event {
 /* What happened to the cases that the criteria take in, case by case; to be freed. */
 fmb_event *fmb_series_events(const fmb_series *series, const fmb_criteria *criteria, int *count);
 
-typedef struct fmb_step {
-  const char *name;
-  int before, after; /* the last point at the old level, and the first at the new */
-  double seconds[2]; /* the levels */
-  int runs_after;
-} fmb_step;
-
-/* The steps of all cases past the threshold, a ratio, in the order of the cases; to be freed. */
-fmb_step *fmb_series_steps(const fmb_series *series, double threshold, int *count);
-
-/* What else changed at a step, such as the driver; NULL if nothing did. */
-const char *fmb_step_also(const fmb_series *series, const fmb_step *step);
-
 #endif
