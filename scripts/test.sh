@@ -25,6 +25,7 @@ fi
 set_up "${browser[@]}" 'gnuplot-nox: command -v gnuplot' 'libcmocka-dev: has_header cmocka.h' \
   'python3-numpy: python3 -c "import numpy" || /usr/bin/python3 -c "import numpy"' \
   'python3-scipy: python3 -c "import scipy" || /usr/bin/python3 -c "import scipy"' \
+  'python3-yaml: /usr/bin/python3 -c "import yaml"' 'git: command -v git' \
   'libbenchmark-tools: test -f /usr/share/benchmark/compare.py'
 configure "$dir" -DFIELDMARK_TESTS=ON "${options[@]}" "$@"
 build "$dir"
