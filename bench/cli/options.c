@@ -122,7 +122,7 @@ static const struct option_info {
     {"thresholds", "FILE", JUDGES | HISTORY | REPORT, TEXT, AT(thresholds),
      .help = "takes thresholds for single cases, and waivers, from this file", .stays = true},
     {"metric", "NAME", COMPARE | HISTORY | REPORT, TEXT, AT(metric),
-     .help = "judges by real_time (the default), cpu_time or a counter"},
+     .help = "judges by real_time (the default), cpu_time, or COUNTER[:higher|:lower]"},
     {"check", NULL, HISTORY, FLAG, AT(check), .help = "exits 1 if the latest run is worse"},
     {"by-model", NULL, HISTORY | REPORT, FLAG, AT(by_model),
      .help = "takes machines of one model as one"},

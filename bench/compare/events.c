@@ -40,7 +40,7 @@ static bool is_occasional(const fmb_track *track, int k) {
 }
 
 /* Adds an event if the case ran at reading k, and should have run at the next point but did not. */
-static bool goes_missing(fmb_search *search, const fmb_track *track, int k) {
+static bool goes_missing(fmb_search *search, const fmb_track *track, int k, const char *waiver) {
   const fmb_reading *last = &track->at[k],
                     absent = {.point = last->point + 1, .context = last->context};
   const bool is_listed = k + 1 < track->count && last[1].point == absent.point;
@@ -48,11 +48,12 @@ static bool goes_missing(fmb_search *search, const fmb_track *track, int k) {
   if (is_listed ? last[1].verdict != FMV_SKIP : is_occasional(track, k)) return false;
   fmb_event *event =
       fmb_search_add(search, FMB_WENT_MISSING, track, last, is_listed ? last + 1 : &absent);
+  event->waiver = waiver;
   event->is_current = absent.point == search->series->count - 1;
   return true;
 }
 
-static void search_verdicts(fmb_search *search, const fmb_track *track) {
+static void search_verdicts(fmb_search *search, const fmb_track *track, fmb_rule rule) {
   const fmb_reading *last = NULL; /* that was no skip */
   int failure = -1;               /* the event with which it began to fail, while it does */
   bool is_missing = false;
@@ -68,7 +69,7 @@ static void search_verdicts(fmb_search *search, const fmb_track *track) {
     } else if (is_missing) {
       fmb_search_add(search, FMB_CAME_BACK, track, last, reading);
     }
-    is_missing = goes_missing(search, track, k);
+    is_missing = goes_missing(search, track, k, rule.waiver);
     last = reading;
   }
   if (failure >= 0 && last)
@@ -82,7 +83,7 @@ fmb_event *fmb_series_events(const fmb_series *series, const fmb_criteria *crite
   for (const fmb_track *t = series->tracks; t < series->tracks + series->track_count; t++) {
     if (!fmb_criteria_include(criteria, t->name)) continue;
     const fmb_rule rule = fmb_criteria_rule(criteria, t->name);
-    search_verdicts(&search, t);
+    search_verdicts(&search, t, rule);
     if (series->is_timed) fmb_search_changes(&search, t, rule);
   }
   *count = search.count;

@@ -70,6 +70,11 @@ static void drop_needless_programs(entry *entries, int count) {
   }
 }
 
+fmb_naming fmb_series_naming(const fmb_series *series) {
+  if (series->origin != FMB_FIELDMARK) return (fmb_naming){0};
+  return FMB_NAMING_OF(series->tracks, series->track_count, name);
+}
+
 const fmb_track *fmb_series_track(const fmb_series *series, const char *name) {
   const json_t *position = json_object_get(series->positions, name);
   return position ? &series->tracks[json_integer_value(position)] : NULL;

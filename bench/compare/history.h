@@ -64,6 +64,10 @@ typedef struct fmb_history {
 fm_status fmb_history_load(fmb_sources *sources, bool by_model, fmb_history *history);
 void fmb_history_clear(fmb_history *history);
 
+/* Names are shortened among all of a series' cases, so that one which is shown alone still says
+ * which of its kernel's cases it is. */
+fmb_naming fmb_series_naming(const fmb_series *series);
+
 /* NULL if it has none. */
 const fmb_track *fmb_series_track(const fmb_series *series, const char *name);
 

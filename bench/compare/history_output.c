@@ -102,22 +102,12 @@ static void print_heading(const fmb_chronicle *c) {
                     : ", without dates, in the order of their files");
 }
 
-/* Events come case by case. Names are shortened among all of the series', so that one which stands
- * alone still says which of its kernel's cases it is. */
 void fmb_chronicle_print(const fmb_chronicle *c) {
-  const fmb_series *series = c->series;
-  const char **names = fmb_must(calloc((size_t)series->track_count, sizeof *names));
-  for (int k = 0; k < series->track_count; k++) names[k] = series->tracks[k].name;
-  fmb_texts shortened = {0};
-  if (c->count && series->origin == FMB_FIELDMARK)
-    fmb_names_shorten(names, series->track_count, &shortened);
+  fmb_naming naming = fmb_series_naming(c->series);
   print_heading(c);
-  for (const fmb_event *e = c->events; e < c->events + c->count; e++) {
-    const ptrdiff_t track = fmb_series_track(series, e->name) - series->tracks;
-    print_event(c, e, shortened.count ? shortened.at[track] : e->name);
-  }
-  fmb_texts_clear(&shortened);
-  free(names);
+  for (const fmb_event *e = c->events; e < c->events + c->count; e++)
+    print_event(c, e, fmb_naming_short(&naming, e->name));
+  fmb_naming_clear(&naming);
 }
 
 static void set_text(json_t *object, const char *key, const char *text) {

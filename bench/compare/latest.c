@@ -68,18 +68,18 @@ static void note_cases(fmb_latest *latest, const fmb_series *series, const char 
                        const char *what, fmb_texts *names) {
   if (!names->count) return;
   const int named = names->count < MOST_NAMED ? names->count : MOST_NAMED;
-  fmb_texts shown = {0};
-  if (series->origin == FMB_FIELDMARK) fmb_names_shorten(names->at, named, &shown);
+  fmb_naming naming = fmb_series_naming(series);
   char *list = fmb_format("%s", "");
   for (int k = 0; k < named; k++) {
-    char *longer = fmb_format("%s%s%s", list, k ? "; " : "", (shown.count ? &shown : names)->at[k]);
+    char *longer =
+        fmb_format("%s%s%s", list, k ? "; " : "", fmb_naming_short(&naming, names->at[k]));
     free(list);
     list = longer;
   }
   fmb_texts_add(&latest->notes, "%s: %d case(s) %s: %s%s.", title, names->count, what, list,
                 named < names->count ? "; and more" : "");
   free(list);
-  fmb_texts_clear(&shown);
+  fmb_naming_clear(&naming);
   fmb_texts_clear(names);
 }
 

@@ -175,8 +175,7 @@ void fmb_page_history(fmb_page *page, const fmb_history *history, const fmb_seri
   if (s.count) qsort_r(s.events, (size_t)s.count, sizeof *s.events, worst_first, &s);
   state_doubts(page, history, &s);
   if (!s.count && !series->is_timed) return;
-  if (series->origin == FMB_FIELDMARK)
-    s.naming = FMB_NAMING_OF(series->tracks, series->track_count, name);
+  s.naming = fmb_series_naming(series);
   const fmb_track *tracks[FMB_MOST_CURVES];
   const int curves = choose_tracks(&s, tracks);
   char *machine = fmb_series_title(series);

@@ -48,7 +48,4 @@ const char *fmb_naming_label(const fmb_naming *naming, const char *name);
 /* For a terminal: the lead and the shared parts, wrapped; nothing if there are none. */
 void fmb_naming_print_shared(const fmb_naming *naming, const char *lead, FILE *out);
 
-/* Adds the short name of each, in their order. The names must be fieldmark's own. */
-void fmb_names_shorten(const char *const *names, int count, fmb_texts *shortened);
-
 #endif

@@ -188,10 +188,3 @@ void fmb_naming_print_shared(const fmb_naming *naming, const char *lead, FILE *o
   fputc('\n', out);
   free(words);
 }
-
-void fmb_names_shorten(const char *const *names, int count, fmb_texts *shortened) {
-  fmb_naming naming = fmb_naming_of(names, count);
-  for (int k = 0; k < count; k++)
-    fmb_texts_add(shortened, "%s", fmb_naming_short(&naming, names[k]));
-  fmb_naming_clear(&naming);
-}

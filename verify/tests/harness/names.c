@@ -9,13 +9,13 @@
 
 /* Takes each name and its short one in turn, up to a NULL. */
 static void check_shortened(const char *const *pairs) {
-  fmb_texts names = {0}, shortened = {0};
+  fmb_texts names = {0};
   for (const char *const *name = pairs; *name; name += 2) fmb_texts_add(&names, "%s", *name);
-  fmb_names_shorten(names.at, names.count, &shortened);
-  assert_int_equal(shortened.count, names.count);
-  for (int k = 0; k < names.count; k++) assert_string_equal(shortened.at[k], pairs[2 * k + 1]);
+  fmb_naming naming = fmb_naming_of(names.at, names.count);
+  for (int k = 0; k < names.count; k++)
+    assert_string_equal(fmb_naming_short(&naming, names.at[k]), pairs[2 * k + 1]);
   fmb_texts_clear(&names);
-  fmb_texts_clear(&shortened);
+  fmb_naming_clear(&naming);
 }
 #define SHORTENED(...) check_shortened((const char *const[]){__VA_ARGS__, NULL})
 
@@ -67,12 +67,12 @@ TEST(a_caption_has_what_the_labels_lack) {
 
 TEST(the_largest_selection_is_shortened) {
   enum { COUNT = 200000 };
-  fmb_texts names = {0}, shortened = {0};
+  fmb_texts names = {0};
   for (int k = 0; k < COUNT; k++) fmb_texts_add(&names, "k%d/type:f32/n:%d", k % 1000, k);
-  fmb_names_shorten(names.at, COUNT, &shortened);
-  assert_string_equal(shortened.at[COUNT - 1], "k999 n=199999");
+  fmb_naming naming = fmb_naming_of(names.at, COUNT);
+  assert_string_equal(fmb_naming_short(&naming, names.at[COUNT - 1]), "k999 n=199999");
   fmb_texts_clear(&names);
-  fmb_texts_clear(&shortened);
+  fmb_naming_clear(&naming);
 }
 
 GROUP(names, CASE(only_the_axes_that_differ_within_a_kernel_are_shown),

@@ -10,8 +10,13 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-import yaml
 from support import BIN, ProgramTest, slow
+
+try:
+    import yaml
+except ImportError:
+    print("Skipped: it needs PyYAML")
+    raise SystemExit(77) from None
 
 DOCS = Path(__file__).parents[3] / "docs"
 GITHUB, GITLAB = map(yaml.safe_load, re.findall(r"^```yaml\n(.*?)^```",

@@ -203,6 +203,9 @@ class Nights(ProgramTest):
         self.check(1, "--thresholds", "rules")
         self.store({"tight": [10] * 6, "loose": [10] * 6, "known": [10] * 5 + [FAILED]})
         self.check(1, "--thresholds", "rules")
+        self.store({"tight": [10] * 6, "loose": [10] * 6, "known": [10] * 5 + [SKIPPED]})
+        self.check(1)
+        self.assertRegex(self.check(0, "--thresholds", "rules"), "went missing.*waived")
 
     def test_names_are_short_for_people_and_whole_in_json(self):
         names = [f"k/backend:host/type:f64/n:{n}" for n in (1 << 20, 1 << 30)]
