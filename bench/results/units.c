@@ -13,9 +13,9 @@ fmb_quantity fmb_time_text(double seconds) {
   }
   fmb_quantity quantity;
   snprintf(quantity.text, sizeof quantity.text, "%.*f %s",
-           seconds < 10    ? 3
-           : seconds < 100 ? 2
-                           : 1,
+           seconds < 9.9995   ? 3
+           : seconds < 99.995 ? 2
+                              : 1,
            seconds, units[unit]);
   return quantity;
 }
@@ -26,9 +26,9 @@ fmb_quantity fmb_change_text(double change) {
   const bool rounds_to_zero = fabs(change) < 0.0005;
   const char *word = is_slower ? "slower" : "faster";
   fmb_quantity quantity;
-  if (factor < 2)
+  if (factor < 1.9995)
     snprintf(quantity.text, sizeof quantity.text, "%+.1f%%", rounds_to_zero ? 0 : 100 * change);
-  else if (factor < 1e9)
+  else if (factor < 1e6)
     snprintf(quantity.text, sizeof quantity.text, "%.*f× %s", factor < 9.95, factor, word);
   else
     snprintf(quantity.text, sizeof quantity.text, "far %s", word);
