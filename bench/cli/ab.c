@@ -186,7 +186,8 @@ static fm_status hold_in(fmb_session *session, const char *folder) {
   fm_status status = hold(&c);
   const fm_status kept = status == FM_OK && out ? fmb_ab_folder_keep(folder, out) : FM_OK;
   if (kept == FM_OK) fmb_scratch_remove(folder);
-  if (status == FM_OK) status = fmb_verdict_give(session, &c.comparison);
+  status = status == FM_OK ? fmb_verdict_give(session, &c.comparison)
+                           : fmb_verdict_withhold(session, status);
   clear_sides(&c);
   for (int side = 0; side < 2; side++) fmb_stored_clear(&c.checked[side]);
   fmb_sequential_clear(&c.test);

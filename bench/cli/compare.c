@@ -1,23 +1,8 @@
 #include "cli/verdict.h"
 
 #include "cli/outputs.h"
-#include "results/file.h"
 
 #include <string.h>
-
-fm_status fmb_verdict_give(fmb_session *session, fmb_comparison *comparison) {
-  const fmb_options *options = &session->options;
-  fmb_comparison_sort(comparison);
-  session->has_finding |= fmb_comparison_exit_code(comparison) == FM_EXIT_FINDING;
-  session->is_undecided = fmb_comparison_exit_code(comparison) == FM_EXIT_UNDECIDED;
-  (options->json ? fmb_write_comparison_json : fmb_write_comparison_table)(stdout, comparison);
-  FM_TRY(fmb_file_write(options->markdown, fmb_write_comparison_markdown, comparison));
-  FM_TRY(fmb_file_write(options->junit, fmb_write_comparison_junit, comparison));
-  fflush(stdout);
-  FM_REQUIRE(session->has_finding || fmb_comparison_exit_code(comparison) != FM_EXIT_USAGE,
-             "nothing could be compared: no case has a right result on both sides");
-  return FM_OK;
-}
 
 /* A pattern or a value that fits no case is a slip, and would leave cases unjudged in silence. */
 static fm_status check_patterns(const fmb_comparison *comparison) {
@@ -53,14 +38,18 @@ static fm_status read_filter(const fmb_options *options, fmb_criteria *criteria)
 static fm_status compare_sides(fmb_session *session, const fmb_side *old, const fmb_side *new) {
   const char *const *paths = session->options.operands.at;
   const bool shares_a_kind = (old->runs && new->runs) || (old->checks.count && new->checks.count);
-  FM_REQUIRE(shares_a_kind, "%s holds timings and %s holds verifications; give two of one kind",
-             paths[old->runs ? 0 : 1], paths[old->runs ? 1 : 0]);
+  if (!shares_a_kind) {
+    fm_error_set("%s holds timings and %s holds verifications; give two of one kind",
+                 paths[old->runs ? 0 : 1], paths[old->runs ? 1 : 0]);
+    return fmb_verdict_withhold(session, FM_ERROR_ARGUMENT);
+  }
   fmb_comparison comparison = fmb_compare(old, new, &session->criteria);
   const fmb_line *settings = &session->criteria.settings;
   fm_status status = check_patterns(&comparison);
   for (int k = 0; status == FM_OK && k < settings->setting_count; k++)
     status = check_values(&comparison, &settings->settings[k]);
-  if (status == FM_OK) status = fmb_verdict_give(session, &comparison);
+  status = status == FM_OK ? fmb_verdict_give(session, &comparison)
+                           : fmb_verdict_withhold(session, status);
   fmb_comparison_clear(&comparison);
   return status;
 }
@@ -75,7 +64,8 @@ fm_status fmb_compare_files(fmb_session *session) {
   fm_status status = FM_OK;
   for (int k = 0; status == FM_OK && k < 2; k++)
     status = fmb_side_load(&sides[k], options->operands.at[k], &session->criteria.metric);
-  if (status == FM_OK) status = compare_sides(session, &sides[0], &sides[1]);
+  status = status == FM_OK ? compare_sides(session, &sides[0], &sides[1])
+                           : fmb_verdict_withhold(session, status);
   for (int k = 0; k < 2; k++) fmb_side_clear(&sides[k]);
   return status;
 }

@@ -9,4 +9,8 @@
  * compared. */
 fm_status fmb_verdict_give(fmb_session *session, fmb_comparison *comparison);
 
+/* Stores this thread's error in place of the verdicts, so that no earlier ones stand for them. The
+ * outputs must have been checked. It returns `status`, and keeps the message. */
+fm_status fmb_verdict_withhold(const fmb_session *session, fm_status status);
+
 #endif

@@ -33,6 +33,7 @@ static fmb_risks risks_of(const fmb_side *old, const fmb_side *new, const fmb_pa
 
 /* A measurement does not differ from itself, however noisy it is. */
 static void judge_as_itself(fmb_judged *judged) {
+  judged->is_one_measurement = true;
   judged->ruling = FMB_SAME;
   judged->test = (fmb_test){0};
   fmb_judged_note(judged, NULL);
@@ -49,7 +50,6 @@ static fmb_risks add_timings(fmb_comparison *c, const fmb_side *old, const fmb_s
   int count;
   fmb_pair *pairs = fmb_pair_timings(old, new, c->criteria, &count);
   const fmb_risks risks = risks_of(old, new, pairs, count);
-  const bool are_one = fmb_sides_are_one(old, new) && !c->is_interleaved;
   json_t *old_gaps = fmb_coverage_gaps(&old->coverage),
          *new_gaps = fmb_coverage_gaps(&new->coverage);
   for (const fmb_pair *pair = pairs; pair < pairs + count; pair++) {
@@ -63,7 +63,7 @@ static fmb_risks add_timings(fmb_comparison *c, const fmb_side *old, const fmb_s
         was && json_object_get(new_gaps, pair->name) && !json_object_get(old_gaps, was->name);
     fmb_judged *judged = add_case(c, pair->name);
     fmb_judge_timings(judged, was, is, lacks_a_run, risks);
-    if (are_one && fmb_judged_is_timed(judged)) judge_as_itself(judged);
+    if (fmb_judged_is_timed(judged) && fmb_timings_are_one(was, is)) judge_as_itself(judged);
   }
   json_decref(old_gaps);
   json_decref(new_gaps);
@@ -152,12 +152,15 @@ int fmb_comparison_count(const fmb_comparison *comparison, fmb_ruling ruling) {
 }
 
 /* Sides that have no name in common are not two runs of the same cases, so nothing is missing from
- * one of them either. */
+ * one of them either, unless it was asked for. A waiver lets a case in whose baseline is wrong. */
 static bool has_compared(const fmb_comparison *comparison) {
+  const fmb_criteria *criteria = comparison->criteria;
+  const bool is_asked_for = criteria->patterns.count || criteria->settings.setting_count;
   for (int k = 0; k < comparison->count; k++) {
     const fmb_judged *j = &comparison->at[k];
-    if (j->passes_in_both || j->ruling == FMB_FAILED || (j->ruling == FMB_MISSING && j->is_in_both))
-      return true;
+    if (j->passes_in_both || j->ruling == FMB_FAILED) return true;
+    if (j->ruling == FMB_MISSING && (j->is_in_both || is_asked_for)) return true;
+    if (j->ruling == FMB_NEW && j->is_in_both && j->rule.waiver) return true;
   }
   return false;
 }

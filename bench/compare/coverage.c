@@ -71,11 +71,25 @@ json_t *fmb_coverage_gaps(const fmb_coverage *coverage) {
   return gaps;
 }
 
+static size_t parts_of(const char *key) {
+  return strtoul(strrchr(key, '/') + 1, NULL, 10);
+}
+
+const char *fmb_coverage_lone_shard(const fmb_coverage *coverage) {
+  const char *key;
+  json_t *seen;
+  json_object_foreach(coverage->shards, key, seen) {
+    if (json_object_size(seen) == 1 && parts_of(key) > 1)
+      return json_object_iter_key(json_object_iter(seen));
+  }
+  return NULL;
+}
+
 char *fmb_coverage_lacking_shards(const fmb_coverage *coverage) {
   const char *key;
   json_t *seen;
   json_object_foreach(coverage->shards, key, seen) {
-    const size_t parts = strtoul(strrchr(key, '/') + 1, NULL, 10), count = json_object_size(seen);
+    const size_t parts = parts_of(key), count = json_object_size(seen);
     if (count > 1 && count < parts) return fmb_format("%zu of %zu shards", count, parts);
   }
   return NULL;

@@ -22,4 +22,7 @@ json_t *fmb_coverage_gaps(const fmb_coverage *coverage);
  * NULL, since one shard alone is compared on purpose. */
 char *fmb_coverage_lacking_shards(const fmb_coverage *coverage);
 
+/* "2/4" if that is the only shard of a selection that has several; otherwise NULL. */
+const char *fmb_coverage_lone_shard(const fmb_coverage *coverage);
+
 #endif

@@ -16,9 +16,19 @@ static char *in_lower_case(const char *text) {
   return lower;
 }
 
+static bool is_in_range(const char *range, const char *stored) {
+  static const fm_axis counts = {.name = "count", .kind = FM_AXIS_COUNT};
+  fmk_values values;
+  if (fmk_values_parse(&counts, range, &values) != FM_OK) return false;
+  for (int k = 0; k < values.count; k++)
+    if (strcmp(values.at[k], stored) == 0) return true;
+  return false;
+}
+
 /* Counts and shapes may be spelled as on the command line, so that 1Ki fits 1024. */
 static bool is_same_value(const char *typed, const char *stored) {
   if (strcasecmp(typed, stored) == 0 || strcasecmp(typed, "all") == 0) return true;
+  if (strstr(typed, "..")) return is_in_range(typed, stored);
   char *lower = in_lower_case(typed);
   fm_list lists[2];
   int64_t counts[2];

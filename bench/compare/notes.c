@@ -29,12 +29,13 @@ static void doubt(fmb_comparison *c, const char *cause) {
 
 static bool has_case_without_baseline(const fmb_comparison *c) {
   for (int k = 0; k < c->count; k++)
-    if (c->at[k].ruling == FMB_NEW && !c->at[k].is_in_both) return true;
+    if (c->at[k].ruling == FMB_NEW && !c->at[k].is_in_both && !c->at[k].rule.waiver) return true;
   return false;
 }
 
 static void note_doubts(fmb_comparison *c, const fmb_side *old, const fmb_side *new) {
-  if (new->has_lost_run) doubt(c, "A new run is damaged and may have held a failure");
+  if (new->has_lost_run)
+    doubt(c, "A new run is damaged or was cut short, and may have held a failure");
   char *old_shards = fmb_coverage_lacking_shards(&old->coverage);
   char *new_shards = fmb_coverage_lacking_shards(&new->coverage);
   if (new_shards) {
@@ -85,6 +86,9 @@ void fmb_note_on_sides(fmb_comparison *comparison, const fmb_side *old, const fm
   note_files(comparison, new, old, "new");
   note_doubts(comparison, old, new);
   note_idle_lines(comparison);
+  const char *shard = fmb_coverage_lone_shard(&new->coverage);
+  if (shard)
+    fmb_texts_add(&comparison->notes, "The new side is only shard %s of its selection.", shard);
   if (metric->is_more_better)
     fmb_texts_add(&comparison->notes,
                   "More %s is better, so a change is that of its inverse, and + is worse.",
@@ -111,9 +115,16 @@ void fmb_note_on_stored_runs(fmb_comparison *comparison, const fmb_side *old, co
   for (fmb_judged *j = comparison->at; j && j < comparison->at + comparison->count; j++)
     if (j->ruling == FMB_INCONCLUSIVE && fmb_judged_is_timed(j))
       fmb_judged_note(j, advice_on_runs(comparison->origin, fmb_runs_needed(j, risks)));
-  if (fmb_sides_are_one(old, new))
-    fmb_texts_add(&comparison->notes, "Both sides hold the same measurements.");
-  else if (!has_repeated_runs(old) && !has_repeated_runs(new))
+  int timed = 0, shared = 0;
+  for (int k = 0; k < comparison->count; k++) {
+    timed += fmb_judged_is_timed(&comparison->at[k]);
+    shared += comparison->at[k].is_one_measurement;
+  }
+  if (shared)
+    fmb_texts_add(&comparison->notes, "Both sides hold the same measurements of %d case(s).",
+                  shared);
+  if (shared == timed) return;
+  if (!has_repeated_runs(old) && !has_repeated_runs(new))
     fmb_texts_add(&comparison->notes,
                   "Each side is one process, whose repetitions vary less than processes do. %s",
                   for_a_gate[comparison->origin]);

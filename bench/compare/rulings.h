@@ -33,10 +33,11 @@ typedef struct fmb_judged {
   char *name, *note;
   fmb_rule rule;
   fmb_ruling ruling;
-  bool is_verification; /* or else it is a timing */
-  bool is_in_both;      /* whether both sides have its name, even without a result */
-  bool passes_in_both;  /* whether both sides have a right result of it */
-  double seconds[2];    /* old and new, as costs; 0 where there is no right result */
+  bool is_verification;    /* or else it is a timing */
+  bool is_in_both;         /* whether both sides have its name, even without a result */
+  bool passes_in_both;     /* whether both sides have a right result of it */
+  bool is_one_measurement; /* whether both sides have the very same times for it */
+  double seconds[2];       /* old and new, as costs; 0 where there is no right result */
   int observations[2];
   fmb_test test;   /* if both have a time */
   double relative; /* the change once each time is scaled by its side's ceiling, or NaN */

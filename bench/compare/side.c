@@ -58,6 +58,7 @@ static void add_case(fmb_side *side, const fmb_stored *run, const fmb_stored_cas
     *FMB_GROW(timing->medians, count) = c->seconds;
     fmb_sample_add(&timing->runs, c->seconds);
     timing->repetitions = c->repetitions;
+    snprintf(timing->date, sizeof timing->date, "%s", fmb_text_of(run->context, "date"));
     if (c->ceiling > 0) fmb_sample_add(&timing->ceiling, c->ceiling);
   } else if (timing->verdict != FMV_FAIL) {
     timing->verdict = c->verdict;
@@ -139,20 +140,12 @@ fm_status fmb_side_load(fmb_side *side, const char *path, const fmb_metric *metr
   return status;
 }
 
-static bool is_same_timing(const fmb_timing *a, const fmb_timing *b) {
-  if (!b || a->runs.count != b->runs.count) return false;
+bool fmb_timings_are_one(const fmb_timing *a, const fmb_timing *b) {
+  if (a->runs.count != b->runs.count || strcmp(a->date, b->date) != 0) return false;
   for (int k = 0; k < a->runs.count; k++)
     if (a->medians[k] != b->medians[k]) return false;
   return a->repetitions.mean == b->repetitions.mean &&
          a->repetitions.squares == b->repetitions.squares;
-}
-
-bool fmb_sides_are_one(const fmb_side *a, const fmb_side *b) {
-  const bool has_same_context = a->context == b->context || json_equal(a->context, b->context);
-  bool are_one = has_same_context && a->count == b->count;
-  for (int k = 0; are_one && k < a->count; k++)
-    are_one = is_same_timing(&a->cases[k], fmb_side_find(b, a->cases[k].name));
-  return are_one;
 }
 
 void fmb_side_clear(fmb_side *side) {

@@ -15,6 +15,7 @@ typedef struct fmb_timing {
   fmb_sample repetitions; /* of the last run */
   fmb_sample ceiling;
   double useful_bytes; /* in its first run that passed */
+  char date[32];       /* of its last run that passed */
   char *program;       /* that it is from, if that is another project's */
 } fmb_timing;
 
@@ -41,8 +42,8 @@ void fmb_side_clear(fmb_side *side);
  * benchmarks. */
 fm_status fmb_side_load(fmb_side *side, const char *path, const fmb_metric *metric);
 
-/* Whether both hold the same timings, as a file and its copy do. */
-bool fmb_sides_are_one(const fmb_side *a, const fmb_side *b);
+/* Whether both are the same measurements, as in a file and its copy. */
+bool fmb_timings_are_one(const fmb_timing *a, const fmb_timing *b);
 
 /* NULL if it has none. */
 const fmb_timing *fmb_side_find(const fmb_side *side, const char *name);

@@ -12,6 +12,9 @@
 /* A comment on a pull request has limited room. */
 enum { MOST_MARKDOWN_ROWS = 100 };
 
+/* An interval whose ends are further apart than this factor says nothing. */
+enum { WIDEST_INTERVAL = 100 };
+
 const char *const fmb_cell_names[FMB_CELLS] = {"old", "new", "change", "interval", "by ceiling"};
 
 static bool has_timings(const fmb_comparison *comparison) {
@@ -47,7 +50,10 @@ fmb_cells fmb_judged_cells(const fmb_comparison *comparison, const fmb_judged *j
                fmb_metric_text(&comparison->criteria->metric, judged->seconds[k]).text);
   if (!fmb_judged_is_timed(judged)) return cells;
   snprintf(cells.at[FMB_CHANGE], room, "%s", fmb_change_text(judged->test.change).text);
-  if (judged->test.has_interval)
+  const bool is_wide = 1 + judged->test.high > WIDEST_INTERVAL * (1 + judged->test.low);
+  if (judged->test.has_interval && is_wide)
+    snprintf(cells.at[FMB_INTERVAL], room, "very wide");
+  else if (judged->test.has_interval)
     snprintf(cells.at[FMB_INTERVAL], room, "%.21s to %.21s", fmb_change_text(judged->test.low).text,
              fmb_change_text(judged->test.high).text);
   if (!isnan(judged->relative))
@@ -107,7 +113,8 @@ static char *note_of(const table *t, const fmb_judged *j) {
     fmb_texts_add(&parts, "threshold %g%%", 100 * j->rule.threshold);
   if (j->note) fmb_texts_add(&parts, "%s", j->note);
   if (j->rule.waiver && j->ruling > FMB_WAIVED)
-    fmb_texts_add(&parts, "passes without its waiver: %s", j->rule.waiver);
+    fmb_texts_add(&parts, "%s: %s", j->ruling == FMB_NEW ? "waived" : "passes without its waiver",
+                  j->rule.waiver);
   char *note;
   size_t length;
   FILE *out = fmb_must(open_memstream(&note, &length));

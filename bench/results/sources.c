@@ -2,6 +2,7 @@
 
 #include "describe/values.h"
 #include "results/file.h"
+#include "results/runs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -33,6 +34,20 @@ static bool is_result_name(const char *path) {
   return is_alone;
 }
 
+/* The runs beside a draft are not the latest that were asked for. */
+static void add_draft(fmb_sources *sources, const char *folder) {
+  char *draft = fmb_runs_draft(folder);
+  if (fmb_is_folder(draft)) {
+    add(sources, draft, true);
+    fm_error_set(
+        "%s holds runs that were cut short, or are still being made, to replace those beside it",
+        draft);
+    fmb_sources_reject(sources, sources->count - 1);
+    sources->at[sources->count - 1].may_be_lost_run = sources->has_damaged = true;
+  }
+  free(draft);
+}
+
 static fm_status find_in(fmb_sources *sources, const char *folder, int depth) {
   struct dirent **entries;
   if (depth > MOST_DEPTH)
@@ -51,6 +66,7 @@ static fm_status find_in(fmb_sources *sources, const char *folder, int depth) {
     free(path);
   }
   free(entries);
+  add_draft(sources, folder);
   return FM_OK;
 }
 

@@ -100,7 +100,10 @@ class Ab(ProgramTest):
                         "--max-runs", 2, "--launcher", "mpirun -np 1", code=1).stdout
         self.assertRegex(out, r"failed.*n=9 \[out.y\[1\]")
         self.assertEqual([path.name for path in self.dir.iterdir()], ["bad"])
-        self.assertIn("cannot start ./none", self.call("ab", "./none", good, code=2).stderr)
+        self.save("v.md", "an earlier all-clear")
+        done = self.call("ab", "./none", good, "--markdown", "v.md", code=2)
+        self.assertIn("cannot start ./none", done.stderr)
+        self.assertRegex((self.dir / "v.md").read_text(), r"^### fieldmark: no verdict\s+./none")
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ class Compare(CompareTest):
     def test_a_noisy_file_is_the_same_as_itself_and_as_its_copy(self):
         noisy = result({"k": [70, 160, 100, 130, 90]}, date="2026-01-01")
         self.assertEqual(self.judge(noisy, noisy, code=0), {"k": "same"})
-        self.assertIn("Both sides hold the same measurements.", self.all["notes"])
+        self.assertIn("Both sides hold the same measurements of 1 case(s).", self.all["notes"])
         later = result({"k": [70, 160, 100, 130, 90]}, date="2026-01-02")
         self.assertEqual(self.judge(noisy, later, code=4), {"k": "inconclusive"})
 

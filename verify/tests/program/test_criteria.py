@@ -22,6 +22,8 @@ class Criteria(CompareTest):
         self.assertEqual(self.judge(full, short, "B.*", code=0), {OTHER: "same"})
         self.assertEqual(set(self.judge(full, short, "--set", "n=1Ki", code=0)), {SMALL, OTHER})
         self.assertEqual(self.judge(full, short, "a.copy", code=1)[LARGE], "missing")
+        self.assertEqual(self.judge(full, short, "a.*", "--set", "n=2Ki..1Gi", code=1),
+                         {LARGE: "missing"})
 
     def test_a_pattern_or_a_value_that_fits_nothing_is_refused(self):
         self.save("r.json", result(dict.fromkeys(ALL, STEADY)))
@@ -56,6 +58,12 @@ class Criteria(CompareTest):
     def test_no_waiver_covers_a_wrong_result(self):
         new = {SMALL: FAILED, LARGE: STEADY, OTHER: STEADY}
         self.assertEqual(self.with_rules("* waive=all", new, code=1)[SMALL], "failed")
+
+    def test_a_waiver_lets_the_fix_of_a_wrong_baseline_pass(self):
+        self.judge(result({"k": FAILED}), result({"k": STEADY}), code=2)
+        self.assertIn("waive it", self.call("compare", "old.json", "new.json", code=2).stderr)
+        self.save("limits", 'k waive="the fix"')
+        self.verdicts("old.json", "new.json", "--thresholds", "limits", code=0)
 
     def test_a_bad_line_is_named(self):
         self.save("r.json", result({"k": STEADY}))

@@ -43,6 +43,7 @@ class Folders(CompareTest):
                           result({name: STEADY}, selection="1f", shard=f"{k + 1}/3", date=side))
         self.verdicts("old", "new", code=0)
         self.verdicts("old/1.json", "new/1.json", code=0)
+        self.assertIn("only shard 2/3", " ".join(self.all["notes"]))
         (self.dir / "old/2.json").unlink()
         self.assertEqual(self.verdicts("old", "new", code=4)["c"], "new")
         self.assertEqual(self.verdicts("new", "old", code=1)["c"], "missing")
@@ -60,6 +61,13 @@ class Folders(CompareTest):
         self.save("limits", '* waive="no verdict here rests on a real time"')
         self.verdicts("whole.json", "shards", "--thresholds", "limits", code=0)
         self.assertEqual([case["new_observations"] for case in self.all["cases"]], [1] * 6)
+
+    def test_runs_that_were_cut_short_leave_the_earlier_ones_in_doubt(self):
+        for side in ("old", "new"):
+            self.save(f"{side}/run-001.json", result({"k": STEADY}))
+        self.save("new/.new-runs/run-001.json", result({"k": scaled(2)}))
+        self.assertEqual(self.verdicts("old", "new", code=4), {"k": "same"})
+        self.assertIn("new/.new-runs holds runs that were cut short", self.all["notes"][0])
 
     def test_an_unfinished_baseline_clears_no_case_that_it_did_not_reach(self):
         old = result({"a": STEADY}) | {"unfinished": "b"}
