@@ -5,24 +5,30 @@ set terminal svg size 1040, 360 + 20 * (curves + has_failures) font 'sans-serif,
 set output picture
 set xrange [-0.5:points - 0.5]
 set bmargin 4
-set rmargin 7
-set border 3
+set border 11
 set grid ytics lc rgb '#dddddd' dt solid
 eval legend(curves + has_failures)
+# A narrow screen shows the right end first, so that has the legend and a scale too.
+set key at screen 0.98, screen 0.99 top right noreverse Right
+set link y2
+set y2tics nomirror out
 if (is_wide) {
-  set logscale y
-  set yrange [*<0.9:1.1<*]
+  set yrange [*<-0.05:0.05<*]
   set ylabel quantity . ', against its first value'
-  set ytics ('1×' 1)
+  set ytics ('1×' 0)
+  set y2tics ('1×' 0)
   do for [power = -6:6] { do for [digit in '1 2 5'] {
-    set ytics add (sprintf('%g×', digit * 10.0**power) digit * 10.0**power)
+    factor = digit * 10.0**power
+    set ytics add (sprintf('%g×', factor) log10(factor))
+    set y2tics add (sprintf('%g×', factor) log10(factor))
   } }
 } else {
   set ylabel 'change in ' . quantity
   set format y '%+g%%'
+  set format y2 '%+g%%'
   set yrange [*<-1:1<*]
 }
-height(ratio) = is_wide ? ratio : 100 * (ratio - 1)
+height(ratio) = is_wide ? (ratio > 0 ? log10(ratio) : NaN) : 100 * (ratio - 1)
 plot data index 0 using 1:(height(1)):xtic(strcol(2) . "\n" . strcol(3)) with dots lc rgb '#dddddd' notitle, \
      for [k = 1:curves] data index k using 1:(height($2)) with linespoints lt k \
           ps (points > 60 ? 0.25 : 0.6) title columnheader(2), \

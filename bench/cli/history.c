@@ -3,6 +3,7 @@
 #include "compare/history_output.h"
 #include "results/context.h"
 #include "results/file.h"
+#include "results/text.h"
 
 /* Prints each series, or with --json adds it to `list`, and has its latest run judged. */
 static void show_series(const fmb_session *session, const fmb_history *history,
@@ -29,6 +30,8 @@ static void show(fmb_session *session, const fmb_history *history, const fmb_sou
       fmb_must(json_pack("{sisos[]s[]so}", "fieldmark_format", FMB_FORMAT, "metric",
                          fmb_json_text(fmb_metric_name(&session->criteria.metric)), "machines",
                          "verifications", "notes", fmb_texts_json(&sources->passed_over)));
+  for (int k = 0; k < history->left_out.count; k++)
+    json_array_append_new(json_object_get(json, "notes"), fmb_json_text(history->left_out.at[k]));
   fmb_latest latest = {0};
   show_series(session, history, history->at, history->count, json_object_get(json, "machines"),
               &latest);
@@ -48,6 +51,20 @@ static void show(fmb_session *session, const fmb_history *history, const fmb_sou
   json_decref(json);
 }
 
+static fm_status check_found(const fmb_history *history, const char *operand) {
+  const fmb_texts *left_out = &history->left_out;
+  if (!history->count && !history->verification_count)
+    return left_out->count
+               ? FM_FAIL(FM_ERROR_FORMAT, "%s", *left_out->at)
+               : FM_FAIL(FM_ERROR_FORMAT, "%s holds no result that can be read", operand);
+  for (int k = 0; k < left_out->count; k++) {
+    fputs("fieldmark: ", stderr);
+    fmb_write_plain(stderr, left_out->at[k]);
+    fputc('\n', stderr);
+  }
+  return FM_OK;
+}
+
 fm_status fmb_show_history(fmb_session *session) {
   const fmb_options *options = &session->options;
   FM_REQUIRE(options->operands.count, "history needs a folder of results");
@@ -56,8 +73,7 @@ fm_status fmb_show_history(fmb_session *session) {
   fm_status status = fmb_sources_find(&sources, options->operands.at, options->operands.count);
   if (status == FM_OK) status = fmb_history_load(&sources, options->by_model, &history);
   fmb_sources_warn(&sources);
-  if (status == FM_OK && !history.count && !history.verification_count)
-    status = FM_FAIL(FM_ERROR_FORMAT, "%s holds no result that can be read", *options->operands.at);
+  if (status == FM_OK) status = check_found(&history, *options->operands.at);
   if (status == FM_OK) show(session, &history, &sources);
   fmb_history_clear(&history);
   fmb_sources_clear(&sources);

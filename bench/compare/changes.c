@@ -8,7 +8,7 @@
 enum {
   LEAST_TESTED = 4,   /* points from which their own scatter is the noise */
   LEAST_SETTLED = 10, /* points from which a change within that noise is taken for noise */
-  NEWS_POINTS = 3,    /* for which a step counts against the latest run, once it stands out */
+  NEWS_POINTS = 3,    /* of its own case, for which a step is current once it stands out */
   RECENT_POINTS = 10, /* within which it has to come to stand out */
   SPIKE_POINTS = 100, /* over which earlier spikes are counted */
   LEAST_TYPICAL = 5,  /* cases from which their noise says something of each other's */
@@ -44,14 +44,17 @@ static fmb_noise noise_within(const curve *c) {
   return (fmb_noise){sqrt(spreads / count), 0};
 }
 
-fmb_noise fmb_typical_noise(const fmb_series *series) {
+/* How much the cases differ in their change at the reading that is `age` before their last. */
+static fmb_noise scatter_of_changes(const fmb_series *series, int age) {
   /* The median distance between two normal values, in standard deviations of one. */
   const double median_distance = 0.954;
   double *changes = fmb_must(calloc((size_t)series->track_count + 1, sizeof *changes));
   int count = 0;
-  for (const fmb_track *t = series->tracks; t < series->tracks + series->track_count; t++)
-    if (t->count > 1 && t->at[t->count - 1].cost > 0 && t->at[t->count - 2].cost > 0)
-      changes[count++] = log(t->at[t->count - 1].cost / t->at[t->count - 2].cost);
+  for (const fmb_track *t = series->tracks; t < series->tracks + series->track_count; t++) {
+    const int k = t->count - 1 - age;
+    if (k > 0 && t->at[k].cost > 0 && t->at[k - 1].cost > 0)
+      changes[count++] = log(t->at[k].cost / t->at[k - 1].cost);
+  }
   fmb_noise noise = {0};
   if (count >= LEAST_TYPICAL) {
     const double common = fmb_median(changes, count);
@@ -61,6 +64,16 @@ fmb_noise fmb_typical_noise(const fmb_series *series) {
   }
   free(changes);
   return noise;
+}
+
+/* That scatter is noise only if most cases kept their speed. One that is wider than timings usually
+ * have is believed only if the point before had much the same. */
+fmb_noise fmb_typical_noise(const fmb_series *series) {
+  const double widest_usual = 0.2, most_growth = 3;
+  const fmb_noise latest = scatter_of_changes(series, 0), earlier = scatter_of_changes(series, 1);
+  const bool has_most_changed =
+      latest.deviation > fmax(widest_usual, most_growth * earlier.deviation);
+  return has_most_changed ? earlier : latest;
 }
 
 /* A short history says little of a case's own noise, so that is pooled with the other cases'. */
@@ -125,10 +138,6 @@ static fmb_event *add_change(fmb_search *search, const curve *c, fmb_event_kind 
   return event;
 }
 
-static bool is_in_latest_run(const fmb_search *search, const curve *c) {
-  return c->readings[c->values.count - 1]->point == search->series->count - 1;
-}
-
 /* Whether the history had shown a step near this one before its last few points came. */
 static bool was_known(const curve *c, const fmb_piece *piece) {
   curve earlier = *c;
@@ -174,7 +183,7 @@ static void add_step(fmb_search *search, const curve *c, const fmb_piece *piece)
   fmb_event *event = add_change(search, c, FMB_STEP, piece->first - 1, piece->first,
                                 (double[]){piece[-1].levels[1], piece->levels[0]});
   for (int k = piece->first; k <= piece->last; k++) event->runs_after += c->readings[k]->runs.count;
-  if (rise < 0 || !is_in_latest_run(search, c) || !is_current_step(c, piece)) return;
+  if (rise < 0 || !is_current_step(c, piece)) return;
   event->is_doubtful = piece->first == c->values.count - 1 && spikes_like(c, rise) >= LEAST_SPIKES;
   event->is_current = !event->is_doubtful;
 }
@@ -208,8 +217,7 @@ static void end_move(fmb_search *search, const curve *c, move *m) {
   if (m->piece && is_past(c, size_of(m))) {
     fmb_event *event = add_change(search, c, FMB_DRIFT, m->from, m->to, m->levels);
     event->rate = expm1(size_of(m) / (c->values.x[m->to] - c->values.x[m->from]));
-    event->is_current = size_of(m) > 0 && is_in_latest_run(search, c) &&
-                        is_slower(c, latest_level(c) - m->levels[0]) &&
+    event->is_current = size_of(m) > 0 && is_slower(c, latest_level(c) - m->levels[0]) &&
                         (m->ends_in_ramp ? goes_on(c, m->piece) : is_news(c, m->piece));
   }
   *m = (move){0};
@@ -252,7 +260,7 @@ static void add_steps_and_drifts(fmb_search *search, const curve *c) {
 /* A few points say so little of the noise that even a large step may not stand out from it. */
 static void add_doubt(fmb_search *search, const curve *c) {
   const fmb_piece *piece = &c->pieces[c->piece_count - 1];
-  if (c->values.count >= LEAST_SETTLED || !is_in_latest_run(search, c)) return;
+  if (c->values.count >= LEAST_SETTLED) return;
   if (is_lone(piece) || piece->from < piece->to) return;
   double levels[2];
   const int first = fmb_sequence_split(c->values, piece->first, levels);

@@ -3,6 +3,9 @@
 
 #include "compare/comparison.h"
 
+#include <math.h>
+#include <string.h>
+
 const char *const fmb_event_names[FMB_EVENT_KINDS] = {"step",      "drift",        "began to fail",
                                                       "recovered", "went missing", "came back"};
 
@@ -53,6 +56,13 @@ static bool goes_missing(fmb_search *search, const fmb_track *track, int k, cons
   return true;
 }
 
+const char *fmb_track_removal(const fmb_series *series, const fmb_track *track, fmb_rule rule) {
+  static const char word[] = "removed";
+  const bool is_absent = track->at[track->count - 1].point < series->count - 1;
+  const bool says_so = rule.waiver && strncasecmp(rule.waiver, word, strlen(word)) == 0;
+  return is_absent && says_so ? rule.waiver : NULL;
+}
+
 static void search_verdicts(fmb_search *search, const fmb_track *track, fmb_rule rule) {
   const fmb_reading *last = NULL; /* that was no skip */
   int failure = -1;               /* the event with which it began to fail, while it does */
@@ -72,13 +82,14 @@ static void search_verdicts(fmb_search *search, const fmb_track *track, fmb_rule
     is_missing = goes_missing(search, track, k, rule.waiver);
     last = reading;
   }
-  if (failure >= 0 && last)
-    search->events[failure].is_current = last->point == search->series->count - 1;
+  if (failure < 0) return;
+  search->events[failure].is_current = true;
+  search->events[failure].waiver = fmb_track_removal(search->series, track, rule);
 }
 
 fmb_event *fmb_series_events(const fmb_series *series, const fmb_criteria *criteria, int *count) {
   fmb_search search = {.series = series,
-                       .alpha = FMB_ALPHA / series->track_count,
+                       .alpha = FMB_ALPHA / fmax(series->track_count, 1),
                        .typical = fmb_typical_noise(series)};
   for (const fmb_track *t = series->tracks; t < series->tracks + series->track_count; t++) {
     if (!fmb_criteria_include(criteria, t->name)) continue;

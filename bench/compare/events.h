@@ -18,7 +18,7 @@ typedef struct fmb_search {
 fmb_event *fmb_search_add(fmb_search *search, fmb_event_kind kind, const fmb_track *track,
                           const fmb_reading *before, const fmb_reading *after);
 
-/* How much the cases of a series differ in their change at its latest point. */
+/* How much the cases of a series differ in their change from one recent point to the next. */
 fmb_noise fmb_typical_noise(const fmb_series *series);
 
 /* Adds a case's steps and drifts past its threshold. */

@@ -12,7 +12,6 @@ typedef struct entry {
   char *machine, *program;
   fmb_origin origin;
   bool is_timed;
-  int point; /* once it is placed */
 } entry;
 
 static char *machine_of(const json_t *context, bool by_model) {
@@ -70,6 +69,10 @@ static void drop_needless_programs(entry *entries, int count) {
   }
 }
 
+const fmb_series *fmb_history_series(const fmb_history *history, int k) {
+  return k < history->count ? &history->at[k] : &history->verifications[k - history->count];
+}
+
 fmb_naming fmb_series_naming(const fmb_series *series) {
   if (series->origin != FMB_FIELDMARK) return (fmb_naming){0};
   return FMB_NAMING_OF(series->tracks, series->track_count, name);
@@ -89,17 +92,19 @@ static int track_position(fmb_series *series, const char *name) {
 }
 
 /* Until a track is gathered, it has a reading for each run. */
-static void add_run(fmb_series *series, fmb_placer *placer, const fmb_stored *run, int *point) {
-  int *tracks = fmb_must(calloc((size_t)run->count, sizeof *tracks));
+static void add_run(fmb_series *series, fmb_placer *placer, const fmb_stored *run, int source) {
+  int *tracks = fmb_must(calloc((size_t)run->count + 1, sizeof *tracks));
   for (int k = 0; k < run->count; k++) tracks[k] = track_position(series, run->cases[k].name);
-  *point = fmb_placer_place(placer, series, run, tracks);
-  json_array_append(series->contexts, run->context);
+  const int points = series->count, point = fmb_placer_place(placer, series, run, tracks);
+  if (series->count > points) series->points[point].source = source;
+  *FMB_GROW(series->members, series->member_count) =
+      (fmb_member){source, point, json_incref(run->context)};
   for (int k = 0; k < run->count; k++) {
     const fmb_stored_case *c = &run->cases[k];
     fmb_track *track = &series->tracks[tracks[k]];
     const bool has_passed = c->verdict == FMV_PASS;
     *FMB_GROW(track->at, track->count) =
-        (fmb_reading){.point = *point,
+        (fmb_reading){.point = point,
                       .verdict = c->verdict,
                       .cost = has_passed ? c->seconds : 0,
                       .spread = (float)c->spread,
@@ -158,14 +163,14 @@ static void gather(fmb_track *track) {
   free(costs);
 }
 
-static fm_status load_sides(fmb_series *series, fmb_sources *sources, const entry *entries,
-                            int count) {
+static fm_status load_sides(fmb_series *series, fmb_sources *sources) {
   fm_status status = FM_OK;
-  for (const entry *e = entries; status == FM_OK && e < entries + count; e++) {
-    if (e->point < series->count - 2) continue;
+  for (int k = 0; status == FM_OK && k < series->member_count; k++) {
+    const fmb_member *member = &series->members[k];
+    if (member->point < series->count - 2) continue;
     fmb_stored run;
-    status = fmb_sources_read(sources, e->source, &run);
-    if (status == FM_OK && run.count) fmb_side_add(&series->points[e->point].side, &run);
+    status = fmb_sources_read(sources, member->source, &run);
+    if (status == FM_OK && run.root) fmb_side_add(&series->points[member->point].side, &run);
     fmb_stored_clear(&run);
   }
   return status;
@@ -176,23 +181,20 @@ static fm_status load_series(fmb_series *series, fmb_sources *sources, entry *en
                          .program = fmb_format("%s", entries->program),
                          .origin = entries->origin,
                          .is_timed = entries->is_timed,
-                         .positions = fmb_must(json_object()),
-                         .contexts = fmb_must(json_array())};
+                         .positions = fmb_must(json_object())};
   fmb_placer placer = {0};
   fm_status status = FM_OK;
   for (entry *e = entries; status == FM_OK && e < entries + count; e++) {
     fmb_stored run;
     status = fmb_sources_read(sources, e->source, &run);
-    if (status == FM_OK && !run.count)
+    if (status == FM_OK && !run.root)
       status = FM_FAIL(FM_ERROR_IO, "%s changed while it was read", sources->at[e->source].path);
-    const int points = series->count;
-    if (status == FM_OK) add_run(series, &placer, &run, &e->point);
-    if (series->count > points) series->points[points].source = e->source;
+    if (status == FM_OK) add_run(series, &placer, &run, e->source);
     fmb_stored_clear(&run);
   }
   fmb_placer_finish(&placer, series);
   for (int k = 0; k < series->track_count; k++) gather(&series->tracks[k]);
-  return status == FM_OK && series->is_timed ? load_sides(series, sources, entries, count) : status;
+  return status == FM_OK && series->is_timed ? load_sides(series, sources) : status;
 }
 
 static void sort_entries(entry *entries, int count) {
@@ -206,10 +208,18 @@ fm_status fmb_history_load(fmb_sources *sources, bool by_model, fmb_history *his
   entry *entries = fmb_must(calloc((size_t)sources->count + 1, sizeof *entries));
   int count = 0;
   fm_status status = FM_OK;
+  history->ab = fmb_ab_folders_find(sources);
+  for (int k = 0; k < history->ab.paths.count; k++)
+    fmb_texts_add(
+        &history->left_out,
+        "%s holds the runs that ab made of two builds in turn, which are no history. Keep "
+        "it apart from one; report compares its two sides.",
+        history->ab.paths.at[k]);
   for (int k = 0; status == FM_OK && k < sources->count; k++) {
+    if (history->ab.files[k].folder >= 0) continue;
     fmb_stored run;
     status = fmb_sources_read(sources, k, &run);
-    if (status == FM_OK && run.count) entries[count++] = entry_of(&run, k, by_model);
+    if (status == FM_OK && run.root) entries[count++] = entry_of(&run, k, by_model);
     fmb_stored_clear(&run);
   }
   sort_entries(entries, count);
@@ -244,7 +254,8 @@ static void clear_series(fmb_series *series) {
   free(series->machine);
   free(series->program);
   json_decref(series->positions);
-  json_decref(series->contexts);
+  for (int k = 0; k < series->member_count; k++) json_decref(series->members[k].context);
+  free(series->members);
 }
 
 void fmb_history_clear(fmb_history *history) {
@@ -252,4 +263,6 @@ void fmb_history_clear(fmb_history *history) {
   for (int k = 0; k < history->verification_count; k++) clear_series(&history->verifications[k]);
   free(history->at);
   free(history->verifications);
+  fmb_ab_folders_clear(&history->ab);
+  fmb_texts_clear(&history->left_out);
 }

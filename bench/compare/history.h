@@ -2,6 +2,7 @@
 #ifndef FMB_HISTORY_H
 #define FMB_HISTORY_H
 
+#include "compare/ab_folder.h"
 #include "compare/criteria.h"
 #include "compare/side.h"
 #include "results/sources.h"
@@ -39,6 +40,12 @@ typedef struct fmb_track {
   int count;
 } fmb_track;
 
+/* One file of a series. */
+typedef struct fmb_member {
+  int source, point;
+  json_t *context; /* which the points and the readings borrow */
+} fmb_member;
+
 typedef struct fmb_series {
   char *machine;
   char *program; /* another project's, where a machine has several; otherwise "" */
@@ -48,8 +55,10 @@ typedef struct fmb_series {
   int count;
   fmb_track *tracks; /* in the order in which the cases first came */
   int track_count;
-  json_t *positions, *contexts; /* of the tracks, by name; and what the readings borrow */
-  const char *last_path[2];     /* of its latest run without a hardware evaluation, and with one */
+  json_t *positions; /* of the tracks, by name */
+  fmb_member *members;
+  int member_count;
+  const char *last_path[2]; /* of its latest run without a hardware evaluation, and with one */
 } fmb_series;
 
 typedef struct fmb_history {
@@ -57,6 +66,8 @@ typedef struct fmb_history {
   int count;
   fmb_series *verifications; /* whose readings have no cost */
   int verification_count;
+  fmb_ab_folders ab;  /* whose files are in no series */
+  fmb_texts left_out; /* a sentence for each of those folders */
 } fmb_history;
 
 /* It borrows the files' paths. A machine is a host and its GPU, or with `by_model` just their
@@ -64,12 +75,19 @@ typedef struct fmb_history {
 fm_status fmb_history_load(fmb_sources *sources, bool by_model, fmb_history *history);
 void fmb_history_clear(fmb_history *history);
 
+/* The series of timings, and then those of verifications. */
+const fmb_series *fmb_history_series(const fmb_history *history, int k);
+
 /* Names are shortened among all of a series' cases, so that one which is shown alone still says
  * which of its kernel's cases it is. */
 fmb_naming fmb_series_naming(const fmb_series *series);
 
 /* NULL if it has none. */
 const fmb_track *fmb_series_track(const fmb_series *series, const char *name);
+
+/* The waiver of a case that was removed on purpose: its reason starts with "removed", and the
+ * latest point lacks the case. Only this one ends a failure. Otherwise NULL. */
+const char *fmb_track_removal(const fmb_series *series, const fmb_track *track, fmb_rule rule);
 
 typedef enum fmb_event_kind {
   FMB_STEP,
@@ -97,7 +115,7 @@ typedef struct fmb_event {
   int runs_after;     /* of a step: the runs at its new level */
   const char *also;   /* what else changed there, such as "driver"; or NULL */
   const char *reason; /* why it failed or was skipped; or NULL */
-  const char *waiver; /* why a slowdown is accepted; or NULL */
+  const char *waiver; /* why it is accepted; or NULL */
   bool is_current;    /* whether it makes the latest run worse, unless it is waived */
   bool is_doubtful;   /* whether it may do so, and only another run can tell */
 } fmb_event;

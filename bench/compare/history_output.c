@@ -128,7 +128,7 @@ static const char *full_date(const fmb_point *point) {
 }
 
 static void add_change(json_t *json, const fmb_chronicle *c, const fmb_event *e) {
-  const bool is_time = c->metric->kind != FMB_COUNTER;
+  const bool is_time = fmb_metric_is_time(c->metric);
   set_number(json, "old_seconds", is_time ? e->costs[0] : NAN);
   set_number(json, "new_seconds", is_time ? e->costs[1] : NAN);
   set_number(json, "old_value", fmb_metric_value(c->metric, e->costs[0]));

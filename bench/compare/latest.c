@@ -1,5 +1,6 @@
 #include "compare/latest.h"
 
+#include "compare/history_shards.h"
 #include "compare/points.h"
 
 #include <fieldmark/main.h>
@@ -28,8 +29,7 @@ static const fmb_point *last_of(const fmb_series *series) {
 static const fmb_point *newest_of(const fmb_history *history, const char *machine) {
   const fmb_point *newest = NULL;
   for (int k = 0; k < history->count + history->verification_count; k++) {
-    const fmb_series *series =
-        k < history->count ? &history->at[k] : &history->verifications[k - history->count];
+    const fmb_series *series = fmb_history_series(history, k);
     const fmb_point *last = last_of(series);
     if (machine && strcmp(series->machine, machine) != 0) continue;
     if (!newest || last->time > newest->time ||
@@ -39,9 +39,13 @@ static const fmb_point *newest_of(const fmb_history *history, const char *machin
   return newest;
 }
 
+static bool is_recent(const fmb_history *history, const fmb_point *point) {
+  return !point->time || newest_of(history, NULL)->time - point->time < DAY;
+}
+
 bool fmb_series_is_active(const fmb_history *history, const fmb_series *series) {
-  const time_t time = last_of(series)->time;
-  return !time || newest_of(history, NULL)->time - time < DAY;
+  return is_recent(history, last_of(series)) ||
+         is_recent(history, newest_of(history, series->machine));
 }
 
 /* Whether its machine has run again without it, just when its next run was due. So it is when the
@@ -113,10 +117,16 @@ static int survey(fmb_latest *latest, const fmb_series *series, const fmb_criter
   return judged;
 }
 
-static void judge(fmb_latest *latest, const fmb_history *history, const fmb_series *series,
-                  const fmb_criteria *criteria, const fmb_event *events, int count,
-                  const char *title) {
+static bool is_failure_of_absent_case(const fmb_series *series, const fmb_event *event) {
+  const fmb_track *track = fmb_series_track(series, event->name);
+  return event->kind == FMB_BEGAN_TO_FAIL && track->at[track->count - 1].point < series->count - 1;
+}
+
+/* Returns the names of the cases with an event that bears on the latest run, to be released. */
+static json_t *count_events(fmb_latest *latest, const fmb_series *series, const fmb_event *events,
+                            int count, const char *title) {
   json_t *explained = fmb_must(json_object());
+  fmb_texts absent = {0};
   int doubtful = 0;
   for (const fmb_event *e = events; e < events + count; e++) {
     if (!e->is_current && !e->is_doubtful) continue;
@@ -127,10 +137,36 @@ static void judge(fmb_latest *latest, const fmb_history *history, const fmb_seri
       latest->worse++;
     else
       doubtful++;
+    if (!e->waiver && is_failure_of_absent_case(series, e)) fmb_texts_add(&absent, "%s", e->name);
   }
+  note_cases(latest, series, title,
+             "failed and have not run since (if one is gone for good, give it waive=\"removed\" in "
+             "--thresholds)",
+             &absent);
   if (doubtful)
     fmb_texts_add(&latest->doubts, "%s: %d step(s) may be noise; another run will tell.", title,
                   doubtful);
+  return explained;
+}
+
+static void check_shards(fmb_latest *latest, const fmb_series *series, const char *title) {
+  bool is_usual;
+  char *shards = fmb_series_partial_shards(series, &is_usual);
+  if (shards && is_usual)
+    fmb_texts_add(&latest->notes, "%s: it only ever runs %s, so the other shards are not judged.",
+                  title, shards);
+  else if (shards)
+    fmb_texts_add(&latest->doubts,
+                  "%s: the latest run has only %s. If other hosts ran the rest, give --by-model.",
+                  title, shards);
+  free(shards);
+}
+
+static void check_evidence(fmb_latest *latest, const fmb_history *history, const fmb_series *series,
+                           const fmb_criteria *criteria, const json_t *explained,
+                           const char *title) {
+  check_shards(latest, series, title);
+  if (!series->track_count) return; /* its shard is empty */
   if (series->count > 1) {
     const int judged = survey(latest, series, criteria, explained, title);
     latest->judged += judged;
@@ -146,7 +182,6 @@ static void judge(fmb_latest *latest, const fmb_history *history, const fmb_seri
   if (!series->points->time && last_of(series)->time)
     fmb_texts_add(&latest->doubts, "%s: %s has no date, so it may be the latest run.", title,
                   series->points->label);
-  json_decref(explained);
 }
 
 void fmb_latest_add(fmb_latest *latest, const fmb_history *history, const fmb_series *series,
@@ -155,11 +190,18 @@ void fmb_latest_add(fmb_latest *latest, const fmb_history *history, const fmb_se
   if (is_overdue(history, series))
     fmb_texts_add(&latest->doubts, "%s: it has no run since %s, though its machine has others.",
                   title, last_of(series)->date);
-  if (fmb_series_is_active(history, series))
-    judge(latest, history, series, criteria, events, count, title);
-  else
+  if (fmb_series_is_active(history, series)) {
+    json_t *explained = count_events(latest, series, events, count, title);
+    if (is_recent(history, last_of(series)))
+      check_evidence(latest, history, series, criteria, explained, title);
+    else
+      fmb_texts_add(&latest->notes, "%s: it has no run since %s, and that run's findings stand.",
+                    title, last_of(series)->date);
+    json_decref(explained);
+  } else {
     fmb_texts_add(&latest->notes, "%s: it is not judged, as it has no run since %s.", title,
                   last_of(series)->date);
+  }
   free(title);
 }
 
@@ -182,6 +224,8 @@ void fmb_latest_finish(fmb_latest *latest, const fmb_history *history, const fmb
       fmb_texts_add(&latest->doubts,
                     "%s was passed over, and may be of the latest run; make it anew, or remove it.",
                     sources->at[k].path);
+  for (int k = 0; k < history->left_out.count; k++)
+    fmb_texts_add(&latest->doubts, "%s", history->left_out.at[k]);
   if (!latest->judged && !latest->doubts.count)
     fmb_texts_add(&latest->doubts, "No case has both a latest run and an earlier one.");
 }

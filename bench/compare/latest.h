@@ -13,14 +13,15 @@ typedef struct fmb_latest {
   fmb_texts notes;   /* and for each that was left out */
 } fmb_latest;
 
-/* Whether a series has a run within a day of the history's newest. Only such a one is judged. */
+/* Whether a series' machine has a run within a day of the history's newest. Only then is the
+ * series judged. */
 bool fmb_series_is_active(const fmb_history *history, const fmb_series *series);
 
 /* Takes in one series and its events. */
 void fmb_latest_add(fmb_latest *latest, const fmb_history *history, const fmb_series *series,
                     const fmb_criteria *criteria, const fmb_event *events, int count);
 
-/* After the last series: takes in the files that could not be read. */
+/* After the last series: takes in the files that could not be read, or were left out. */
 void fmb_latest_finish(fmb_latest *latest, const fmb_history *history, const fmb_sources *sources);
 
 int fmb_latest_exit_code(const fmb_latest *latest);

@@ -9,9 +9,6 @@
 #include <string.h>
 
 enum {
-  HOUR = 3600,
-  LONGEST_PAUSE = 12 * HOUR, /* between the starts of two runs of a night */
-  LONGEST_NIGHT = 20 * HOUR,
   MOST_OPEN_POINTS = 8, /* pipelines of several commits may run at once */
   CEILING_CASES = 2
 };
@@ -110,11 +107,11 @@ static bool joins(const fmb_placer *placer, const fmb_series *series, int point,
     const placed *old = &placer->runs[k];
     if (old->point != point) continue;
     const time_t pause = new->time - old->time;
-    if (run->is_ours && pause < LONGEST_NIGHT && are_siblings(old, new)) return true;
-    is_near |= pause < LONGEST_PAUSE;
+    if (run->is_ours && pause < FMB_LONGEST_NIGHT && are_siblings(old, new)) return true;
+    is_near |= pause < FMB_LONGEST_PAUSE;
     is_repeat = is_repeat || repeats(old, new);
   }
-  return is_near && !is_repeat && new->time - p->time < LONGEST_NIGHT;
+  return is_near && !is_repeat && new->time - p->time < FMB_LONGEST_NIGHT;
 }
 
 /* Only the latest point of the run's commit can take it. -1 if that does not. */

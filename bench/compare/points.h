@@ -4,6 +4,12 @@
 
 #include "compare/history.h"
 
+/* In seconds. */
+enum {
+  FMB_LONGEST_PAUSE = 12 * 3600, /* between the starts of two runs of a night */
+  FMB_LONGEST_NIGHT = 20 * 3600
+};
+
 /* What is remembered of the runs so far. It starts zeroed. */
 typedef struct fmb_placer {
   struct fmb_placed *runs;

@@ -1,4 +1,4 @@
-/* What changed between two files, or between a machine's last two points. */
+/* What changed between two runs, two builds, or a machine's last two points. */
 #include "report/sections.h"
 
 #include "compare/comparison.h"
@@ -11,6 +11,10 @@
 
 /* From here on a history knows its noise and its occasional suites better than two points do. */
 enum { LONG_HISTORY = 5 };
+
+/* The change comes first, so that a narrow screen shows it. */
+static const int cell_order[FMB_CELLS] = {FMB_CHANGE, FMB_OLD_TIME, FMB_NEW_TIME, FMB_INTERVAL,
+                                          FMB_RELATIVE};
 
 static void write_row(fmb_page *page, const fmb_comparison *c, const fmb_judged *j,
                       const char *name, int columns) {
@@ -25,8 +29,10 @@ static void write_row(fmb_page *page, const fmb_comparison *c, const fmb_judged 
   const char *ruling = fmb_ruling_names[j->ruling];
   fmb_html_row(out, name, j->name);
   fprintf(out, "<td data-ruling=\"%s\">%s", ruling, ruling);
-  for (int k = 0; k < columns; k++)
-    fmb_html_number(out, *cells.at[k] ? values[k] : NAN, cells.at[k]);
+  for (int k = 0; k < columns; k++) {
+    const int cell = cell_order[k];
+    fmb_html_number(out, *cells.at[cell] ? values[cell] : NAN, cells.at[cell]);
+  }
   fmb_html_words(out, j->note ? j->note : "");
 }
 
@@ -46,7 +52,7 @@ static void write_table(fmb_page *page, const fmb_comparison *c, const fmb_namin
                 c->count <= FMB_MOST_OPEN_ROWS || fmb_comparison_exit_code(c) == FM_EXIT_FINDING);
   fmb_html_table(out);
   fputs("<th>case<th>verdict", out);
-  for (int k = 0; k < columns; k++) fmb_html_head(out, fmb_cell_names[k], true);
+  for (int k = 0; k < columns; k++) fmb_html_head(out, fmb_cell_names[cell_order[k]], true);
   fmb_html_head(out, "note", false);
   fmb_html_body(out);
   for (const fmb_judged *j = c->at; j < c->at + c->count; j++)
@@ -85,32 +91,103 @@ static void write_comparison(fmb_page *page, fmb_comparison *c, const char *titl
   free(worst);
 }
 
-bool fmb_page_given_changes(fmb_page *page, const fmb_inputs *inputs) {
-  const fmb_run *pair[2];
-  int count = 0;
-  for (const fmb_run *run = inputs->runs; run < inputs->runs + inputs->count; run++) {
-    if (!run->inputs->is_timed) continue;
-    if (count == 2 || inputs->sources.at[run->inputs->source].is_in_folder) return false;
-    pair[count++] = run;
+static void add_file(fmb_page *page, fmb_sources *sources, int source, fmb_side *side) {
+  if (page->status != FM_OK) return;
+  fmb_stored stored;
+  page->status = fmb_sources_read(sources, source, &stored);
+  if (page->status == FM_OK && stored.root) fmb_side_add(side, &stored);
+  fmb_stored_clear(&stored);
+}
+
+/* Loads an operand just as compare does. Returns the side's name for people. */
+static const char *load_given(fmb_page *page, fmb_inputs *inputs, int which, fmb_side *side) {
+  const char *operand = inputs->given.operands[which], *label = NULL;
+  if (operand && page->status == FM_OK)
+    page->status = fmb_side_load(side, operand, &page->criteria->metric);
+  for (const fmb_run *run = inputs->runs; run < inputs->runs + inputs->count; run++)
+    for (const fmb_input *input = run->inputs; input < run->inputs + run->count; input++) {
+      if (input->side != which) continue;
+      const fmb_source *source = &inputs->sources.at[input->source];
+      if (!operand) add_file(page, &inputs->sources, input->source, side);
+      label = !operand ? run->whole.label : source->is_in_folder ? operand : source->label;
+    }
+  return label;
+}
+
+static const json_t *context_of(const fmb_side *side) {
+  return side->runs ? side->context : side->checks.context;
+}
+
+/* Whether the sides are of one commit and hold mostly different work, and so are no old and new
+ * run. Every suite has the ceiling's cases. */
+static bool are_suites_of_one_run(const fmb_side *sides, const fmb_comparison *c) {
+  const json_t *old = context_of(&sides[0]), *new = context_of(&sides[1]);
+  const bool is_one_selection =
+      json_object_get(old, "selection") && FMB_AGREE_IN(old, new, "selection", "shard");
+  if (is_one_selection || !FMB_AGREE_IN(old, new, "commit", "gpu", "cpu")) return false;
+  int shared = 0, only_old = 0, only_new = 0;
+  for (const fmb_judged *j = c->at; j && j < c->at + c->count; j++) {
+    if (j->is_in_both)
+      shared += !fmb_name_is(j->name, "stream.copy/");
+    else if (j->ruling == FMB_NEW || j->ruling == FMB_FAILED)
+      only_new++;
+    else
+      only_old++;
   }
-  if (count < 2) return false;
-  const fmb_stored *old = &pair[0]->whole, *new = &pair[1]->whole;
-  if (fmb_are_suites_of_one_run(old, new)) {
-    fmb_page_remark(page, FMB_LEVEL_PLAIN, fmb_format("Not compared"),
-                    fmb_format(": %s and %s hold different cases, and count as one run.",
-                               old->label, new->label));
-    return true;
-  }
-  fmb_side sides[2] = {{0}};
-  fmb_side_add(&sides[0], old);
-  fmb_side_add(&sides[1], new);
+  return shared < only_old && shared < only_new;
+}
+
+static bool has_slower_case(const fmb_comparison *c) {
+  for (int k = 0; k < c->count; k++)
+    if (c->at[k].ruling == FMB_SLOWER && !fmb_name_is(c->at[k].name, "stream.copy/")) return true;
+  return false;
+}
+
+static void compare_given(fmb_page *page, const fmb_side *sides, const char *old, const char *new) {
   fmb_comparison c = fmb_compare(&sides[0], &sides[1], page->criteria);
-  char *title = fmb_format("%s against %s", new->label, old->label);
-  write_comparison(page, &c, title, old->is_ours && new->is_ours, false);
+  char *title = fmb_format("%s against %s", new, old);
+  const bool is_ours = sides[0].origin == FMB_FIELDMARK && sides[1].origin == FMB_FIELDMARK;
+  if (are_suites_of_one_run(sides, &c) && !has_slower_case(&c))
+    fmb_page_remark(
+        page, FMB_LEVEL_PLAIN, fmb_format("Not compared"),
+        fmb_format(": %s and %s hold different cases, and count as one run.", old, new));
+  else
+    write_comparison(page, &c, title, is_ours, false);
   free(title);
   fmb_comparison_clear(&c);
+}
+
+void fmb_page_given_changes(fmb_page *page, fmb_inputs *inputs) {
+  fmb_side sides[2] = {{0}};
+  const char *old = load_given(page, inputs, 0, &sides[0]);
+  const char *new = load_given(page, inputs, 1, &sides[1]);
+  if (page->status == FM_OK) compare_given(page, sides, old, new);
   for (int k = 0; k < 2; k++) fmb_side_clear(&sides[k]);
-  return true;
+}
+
+/* A case that is settled leaves the later runs of both sides, so it is not taken for missing. */
+static void compare_builds(fmb_page *page, const fmb_side *sides, const char *folder) {
+  fmb_comparison c = fmb_compare(&sides[0], &sides[1], page->criteria);
+  char *title = fmb_format("the new build against the old, in %s", folder);
+  write_comparison(page, &c, title, true, false);
+  fmb_page_remark(page, FMB_LEVEL_PLAIN, fmb_format("This need not be ab's own verdict"),
+                  fmb_format(". The runs in %s are judged here as stored results, in one test and "
+                             "by this report's thresholds.",
+                             folder));
+  free(title);
+  fmb_comparison_clear(&c);
+}
+
+void fmb_page_ab_changes(fmb_page *page, fmb_inputs *inputs) {
+  const fmb_ab_folders *ab = &inputs->history.ab;
+  for (int folder = 0; folder < ab->paths.count; folder++) {
+    fmb_side sides[2] = {{0}};
+    for (int k = 0; k < inputs->sources.count; k++)
+      if (ab->files[k].folder == folder)
+        add_file(page, &inputs->sources, k, &sides[ab->files[k].side]);
+    if (page->status == FM_OK) compare_builds(page, sides, ab->paths.at[folder]);
+    for (int k = 0; k < 2; k++) fmb_side_clear(&sides[k]);
+  }
 }
 
 /* Whether the new point has at least a third of the old one's cases. */

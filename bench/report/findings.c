@@ -1,6 +1,7 @@
 /* What is wrong in any file, or was left out of it. */
 #include "report/sections.h"
 
+#include "report/standing.h"
 #include "results/text.h"
 
 enum { MOST_OPEN_TABLES = 3, MOST_NAMED_SHARDS = 10 };
@@ -14,7 +15,7 @@ typedef struct tally {
 typedef struct findings {
   fmb_page *page;
   bool has_section;
-  tally cases[FMV_SKIP + 1], hardware, unread, shards;
+  tally cases[FMB_STANDINGS], hardware, unread, shards, past_shards;
 } findings;
 
 static FILE *section_of(findings *f) {
@@ -35,7 +36,7 @@ static void count_in(tally *t, int count, char *sentence) {
 /* Writes and takes the sentence. Without a tally it is only a remark. */
 static void write_sentence(findings *f, tally *t, int count, char *sentence) {
   FILE *out = section_of(f);
-  fputs(t ? "<p class=bad>" : "<p>", out);
+  fputs(t && t != &f->past_shards ? "<p class=bad>" : "<p>", out);
   fmb_write_escaped(out, sentence);
   fputs("</p>\n", out);
   if (t)
@@ -69,17 +70,39 @@ static void write_hardware(findings *f, const fmb_stored *stored) {
   json_array_foreach(gpus, k, item) write_ecc_errors(f, stored->label, item);
 }
 
-static void write_cases(findings *f, const fmb_stored *stored, fmv_verdict verdict, int count) {
+static const struct {
+  const char *heading, *lead; /* of a file's table, and after the count in the verdict */
+  fmb_level level;
+  fmv_verdict verdict;
+} standings[FMB_STANDINGS] = {
+    [FMB_STILL_FAILED] = {"Failed", "failed", FMB_LEVEL_FAILED, FMV_FAIL},
+    [FMB_STILL_SKIPPED] = {"Skipped", "skipped", FMB_LEVEL_OPEN, FMV_SKIP},
+    [FMB_ONCE_FAILED] = {"Failed, but passed or removed since,",
+                         "failed earlier, and passed or removed since", FMB_LEVEL_PLAIN, FMV_FAIL},
+    [FMB_ONCE_SKIPPED] = {"Skipped, but passed or removed since,",
+                          "skipped earlier, and passed or removed since", FMB_LEVEL_PLAIN,
+                          FMV_SKIP},
+    [FMB_NEVER_RAN] = {"Never run by their own tool,", "never run by their own tool",
+                       FMB_LEVEL_PLAIN, FMV_SKIP}};
+
+static void write_cases(findings *f, const fmb_input *input, const fmb_stored *stored,
+                        fmb_standing standing) {
+  fmb_group group = {0};
+  for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++)
+    if (c->verdict != FMV_PASS && fmb_standing_of(input, c, f->page->criteria) == standing)
+      fmb_group_add(&group, c);
+  if (!group.count) return;
   FILE *out = section_of(f);
-  tally *t = &f->cases[verdict];
+  tally *t = &f->cases[standing];
   fmb_naming naming = fmb_naming_of_file(stored);
-  char *summary = fmb_format("%s in %s", verdict == FMV_FAIL ? "Failed" : "Skipped", stored->label);
-  fmb_html_fold(out, summary, count, ++t->tables <= MOST_OPEN_TABLES);
+  char *summary = fmb_format("%s in %s", standings[standing].heading, stored->label);
+  const bool counts = standings[standing].level != FMB_LEVEL_PLAIN;
+  fmb_html_fold(out, summary, group.count, counts && ++t->tables <= MOST_OPEN_TABLES);
   fmb_html_table(out);
   fputs("<th>Case<th>Reason", out);
   fmb_html_body(out);
-  for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++) {
-    if (c->verdict != verdict) continue;
+  for (int k = 0; k < group.count; k++) {
+    const fmb_stored_case *c = group.cases[k];
     const char *name = fmb_naming_short(&naming, c->name);
     fmb_html_row(out, name, c->name);
     fmb_html_words(out, c->reason);
@@ -89,6 +112,7 @@ static void write_cases(findings *f, const fmb_stored *stored, fmv_verdict verdi
   fmb_html_fold_end(out);
   fmb_naming_clear(&naming);
   free(summary);
+  free(group.cases);
 }
 
 /* Reads a file again, if it has cases of that verdict. The hardware goes with the failures. */
@@ -99,12 +123,29 @@ static void write_file(findings *f, fmb_sources *sources, const fmb_input *input
   fmb_stored stored;
   f->page->status = fmb_sources_read(sources, input->source, &stored);
   if (f->page->status == FM_OK && has_hardware) write_hardware(f, &stored);
-  if (f->page->status == FM_OK && input->cases[verdict])
-    write_cases(f, &stored, verdict, input->cases[verdict]);
+  for (fmb_standing standing = 0; f->page->status == FM_OK && standing < FMB_STANDINGS; standing++)
+    if (standings[standing].verdict == verdict) write_cases(f, input, &stored, standing);
   fmb_stored_clear(&stored);
 }
 
-static void write_missing_shards(findings *f, const fmb_run *run, const char *label) {
+static int latest_first(const void *left, const void *right) {
+  const fmb_input *a = *(const fmb_input *const *)left, *b = *(const fmb_input *const *)right;
+  if (a->side != b->side) return b->side - a->side;
+  return a->time != b->time ? (a->time < b->time) - (a->time > b->time) : b->source - a->source;
+}
+
+static void write_files(findings *f, fmb_inputs *inputs) {
+  const fmb_input **files = fmb_must(calloc((size_t)inputs->sources.count, sizeof(fmb_input *)));
+  int count = 0;
+  for (const fmb_run *run = inputs->runs; run < inputs->runs + inputs->count; run++)
+    for (int k = 0; k < run->count; k++) files[count++] = &run->inputs[k];
+  qsort(files, (size_t)count, sizeof(fmb_input *), latest_first);
+  for (fmv_verdict verdict = FMV_FAIL; verdict <= FMV_SKIP; verdict++)
+    for (int k = 0; k < count; k++) write_file(f, &inputs->sources, files[k], verdict);
+  free(files);
+}
+
+static void write_missing_shards(findings *f, const fmb_run *run, const char *label, bool is_open) {
   const int missing = run->shards - run->count;
   bool *is_there = fmb_must(calloc((size_t)run->shards + 1, sizeof *is_there));
   for (int k = 0; k < run->count; k++) is_there[run->inputs[k].shard] = true;
@@ -116,7 +157,7 @@ static void write_missing_shards(findings *f, const fmb_run *run, const char *la
     if (!is_there[shard]) fprintf(out, "%s %d/%d", named++ ? "," : "", shard, run->shards);
   fputs(missing > MOST_NAMED_SHARDS ? " and more." : ".", out);
   fclose(out);
-  write_sentence(f, &f->shards, missing, sentence);
+  write_sentence(f, is_open ? &f->shards : &f->past_shards, missing, sentence);
   free(is_there);
 }
 
@@ -124,7 +165,7 @@ static void write_missing_shards(findings *f, const fmb_run *run, const char *la
 static void state(fmb_page *page, fmb_level level, tally *t, char *lead) {
   if (t->count)
     fmb_page_state(page, level, lead,
-                   fmb_format("%s %s", t->count > 1 ? ". The first:" : ":", t->first));
+                   fmb_format("%s %s", t->count > 1 ? ". Among them:" : ":", t->first));
   else
     free(lead);
   free(t->first);
@@ -132,16 +173,18 @@ static void state(fmb_page *page, fmb_level level, tally *t, char *lead) {
 
 static void state_findings(findings *f) {
   fmb_page *page = f->page;
-  tally *failed = &f->cases[FMV_FAIL], *skipped = &f->cases[FMV_SKIP];
   const int parts = f->hardware.count, files = f->unread.count, shards = f->shards.count;
-  state(page, FMB_LEVEL_FAILED, failed, fmb_format("%d failed", failed->count));
+  for (fmb_standing k = 0; k < FMB_STANDINGS; k++)
+    state(page, standings[k].level, &f->cases[k],
+          fmb_format("%d %s", f->cases[k].count, standings[k].lead));
   state(page, FMB_LEVEL_FAILED, &f->hardware,
         fmb_format("%d finding%s in the hardware", parts, fmb_plural(parts)));
   state(page, FMB_LEVEL_OPEN, &f->unread,
         fmb_format("%d file%s not read", files, fmb_plural(files)));
   state(page, FMB_LEVEL_OPEN, &f->shards,
         fmb_format("%d shard%s missing", shards, fmb_plural(shards)));
-  state(page, FMB_LEVEL_OPEN, skipped, fmb_format("%d skipped", skipped->count));
+  state(page, FMB_LEVEL_PLAIN, &f->past_shards,
+        fmb_format("Shards that only earlier runs lack, or that never run"));
 }
 
 void fmb_page_findings(fmb_page *page, fmb_inputs *inputs) {
@@ -152,9 +195,8 @@ void fmb_page_findings(fmb_page *page, fmb_inputs *inputs) {
     write_sentence(&f, &f.unread, 1, fmb_format("%s", sources->passed_over.at[k]));
   for (const fmb_run *run = inputs->runs; run < end; run++)
     if (run->count < run->shards)
-      write_missing_shards(&f, run, sources->at[run->inputs->source].label);
-  for (fmv_verdict verdict = FMV_FAIL; verdict <= FMV_SKIP; verdict++)
-    for (const fmb_run *run = inputs->runs; run < end; run++)
-      for (int k = 0; k < run->count; k++) write_file(&f, sources, &run->inputs[k], verdict);
+      write_missing_shards(&f, run, sources->at[run->inputs->source].label,
+                           fmb_lack_of_shards_is_open(inputs, run));
+  write_files(&f, inputs);
   state_findings(&f);
 }

@@ -2,6 +2,7 @@
 #include "report/sections.h"
 
 #include "compare/latest.h"
+#include "compare/points.h"
 
 #include <math.h>
 #include <string.h>
@@ -77,14 +78,14 @@ static void write_row(FILE *out, const story *s, const fmb_event *event) {
   fmb_html_row(out, fmb_naming_short(&s->naming, event->name), event->name);
   fprintf(out, "<td class=\"word%s\">%s", bearing_of(s, event) == WORSE ? " bad" : "",
           fmb_event_names[event->kind]);
+  if (s->series->is_timed)
+    fmb_html_number(out, is_change(event) ? event->change : NAN,
+                    fmb_change_text(event->change).text);
   fmb_html_number(out, event->after, place);
   fmb_html_number(out, *point->date ? (double)point->time : NAN, point->date);
   for (int k = 0; s->series->is_timed && k < 2; k++)
     fmb_html_number(out, is_change(event) ? fmb_metric_value(metric, event->costs[k]) : NAN,
                     fmb_metric_text(metric, event->costs[k]).text);
-  if (s->series->is_timed)
-    fmb_html_number(out, is_change(event) ? event->change : NAN,
-                    fmb_change_text(event->change).text);
   fmb_html_words(out, note);
   free(note);
   free(place);
@@ -93,8 +94,10 @@ static void write_row(FILE *out, const story *s, const fmb_event *event) {
 static void write_table(FILE *out, const story *s) {
   fmb_html_fold(out, "Events, the worst first", s->count, s->count <= FMB_MOST_OPEN_ROWS);
   fmb_html_table(out);
-  fputs("<th>Case<th>Event<th class=n>At<th class=n>Date", out);
-  if (s->series->is_timed) fputs("<th class=n>From<th class=n>To<th class=n>Change", out);
+  fputs("<th>Case<th>Event", out);
+  if (s->series->is_timed) fputs("<th class=n>Change", out);
+  fputs("<th class=n>At<th class=n>Date", out);
+  if (s->series->is_timed) fputs("<th class=n>From<th class=n>To", out);
   fmb_html_head(out, "Notes", false);
   fmb_html_body(out);
   for (int k = 0; k < s->count; k++) write_row(out, s, &s->events[k]);
@@ -137,17 +140,6 @@ static void state_events(fmb_page *page, const story *s, const char *machine) {
                    fmb_format(" was found in the history of %s.", machine));
 }
 
-/* What history --check would doubt, unless the events forbid an all-clear by themselves. */
-static void state_doubts(fmb_page *page, const fmb_history *history, const story *s) {
-  if (s->count && bearing_of(s, s->events) <= DOUBTFUL) return;
-  fmb_latest latest = {0};
-  fmb_latest_add(&latest, history, s->series, s->criteria, s->events, s->count);
-  for (int k = 0; k < latest.doubts.count; k++)
-    fmb_page_remark(page, FMB_LEVEL_OPEN, fmb_format("The history cannot decide"),
-                    fmb_format(". %s", latest.doubts.at[k]));
-  fmb_latest_clear(&latest);
-}
-
 static bool has_track(const fmb_track *const *tracks, int count, const fmb_track *track) {
   while (count > 0 && tracks[count - 1] != track) count--;
   return count > 0;
@@ -166,29 +158,74 @@ static int choose_tracks(const story *s, const fmb_track **tracks) {
   return chosen;
 }
 
-void fmb_page_history(fmb_page *page, const fmb_history *history, const fmb_series *series) {
-  if (series->count < LEAST_POINTS) return;
-  story s = {.series = series,
-             .criteria = page->criteria,
-             .is_active = fmb_series_is_active(history, series)};
-  s.events = fmb_series_events(series, page->criteria, &s.count);
-  if (s.count) qsort_r(s.events, (size_t)s.count, sizeof *s.events, worst_first, &s);
-  state_doubts(page, history, &s);
-  if (!s.count && !series->is_timed) return;
-  s.naming = fmb_series_naming(series);
+static void write_story(fmb_page *page, story *s) {
+  const fmb_series *series = s->series;
+  s->naming = fmb_series_naming(series);
   const fmb_track *tracks[FMB_MOST_CURVES];
-  const int curves = choose_tracks(&s, tracks);
+  const int curves = series->count < LEAST_POINTS ? 0 : choose_tracks(s, tracks);
   char *machine = fmb_series_title(series);
   fmb_page_section(page, "History of %s", machine);
-  state_events(page, &s, machine);
-  fprintf(page->out, "<p>%d event%s in %d commits or nights.", s.count, fmb_plural(s.count),
+  state_events(page, s, machine);
+  fprintf(page->out, "<p>%d event%s in %d commits or nights.", s->count, fmb_plural(s->count),
           series->count);
   if (curves) fprintf(page->out, " The plot has %d of the %d cases.", curves, series->track_count);
   fputs("</p>\n", page->out);
-  fmb_html_shared(page->out, &s.naming);
-  if (curves) fmb_page_tracks(page, series, tracks, curves, &s.naming);
-  if (s.count) write_table(page->out, &s);
+  fmb_html_shared(page->out, &s->naming);
+  if (curves) fmb_page_tracks(page, series, tracks, curves, &s->naming);
+  if (s->count) write_table(page->out, s);
   free(machine);
-  fmb_naming_clear(&s.naming);
-  free(s.events);
+  fmb_naming_clear(&s->naming);
+}
+
+/* Two points have their comparison, and a history only for what bears on the latest run. */
+static bool is_worth_telling(const story *s) {
+  if (s->series->count >= LEAST_POINTS) return s->count || s->series->is_timed;
+  return s->series->count > 1 && s->count && bearing_of(s, s->events) <= DOUBTFUL;
+}
+
+static bool are_other_runs(const fmb_point *a, const fmb_point *b) {
+  return strcmp(a->commit, b->commit) != 0 || labs(a->time - b->time) >= FMB_LONGEST_NIGHT;
+}
+
+/* One run, or one of each machine at the same time, is no history. A folder to which each night or
+ * commit adds a run on another host is one. */
+static bool is_history(const fmb_inputs *inputs) {
+  const fmb_history *history = &inputs->history;
+  for (int k = 0; k < history->count + history->verification_count; k++) {
+    const fmb_series *series = fmb_history_series(history, k);
+    const fmb_point *first = series->points, *last = first + series->count - 1;
+    if (series->is_timed ? series->count > 1 : are_other_runs(first, last)) return true;
+    if (series->is_timed && inputs->sources.at[first->source].is_in_folder &&
+        strcmp(series->machine, history->at->machine) != 0 &&
+        are_other_runs(first, history->at->points))
+      return true;
+  }
+  return false;
+}
+
+void fmb_page_histories(fmb_page *page, const fmb_inputs *inputs) {
+  const fmb_history *history = &inputs->history;
+  if (!is_history(inputs)) return;
+  fmb_latest latest = {0};
+  for (int k = 0; k < history->count + history->verification_count; k++) {
+    const fmb_series *series = fmb_history_series(history, k);
+    story s = {.series = series,
+               .criteria = page->criteria,
+               .is_active = fmb_series_is_active(history, series)};
+    s.events = fmb_series_events(series, page->criteria, &s.count);
+    if (s.count) qsort_r(s.events, (size_t)s.count, sizeof *s.events, worst_first, &s);
+    if (is_worth_telling(&s)) write_story(page, &s);
+    fmb_latest_add(&latest, history, series, s.criteria, s.events, s.count);
+    free(s.events);
+  }
+  fmb_latest_finish(&latest, history, &inputs->sources);
+  for (int k = 0; k < latest.doubts.count; k++)
+    fmb_page_remark(page, FMB_LEVEL_OPEN, fmb_format("The history cannot decide"),
+                    fmb_format(". %s", latest.doubts.at[k]));
+  fmb_latest_clear(&latest);
+  if (inputs->given.is_against_dates)
+    fmb_page_remark(
+        page, FMB_LEVEL_OPEN, fmb_format("Ordered by date, not as given"),
+        fmb_format(". The first folder has the latest run, and one of the two holds "
+                   "several nights. Use compare to judge the second against the first."));
 }

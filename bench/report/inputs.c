@@ -6,15 +6,13 @@
 
 enum { MOST_SHOWN = 7, MOST_SHARDS = 1 << 20 };
 
-/* Whether two contexts agree in all these keys, which end with a NULL. */
-static bool agree_in(const json_t *a, const json_t *b, const char *const *keys) {
+bool fmb_agree_in(const json_t *a, const json_t *b, const char *const *keys) {
   for (; *keys; keys++) {
     const json_t *left = json_object_get(a, *keys), *right = json_object_get(b, *keys);
     if ((left || right) && !json_equal(left, right)) return false;
   }
   return true;
 }
-#define AGREE_IN(a, b, ...) agree_in(a, b, (const char *const[]){__VA_ARGS__, NULL})
 
 /* Returns the N of "I/N", or 0 if the file is no shard. */
 static int read_shard(const json_t *context, int *shard) {
@@ -28,7 +26,7 @@ static int read_shard(const json_t *context, int *shard) {
 
 static bool lacks_shard(const fmb_run *run, const fmb_input *input, int shards) {
   if (run->shards != shards || run->count == shards || run->inputs->is_timed != input->is_timed ||
-      !AGREE_IN(run->inputs->context, input->context, "selection", "commit", "gpu"))
+      !FMB_AGREE_IN(run->inputs->context, input->context, "selection", "commit", "gpu"))
     return false;
   for (int k = 0; k < run->count; k++)
     if (run->inputs[k].shard == input->shard) return false;
@@ -47,9 +45,11 @@ static fmb_run *run_to_join(const fmb_inputs *inputs, const fmb_input *input, in
   return nearest;
 }
 
-static void add_file(fmb_inputs *inputs, int source, const fmb_stored *stored) {
+static void add_file(fmb_inputs *inputs, int source, int operand, const fmb_stored *stored) {
   char day[FMB_DAY_BYTES];
   fmb_input input = {.source = source,
+                     .operand = operand,
+                     .side = -1,
                      .context = json_incref(stored->context),
                      .time = fmb_run_time(fmb_text_of(stored->context, "date"), stored->path, day),
                      .origin = stored->origin,
@@ -64,12 +64,20 @@ static void add_file(fmb_inputs *inputs, int source, const fmb_stored *stored) {
   *FMB_GROW(run->inputs, run->count) = input;
 }
 
+static bool is_within(const fmb_source *source, const char *folder) {
+  const size_t length = strlen(folder);
+  return source->is_in_folder && strncmp(source->path, folder, length) == 0 &&
+         source->path[length] == '/';
+}
+
+/* The sources come in the order of their operands, each of which has at least one. */
 fm_status fmb_inputs_read(fmb_inputs *inputs) {
   fm_status status = FM_OK;
-  for (int k = 0; status == FM_OK && k < inputs->sources.count; k++) {
+  for (int k = 0, operand = 0; status == FM_OK && k < inputs->sources.count; k++) {
+    if (k > 0 && !is_within(&inputs->sources.at[k], inputs->operands->at[operand])) operand++;
     fmb_stored stored;
     status = fmb_sources_read(&inputs->sources, k, &stored);
-    if (status == FM_OK && stored.root) add_file(inputs, k, &stored);
+    if (status == FM_OK && stored.root) add_file(inputs, k, operand, &stored);
     fmb_stored_clear(&stored);
   }
   return status;
@@ -138,29 +146,62 @@ static bool is_further_suite(const fmb_inputs *inputs, const fmb_run *run) {
        s++) {
     const fmb_point *last = &s->points[s->count - 1];
     is_recent |= input->time >= last->time &&
-                 AGREE_IN(input->context, last->context, "commit", "host_name", "gpu");
+                 FMB_AGREE_IN(input->context, last->context, "commit", "host_name", "gpu");
   }
   for (const fmb_run *other = inputs->runs; is_recent && other < inputs->runs + inputs->count;
        other++)
-    if (other->files &&
-        AGREE_IN(input->context, other->inputs->context, "selection", "commit", "host_name", "gpu"))
+    if (other->files && FMB_AGREE_IN(input->context, other->inputs->context, "selection", "commit",
+                                     "host_name", "gpu"))
       return false;
   return is_recent;
 }
 
+static void place_inputs(fmb_inputs *inputs) {
+  const fmb_history *history = &inputs->history;
+  fmb_input **by_source = fmb_must(calloc((size_t)inputs->sources.count, sizeof(fmb_input *)));
+  for (fmb_run *run = inputs->runs; run < inputs->runs + inputs->count; run++)
+    for (int k = 0; k < run->count; k++) by_source[run->inputs[k].source] = &run->inputs[k];
+  for (int k = 0; k < history->count + history->verification_count; k++) {
+    const fmb_series *series = fmb_history_series(history, k);
+    for (const fmb_member *m = series->members; m < series->members + series->member_count; m++) {
+      if (!by_source[m->source]) continue;
+      by_source[m->source]->series = series;
+      by_source[m->source]->point = m->point;
+    }
+  }
+  free(by_source);
+}
+
+/* Whether no run of its side and selection is shown yet. */
+static bool is_first_of_side(const fmb_inputs *inputs, const fmb_run *run) {
+  for (const fmb_run *other = inputs->runs; other < run; other++)
+    if (other->files && other->inputs->side == run->inputs->side &&
+        FMB_AGREE_IN(run->inputs->context, other->inputs->context, "selection", "executable"))
+      return false;
+  return true;
+}
+
 /* A verification has little to show but its machine, which timings show too. */
+static bool is_shown(const fmb_inputs *inputs, const fmb_run *run, int timed) {
+  const fmb_ab_file *ab = &inputs->history.ab.files[run->inputs->source];
+  if (!run->inputs->is_timed) return !timed && inputs->runs + inputs->count - run <= MOST_SHOWN;
+  if (timed <= MOST_SHOWN) return true;
+  if (inputs->given.is_pair) return is_first_of_side(inputs, run);
+  return ab->folder >= 0 ? ab->is_check : is_latest(inputs, run);
+}
+
 fm_status fmb_inputs_choose(fmb_inputs *inputs, bool by_model) {
   FM_TRY(fmb_history_load(&inputs->sources, by_model, &inputs->history));
+  place_inputs(inputs);
+  fmb_inputs_find_pair(inputs);
   fmb_run *const end = inputs->runs + inputs->count;
   int timed = 0;
   for (const fmb_run *run = inputs->runs; run < end; run++) timed += run->inputs->is_timed;
-  for (fmb_run *run = inputs->runs; run < end; run++) {
-    const bool is_shown = run->inputs->is_timed ? timed <= MOST_SHOWN || is_latest(inputs, run)
-                                                : !timed && end - run <= MOST_SHOWN;
-    if (is_shown) FM_TRY(fmb_run_load(run, &inputs->sources));
-  }
   for (fmb_run *run = inputs->runs; run < end; run++)
-    if (!run->files && run->inputs->is_timed && is_further_suite(inputs, run))
+    if (is_shown(inputs, run, timed)) FM_TRY(fmb_run_load(run, &inputs->sources));
+  for (fmb_run *run = inputs->runs; run < end; run++)
+    if (!run->files && run->inputs->is_timed && run->inputs->series && !inputs->given.is_pair &&
+        is_further_suite(inputs, run))
       FM_TRY(fmb_run_load(run, &inputs->sources));
   return FM_OK;
 }
@@ -174,30 +215,4 @@ void fmb_inputs_clear(fmb_inputs *inputs) {
   free(inputs->runs);
   fmb_history_clear(&inputs->history);
   fmb_sources_clear(&inputs->sources);
-}
-
-/* Its names as a set, but for the ceiling's kernel, which every run has. */
-static json_t *own_names(const fmb_stored *stored) {
-  json_t *names = fmb_must(json_object());
-  for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++)
-    if (!fmb_name_is(c->name, "stream.copy/"))
-      json_object_set_new_nocheck(names, c->name, json_true());
-  return names;
-}
-
-/* Files that do not record their selections are told apart by their cases. */
-bool fmb_are_suites_of_one_run(const fmb_stored *a, const fmb_stored *b) {
-  if (!AGREE_IN(a->context, b->context, "commit", "gpu", "cpu")) return false;
-  const bool is_recorded =
-      json_object_get(a->context, "selection") && json_object_get(b->context, "selection");
-  if (is_recorded) return !AGREE_IN(a->context, b->context, "selection");
-  json_t *first = own_names(a), *second = own_names(b), *value;
-  const char *name;
-  size_t shared = 0;
-  json_object_foreach(first, name, value) shared += json_object_get(second, name) != NULL;
-  const bool are_apart =
-      2 * shared < json_object_size(first) && 2 * shared < json_object_size(second);
-  json_decref(first);
-  json_decref(second);
-  return are_apart;
 }

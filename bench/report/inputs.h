@@ -7,14 +7,17 @@
 
 /* What is remembered of each file that could be read. */
 typedef struct fmb_input {
-  int source;
+  int source, operand;
   json_t *context;
   time_t time;
   fmb_origin origin;
   bool is_timed;
-  int cases[FMV_SKIP + 1]; /* by verdict */
-  bool has_hardware;       /* an evaluation, or a soak's counts of ECC errors */
-  int shard;               /* from 1; 0 if it is none */
+  int cases[FMV_SKIP + 1];  /* by verdict */
+  bool has_hardware;        /* an evaluation, or a soak's counts of ECC errors */
+  int shard;                /* from 1; 0 if it is none */
+  int side;                 /* in the pair that the user gave: 0 for old, 1 for new; or else -1 */
+  const fmb_series *series; /* NULL for a file of ab's */
+  int point;
 } fmb_input;
 
 typedef struct fmb_run {
@@ -26,11 +29,20 @@ typedef struct fmb_run {
   fmb_stored *files, whole;
 } fmb_run;
 
+/* An old and a new run, which the user gave in that order. */
+typedef struct fmb_given {
+  bool is_pair;
+  const char *operands[2]; /* NULL where a side is several named shards */
+  bool is_against_dates;   /* of two operands that are no pair: whether the first is the later */
+} fmb_given;
+
 typedef struct fmb_inputs {
+  const fmb_texts *operands;
   fmb_sources sources;
   fmb_run *runs;
   int count;
   fmb_history history;
+  fmb_given given;
 } fmb_inputs;
 
 /* Reads the files that `sources` has found. Clear the inputs even if these fail. */
@@ -43,7 +55,11 @@ void fmb_inputs_clear(fmb_inputs *inputs);
 fm_status fmb_run_load(fmb_run *run, fmb_sources *sources);
 void fmb_run_unload(fmb_run *run);
 
-/* Whether two files are of one commit and hold different work, and so are no old and new one. */
-bool fmb_are_suites_of_one_run(const fmb_stored *a, const fmb_stored *b);
+/* Whether two contexts agree in all these keys. */
+#define FMB_AGREE_IN(a, b, ...) fmb_agree_in(a, b, (const char *const[]){__VA_ARGS__, NULL})
+bool fmb_agree_in(const json_t *a, const json_t *b, const char *const *keys);
+
+/* Sets `given`, and each input's side. */
+void fmb_inputs_find_pair(fmb_inputs *inputs);
 
 #endif

@@ -9,15 +9,13 @@ static fm_status write_page(fmb_inputs *inputs, const char *directory,
   fmb_page page;
   fmb_page_open(&page, directory, criteria);
   fmb_page_findings(&page, inputs);
-  /* Files that are compared as given have the order that the user gave them, whatever their dates.
-   */
-  if (!fmb_page_given_changes(&page, inputs)) {
-    const fmb_history *history = &inputs->history;
-    for (int k = 0; k < history->count; k++)
-      fmb_page_latest_changes(&page, history, &history->at[k]);
-    for (int k = 0; k < history->count; k++) fmb_page_history(&page, history, &history->at[k]);
-    for (int k = 0; k < history->verification_count; k++)
-      fmb_page_history(&page, history, &history->verifications[k]);
+  if (inputs->given.is_pair) {
+    fmb_page_given_changes(&page, inputs);
+  } else {
+    fmb_page_ab_changes(&page, inputs);
+    for (int k = 0; k < inputs->history.count; k++)
+      fmb_page_latest_changes(&page, &inputs->history, &inputs->history.at[k]);
+    fmb_page_histories(&page, inputs);
   }
   fmb_page_files(&page, inputs);
   for (int k = 0; k < inputs->count; k++)
@@ -57,7 +55,7 @@ fm_status fmb_report(const fmb_texts *operands, const char *directory, const fmb
   FM_REQUIRE(directory || criteria->metric.kind != FMB_COUNTER,
              "the best choices go by time; for a page by %s, report needs --out DIR",
              fmb_metric_name(&criteria->metric));
-  fmb_inputs inputs = {.sources.metric = &criteria->metric};
+  fmb_inputs inputs = {.operands = operands, .sources.metric = &criteria->metric};
   fm_status status = fmb_sources_find(&inputs.sources, operands->at, operands->count);
   if (status == FM_OK) status = fmb_inputs_read(&inputs);
   fmb_sources_warn(&inputs.sources);

@@ -14,12 +14,14 @@ void fmb_page_findings(fmb_page *page, fmb_inputs *inputs);
 
 void fmb_page_files(fmb_page *page, const fmb_inputs *inputs);
 
-/* Compares two timings that were named, and returns whether the inputs are such a pair. */
-bool fmb_page_given_changes(fmb_page *page, const fmb_inputs *inputs);
-
-/* Compares a series' last two points; and shows all that happened in it. */
+/* Each compares two sides: of the pair that the user gave, of each folder of ab's, and a series'
+ * last two points. */
+void fmb_page_given_changes(fmb_page *page, fmb_inputs *inputs);
+void fmb_page_ab_changes(fmb_page *page, fmb_inputs *inputs);
 void fmb_page_latest_changes(fmb_page *page, const fmb_history *history, const fmb_series *series);
-void fmb_page_history(fmb_page *page, const fmb_history *history, const fmb_series *series);
+
+/* All that happened in each series, and whatever history --check would doubt. */
+void fmb_page_histories(fmb_page *page, const fmb_inputs *inputs);
 
 /* The first value above 0, against which a plot holds the others; 0 if a case has none. */
 double fmb_track_first_value(const fmb_track *track, const fmb_metric *metric);

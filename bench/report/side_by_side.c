@@ -110,11 +110,38 @@ static bool has_speeds(const fmb_stored *run) {
   return run->is_ours && run->is_timed;
 }
 
+/* Its names as a set, but for the ceiling's kernel, which every run has. */
+static json_t *own_names(const fmb_stored *stored) {
+  json_t *names = fmb_must(json_object());
+  for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++)
+    if (!fmb_name_is(c->name, "stream.copy/"))
+      json_object_set_new_nocheck(names, c->name, json_true());
+  return names;
+}
+
+/* Whether two files are of one commit and have different selections. Those that do not record their
+ * selections are told apart by their cases. */
+static bool are_other_suites(const fmb_stored *a, const fmb_stored *b) {
+  if (!FMB_AGREE_IN(a->context, b->context, "commit", "gpu", "cpu")) return false;
+  const bool is_recorded =
+      json_object_get(a->context, "selection") && json_object_get(b->context, "selection");
+  if (is_recorded) return !FMB_AGREE_IN(a->context, b->context, "selection");
+  json_t *first = own_names(a), *second = own_names(b), *value;
+  const char *name;
+  size_t shared = 0;
+  json_object_foreach(first, name, value) shared += json_object_get(second, name) != NULL;
+  const bool are_apart =
+      2 * shared < json_object_size(first) && 2 * shared < json_object_size(second);
+  json_decref(first);
+  json_decref(second);
+  return are_apart;
+}
+
 /* Whether another run is shown that is more than another suite of the same one. */
 static bool has_rival(const fmb_inputs *inputs, const fmb_stored *run) {
   for (int k = 0; k < inputs->count; k++) {
     const fmb_stored *other = &inputs->runs[k].whole;
-    if (other != run && has_speeds(other) && !fmb_are_suites_of_one_run(run, other)) return true;
+    if (other != run && has_speeds(other) && !are_other_suites(run, other)) return true;
   }
   return false;
 }

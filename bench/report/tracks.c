@@ -70,7 +70,9 @@ void fmb_page_tracks(fmb_page *page, const fmb_series *series, const fmb_track *
   char *variables = fmb_format(
       "curves = %d\npoints = %d\nquantity = '%s'\nis_wide = %d\nhas_failures = %d", count,
       series->count, quantities[metric->kind], seen.widest > WIDEST_LINEAR, seen.has_failures);
+  fputs("<div class=timeline>", page->out);
   fmb_page_plot(page, "history.gp", variables, data);
+  fputs("</div>\n", page->out);
   free(variables);
   free(data);
 }

@@ -97,8 +97,12 @@ double fmb_metric_value(const fmb_metric *metric, double cost) {
   return value < 2 * LEAST_COST ? 0 : value;
 }
 
+bool fmb_metric_is_time(const fmb_metric *metric) {
+  return metric->kind != FMB_COUNTER || metric->is_time;
+}
+
 fmb_quantity fmb_metric_text(const fmb_metric *metric, double cost) {
-  if (metric->kind != FMB_COUNTER) return fmb_time_text(cost);
+  if (fmb_metric_is_time(metric)) return fmb_time_text(fmb_metric_value(metric, cost));
   fmb_quantity quantity;
   snprintf(quantity.text, sizeof quantity.text, "%.4g", fmb_metric_value(metric, cost));
   return quantity;

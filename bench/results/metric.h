@@ -35,6 +35,9 @@ double fmb_metric_cost(const fmb_metric *metric, double value);
 /* "real_time", "cpu_time" or the counter's name. */
 const char *fmb_metric_name(const fmb_metric *metric);
 
+/* Whether its values are seconds. */
+bool fmb_metric_is_time(const fmb_metric *metric);
+
 /* The time or the counter that a cost stands for: as a number, and for people. */
 double fmb_metric_value(const fmb_metric *metric, double cost);
 fmb_quantity fmb_metric_text(const fmb_metric *metric, double cost);

@@ -99,7 +99,7 @@ class Browser(ProgramTest):
         self.save("old.json", result({name: [10] for name in factors}))
         self.save("new.json", result({name: [10 * factor] for name, factor in factors.items()}))
         self.open("old.json", "new.json")
-        self.assertEqual(self.column(self.sort("change"), 5),
+        self.assertEqual(self.column(self.sort("change"), 3),
                          ["4.0× faster", "-10.0%", "+50.0%", "3.0× slower", "100× slower"])
 
     def test_a_filter_keeps_the_rows_with_all_its_words(self):
@@ -132,6 +132,20 @@ class Browser(ProgramTest):
             for (const fold of document.querySelectorAll("details")) fold.open = true;
             return [...document.links].filter((a) => !document.querySelector(a.hash)).length"""), 0)
         self.assertEqual(self.overflow(), 0)
+
+    def test_a_phone_shows_the_changes_and_the_latest_points(self):
+        for day in range(1, 9):
+            times = {"stream.a_long_kernel_name/n:1024": [10 if day < 8 else 70], "k/n:1": [1]}
+            self.save(f"d/{day}.json", result(times, date=f"2026-03-0{day}"))
+        self.open("d", width=400)
+        edge = "return arguments[0].getBoundingClientRect().right"
+        shown = self.browser.find_elements(By.XPATH, "//th[. = 'change' or . = 'Change']")
+        self.assertEqual(len(shown), 2)
+        for element in shown + self.all(".timeline svg"):
+            self.assertLessEqual(self.browser.execute_script(edge, element), 400)
+        for plot in self.all(".plot"):
+            self.assertIn("Scroll", self.browser.execute_script(
+                "return getComputedStyle(arguments[0], '::before').content", plot))
 
     def test_the_colours_of_86_and_100_percent_differ_in_lightness(self):
         self.save("b.json", result({"k/n:1": [100], "k/n:2": [86]}, ceiling=1000 / 86))

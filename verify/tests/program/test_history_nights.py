@@ -157,6 +157,72 @@ class Nights(ProgramTest):
         self.store({"daily": [1] * 16, "weekly": ([1] + [None] * 6) * 2 + [1, None]})
         self.assertIn("did not run, as before: weekly", self.check(0))
 
+    def test_a_weekly_case_is_judged_by_its_own_readings(self):
+        def weekly(*values):
+            return [night for value in values for night in (value, *[None] * 6)]
+        for values, code in [((1, 1, 1, FAILED), 1), ((1, 1, 1, FAILED, 1), 0), ((1,) * 5 + (3,), 1),
+                             ((1,) * 5 + (3,) * 3, 1), ((1,) * 5 + (3,) * 4, 0)]:
+            self.store({"daily": [1] * 7 * len(values), "weekly": weekly(*values)})
+            self.check(code)
+
+    def test_a_weekly_verification_that_failed_stays_current(self):
+        self.store({"k": [1] * 12})
+        self.verification(0, k="pass")
+        self.verification(7, k="fail")
+        self.assertRegex(self.check(1), r"began to fail .*\[current\]")
+
+    def test_a_failure_that_vanished_is_current_until_it_is_declared_removed(self):
+        self.store({"a": [1] * 8, "k": [1, 1, FAILED] + [None] * 5})
+        self.assertIn('waive="removed"', self.check(1))
+        self.save("rules", 'k waive="slower on purpose"')
+        self.check(1, "--thresholds", "rules")
+        self.save("rules", 'k waive="Removed: see issue 7"')
+        self.assertRegex(self.check(0, "--thresholds", "rules"), "began to fail.*waived: Removed")
+        for row in (FAILED, SKIPPED):
+            self.store({"a": [1], "k": [row]}, first=8)
+            self.check(1, "--thresholds", "rules")
+
+    def shards(self, night, numbers, selection="s"):
+        """The last of the three is empty."""
+        for n in numbers:
+            self.save(f"h/{night}-{n}.json",
+                      result({f"k{n}": [1]} if n < 3 else {}, date=date(night, n / 10),
+                             commit=f"c{night}", shard=f"{n}/3", selection=selection))
+
+    def test_a_latest_point_that_lacks_shards_is_undecided(self):
+        for night in range(4):
+            self.shards(night, (1, 2, 3))
+        self.check(0)
+        for night in (4, 5):
+            self.shards(night, [1], "another")
+        self.assertIn("has only shard 1/3", self.check(4))
+        self.shards(5, [2], "another")
+        self.assertIn("has only 2 of 3 shards", self.check(4))
+        self.shards(5, [3], "another")
+        self.check(0)
+
+    def test_a_job_may_only_ever_run_one_shard(self):
+        for night in range(4):
+            self.shards(night, [2])
+        self.assertIn("only ever runs shard 2/3", self.check(0))
+
+    def test_the_runs_of_ab_are_no_history(self):
+        for side, time in (("new", 7), ("old", 1)):
+            for name in ("checked", "runs/run-001", "confirm/run-001"):
+                self.save(f"h/ab/{side}-{name}.json", result({"k": [time]}, date=date(3)))
+        self.assertIn("h/ab holds the runs that ab", self.call("history", "h/ab", code=2).stderr)
+        self.store({"k": [1] * 3})
+        self.assertIn("h/ab holds the runs that ab", self.check(4))
+        self.assertEqual(self.machine()["commits"], 3)
+        self.call("history", "h/ab/new-runs")
+
+    def test_cases_that_all_changed_do_not_pass_for_each_others_noise(self):
+        factors = [0.1, 0.5, 0.7, 1, 1.1, 2, 5]
+        for before in (1, 2):
+            self.store({f"k{f}": [10] * before + [10 * f] for f in factors})
+            machine = self.machine()
+            self.assertEqual((len(machine["steps"]), machine["doubtful_steps"]), (6, []))
+
     def test_a_retired_machine_is_named_and_not_judged(self):
         self.store({"k": [1, 1, FAILED]}, "h/old", host_name="old")
         self.check(1)

@@ -84,6 +84,96 @@ class Verdict(ProgramTest):
         self.nights([10] * 25 + [None] * 3)
         self.check(["d"], "failed", "3 failed", "began to fail at c26")
 
+    def test_two_folders_of_one_run_each_are_compared_in_the_order_given(self):
+        for side, time, hour in (("old", 10, 9), ("new", 70, 8)):
+            for run in range(1, 6):
+                self.save(f"{side}/{run}.json", result({"k": steady(time + run / 100)}, commit="c",
+                                                       date=f"2026-03-01T0{hour}:0{run}:00"))
+        self.check(["old", "new/"], "failed", "1 slower")
+        self.check(["old/1.json", "new"], "failed", "1 slower")
+        self.check(["new", "old"], "clear", "1 faster")
+        self.save("old/6.json", result({"k": steady(10)}, commit="c", date="2026-03-05"))
+        self.check(["old", "new"], "open", "Ordered by date")
+
+    def test_a_selection_that_lost_a_case_is_still_compared(self):
+        self.save("old.json", result({"a": [1], "b": [1]}, commit="c", selection="ab"))
+        self.save("new.json", result({"a": [1]}, commit="c", selection="a"))
+        self.check(["old.json", "new.json"], "failed", "1 missing")
+
+    def test_the_folder_of_ab_is_compared_old_against_new(self):
+        for folder, stages in (("now", ["runs"]), ("released", ["screen", "confirm"])):
+            for factor, kind, phrase in ((7, "failed", "1 slower, 1 same"), (1, "clear", "2 same")):
+                for side, time in (("old", 10), ("new", 10 * factor)):
+                    names = [f"{stage}/run-00{run}" for stage in stages for run in range(1, 9)]
+                    for k, name in enumerate(["checked"] + names):
+                        times = {"k": [time + k / 100]} | ({"settled": [5]} if k < 6 else {})
+                        self.save(f"{folder}/{side}-{name}.json",
+                                  result(times, selection="s", date="2026-03-01", commit=side))
+                self.check([folder], kind, phrase, "need not be ab's own verdict")
+        self.nights([10] * 6)
+        shutil.move(self.dir / "now", self.dir / "d/ab")
+        self.check(["d"], "open", "d/ab holds the runs that ab made")
+
+    def test_a_night_on_a_new_host_is_no_all_clear(self):
+        late = result({"k/n:2": steady(50)}, host_name="b", commit="z", date="2026-03-09")
+        for nights in (1, 6):
+            self.nights([10] * nights)
+            self.save("d/9.json", late)
+            self.check(["d"], "open", "b: there is only one point")
+        self.check(["d/9.json"], "clear")
+
+    def test_a_failure_that_was_mended_is_listed_and_no_longer_red(self):
+        self.nights([10, None] + [10] * 6)
+        self.check(["d"], "clear", "1 failed earlier", "a wrong value")
+        for run, row in enumerate((WRONG, steady(10)), 1):
+            for name in (f"9/run-00{run}", f"again-{run}"):
+                self.save(f"{name[0]}/{name}.json",
+                          result({"k/n:1024": row, "k/n:2": steady(5)}, host_name="a", commit="c9",
+                                 date=f"2026-03-09T02:0{run}:00"))
+        for repeated_runs in "9a":
+            self.check(["d", repeated_runs], "failed", "1 failed:", "1 failed earlier")
+
+    def test_a_failure_that_vanished_is_red_until_it_is_declared_removed(self):
+        self.nights([10] * 5 + [None])
+        for day in (7, 8):
+            self.save(f"d/{day}.json", result({"k/n:2": steady(5)}, host_name="a",
+                                              date=f"2026-03-0{day}"))
+        self.check(["d"], "failed", "1 failed")
+        self.save("rules", 'k n=1Ki waive="removed"')
+        self.check(["d", "--thresholds", "rules"], "clear", "1 failed earlier")
+
+    def test_the_latest_failures_come_first_and_are_open(self):
+        self.nights([10] + [None] * 5)
+        self.verdict("d")
+        self.assertEqual(re.findall(r"<details( open|)><summary>Failed in (\d)", self.page),
+                         [(" open", "6"), (" open", "5"), (" open", "4"), ("", "3"), ("", "2")])
+
+    def test_in_a_history_only_the_latest_shards_count_and_one_may_be_all_there_is(self):
+        def store(day, shard):
+            self.save(f"d/{day}-{shard}.json",
+                      result({f"k/n:{shard}": steady(1)}, shard=f"{shard}/2", selection="s",
+                             commit=f"c{day}", date=f"2026-03-0{day}"))
+        for day in range(1, 7):
+            store(day, 1)
+        self.check(["d"], "clear", "lacks shard 2/2")
+        store(4, 2)
+        self.check(["d"], "open", "has only shard 1/2")
+        store(5, 2)
+        store(6, 2)
+        self.check(["d"], "clear")
+
+    def test_what_another_tool_always_skips_is_no_open_question(self):
+        skip = {"skipped": True, "skip_message": "not for this type"}
+        self.save("old.json", foreign({"a": steady(10), "b": skip}))
+        self.check(["old.json", "old.json"], "clear", "2 never run by their own tool")
+        self.save("ran.json", foreign({"a": steady(10), "b": steady(10)}))
+        self.check(["ran.json", "old.json"], "failed", "1 missing", "1 skipped")
+
+    def test_a_counter_that_is_a_time_has_its_unit(self):
+        self.save("b.json", result({"k": {"real_time": 3000, "wait_time": 1001}}))
+        self.verdict("b.json", "--metric", "wait_time")
+        self.assertIn(">1.001 ms", self.page)
+
     def test_an_old_slowdown_is_open_until_it_is_undone_or_waived(self):
         self.nights([10] * 8 + [20] * 20)
         self.check(["d"], "open", "1 lasting slowdown", "at c9")
