@@ -25,8 +25,8 @@ class Findings(ProgramTest):
         self.save("d/hardware.json", run_of(1, {"machine.flops": [5]})
                   | {"hardware": {"findings": ["GPU 3 of a is slow"]}})
         opening, page = self.page("d")
-        for text in ('class="verdict failed"', "<b>1 failed earlier", "in 13 files", "a wrong value",
-                     "GPU 3 of a is slow"):
+        for text in ('class="verdict failed"', "<b>1 failed earlier", "in 13 files",
+                     "a wrong value", "GPU 3 of a is slow"):
             self.assertIn(text, opening)
         self.assertIn("<h2>hardware.json", page)
 

@@ -160,7 +160,8 @@ class Nights(ProgramTest):
     def test_a_weekly_case_is_judged_by_its_own_readings(self):
         def weekly(*values):
             return [night for value in values for night in (value, *[None] * 6)]
-        for values, code in [((1, 1, 1, FAILED), 1), ((1, 1, 1, FAILED, 1), 0), ((1,) * 5 + (3,), 1),
+        for values, code in [((1, 1, 1, FAILED), 1), ((1, 1, 1, FAILED, 1), 0),
+                             ((1,) * 5 + (3,), 1),
                              ((1,) * 5 + (3,) * 3, 1), ((1,) * 5 + (3,) * 4, 0)]:
             self.store({"daily": [1] * 7 * len(values), "weekly": weekly(*values)})
             self.check(code)
