@@ -144,7 +144,7 @@ class Advice(ProgramTest):
     def test_one_rank_has_no_best_transport(self):
         [table] = self.advise(timed(100), timed(50, transport="nccl"), timed(110, overlap="off"))
         self.assertEqual([table[1][key] for key in ("transport", "time", "remarks")],
-                         ["any", "100.00 us", "overlap=off takes 10% longer"])
+                         ["any", "100.0 us", "overlap=off takes 10% longer"])
 
     def test_patches_get_a_column_if_they_vary(self):
         [table] = self.advise(timed(100), *[timed(90 + k / 9, patches=k) for k in range(2, 7)])
