@@ -112,13 +112,14 @@ static bool has_repeated_runs(const fmb_side *side) {
 void fmb_note_on_stored_runs(fmb_comparison *comparison, const fmb_side *old, const fmb_side *new,
                              fmb_risks risks) {
   if (!old->runs || !new->runs) return;
-  for (fmb_judged *j = comparison->at; j && j < comparison->at + comparison->count; j++)
-    if (j->ruling == FMB_INCONCLUSIVE && fmb_judged_is_timed(j))
-      fmb_judged_note(j, advice_on_runs(comparison->origin, fmb_runs_needed(j, risks)));
   int timed = 0, shared = 0;
   for (int k = 0; k < comparison->count; k++) {
-    timed += fmb_judged_is_timed(&comparison->at[k]);
-    shared += comparison->at[k].is_one_measurement;
+    fmb_judged *j = &comparison->at[k];
+    if (!fmb_judged_is_timed(j)) continue;
+    timed++;
+    shared += j->is_one_measurement;
+    if (j->ruling == FMB_INCONCLUSIVE)
+      fmb_judged_note(j, advice_on_runs(comparison->origin, fmb_runs_needed(j, risks)));
   }
   if (shared)
     fmb_texts_add(&comparison->notes, "Both sides hold the same measurements of %d case(s).",
