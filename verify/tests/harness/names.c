@@ -66,6 +66,9 @@ TEST(a_caption_has_what_the_labels_lack) {
 }
 
 TEST(the_largest_selection_is_shortened) {
+#ifdef __SANITIZE_ADDRESS__
+  skip(); /* it takes minutes there */
+#endif
   enum { COUNT = 200000 };
   fmb_texts names = {0};
   for (int k = 0; k < COUNT; k++) fmb_texts_add(&names, "k%d/type:f32/n:%d", k % 1000, k);
