@@ -185,7 +185,6 @@ static fm_status run(bench *b) {
   fmb_session *session = b->session;
   FM_TRY(fmb_labels_check(&session->options));
   FM_TRY(choose(b));
-  session->results.keeps_rank_times = tolerance_of(&session->options) > 0;
   FM_TRY(fmb_session_begin_sweep(session, options_json(b)));
   if (session->options.dry_run) return fmb_session_dry_run(session);
   FM_TRY(measure_all(b));

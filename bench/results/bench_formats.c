@@ -91,7 +91,7 @@ static void add_json(FILE *out, const fmb_results *results, int family) {
   if (!passed) fmb_json_row(out, untimed_row(result, family), family == 0);
   for (int k = 0; passed && k < result->row_count; k++) {
     json_t *row = timed_row(result, family, k);
-    if (k == 0 && results->keeps_rank_times) add_rank_times(row, result);
+    if (k == 0) add_rank_times(row, result);
     fmb_json_row(out, row, family + k == 0);
   }
 }

@@ -11,10 +11,9 @@ typedef struct fmb_results {
   json_t *context;
   fmb_result *at;
   int count;
-  const char *running;   /* the name of the case under way; NULL once the run is over */
-  json_t *more;          /* further members for a JSON file, or NULL */
-  json_t *restored;      /* by name: the rows that an earlier process wrote; or NULL */
-  bool keeps_rank_times; /* whether the file holds them, for a later process to judge */
+  const char *running; /* the name of the case under way; NULL once the run is over */
+  json_t *more;        /* further members for a JSON file, or NULL */
+  json_t *restored;    /* by name: the rows that an earlier process wrote; or NULL */
 } fmb_results;
 
 /* Adds to `more`, and takes the value. */

@@ -114,7 +114,6 @@ static bool restore_timing(const fmb_results *results, const json_t *rows, fmb_r
   for (size_t k = 0; k < json_array_size(rows); k++)
     if (!restore_time(json_array_get(rows, k), result)) return false;
   if (result->repetitions != fmb_number_of(first, "repetitions")) return false;
-  if (!results->keeps_rank_times) return true;
   const int launched_ranks = (int)fmb_number_of(results->context, "ranks");
   return restore_rank_times(json_object_get(first, "rank_times"), launched_ranks, result);
 }

@@ -1,8 +1,9 @@
-/* What fieldmark concludes from a cluster's MPI, devices and memory limits. */
+/* What fieldmark concludes from a cluster's MPI, devices, NUMA nodes and memory limits. */
 #include "lib/grids.h"
 
 #include "engine/host_memory.h"
 #include "exchange/cuda_aware.h"
+#include "machine/numa.h"
 #include "results/file.h"
 #include "results/runs.h"
 
@@ -58,6 +59,44 @@ TEST(so_it_does_in_the_first_version_of_control_groups) {
   fmb_scratch_remove(root);
 }
 
-GROUP(clusters, CASE(only_from_version_5_is_open_mpi_taken_at_its_word),
+TEST(numa_nodes_count_only_with_both_cpus_and_memory) {
+  static fmk_numa numa;
+  const char *sysfs = shared_folder();
+  fmk_numa_read(sysfs, &numa);
+  assert_int_equal(numa.count, 0);
+  put(sysfs, "devices/system/node", "online", "0-1,4,12\n");
+  put(sysfs, "devices/system/node", "has_cpu", "0-1,4\n");
+  put(sysfs, "devices/system/node", "has_memory", "0,4,12\n");
+  put(sysfs, "devices/system/node/node0", "cpulist", "0-3,16\n");
+  put(sysfs, "devices/system/node/node0", "distance", "10 12 32 80\n");
+  put(sysfs, "devices/system/node/node4", "cpulist", "8-9\n");
+  put(sysfs, "devices/system/node/node4", "distance", "31 33 10 120\n");
+  fmk_numa_read(sysfs, &numa);
+  assert_int_equal(numa.count, 2);
+  assert_int_equal(fmk_numa_place(&numa, 4), 1);
+  assert_int_equal(fmk_numa_place(&numa, 12), -1);
+  assert_true(CPU_COUNT(&numa.cores[0]) == 5 && CPU_ISSET(16, &numa.cores[0]));
+  assert_true(CPU_COUNT(&numa.cores[1]) == 2 && CPU_ISSET(9, &numa.cores[1]));
+  assert_memory_equal(numa.distance[0], ((int[]){10, 32}), 2 * sizeof(int));
+  assert_memory_equal(numa.distance[1], ((int[]){31, 10}), 2 * sizeof(int));
+  fmb_scratch_remove(sysfs);
+}
+
+TEST(a_device_is_found_by_the_bus_id_of_cuda_or_of_nvml) {
+  static fmk_numa two = {.count = 2, .number = {0, 4}}, one = {.count = 1};
+  const char *sysfs = shared_folder();
+  put(sysfs, "bus/pci/devices/0000:3b:00.0", "numa_node", "4\n");
+  put(sysfs, "bus/pci/devices/0000:5e:00.0", "numa_node", "-1\n");
+  assert_int_equal(fmk_numa_node_of_bus(sysfs, &two, "0000:3B:00.0"), 4);
+  assert_int_equal(fmk_numa_node_of_bus(sysfs, &two, "00000000:3B:00.0"), 4);
+  assert_int_equal(fmk_numa_node_of_bus(sysfs, &two, "0000:5E:00.0"), -1);
+  assert_int_equal(fmk_numa_node_of_bus(sysfs, &one, "0000:5E:00.0"), 0);
+  assert_int_equal(fmk_numa_node_of_bus(sysfs, &two, ""), -1);
+  fmb_scratch_remove(sysfs);
+}
+
+GROUP(clusters, CASE(numa_nodes_count_only_with_both_cpus_and_memory),
+      CASE(a_device_is_found_by_the_bus_id_of_cuda_or_of_nvml),
+      CASE(only_from_version_5_is_open_mpi_taken_at_its_word),
       CASE(the_limit_of_a_job_binds_its_tasks),
       CASE(so_it_does_in_the_first_version_of_control_groups))

@@ -26,7 +26,7 @@ target_include_directories(standin SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(standin PUBLIC $<TARGET_PROPERTY:fieldmark_static,INTERFACE_COMPILE_DEFINITIONS>)
 target_link_libraries(standin PUBLIC MPI::MPI_C OpenMP::OpenMP_C)
 target_link_options(standin INTERFACE LINKER:--wrap=dlopen,--wrap=gethostname,--wrap=fmi_cuda_backend
-                    LINKER:--wrap=fmi_calloc)
+                    LINKER:--wrap=fmi_calloc,--wrap=fmk_sysfs)
 
 # The project's libraries are linked as files, which leaves the real run time out. So a call that
 # the stand-in lacks is an undefined reference.

@@ -72,6 +72,11 @@ __attribute__((constructor)) static void read_settings(void) {
   if (c->instances == 0) fms_fault("STANDIN_INSTANCES cannot be 0");
 }
 
+const char *__wrap_fmk_sysfs(void) {
+  const char *folder = getenv("STANDIN_SYSFS");
+  return folder ? folder : "/nonexistent";
+}
+
 bool fms_are_peers(int gpu, int other) {
   if (gpu == other || fms_cluster.instances > 1) return false;
   const bool are_a_pair = gpu / 2 == other / 2;

@@ -11,6 +11,7 @@
  *   STANDIN_MPI        whether MPI can send device memory: unaware or aware
  *   STANDIN_NCCL       what NCCL does: works, or one of the failures in fms_nccl below
  *   STANDIN_POWER_CAP  what NVML says of it: unknown, as NVML is missing; passes; or stays
+ *   STANDIN_SYSFS      a folder that takes the place of /sys, the same for all ranks: none
  *   STANDIN_FOLDER     an empty folder in which the ranks meet
  *
  * The first choice is the default. */
