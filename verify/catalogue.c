@@ -54,6 +54,7 @@ static const fm_checked_kernel catalogue[] = {
     {&fmk_machine_bandwidth, fmv_machine_bandwidth},
     {&fmk_machine_latency, fmv_machine_latency},
     {&fmk_machine_flops, fmv_machine_flops},
+    {&fmk_machine_tensor, fmv_machine_tensor},
     {&fmk_machine_launch, fmv_machine_launch},
     {&fmk_machine_link, fmv_outputs_are_inputs},
     {&fmk_machine_peer, fmv_outputs_are_inputs},

@@ -24,6 +24,22 @@ FM_EXTERN fm_status fmk_vendor_transpose(fm_context *ctx, fm_view dst, fm_view s
 /* cuBLAS dot of two packed float vectors, into device memory. */
 FM_EXTERN fm_status fmk_vendor_dot(fm_context *ctx, fm_view result, fm_view a, fm_view b);
 
+typedef enum fmk_precision { FMK_F16, FMK_BF16, FMK_TF32, FMK_F64 } fmk_precision;
+
+/* c = alpha a b^T + beta c, for packed matrices of n x n on the device. All but f64 are summed and
+ * written in f32. */
+typedef struct fmk_product {
+  fmk_precision precision;
+  int64_t n;
+  const void *a, *b;
+  void *c;
+  double alpha, beta;
+} fmk_product;
+
+/* cuBLAS GemmEx. The first call says whether the GPU would multiply in that precision. */
+FM_EXTERN fm_status fmk_vendor_product_require(fm_context *ctx, fmk_precision precision);
+FM_EXTERN fm_status fmk_vendor_product(fm_context *ctx, const fmk_product *product);
+
 /* cuSPARSE's y = A x for CSR with 32-bit indices, all on the device. Planning includes its
  * analysis. Close the plan even if that fails. */
 typedef struct fmk_vendor_spmv {

@@ -66,7 +66,8 @@ class Arrays(ProgramTest):
         structure = {"in.patches", "in.starts", "in.columns", "in.ghost_rows", "in.coords",
                      "in.shape"}
         for kernel in json.loads(self.call("list", "--json").stdout):
-            if kernel["name"] in ("machine.link", "machine.peer", "machine.message"):
+            if kernel["name"] in ("machine.link", "machine.peer", "machine.message",
+                                  "machine.tensor"):
                 continue  # they need a GPU or a second rank
             with self.subTest(kernel=kernel["name"]):
                 axes = {a["name"]: small[a["name"]] for a in kernel["axes"] if a["name"] in small}

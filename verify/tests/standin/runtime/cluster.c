@@ -64,6 +64,7 @@ __attribute__((constructor)) static void read_settings(void) {
   c->instances = digit_of("STANDIN_INSTANCES", "1");
   c->has_pools = CHOICE_OF("STANDIN_POOLS", "yes", "no") == 0;
   c->is_mpi_aware = CHOICE_OF("STANDIN_MPI", "unaware", "aware");
+  c->cublas = (fms_cublas)CHOICE_OF("STANDIN_CUBLAS", "works", "missing", "slips", "errs");
   c->nccl = (fms_nccl)CHOICE_OF("STANDIN_NCCL", "works", "missing", "old", "newer", "refuses",
                                 "fails", "stalls", "mute", "breaks");
   c->power_cap = (fms_power_cap)CHOICE_OF("STANDIN_POWER_CAP", "unknown", "passes", "stays");

@@ -9,6 +9,7 @@
  *   STANDIN_INSTANCES  above 1, the GPUs are MIG instances, so many to a card: 1
  *   STANDIN_POOLS      whether devices have stream-ordered allocation: yes or no
  *   STANDIN_MPI        whether MPI can send device memory: unaware or aware
+ *   STANDIN_CUBLAS     what cuBLAS does: works, or one of the failures in fms_cublas below
  *   STANDIN_NCCL       what NCCL does: works, or one of the failures in fms_nccl below
  *   STANDIN_POWER_CAP  what NVML says of it: unknown, as NVML is missing; passes; or stays
  *   STANDIN_SYSFS      a folder that takes the place of /sys, the same for all ranks: none
@@ -23,6 +24,13 @@
 enum { FMS_MOST_DEVICES = 10 };
 
 typedef enum fms_peers { FMS_PEERS_ALL, FMS_PEERS_PAIRS, FMS_PEERS_NONE } fms_peers;
+
+typedef enum fms_cublas {
+  FMS_CUBLAS_WORKS,
+  FMS_CUBLAS_MISSING, /* "missing": it cannot be loaded */
+  FMS_CUBLAS_SLIPS,   /* "slips": the last element of the third product is 1 too large */
+  FMS_CUBLAS_ERRS     /* "errs": so is that of every product */
+} fms_cublas;
 
 typedef enum fms_nccl {
   FMS_NCCL_WORKS,
@@ -43,6 +51,7 @@ typedef struct fms_settings {
   int devices, gpu[FMS_MOST_DEVICES]; /* by device: its number among the node's GPUs */
   bool uses[FMS_MOST_DEVICES];
   fms_peers peers;
+  fms_cublas cublas;
   fms_nccl nccl;
   fms_power_cap power_cap;
   int instances;
