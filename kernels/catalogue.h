@@ -20,6 +20,6 @@ extern const fm_kernel fmk_sparse_insert, fmk_sparse_remove, fmk_sparse_lookup, 
     fmk_sparse_gray_scott, fmk_sparse_lbm, fmk_sparse_ghost_get, fmk_sparse_rebalance;
 extern const fm_kernel fmk_machine_bandwidth, fmk_machine_latency, fmk_machine_flops,
     fmk_machine_launch, fmk_machine_link, fmk_machine_peer, fmk_machine_message, fmk_machine_relay,
-    fmk_machine_tensor;
+    fmk_machine_tensor, fmk_machine_collective;
 
 #endif

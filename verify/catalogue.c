@@ -59,6 +59,7 @@ static const fm_checked_kernel catalogue[] = {
     {&fmk_machine_link, fmv_outputs_are_inputs},
     {&fmk_machine_peer, fmv_outputs_are_inputs},
     {&fmk_machine_message, fmv_outputs_are_inputs},
+    {&fmk_machine_collective, fmv_machine_collective},
     {&fmk_machine_relay, fmv_outputs_are_inputs},
 };
 

@@ -1,6 +1,7 @@
 #include "cli/table.h"
 
 #include "cli/progress.h"
+#include "results/bus.h"
 #include "results/names.h"
 #include "results/units.h"
 
@@ -38,6 +39,9 @@ void fmb_table_row(const fmb_result *result) {
   free(name);
   if (result->is_extra) fputs(" [for the ceiling]", stdout);
   if (result->is_fused) fputs(" [fused steps]", stdout);
+  if (fmb_is_collective(result->name))
+    printf(" [bus: %s GB/s]",
+           fmb_speed_text(fmb_result_speed(result) * fmb_bus_factor(result->name)).text);
   const fmb_rate rate = fmb_rate_of(result->useful_bytes, result->flops, result->trips);
   if (rate.unit != FMB_BYTES_A_SECOND)
     printf(" [%s%s]", fmb_value_text(rate.unit, fmb_rate_value(rate, result->median)).text,

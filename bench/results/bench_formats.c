@@ -1,5 +1,6 @@
 #include "results/formats.h"
 
+#include "results/bus.h"
 #include "results/context.h"
 #include "results/text.h"
 
@@ -40,6 +41,8 @@ static json_t *timed_row(const fmb_result *result, int family, int k) {
   double speed = is_spread ? 0 : result->useful_bytes / from->value;
   json_t *row = new_row(result, family, from, k);
   set_number(row, "bytes_per_second", speed);
+  if (fmb_is_collective(result->name))
+    set_number(row, "bus_bytes_per_second", speed * fmb_bus_factor(result->name));
   set_number(row, "ceiling_fraction", result->ceiling > 0 ? speed / result->ceiling : 0);
   if (from->aggregate[0]) return row;
   json_object_update_new(row, json_pack("{sIsosisisisi}", "flops", (json_int_t)result->flops,

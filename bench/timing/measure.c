@@ -3,6 +3,7 @@
 #include "alloc.h"
 #include "compare/statistics.h"
 #include "machine/nvml.h"
+#include "results/bus.h"
 #include "timing/limit.h"
 #include "timing/rest.h"
 #include "timing/stopwatch.h"
@@ -146,6 +147,8 @@ void fmb_measure(const fmb_machine *machine, fmv_trial *trial, fmb_method method
   result->is_fused = trial->problem.is_fused;
   result->trips = trial->problem.trips;
   result->repetitions = method.repetitions;
+  /* The ceiling is that of all ranks' memory, which says nothing of their links. */
+  if (fmb_is_collective(result->name)) result->ceiling = 0;
   timing t = {
       .machine = machine,
       .result = result,

@@ -54,7 +54,10 @@ fm_status fmi_nccl_load(fmi_nccl_library *nccl) {
                {"ncclGroupEnd", &nccl->end_group},
                {"ncclSend", &nccl->send},
                {"ncclRecv", &nccl->receive},
-               {"ncclAllGather", &nccl->all_gather}};
+               {"ncclAllGather", &nccl->all_gather},
+               {"ncclBroadcast", &nccl->broadcast},
+               {"ncclAllReduce", &nccl->all_reduce},
+               {"ncclReduceScatter", &nccl->reduce_scatter}};
   for (size_t k = 0; k < sizeof calls / sizeof *calls; k++)
     FM_TRY(find(library, path, calls[k].name, calls[k].pointer));
   return FM_OK;

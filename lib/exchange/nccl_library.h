@@ -9,6 +9,7 @@ typedef int fmi_nccl_result;
 
 enum { FMI_NCCL_SUCCESS = 0, FMI_NCCL_IN_PROGRESS = 7 }; /* of ncclResult_t */
 enum { FMI_NCCL_BYTE = 1 };                              /* ncclUint8 */
+enum { FMI_NCCL_SUM = 0 };                               /* ncclSum */
 
 static inline bool fmi_nccl_has_failed(fmi_nccl_result result) {
   return result != FMI_NCCL_SUCCESS && result != FMI_NCCL_IN_PROGRESS;
@@ -44,6 +45,12 @@ typedef struct fmi_nccl_library {
                              void *stream);
   fmi_nccl_result (*all_gather)(const void *own, void *all, size_t count, int type,
                                 void *communicator, void *stream);
+  fmi_nccl_result (*broadcast)(const void *src, void *dst, size_t count, int type, int root,
+                               void *communicator, void *stream);
+  fmi_nccl_result (*all_reduce)(const void *src, void *dst, size_t count, int type, int op,
+                                void *communicator, void *stream);
+  fmi_nccl_result (*reduce_scatter)(const void *src, void *dst, size_t count, int type, int op,
+                                    void *communicator, void *stream);
 } fmi_nccl_library;
 
 /* Loads the file that FIELDMARK_NCCL_LIBRARY names, or else libnccl.so.2, and never unloads it. One

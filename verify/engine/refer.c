@@ -14,16 +14,17 @@
  * rightly be nothing but that byte, so the second settles it. */
 enum { UNWRITTEN = 0x6b, UNWRITTEN_AGAIN = 0x6d };
 
-enum { NO_MISUSE, READ_OUTSIDE, READ_UNKNOWN, OUT_OF_STEP };
+enum { NO_MISUSE, READ_OUTSIDE, READ_UNKNOWN, FETCH_OUTSIDE, OUT_OF_STEP };
 
 static const char *const misuses[] = {
     [READ_OUTSIDE] = "calls fm_ref_read outside its inputs",
     [READ_UNKNOWN] = "reads another rank's scalar of an array that steps, beyond the halo; name "
                      "that in `name_share`, and flag the array FM_ARRAY_NAMED_SHARE",
+    [FETCH_OUTSIDE] = "calls fm_ref_fetch outside its share of an output",
     [OUT_OF_STEP] = "makes other collective calls on some ranks than on the rest"};
 
 /* The collective calls, and the reference's end. */
-enum { TOTAL, WRAPPED_TOTAL, RECEIVE, END };
+enum { TOTAL, WRAPPED_TOTAL, RECEIVE, FETCH, END };
 
 /* What lies behind an fm_arrays. */
 typedef struct referral {
@@ -130,6 +131,28 @@ const fm_ref_move *fm_ref_receive(const fm_arrays *arrays, int array, int64_t *c
   fmv_sort_by_first(r->received, *count, sizeof *r->received);
   r->sent.count = 0;
   return r->received;
+}
+
+static bool is_in_output(const referral *r, int k, fm_ref_ranges wanted) {
+  bool is_inside = k >= 0 && k < r->shown.problem->array_count && r->shown.out[k];
+  for (int64_t i = 0; is_inside && i < wanted.count; i++)
+    is_inside = wanted.at[i].place >= 0 && wanted.at[i].count >= 0 &&
+                wanted.at[i].count <= r->count[k] - wanted.at[i].place;
+  return is_inside;
+}
+
+void fm_ref_fetch(const fm_arrays *arrays, int array, fm_ref_ranges wanted) {
+  referral *r = referral_of(arrays);
+  if (!meet(r, FETCH)) return;
+  if (fmv_team_max(r->team, !is_in_output(r, array, wanted), NULL) > 0) {
+    note_misuse(r, FETCH_OUTSIDE);
+    return;
+  }
+  if (r->team->size == 1) return;
+  const fmv_ownership ownership = {r->team, r->trial->count[array], r->own[array]};
+  const int size = fm_type_size(arrays->problem->array[array].type);
+  r->status = fmv_directory_fetch(&ownership, r->status, size, arrays->out[array], wanted,
+                                  arrays->out[array]);
 }
 
 /* A negative magnitude stands for the output's own. */

@@ -63,6 +63,7 @@ void fmv_machine_bandwidth(const fm_arrays *arrays);
 void fmv_machine_latency(const fm_arrays *arrays);
 void fmv_machine_flops(const fm_arrays *arrays);
 void fmv_machine_tensor(const fm_arrays *arrays);
+void fmv_machine_collective(const fm_arrays *arrays);
 void fmv_machine_launch(const fm_arrays *arrays);
 
 /* Rounds a float output, and notes what its bound is relative to. */

@@ -85,7 +85,7 @@ endif()
 fieldmark_groups(cuda streams replay capture)
 fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows matrix_market
                  sparse sparse_model sparse_files allocations threads declared stepping
-                 lattice_boltzmann)
+                 lattice_boltzmann collectives)
 
 # Tests the library or the catalogue, as far as it is distributed, on several ranks. Waiting ranks
 # spin, and beside another test that takes ten times as long, so these run alone.
@@ -93,7 +93,7 @@ set(on_ranks ${CMAKE_CURRENT_SOURCE_DIR}/program/ranks.sh)
 set(share_gpu ${CMAKE_CURRENT_SOURCE_DIR}/lib/share_gpu.sh)
 set(file_groups grid_files,sparse_files)
 set(kernel_groups stencils,declared,stepping,lattice_boltzmann)
-set(rank_groups grids,exchanges,${kernel_groups},ghost_rows,sparse,sparse_model,allocations,${file_groups})
+set(rank_groups grids,exchanges,collectives,${kernel_groups},ghost_rows,sparse,sparse_model,allocations,${file_groups})
 function(fieldmark_library_test name backend ranks groups)
   fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} ${share_gpu} fieldmark_tests
                  ${groups} ${backend})
@@ -101,7 +101,8 @@ function(fieldmark_library_test name backend ranks groups)
 endfunction()
 function(fieldmark_catalogue_test name backend ranks)
   fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} ${share_gpu} fieldmark verify
-                 grid.* rows.* sparse.* machine.message --set backend=${backend} --strict ${ARGN})
+                 grid.* rows.* sparse.* machine.message machine.collective
+                 --set backend=${backend} --strict ${ARGN})
   set_property(TEST ${name}.${backend} PROPERTY RUN_SERIAL TRUE)
 endfunction()
 
@@ -124,7 +125,7 @@ else()
   endforeach()
   fieldmark_library_test(graphs_ranks_3 cuda 3 replay,capture)
   fieldmark_library_test(library_over_nccl cuda 4 declared,stepping,ghost_rows,sparse)
-  fieldmark_catalogue_test(verify_over_nccl cuda 4 --small --set transport=nccl)
+  fieldmark_catalogue_test(verify_over_nccl cuda 4 --small --set transport=nccl --set library=nccl)
   set_property(TEST library_over_nccl.cuda APPEND PROPERTY ENVIRONMENT FIELDMARK_TRANSPORT=nccl)
   set_property(TEST graphs_ranks_3.cuda library_over_nccl.cuda verify_over_nccl.cuda PROPERTY
                SKIP_REGULAR_EXPRESSION "NCCL cannot be loaded")

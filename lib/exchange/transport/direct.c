@@ -14,8 +14,7 @@ static fm_status open_route(fmi_route *route, const fm_comm *comm, bool is_asked
   fmi_boxes *boxes = route->state;
   if (!is_on_gpu(route)) return fmi_boxes_create(route, boxes);
   if (fmi_mpi_cuda_awareness() == FMI_CUDA_UNAWARE)
-    return FM_FAIL(FM_ERROR_UNSUPPORTED, "the direct transport needs a CUDA-aware MPI, and this "
-                                         "one is not, or has CUDA switched off");
+    return FM_FAIL(FM_ERROR_UNSUPPORTED, FMI_NEEDS_CUDA_AWARE);
   *boxes = fmi_boxes_measure(route);
   if (boxes->bytes == 0) return FM_OK;
   boxes->data = route->ctx->ops->transit->share(route->ctx, (size_t)boxes->bytes, NULL);

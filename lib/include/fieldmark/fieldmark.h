@@ -5,6 +5,7 @@
 #include <fieldmark/buffer.h>
 #include <fieldmark/cell.h>
 #include <fieldmark/collection.h>
+#include <fieldmark/collective.h>
 #include <fieldmark/context.h>
 #include <fieldmark/copy.h>
 #include <fieldmark/decomposition.h>

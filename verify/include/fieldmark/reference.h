@@ -60,6 +60,11 @@ typedef struct fm_ref_move {
 FM_API void fm_ref_send(const fm_arrays *arrays, fm_ref_move move);
 FM_API const fm_ref_move *fm_ref_receive(const fm_arrays *arrays, int array, int64_t *count);
 
+/* Collective. For an output that repeats on several ranks, so that each need work out only a part.
+ * The `wanted` positions are other ranks' own: it copies what those have written there to the
+ * ranges' places in this rank's share. */
+FM_API void fm_ref_fetch(const fm_arrays *arrays, int array, fm_ref_ranges wanted);
+
 /* Defines the fm_reference `name` of a solver. The block that follows takes one step for one cell,
  * and may run on several threads:
  *

@@ -74,6 +74,11 @@ int MPI_Allgather(const void *own, int sent, MPI_Datatype sent_type, void *all, 
   return PMPI_Allgather(FOR_MPI(own), sent, sent_type, FOR_MPI(all), received, received_type, comm);
 }
 
+int MPI_Reduce_scatter_block(const void *all, void *own, int count, MPI_Datatype type, MPI_Op op,
+                             MPI_Comm comm) {
+  return PMPI_Reduce_scatter_block(FOR_MPI(all), FOR_MPI(own), count, type, op, comm);
+}
+
 int MPI_Scan(const void *own, void *total, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
   return PMPI_Scan(FOR_MPI(own), FOR_MPI(total), count, type, op, comm);
 }

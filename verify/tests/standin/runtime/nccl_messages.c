@@ -1,22 +1,27 @@
 /* NCCL's sends and receives. A group becomes tasks of its stream: first all sends, which never wait
  * for their peers, and then all receives. An abort ends them all. */
+#include "nccl_messages.h"
+
 #include "cluster.h"
 #include "devices.h"
 #include "memory.h"
-#include "nccl_communicator.h"
 #include "streams.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { NCCL_UINT8 = 1, GROUPS_BEFORE_BREAKING = 2 };
+/* The values of ncclDataType_t. */
+enum { UINT8 = 1, INT32 = 2, UINT32 = 3, INT64 = 4, UINT64 = 5, FLOAT32 = 7, FLOAT64 = 8 };
+
+enum { GROUPS_BEFORE_BREAKING = 2 };
 
 typedef struct message {
   fms_communicator *c;
   void *data;
   size_t bytes;
-  int peer;
-  bool is_lost;
+  int peer, type;
+  bool adds, is_lost;
 } message;
 
 static _Thread_local struct {
@@ -45,6 +50,32 @@ static bool run_send(fms_task *task) {
   return true;
 }
 
+size_t fms_nccl_size_of(int type) {
+  if (type == UINT8) return 1;
+  if (type == INT32 || type == UINT32 || type == FLOAT32) return 4;
+  if (type == INT64 || type == UINT64 || type == FLOAT64) return 8;
+  fms_fault("the stand-in's NCCL lacks type %d", type);
+}
+
+static bool collect_and_add(const char *name, const message *m) {
+  void *terms = fms_new(m->bytes), *sums = bytes_of(m);
+  const bool has_arrived = fms_collect(name, terms, m->bytes, true);
+  const size_t size = fms_nccl_size_of(m->type);
+  if (size == 1) fms_fault("the stand-in's NCCL does not sum bytes");
+  for (size_t i = 0; has_arrived && i < m->bytes / size; i++) {
+    if (m->type == FLOAT32)
+      ((float *)sums)[i] += ((float *)terms)[i];
+    else if (m->type == FLOAT64)
+      ((double *)sums)[i] += ((double *)terms)[i];
+    else if (size == 4)
+      ((uint32_t *)sums)[i] += ((uint32_t *)terms)[i];
+    else
+      ((uint64_t *)sums)[i] += ((uint64_t *)terms)[i];
+  }
+  free(terms);
+  return has_arrived;
+}
+
 static bool run_receive(fms_task *task) {
   const message *m = (const message *)task->arguments;
   fms_communicator *c = m->c;
@@ -53,9 +84,10 @@ static bool run_receive(fms_task *task) {
     c->state = fms_nccl_fail(FMS_NCCL_REMOTE_ERROR, "the network has failed");
   if (m->is_lost) return false;
   const char *name = name_of(m, m->peer, c->rank, c->received[m->peer]);
-  if (!fms_collect(name, bytes_of(m), m->bytes, true)) return false;
-  c->received[m->peer]++;
-  return true;
+  const bool has_arrived =
+      m->adds ? collect_and_add(name, m) : fms_collect(name, bytes_of(m), m->bytes, true);
+  c->received[m->peer] += has_arrived;
+  return has_arrived;
 }
 
 FMS_LOADED int ncclGroupStart(void) {
@@ -87,7 +119,7 @@ static bool loses_messages(const fms_communicator *c) {
          (fms_cluster.nccl == FMS_NCCL_BREAKS && c->groups >= GROUPS_BEFORE_BREAKING);
 }
 
-static int add(const char *call, bool sends, message m, int type, cudaStream_t given) {
+static int add(const char *call, bool sends, message m, cudaStream_t given) {
   FMS_LOCK();
   fms_stream *stream = fms_stream_for(call, given);
   fms_require_current(call, "a communicator", m.c->device);
@@ -96,8 +128,8 @@ static int add(const char *call, bool sends, message m, int type, cudaStream_t g
   const fms_block *block = fms_block_for(call, m.data, m.bytes);
   if (!block || !fms_reaches(m.c->device, block))
     fms_fault("%s was given memory that device %d cannot reach", call, m.c->device);
-  if (type != NCCL_UINT8 || (group.c && (group.c != m.c || group.stream != stream)))
-    fms_fault("the stand-in's NCCL moves bytes, on one communicator and stream in a group");
+  if (group.c && (group.c != m.c || group.stream != stream))
+    fms_fault("the stand-in's NCCL takes one communicator and stream in a group");
 
   ncclGroupStart();
   group.c = m.c;
@@ -111,20 +143,18 @@ static int add(const char *call, bool sends, message m, int type, cudaStream_t g
 
 FMS_LOADED int ncclSend(const void *data, size_t count, int type, int peer, fms_communicator *c,
                         cudaStream_t stream) {
-  return add(__func__, true, (message){c, (void *)data, count, peer, false}, type, stream);
+  const message m = {c, (void *)data, count * fms_nccl_size_of(type), peer, type, .adds = false};
+  return add(__func__, true, m, stream);
 }
 
 FMS_LOADED int ncclRecv(void *data, size_t count, int type, int peer, fms_communicator *c,
                         cudaStream_t stream) {
-  return add(__func__, false, (message){c, data, count, peer, false}, type, stream);
+  const message m = {c, data, count * fms_nccl_size_of(type), peer, type, .adds = false};
+  return add(__func__, false, m, stream);
 }
 
-FMS_LOADED int ncclAllGather(const void *own, void *all, size_t count, int type,
-                             fms_communicator *c, cudaStream_t stream) {
-  ncclGroupStart();
-  for (int peer = 0; peer < c->ranks; peer++) {
-    ncclSend(own, count, type, peer, c, stream);
-    ncclRecv((char *)all + (size_t)peer * count, count, type, peer, c, stream);
-  }
-  return ncclGroupEnd();
+int fms_receive_and_add(void *data, size_t count, int type, int peer, fms_communicator *c,
+                        cudaStream_t stream) {
+  const message m = {c, data, count * fms_nccl_size_of(type), peer, type, .adds = true};
+  return add("a reduction", false, m, stream);
 }
