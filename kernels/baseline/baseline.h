@@ -11,6 +11,9 @@ FM_EXTERN fm_status fmk_vendor_copy(fm_context *ctx, fm_view dst, fm_view src);
 /* cudaMemset3DAsync, for the same views. */
 FM_EXTERN fm_status fmk_vendor_set(fm_context *ctx, fm_view dst, uint8_t byte);
 
+/* cudaDeviceGetPCIBusId. */
+FM_EXTERN fm_status fmk_vendor_bus_id(int device, char *bus, size_t room);
+
 /* Memory on another device, with peer access both ways where the two allow it, and
  * cudaMemcpyPeerAsync. The device `own` is left current. */
 FM_EXTERN fm_status fmk_vendor_peer_alloc(int own, int other, int64_t bytes, void **data);

@@ -24,6 +24,11 @@ static fm_status reach(int from, int to) {
   return FM_OK;
 }
 
+fm_status fmk_vendor_bus_id(int device, char *bus, size_t room) {
+  CUDA_TRY(cudaDeviceGetPCIBusId(bus, (int)room, device));
+  return FM_OK;
+}
+
 fm_status fmk_vendor_peer_alloc(int own, int other, int64_t bytes, void **data) {
   FM_TRY(reach(other, own));
   cudaError_t allocated = cudaMalloc(data, (size_t)bytes);

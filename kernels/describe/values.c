@@ -212,6 +212,15 @@ static fm_status add_range(const fm_axis *axis, const char *from, const char *to
   return add_counts(axis, first, last, true, values);
 }
 
+static fm_status add_list(const fm_axis *axis, const char *text, bool is_implied, fmk_values *values);
+
+/* An axis that picks another GPU or rank counts from 1, after any choices, while there is room. */
+static fm_status add_all(const fm_axis *axis, fmk_values *values) {
+  if (all_of(axis)) FM_TRY(add_list(axis, all_of(axis), true, values));
+  if (axis->kind != FM_AXIS_OTHER) return FM_OK;
+  return add_counts(axis, 1, FMK_MOST_VALUES - (axis->choices ? values->count : 1), false, values);
+}
+
 static fm_status add_list(const fm_axis *axis, const char *text, bool is_implied,
                           fmk_values *values) {
   for (const char *at = text;; at++) {
@@ -226,12 +235,8 @@ static fm_status add_list(const fm_axis *axis, const char *text, bool is_implied
     item[length] = '\0';
     char *dots = axis->kind == FM_AXIS_COUNT ? strstr(item, "..") : NULL;
     if (dots) *dots = '\0';
-    FM_TRY(dots ? add_range(axis, item, dots + 2, values)
-           : axis->kind == FM_AXIS_OTHER && strcmp(item, "all") == 0
-               ? add_counts(axis, 1, FMK_MOST_VALUES - 1, false, values)
-           : all_of(axis) && strcasecmp(item, "all") == 0
-               ? add_list(axis, all_of(axis), true, values)
-               : add(axis, item, is_implied, values));
+    const bool is_all = strcasecmp(item, "all") == 0 && (all_of(axis) || axis->kind == FM_AXIS_OTHER);
+    FM_TRY(dots ? add_range(axis, item, dots + 2, values) : is_all ? add_all(axis, values) : add(axis, item, is_implied, values));
     if (!*at) return FM_OK;
   }
 }

@@ -18,7 +18,7 @@ typedef enum fm_axis_kind {
   FM_AXIS_ENTRIES = 8, /* positions in a record joined by +, all, or none */
   FM_AXIS_ENTRY = 9,   /* one position in a record */
   FM_AXIS_FILE = 10,   /* a path, of which a case's name shows the last part */
-  FM_AXIS_OTHER = 11   /* a count that picks another GPU or rank; `all` is 1 to 1023 */
+  FM_AXIS_OTHER = 11   /* picks another GPU or rank; `all` is any choices, and 1 to about 1000 */
 } fm_axis_kind;
 
 /* Lists of values are written as on the command line. */
