@@ -165,7 +165,8 @@ fm_status fmb_select(fmb_session *session, const char *suite_name) {
   FM_TRY(fmv_team_agree(all, status));
   FM_REQUIRE(fmv_team_max(all, session->selection.count, NULL) ==
                  -fmv_team_max(all, -session->selection.count, NULL),
-             "the ranks select different cases; do they see the same files, and as many GPUs and NUMA nodes?");
+             "the ranks select different cases; do they see the same files, and as many GPUs and "
+             "NUMA nodes?");
   session->selection_digest = fmb_selection_digest(&session->selection);
   fmb_shard_mark(session->shard, options->self_test, &session->selection);
   return FM_OK;

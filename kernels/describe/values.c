@@ -212,7 +212,8 @@ static fm_status add_range(const fm_axis *axis, const char *from, const char *to
   return add_counts(axis, first, last, true, values);
 }
 
-static fm_status add_list(const fm_axis *axis, const char *text, bool is_implied, fmk_values *values);
+static fm_status add_list(const fm_axis *axis, const char *text, bool is_implied,
+                          fmk_values *values);
 
 /* An axis that picks another GPU or rank counts from 1, after any choices, while there is room. */
 static fm_status add_all(const fm_axis *axis, fmk_values *values) {
@@ -235,8 +236,11 @@ static fm_status add_list(const fm_axis *axis, const char *text, bool is_implied
     item[length] = '\0';
     char *dots = axis->kind == FM_AXIS_COUNT ? strstr(item, "..") : NULL;
     if (dots) *dots = '\0';
-    const bool is_all = strcasecmp(item, "all") == 0 && (all_of(axis) || axis->kind == FM_AXIS_OTHER);
-    FM_TRY(dots ? add_range(axis, item, dots + 2, values) : is_all ? add_all(axis, values) : add(axis, item, is_implied, values));
+    const bool is_all =
+        strcasecmp(item, "all") == 0 && (all_of(axis) || axis->kind == FM_AXIS_OTHER);
+    FM_TRY(dots     ? add_range(axis, item, dots + 2, values)
+           : is_all ? add_all(axis, values)
+                    : add(axis, item, is_implied, values));
     if (!*at) return FM_OK;
   }
 }

@@ -43,28 +43,35 @@ fm_status fmk_pages_require_node(const void *data, int64_t bytes, int node) {
   const long of_the_page = MPOL_F_NODE | MPOL_F_ADDR;
   for (uintptr_t page = page_of(data); page < end; page += page_bytes()) {
     int found = -1;
-    FM_TRY(check("get_mempolicy", syscall(SYS_get_mempolicy, &found, NULL, 0L, page, of_the_page), node));
+    FM_TRY(check("get_mempolicy", syscall(SYS_get_mempolicy, &found, NULL, 0L, page, of_the_page),
+                 node));
     if (found != node)
-      return FM_FAIL(FM_ERROR_UNSUPPORTED, "memory that is bound to NUMA node %d has a page on node %d", node, found);
+      return FM_FAIL(FM_ERROR_UNSUPPORTED,
+                     "memory that is bound to NUMA node %d has a page on node %d", node, found);
   }
   return FM_OK;
 }
 
 /* Pinned pages cannot move, so they are allocated while this thread's policy is the node. */
-static fm_status allocate_pinned(fm_context *ctx, const node_set *only, int node, fmk_bound *memory) {
+static fm_status allocate_pinned(fm_context *ctx, const node_set *only, int node,
+                                 fmk_bound *memory) {
   int old_mode;
   node_set old_nodes;
-  FM_TRY(check("get_mempolicy", syscall(SYS_get_mempolicy, &old_mode, &old_nodes, NODE_BITS, NULL, 0L), node));
-  FM_TRY(check("set_mempolicy", syscall(SYS_set_mempolicy, (long)MPOL_BIND, only, NODE_BITS), node));
+  FM_TRY(check("get_mempolicy",
+               syscall(SYS_get_mempolicy, &old_mode, &old_nodes, NODE_BITS, NULL, 0L), node));
+  FM_TRY(
+      check("set_mempolicy", syscall(SYS_set_mempolicy, (long)MPOL_BIND, only, NODE_BITS), node));
   const fm_status status = fm_alloc(ctx, memory->space, memory->bytes, &memory->data);
   if (status == FM_OK) memset(memory->data, 0, (size_t)memory->bytes);
-  FM_TRY(check("set_mempolicy", syscall(SYS_set_mempolicy, (long)old_mode, &old_nodes, NODE_BITS), node));
+  FM_TRY(check("set_mempolicy", syscall(SYS_set_mempolicy, (long)old_mode, &old_nodes, NODE_BITS),
+               node));
   return status;
 }
 
 /* The heap may give out pages that it has used before. And without a policy of their own, Linux
  * would move pages toward the threads that touch them. */
-static fm_status allocate_pageable(fm_context *ctx, const node_set *only, int node, fmk_bound *memory) {
+static fm_status allocate_pageable(fm_context *ctx, const node_set *only, int node,
+                                   fmk_bound *memory) {
   FM_TRY(fm_alloc(ctx, memory->space, memory->bytes, &memory->data));
   FM_TRY(check("mbind", set_policy_of(memory, MPOL_BIND, only, MPOL_MF_MOVE), node));
   memset(memory->data, 0, (size_t)memory->bytes);
@@ -83,7 +90,8 @@ fm_status fmk_bound_alloc(fm_context *ctx, fm_space space, int64_t bytes, int no
 }
 
 void fmk_bound_free(fm_context *ctx, const fmk_bound *memory) {
-  if (memory->data && memory->space != FM_SPACE_PINNED) set_policy_of(memory, MPOL_DEFAULT, NULL, 0);
+  if (memory->data && memory->space != FM_SPACE_PINNED)
+    set_policy_of(memory, MPOL_DEFAULT, NULL, 0);
   fm_free(ctx, memory->space, memory->data);
 }
 

@@ -1,5 +1,5 @@
-/* Binds memory and threads to a NUMA node, through Linux's own calls. A node is given by its number.
- * What a cpuset or a container forbids is FM_ERROR_UNSUPPORTED. */
+/* Binds memory and threads to a NUMA node, through Linux's own calls. A node is given by its
+ * number. What a cpuset or a container forbids is FM_ERROR_UNSUPPORTED. */
 #ifndef FMK_BINDING_H
 #define FMK_BINDING_H
 

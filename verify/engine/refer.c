@@ -18,8 +18,8 @@ enum { NO_MISUSE, READ_OUTSIDE, READ_UNKNOWN, FETCH_OUTSIDE, OUT_OF_STEP };
 
 static const char *const misuses[] = {
     [READ_OUTSIDE] = "calls fm_ref_read outside its inputs",
-    [READ_UNKNOWN] = "reads another rank's scalar of an array that steps, beyond the halo; name "
-                     "that in `name_share`, and flag the array FM_ARRAY_NAMED_SHARE",
+    [READ_UNKNOWN] = ("reads another rank's scalar of an array that steps, beyond the halo; name "
+                      "that in `name_share`, and flag the array FM_ARRAY_NAMED_SHARE"),
     [FETCH_OUTSIDE] = "calls fm_ref_fetch outside its share of an output",
     [OUT_OF_STEP] = "makes other collective calls on some ranks than on the rest"};
 

@@ -61,8 +61,8 @@ class Collectives(StandinTest):
                    "mute": "did not connect the ranks within"}
         for nccl, reason in reasons.items():
             with self.subTest(nccl):
-                said = self.verify("all", nccl=f"works,{nccl}", **TWO,
-                                   env={"FIELDMARK_NCCL_TIMEOUT": "2", "FIELDMARK_TRANSPORT": "nccl"})
+                env = {"FIELDMARK_NCCL_TIMEOUT": "2", "FIELDMARK_TRANSPORT": "nccl"}
+                said = self.verify("all", nccl=f"works,{nccl}", env=env, **TWO)
                 self.assertIn(reason, said)
                 self.assertIn("10 passed, 0 failed, 10 skipped", said)
 

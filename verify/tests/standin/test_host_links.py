@@ -14,8 +14,8 @@ class HostLinks(StandinTest):
         self.save("sys/devices/system/node/has_memory", with_memory or nodes)
         self.save("sys/devices/system/node/node0/cpulist", "0")
         self.save("sys/bus/pci/devices/0000:00:00.0/numa_node", str(of_gpu))
-        self.pretend("verify", "machine.link", "--out", "a.json", sysfs=self.dir / "sys",
-                     *settings(numa="all", bytes=100003, direction="all", memory="all"))
+        axes = settings(numa="all", bytes=100003, direction="all", memory="all")
+        self.pretend("verify", "machine.link", *axes, "--out", "a.json", sysfs=self.dir / "sys")
         found = {}
         for case in self.load("a.json")["cases"]:
             if re.search("not permitted|not implemented", case["reason"]):
