@@ -1,22 +1,25 @@
 #include "cli/bench.h"
 
+#include "cli/evaluate.h"
 #include "cli/labels.h"
 #include "cli/progress.h"
 #include "cli/resume.h"
+#include "cli/retest.h"
 #include "cli/table.h"
 #include "engine/hash.h"
-#include "hardware/hardware.h"
 #include "results/context.h"
 #include "results/stored.h"
 
 #include <string.h>
 
-enum { DEFAULT_TOLERANCE = 5 }; /* percent */
+/* A first retest may show that a partner which seemed good is not. */
+enum { RETEST_PASSES = 2 };
 
 typedef struct bench {
   fmb_session *session;
   double *ceiling[FM_BACKEND_CUDA + 1]; /* what each rank adds to it */
-  fmb_expectations expected;
+  fmb_standards standards;
+  fmb_messages messages; /* that may be retested */
 } bench;
 
 void fmb_time_case(fmb_session *session, fmv_trial *trial, fmb_result *result, void *trust) {
@@ -60,6 +63,18 @@ static fm_status measure_ceilings(bench *b) {
   return FM_OK;
 }
 
+static fm_status measure(bench *b, const fmb_item *item) {
+  fmb_session *session = b->session;
+  fmb_result result;
+  const fm_backend backend = fmb_item_backend(item);
+  job j = {item->trust,
+           fmb_ceiling_of(&session->machine, backend, b->ceiling[backend], fmb_item_crew(item))};
+  FM_TRY(fmb_session_try(session, item, NULL, time_job, &j, &result));
+  fmb_session_keep(session, item, &result);
+  if (session->speaks) fmb_table_row(&result);
+  return FM_OK;
+}
+
 static fm_status measure_all(bench *b) {
   fmb_session *session = b->session;
   const fmb_selection *selection = &session->selection;
@@ -73,15 +88,25 @@ static fm_status measure_all(bench *b) {
     const fmb_item *item = &selection->items[k];
     if (session->speaks) fmb_progress_show(k, selection->count, item->name);
     if (has_result(session, restored, ceilings_end, item->name)) continue;
-    fmb_result result;
-    const fm_backend backend = fmb_item_backend(item);
-    job j = {item->trust,
-             fmb_ceiling_of(&session->machine, backend, b->ceiling[backend], fmb_item_crew(item))};
-    FM_TRY(fmb_session_try(session, item, NULL, time_job, &j, &result));
-    fmb_session_keep(session, item, &result);
-    if (session->speaks) fmb_table_row(&result);
+    FM_TRY(measure(b, item));
   }
   return FM_OK;
+}
+
+static fm_status retest(bench *b) {
+  fmb_session *session = b->session;
+  fm_status status = FM_OK;
+  bool is_settled = false;
+  for (int pass = 0; status == FM_OK && !is_settled && pass < RETEST_PASSES; pass++) {
+    fmb_selection cases = {0};
+    status = fmb_choose_retests(session, &b->messages, &cases);
+    is_settled = !cases.count;
+    if (session->speaks && cases.count)
+      printf("Retesting the ends of slow links against good partners\n");
+    for (int k = 0; status == FM_OK && k < cases.count; k++) status = measure(b, &cases.items[k]);
+    fmb_selection_clear(&cases);
+  }
+  return status;
 }
 
 /* Cuts the selection down to the cases that passed in an earlier run. */
@@ -124,32 +149,29 @@ static fm_status choose(bench *b) {
     if (status == FM_OK) status = keep_passed(b, &earlier);
     fmb_stored_clear(&earlier);
   }
-  if (status == FM_OK && options->expect && session->speaks)
-    status = fmb_expectations_load(options->expect, &session->selection, &b->expected);
-  if (status == FM_OK && options->reference && session->speaks)
-    status = fmb_reference_check(options->reference);
+  if (status == FM_OK && session->speaks) status = fmb_standards_load(session, &b->standards);
   return fmv_team_agree(&session->machine.world.all, status);
 }
 
-/* In percent; 0 if the hardware is not judged. */
-static double tolerance_of(const fmb_options *options) {
-  const bool is_hardware_suite = options->suite && strcasecmp(options->suite, "hardware") == 0;
-  if (options->tolerance > 0) return options->tolerance;
-  return options->expect || options->reference || is_hardware_suite ? DEFAULT_TOLERANCE : 0;
+static uint64_t text_digest(const char *text, uint64_t seed) {
+  return fmv_hash_bytes(text, strlen(text), seed);
 }
 
 static uint64_t trust_digest(const fmb_selection *selection) {
   uint64_t sum = 0;
   for (const fmb_item *item = selection->items; item < selection->items + selection->count; item++)
-    sum += fmv_hash_bytes(item->name, strlen(item->name), item->trust.checksum[0]);
+    sum += text_digest(item->name, item->trust.checksum[0]);
   return sum;
 }
 
-static uint64_t limits_digest(const fmb_expectations *expected) {
+static uint64_t limits_digest(const fmb_limits *limits) {
   uint64_t sum = 0;
-  for (int k = 0; k < expected->count; k++) {
-    const fmb_expectation *e = &expected->at[k];
-    sum += fmv_hash_bytes(e->name, strlen(e->name), fmv_hash_bytes(&e->limit, sizeof e->limit, 0));
+  for (int k = 0; k < limits->count; k++) {
+    const fmb_line *line = limits->at[k].line;
+    uint64_t digest = text_digest(line->pattern, 0);
+    for (int s = 0; s < line->setting_count; s++)
+      digest = text_digest(line->settings[s].values, text_digest(line->settings[s].axis, digest));
+    sum += digest;
   }
   return sum;
 }
@@ -163,22 +185,10 @@ static json_t *options_json(const bench *b) {
   if (options->again)
     json_object_set_new(json, "again", fmb_json_digest(trust_digest(&b->session->selection)));
   if (options->expect)
-    json_object_set_new(json, "expect", fmb_json_digest(limits_digest(&b->expected)));
-  if (tolerance_of(options) > 0)
-    json_object_set_new(json, "tolerance", json_real(tolerance_of(options)));
+    json_object_set_new(json, "expect", fmb_json_digest(limits_digest(&b->standards.limits)));
+  if (fmb_tolerance_of(options) > 0)
+    json_object_set_new(json, "tolerance", json_real(fmb_tolerance_of(options)));
   return json;
-}
-
-static void judge_hardware(bench *b) {
-  fmb_session *session = b->session;
-  const fmb_options *options = &session->options;
-  if (tolerance_of(options) == 0) return;
-  json_t *hardware = fmb_hardware_judge(&session->machine, &session->results, &b->expected,
-                                        tolerance_of(options) / 100);
-  fmb_hardware_add_norms(hardware, session->results.context, options->reference);
-  fmb_hardware_print(hardware);
-  session->has_finding |= json_array_size(json_object_get(hardware, "findings")) > 0;
-  fmb_results_add_member(&session->results, "hardware", hardware);
 }
 
 static fm_status run(bench *b) {
@@ -187,10 +197,17 @@ static fm_status run(bench *b) {
   FM_TRY(choose(b));
   FM_TRY(fmb_session_begin_sweep(session, options_json(b)));
   if (session->options.dry_run) return fmb_session_dry_run(session);
+  const bool judges_hardware = fmb_tolerance_of(&session->options) > 0;
+  /* A further round may be another shard's, and has no checksums in an earlier run. */
+  if (judges_hardware && !session->shard.count && !session->options.again)
+    b->messages = fmb_messages_of(session);
   FM_TRY(measure_all(b));
   fmb_progress_hide();
+  FM_TRY(retest(b));
   if (session->speaks) fmb_table_best(session->results.at, session->results.count);
-  if (session->speaks) judge_hardware(b);
+  const fm_status status =
+      session->speaks && judges_hardware ? fmb_evaluate_run(session, &b->standards) : FM_OK;
+  FM_TRY(fmv_team_agree(&session->machine.world.all, status));
   return fmb_session_end(session);
 }
 
@@ -199,7 +216,8 @@ fm_status fmb_bench(fmb_session *session) {
   fm_status status = run(&b);
   for (int backend = FM_BACKEND_HOST; backend <= FM_BACKEND_CUDA; backend++)
     free(b.ceiling[backend]);
-  fmb_expectations_clear(&b.expected);
+  fmb_standards_clear(&b.standards);
+  free(b.messages.at);
   json_decref(session->results.restored);
   return status;
 }

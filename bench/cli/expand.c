@@ -5,6 +5,7 @@
 #include "core/replace.h"
 #include "describe/case.h"
 #include "engine/cover.h"
+#include "hardware/rounds.h"
 #include "timing/limit.h"
 
 #include <search.h>
@@ -146,6 +147,36 @@ static fm_status read_ranks(const fmb_request *r, const fm_axis *axis, const cha
   return FM_OK;
 }
 
+/* The number of each rank's node. Assumed ranks fill nodes like the one that rank 0 is on. */
+static int *nodes_of_ranks(const fmb_request *r, int ranks) {
+  const fmb_machine *machine = r->machine;
+  const int node_size = machine->world.node_size > 0 ? machine->world.node_size : 1;
+  int *node = fmb_must(calloc((size_t)ranks, sizeof *node));
+  for (int rank = 0; rank < ranks; rank++) {
+    if (r->assumed_ranks) node[rank] = rank / node_size;
+    while (!r->assumed_ranks &&
+           strcmp(machine->seats[node[rank]].host, machine->seats[rank].host) != 0)
+      node[rank]++;
+  }
+  return node;
+}
+
+/* partner=cover stands for a few rounds that cover all ranks. A lone rank has no partner at all. */
+static fm_status read_cover(const fmb_request *r, const fm_axis *axis, fmk_values *values) {
+  const int ranks = r->assumed_ranks ? r->assumed_ranks : r->machine->world.all.size;
+  FM_REQUIRE(ranks <= FMB_MOST_COVERED_RANKS, "partner=cover takes up to %d ranks",
+             FMB_MOST_COVERED_RANKS);
+  int *node = nodes_of_ranks(r, ranks);
+  const fmb_rounds rounds = fmb_rounds_to_cover(node, ranks);
+  free(node);
+  char list[FMB_MOST_ROUNDS * 12] = "1";
+  for (int k = 0, used = 0; k < rounds.count; k++)
+    used += sprintf(list + used, "%s%d", k ? "," : "", rounds.partner[k]);
+  FM_TRY(fmk_values_parse(axis, list, values));
+  for (int k = 0; k < values->count; k++) values->is_implied[k] = true;
+  return FM_OK;
+}
+
 /* `covers` picks awkward values for the open axes, and `every_impl` for that one. */
 static fm_status read_values(expansion *e, bool covers, bool every_impl) {
   const fmb_request *r = e->request;
@@ -157,6 +188,10 @@ static fm_status read_values(expansion *e, bool covers, bool every_impl) {
     if (text) FM_TRY(fmk_values_refuse_thousands(&axis, text));
     if (k == FMK_BACKEND || k == FMK_RANKS) {
       FM_TRY((k == FMK_BACKEND ? read_backends : read_ranks)(r, &axis, text, &e->values[k]));
+      continue;
+    }
+    if (text && strcmp(axis.name, "partner") == 0 && strcasecmp(text, "cover") == 0) {
+      FM_TRY(read_cover(r, &axis, &e->values[k]));
       continue;
     }
     if (!text)

@@ -60,6 +60,7 @@ static fm_status run_command(fmb_session *session) {
                               [FMB_COMPARE] = {fmb_compare_files, false},
                               [FMB_HISTORY] = {fmb_show_history, false},
                               [FMB_SOAK] = {fmb_soak, true},
+                              [FMB_FLEET] = {fmb_fleet, false},
                               [FMB_REPORT] = {report, false}};
   if (starts_others(options))
     return (options->command == FMB_AB ? fmb_ab : fmb_bench_runs)(session);

@@ -17,12 +17,14 @@ enum {
   AB = 1 << FMB_AB,
   HISTORY = 1 << FMB_HISTORY,
   SOAK = 1 << FMB_SOAK,
+  FLEET = 1 << FMB_FLEET,
   REPORT = 1 << FMB_REPORT
 };
 enum {
   SELECTS = VERIFY | BENCH | AB,
   RUNS = SELECTS | RUN,
   JUDGES = COMPARE | AB,
+  EVALUATES = BENCH | SOAK | FLEET | REPORT,
   ANY = (1 << FMB_COMMANDS) - 1,
   FIRST_CODE = 256
 };
@@ -46,6 +48,9 @@ static const struct command {
     {"history", "DIR", "Finds when cases stepped, drifted or began to fail", "history nightly"},
     {"soak", "", "Repeats verified kernels over most of the free memory",
      "soak --minutes 30 --out soak.json"},
+    {"fleet", "FILE.json|DIR...",
+     "Judges the hardware in the results of many jobs, and names the bad parts",
+     "fleet results --nodes nodes.txt --drain bad.txt"},
     {"report", "FILE.json|DIR...",
      "Draws results as one HTML page, or prints a sweep's best choices",
      "report run.json --out report"}};
@@ -111,12 +116,17 @@ static const struct option_info {
     {"no-ceiling", NULL, BENCH, FLAG, AT(no_ceiling), .help = "leaves the ceiling out"},
     {"again", "F.json", BENCH, TEXT, AT(again),
      .help = "times only the cases that passed there, and checks by their checksums"},
-    {"tolerance", "PERCENT", BENCH, REAL, AT(tolerance), 0, 100,
-     .help = "finds parts this far below the median (5 in the suite hardware)"},
-    {"expect", "FILE", BENCH, TEXT, AT(expect),
+    {"tolerance", "PERCENT", EVALUATES, REAL, AT(tolerance), 0, 100,
+     .help = "finds parts this far below their best peers (5 where hardware is judged)"},
+    {"expect", "FILE", EVALUATES, TEXT, AT(expect),
      .help = "finds parts that miss the limits in this file"},
-    {"reference", "F.json|DIR", BENCH, TEXT, AT(reference),
-     .help = "compares hardware with these results, not the installed ones"},
+    {"reference", "F.json|DIR", EVALUATES, TEXT, AT(reference),
+     .help = "holds hardware against these results, not the installed ones"},
+    {"nodes", "FILE", FLEET | REPORT, TEXT, AT(nodes),
+     .help = "lists the nodes that should have results"},
+    {"drain", "FILE", FLEET, TEXT, AT(drain), .help = "stores the bad nodes, one on each line"},
+    {"write-expect", "FILE", FLEET, TEXT, AT(write_expect),
+     .help = "stores limits for --expect, made from the good nodes"},
     {"threshold", "PERCENT", JUDGES | HISTORY | REPORT, REAL, AT(threshold), 0, 1000,
      .help = "the least change that counts (default 5)", .stays = true},
     {"thresholds", "FILE", JUDGES | HISTORY | REPORT, TEXT, AT(thresholds),
@@ -145,9 +155,9 @@ static const struct option_info {
     {"out", "DIR", REPORT, TEXT, AT(out),
      .help = "where index.html and its plots go; without it, the best choices"},
     {"csv", "F.csv", BENCH, TEXT, AT(csv), .help = "stores one line for each case"},
-    {"junit", "F.xml", VERIFY | JUDGES, TEXT, AT(junit),
+    {"junit", "F.xml", VERIFY | JUDGES | FLEET, TEXT, AT(junit),
      .help = "stores the results for a CI server", .stays = true},
-    {"json", NULL, LIST | INFO | JUDGES | HISTORY, FLAG, AT(json), .help = "prints JSON",
+    {"json", NULL, LIST | INFO | JUDGES | HISTORY | FLEET, FLAG, AT(json), .help = "prints JSON",
      .stays = true},
     {"help", NULL, ANY, FLAG, AT(help), .help = "prints this"}};
 
@@ -255,7 +265,7 @@ void fmb_options_help(const fmb_options *options, FILE *out) {
       fprintf(out, "  %-8s %s\n", c->name, c->summary);
     fputs("\nEach command has its own --help, and those that run kernels also work under mpirun.\n"
           "Exit codes: 0 all is well; 1 a finding; 2 bad usage or input; 3 could not run;\n"
-          "4 a comparison that cannot decide.\n",
+          "4 a comparison or a verdict on hardware that cannot decide.\n",
           out);
     return;
   }

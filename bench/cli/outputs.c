@@ -48,13 +48,14 @@ static fm_status check_inputs(const fmb_session *session, const fmb_texts *outpu
   FM_TRY(check_input(outputs, options->again));
   FM_TRY(check_input(outputs, options->expect));
   FM_TRY(check_input(outputs, options->thresholds));
+  FM_TRY(check_input(outputs, options->nodes));
   FM_TRY(check_results(outputs, options->reference));
   for (int k = 0; k < options->loads.count; k++) {
     const char *equals = strchr(options->loads.at[k], '=');
     FM_TRY(check_input(outputs, equals ? equals + 1 : NULL));
   }
   for (int k = 0; k < options->operands.count; k++) {
-    if (options->command == FMB_COMPARE && k < 2)
+    if ((options->command == FMB_COMPARE && k < 2) || options->command == FMB_FLEET)
       FM_TRY(check_results(outputs, options->operands.at[k]));
     if (options->command == FMB_AB && k < 2) FM_TRY(check_input(outputs, options->operands.at[k]));
   }
@@ -75,8 +76,12 @@ static fm_status check(const fmb_session *session, const fmb_texts *outputs, int
 fm_status fmb_outputs_check(const fmb_session *session, const fmb_texts *more) {
   const fmb_options *options = &session->options;
   const bool is_folder = options->command == FMB_AB || options->runs;
-  const char *const named[] = {is_folder ? NULL : options->out, options->csv, options->junit,
-                               options->markdown};
+  const char *const named[] = {is_folder ? NULL : options->out,
+                               options->csv,
+                               options->junit,
+                               options->markdown,
+                               options->drain,
+                               options->write_expect};
   fmb_texts outputs = {0};
   for (size_t k = 0; k < sizeof named / sizeof *named; k++)
     if (named[k]) fmb_texts_add(&outputs, "%s", named[k]);

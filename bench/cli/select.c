@@ -138,6 +138,20 @@ static fm_status select_lines(selecting *s, const fmb_suite *suite) {
   return FM_OK;
 }
 
+/* A node that has lost a GPU selects fewer copies between GPUs, so the message names the nodes. */
+static fm_status check_alike(const fmb_session *session) {
+  const fmb_machine *machine = &session->machine;
+  int richest = 0, poorest = 0;
+  const double most = fmv_team_max(&machine->world.all, session->selection.count, &richest),
+               least = -fmv_team_max(&machine->world.all, -session->selection.count, &poorest);
+  FM_REQUIRE(
+      most == least,
+      "the ranks select different cases: %.0f on %s and %.0f on %s; do they see the same files, "
+      "and as many GPUs and NUMA nodes?",
+      least, machine->seats[poorest].host, most, machine->seats[richest].host);
+  return FM_OK;
+}
+
 fm_status fmb_select(fmb_session *session, const char *suite_name) {
   const fmb_options *options = &session->options;
   FM_TRY(fmb_shard_parse(options->shard, &session->shard));
@@ -163,10 +177,7 @@ fm_status fmb_select(fmb_session *session, const char *suite_name) {
   fmb_suite_clear(&suite);
   const fmv_team *all = &session->machine.world.all;
   FM_TRY(fmv_team_agree(all, status));
-  FM_REQUIRE(fmv_team_max(all, session->selection.count, NULL) ==
-                 -fmv_team_max(all, -session->selection.count, NULL),
-             "the ranks select different cases; do they see the same files, and as many GPUs and "
-             "NUMA nodes?");
+  FM_TRY(check_alike(session));
   session->selection_digest = fmb_selection_digest(&session->selection);
   fmb_shard_mark(session->shard, options->self_test, &session->selection);
   return FM_OK;

@@ -33,6 +33,7 @@ fm_status fmb_verify(fmb_session *session);
 fm_status fmb_bench(fmb_session *session);
 fm_status fmb_run(fmb_session *session);
 fm_status fmb_soak(fmb_session *session);
+fm_status fmb_fleet(fmb_session *session);
 fm_status fmb_compare_files(fmb_session *session);
 fm_status fmb_show_history(fmb_session *session);
 

@@ -31,16 +31,22 @@ static void write_error_markdown(FILE *out, const void *message) {
   fputc('\n', out);
 }
 
-static void write_error_junit(FILE *out, const void *message) {
-  fmb_junit_head(out, "compare", (int[]){1, 1, 0});
-  fmb_junit_case(out, "compare", FMV_FAIL, message);
+typedef struct refusal {
+  const char *command, *message;
+} refusal;
+
+static void write_error_junit(FILE *out, const void *user) {
+  const refusal *r = user;
+  fmb_junit_head(out, r->command, (int[]){1, 1, 0});
+  fmb_junit_case(out, r->command, FMV_FAIL, r->message);
   fmb_junit_tail(out);
 }
 
 fm_status fmb_verdict_withhold(const fmb_session *session, fm_status status) {
   char *message = fmb_format("%s", fm_error_message());
   fmb_file_write(session->options.markdown, write_error_markdown, message);
-  fmb_file_write(session->options.junit, write_error_junit, message);
+  const char *command = session->options.command == FMB_FLEET ? "fleet" : "compare";
+  fmb_file_write(session->options.junit, write_error_junit, &(refusal){command, message});
   fm_error_set("%s", message);
   free(message);
   return status;

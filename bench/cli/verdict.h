@@ -1,4 +1,4 @@
-/* What `compare` and `ab` share. */
+/* What `compare` and `ab` share, and `fleet` in part. */
 #ifndef FMB_VERDICT_H
 #define FMB_VERDICT_H
 

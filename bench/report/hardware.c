@@ -1,7 +1,7 @@
 /* The memory hierarchy, and each figure of a hardware evaluation beside its norms. */
 #include "report/sections.h"
 
-#include "hardware/hardware.h"
+#include "hardware/output.h"
 #include "results/text.h"
 
 #include <math.h>
@@ -50,6 +50,29 @@ void fmb_page_hierarchy(fmb_page *page, const fmb_stored *stored) {
   fmb_groups_clear(&curves);
 }
 
+static fmb_unit unit_of(const json_t *figure) {
+  return fmb_unit_named(fmb_text_of(figure, "unit"));
+}
+
+static double share_of(const json_t *figure, const char *norm) {
+  return fmb_share_of_norm(unit_of(figure), fmb_number_of(figure, "median"),
+                           fmb_number_of(figure, norm));
+}
+
+static bool is_unusual(const json_t *figure) {
+  return fmb_share_is_unusual(share_of(figure, "reference"));
+}
+
+static fmb_naming naming_of(const json_t *figures) {
+  fmb_texts names = {0};
+  const json_t *figure;
+  size_t k;
+  json_array_foreach(figures, k, figure) fmb_texts_add(&names, "%s", fmb_text_of(figure, "name"));
+  const fmb_naming naming = fmb_naming_of(names.at, names.count);
+  fmb_texts_clear(&names);
+  return naming;
+}
+
 static void write_parts(FILE *out, const json_t *figure) {
   const json_t *parts = json_object_get(figure, "parts"), *part;
   size_t k;
@@ -58,15 +81,15 @@ static void write_parts(FILE *out, const json_t *figure) {
   fmb_html_fold(out, "Parts", (int)json_array_size(parts), false);
   json_array_foreach(parts, k, part) {
     fprintf(out, "<div%s>%s: ", fmb_number_of(part, "ok") != 0 ? "" : " class=bad",
-            fmb_value_text(fmb_figure_unit(figure), fmb_number_of(part, "value")).text);
+            fmb_value_text(unit_of(figure), fmb_number_of(part, "value")).text);
     fmb_write_escaped(out, fmb_text_of(part, "part"));
     fputs("</div>", out);
   }
   fmb_html_fold_end(out);
 }
 
-static void write_norm(FILE *out, double share, bool is_unusual) {
-  if (is_unusual)
+static void write_norm(FILE *out, double share, bool stands_out) {
+  if (stands_out)
     fprintf(out, "<td class=\"n bad\" data-value=%.6g><b>%.0f%%</b>", share, 100 * share);
   else
     fmb_html_percent(out, share > 0 ? share : NAN, 0);
@@ -86,9 +109,9 @@ static void write_figures(FILE *out, const json_t *figures, const fmb_naming *na
     const char *name = fmb_text_of(figure, "name");
     const double median = fmb_number_of(figure, "median");
     fmb_html_row(out, fmb_naming_short(naming, name), name);
-    fmb_html_number(out, median, fmb_value_text(fmb_figure_unit(figure), median).text);
-    write_norm(out, fmb_figure_share(figure, "theoretical"), false);
-    write_norm(out, fmb_figure_share(figure, "reference"), fmb_figure_is_unusual(figure));
+    fmb_html_number(out, median, fmb_value_text(unit_of(figure), median).text);
+    write_norm(out, share_of(figure, "theoretical"), false);
+    write_norm(out, share_of(figure, "reference"), is_unusual(figure));
     if (has_parts) write_parts(out, figure);
   }
   fmb_html_table_end(out);
@@ -98,7 +121,7 @@ static bool is_ordinary_point(const json_t *figure) {
   const char *name = fmb_text_of(figure, "name");
   const bool is_point =
       fmb_name_is(name, "machine.bandwidth/") || fmb_name_is(name, "machine.latency/");
-  return is_point && !fmb_figure_is_unusual(figure) && fmb_figure_share(figure, "theoretical") == 0;
+  return is_point && !is_unusual(figure) && share_of(figure, "theoretical") == 0;
 }
 
 /* The points of the two curves are folded away, unless they are unusual. */
@@ -109,7 +132,7 @@ void fmb_page_hardware(fmb_page *page, const fmb_stored *stored) {
   json_t *shown = fmb_must(json_array()), *folded = fmb_must(json_array());
   json_array_foreach(figures, k, figure)
       json_array_append(is_ordinary_point(figure) ? folded : shown, figure);
-  fmb_naming naming = fmb_naming_of_figures(figures);
+  fmb_naming naming = naming_of(figures);
   fmb_page_subsection(page, "Is this normal?");
   fmb_html_shared(page->out, &naming);
   if (json_array_size(shown)) write_figures(page->out, shown, &naming);

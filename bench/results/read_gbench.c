@@ -57,6 +57,8 @@ static void read_counters(fmb_stored_case *c, const json_t *row) {
   c->flops = fmax(c->flops, fmb_number_of(row, "flops"));
   c->trips = fmax(c->trips, fmb_number_of(row, "trips"));
   fmb_read_checksums(c, row);
+  if (!c->rank_times) c->rank_times = json_object_get(row, "rank_times");
+  c->is_distributed |= fmb_number_of(row, "distributed") != 0;
   if (fmb_number_of(row, "ceiling_fraction") > 0)
     c->ceiling = c->useful_bytes / seconds_in(row, "real") / fmb_number_of(row, "ceiling_fraction");
   for (int phase = 0; phase < FMB_PHASES; phase++)

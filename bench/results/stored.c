@@ -59,18 +59,19 @@ static fm_status read_rows(const fmb_metric *metric, fmb_stored *stored) {
   return FM_OK;
 }
 
-/* What is left of a file that is no longer JSON: its tool, by a key that comes early, and its date.
- */
+/* What is left of a file that is no longer JSON: its tool, by a key that comes early, its date and
+ * its host. */
 static void read_remains(const char *text, fmb_stored *stored) {
   stored->is_ours = strstr(text, "\"fieldmark_format\"") != NULL;
   stored->is_result = stored->is_ours || strstr(text, "\"mhz_per_cpu\"") ||
                       strstr(text, "\"nvbench\"") || strstr(text, "\"benchmarks\"");
-  char date[40];
-  const char *key = strstr(text, "\"date\"");
-  if (key && sscanf(key, "\"date\" : \"%39[-+:.0-9TZ ]", date) == 1) {
-    stored->root = fmb_must(json_pack("{s{ss}}", "context", "date", date));
-    stored->context = json_object_get(stored->root, "context");
-  }
+  char date[40] = "", host[72] = "", end = 0;
+  const char *date_key = strstr(text, "\"date\""), *host_key = strstr(text, "\"host_name\"");
+  if (date_key) sscanf(date_key, "\"date\" : \"%39[-+:.0-9TZ ]", date);
+  if (host_key) sscanf(host_key, "\"host_name\" : \"%71[-._0-9A-Za-z]%c", host, &end);
+  stored->root = fmb_must(
+      json_pack("{s{ssss}}", "context", "date", date, "host_name", end == '"' ? host : ""));
+  stored->context = json_object_get(stored->root, "context");
 }
 
 static fm_status parse(const char *path, const char *text, const fmb_metric *metric,

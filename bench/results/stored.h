@@ -22,7 +22,8 @@ typedef struct fmb_stored_case {
   double useful_bytes, flops, trips, ceiling;
   double phase[FMB_PHASES];
   fmv_trust checksums;
-  bool fits_in_cache, throttled, shares_gpu, is_fused;
+  json_t *rank_times; /* as in the file; NULL in results of 0.1.0 */
+  bool is_distributed, fits_in_cache, throttled, shares_gpu, is_fused;
 } fmb_stored_case;
 
 typedef enum fmb_origin { FMB_FIELDMARK, FMB_GOOGLE_BENCHMARK, FMB_NVBENCH } fmb_origin;

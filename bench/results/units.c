@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 fmb_quantity fmb_time_text(double seconds) {
   static const char *const units[] = {"s", "ms", "us", "ns"};
@@ -54,6 +55,12 @@ fmb_quantity fmb_speed_text(double bytes_per_second) {
 
 const char *const fmb_unit_names[] = {"B/s", "FLOP/s", "s"};
 
+fmb_unit fmb_unit_named(const char *name) {
+  fmb_unit unit = FMB_SECONDS;
+  while (unit > 0 && strcmp(name, fmb_unit_names[unit]) != 0) unit--;
+  return unit;
+}
+
 fmb_rate fmb_rate_of(double useful_bytes, double flops, double trips) {
   enum { MOST_TRIP_BYTES = 1 << 16, LEAST_FLOPS_A_BYTE = 50 };
   if (useful_bytes < trips * MOST_TRIP_BYTES) return (fmb_rate){FMB_SECONDS, trips};
@@ -66,11 +73,14 @@ double fmb_rate_value(fmb_rate rate, double seconds) {
 }
 
 fmb_quantity fmb_value_text(fmb_unit unit, double value) {
-  const bool is_tera = unit == FMB_FLOPS_A_SECOND && value >= 1e12;
-  fmb_quantity quantity;
   if (unit == FMB_SECONDS) return fmb_time_text(value);
-  snprintf(quantity.text, sizeof quantity.text, "%.20s %c%s",
-           fmb_speed_text(is_tera ? value / 1e3 : value).text, is_tera ? 'T' : 'G',
+  const bool is_tera = unit == FMB_FLOPS_A_SECOND && value >= 1e12, is_mega = value < 1e9;
+  const double giga_equivalent = is_tera ? value / 1e3 : is_mega ? value * 1e3 : value;
+  fmb_quantity quantity;
+  snprintf(quantity.text, sizeof quantity.text, "%.20s %s%s", fmb_speed_text(giga_equivalent).text,
+           is_tera   ? "T"
+           : is_mega ? "M"
+                     : "G",
            fmb_unit_names[unit]);
   return quantity;
 }

@@ -23,6 +23,9 @@ fmb_quantity fmb_speed_text(double bytes_per_second);
 typedef enum fmb_unit { FMB_BYTES_A_SECOND, FMB_FLOPS_A_SECOND, FMB_SECONDS } fmb_unit;
 extern const char *const fmb_unit_names[FMB_SECONDS + 1];
 
+/* Bytes a second, unless it is the name of another. */
+fmb_unit fmb_unit_named(const char *name);
+
 typedef struct fmb_rate {
   fmb_unit unit;
   double work; /* the bytes, flops or trips of an iteration */

@@ -46,6 +46,11 @@ endforeach()
 add_executable(fieldmark_planted program/planted.c)
 target_link_libraries(fieldmark_planted PRIVATE fieldmark::harness)
 
+add_executable(fieldmark_simulated_cluster program/simulated_cluster.c)
+target_link_libraries(fieldmark_simulated_cluster PRIVATE fieldmark::harness)
+target_link_options(fieldmark_simulated_cluster PRIVATE
+                    LINKER:--wrap=gethostname,--wrap=clock_gettime,--wrap=MPI_Isend)
+
 # intercept_tls_get_addr=0: GCC 12's leak check takes the bytes before a thread-local block for a
 # header if the block starts 16 bytes into a page, and then crashes (google/sanitizers issue 1322).
 # OMP_WAIT_POLICY: tests run side by side, and a thread that spins would take another test's core.

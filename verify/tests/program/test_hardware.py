@@ -12,22 +12,22 @@ class Hardware(ProgramTest):
         """With this bug, rank 2 sleeps ten times as long as the others."""
         out = self.user("bench", "user.buggy", *settings(bug="slow"), *QUICK, "--tolerance", 50,
                         ranks=3, code=1).stdout
-        self.assertRegex(out, r"SLOW \S+ rank 2: .* below the median")
+        self.assertRegex(out, r"SLOW \S+ rank 2: .* short of its best peers")
         (figure,) = self.load("b.json")["hardware"]["figures"]
         self.assertEqual([part["ok"] for part in figure["parts"]], [True, True, False])
 
-    def test_every_pair_of_ranks_adds_to_one_figure_of_its_nodes(self):
+    def test_every_pair_of_ranks_is_a_part(self):
         self.call("bench", "machine.message", *settings(bytes="8,128Ki", partner="all", swaps=1),
                   *QUICK, "--tolerance", 99, ranks=3)
         stored = self.load("b.json")
         self.assertEqual(len({row["run_name"] for row in stored["benchmarks"]}), 6)
         self.assertEqual([(f["unit"], len(f["parts"])) for f in stored["hardware"]["figures"]],
-                         [("s", 1), ("B/s", 1)])
+                         [("s", 3), ("B/s", 3)])
 
     def test_limits_from_a_file(self):
         for line, code, message in [
                 ("machine.latency BYTES = 4ki max=1000ms", 0, ""),
-                ("machine.latency max=0.0001ns", 1, "misses the expected"),
+                ("machine.latency max=0.0001ns", 1, "short of the expected"),
                 ("machine.latency bytes=8Ki max=1ms", 2, "e.txt:2: the line fits no selected case"),
                 ("machine.latency min=1GB/s", 2, "is measured in s"),
                 ("machine.latency max=fast", 2, "is not a limit")]:
@@ -39,20 +39,22 @@ class Hardware(ProgramTest):
     @unittest.skipUnless(shutil.which("gnuplot"), "gnuplot is not installed")
     def test_figures_are_held_against_a_reference_of_the_same_model(self):
         words = ["bench", "machine.latency", *settings(bytes="4Ki..16Ki"), *QUICK]
-        self.call(*words, "--tolerance", 5)
+        simulated = {"program": "fieldmark_simulated_cluster"}
+        self.call(*words, "--tolerance", 5, **simulated)
         stored = self.load("b.json")
-        stored["hardware"]["figures"][0]["median"] = 1e-15
+        stored["benchmarks"][0]["rank_times"] = [[0, 65536, 65536]]
         self.save("references/a.json", stored)
-        out = self.call(*words, "--reference", "references").stdout
-        self.assertIn("of 3 figures are within", out)
-        self.assertEqual(self.load("b.json")["hardware"]["figures"][0]["reference"], 1e-15)
+        out = self.call(*words, "--reference", "references", **simulated).stdout
+        self.assertIn("2 of 3 figures are within", out)
+        self.assertEqual(self.load("b.json")["hardware"]["figures"][0]["reference"], 1e-6)
         self.call("report", "b.json", "--out", "r")
         page = (self.dir / "r" / "index.html").read_text()
         for part in ("Is this normal?", "n bad", "latency of a load (ns)"):
             self.assertIn(part, page)
-        stored["context"]["cpu"] = "another"
+        stored["context"]["cpu"] = stored["context"]["rank_list"][0]["cpu"] = "another"
         self.save("references/a.json", stored)
-        self.assertIn("no reference results", self.call(*words, "--reference", "references").stdout)
+        out = self.call(*words, "--reference", "references", **simulated).stdout
+        self.assertIn("no reference results", out)
 
     def test_a_sweep_ends_with_its_best_layout(self):
         out = self.call("bench", "field.fill", *settings(layout="aos,soa", n="9,99"), *QUICK).stdout

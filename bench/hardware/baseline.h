@@ -1,0 +1,14 @@
+/* The speed that a figure's parts are held against: that of their best peers. */
+#ifndef FMB_BASELINE_H
+#define FMB_BASELINE_H
+
+typedef struct fmb_baseline {
+  double speed;
+  double tolerance; /* the share of that speed which a healthy part may lack */
+} fmb_baseline;
+
+/* Sorts the speeds. The tolerance is the given one, unless healthy parts scatter too much for it.
+ */
+fmb_baseline fmb_baseline_of(double *speeds, int count, double tolerance);
+
+#endif

@@ -1,0 +1,81 @@
+/* The faults that a GPU reports of itself. Reaching the power cap is none: that is how a healthy
+ * card runs under load. */
+#include "hardware/job.h"
+
+#include <string.h>
+
+static bool has_reason(const json_t *health, const char *reason) {
+  const json_t *seen;
+  size_t k;
+  json_array_foreach(json_object_get(health, "reasons"), k, seen) {
+    if (json_is_string(seen) && strcmp(json_string_value(seen), reason) == 0) return true;
+  }
+  return false;
+}
+
+/* The hardware's slowdown is also raised by heat and by the power brake, which say more. */
+static void check_clocks(fmb_part *gpu, const json_t *health) {
+  const double celsius = fmb_number_of(health, "hottest_celsius");
+  const bool is_hot = has_reason(health, "sw_thermal") || has_reason(health, "hw_thermal");
+  if (is_hot)
+    fmb_part_add_fault(gpu, celsius > 0
+                                ? fmb_format("thermal slowdown, at up to %.0f degrees C", celsius)
+                                : fmb_format("thermal slowdown"));
+  if (has_reason(health, "power_brake"))
+    fmb_part_add_fault(gpu, fmb_format("hardware slowdown by the power brake"));
+  else if (has_reason(health, "hw_slowdown") && !is_hot)
+    fmb_part_add_fault(gpu, fmb_format("hardware slowdown"));
+}
+
+static void check_memory(fmb_part *gpu, const json_t *health) {
+  const double errors = fmb_number_of(health, "uncorrected_errors");
+  if (errors > 0) fmb_part_add_fault(gpu, fmb_format("%.0f uncorrected ECC error(s)", errors));
+  if (fmb_number_of(health, "remapping_failed") > 0)
+    fmb_part_add_fault(gpu, fmb_format("a faulty row of its memory could not be remapped"));
+  if (fmb_number_of(health, "repair_pending") > 0)
+    fmb_part_add_fault(gpu, fmb_format("faulty memory stays in use until the GPU is reset"));
+}
+
+/* On Grace the data takes NVLink-C2C, and the PCIe link is one lane by design. */
+static void check_host_link(fmb_part *gpu, const json_t *health) {
+  if (strcmp(fmb_text_of(gpu->settings, "host_link"), "C2C") == 0) return;
+  const double width = fmb_number_of(health, "pcie_width"),
+               max_width = fmb_number_of(health, "pcie_max_width"),
+               generation = fmb_number_of(health, "pcie_generation"),
+               max_generation = fmb_number_of(health, "pcie_max_generation");
+  if (width > 0 && width < max_width)
+    fmb_part_add_fault(gpu, fmb_format("narrow PCIe link: x%.0f of x%.0f", width, max_width));
+  if (generation > 0 && generation < max_generation)
+    fmb_part_add_fault(gpu, fmb_format("its PCIe link runs at generation %.0f of %.0f", generation,
+                                       max_generation));
+}
+
+/* Of several runs, the one that saw the fewest NVLinks is kept, for equipment.c to judge. */
+static void keep_health(fmb_part *gpu, const json_t *health) {
+  const json_t *before = json_object_get(gpu->health, "nvlinks"),
+               *now = json_object_get(health, "nvlinks");
+  const bool has_fewer = json_is_number(now) && json_number_value(now) <= json_number_value(before);
+  if (json_is_number(before) && !has_fewer) return;
+  json_decref(gpu->health);
+  gpu->health = fmb_must(json_deep_copy(health));
+}
+
+static void add_list(const fmb_job *job, const json_t *list) {
+  const json_t *health;
+  size_t k;
+  json_array_foreach(list, k, health) {
+    fmb_part *node = fmb_survey_find(job->survey, FMB_NODE, fmb_text_of(health, "host"));
+    if (!node) continue;
+    fmb_part *gpu = fmb_job_gpu(job, node, fmb_text_of(health, "gpu_uuid"));
+    check_clocks(gpu, health);
+    check_memory(gpu, health);
+    check_host_link(gpu, health);
+    keep_health(gpu, health);
+  }
+}
+
+/* A soak of 0.1.0 has no member `health`, but has the errors under the same key. */
+void fmb_job_add_health(const fmb_job *job) {
+  const json_t *root = job->stored->root, *health = json_object_get(root, "health");
+  add_list(job, health ? health : json_object_get(json_object_get(root, "soak"), "gpus"));
+}

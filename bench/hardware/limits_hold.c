@@ -1,0 +1,124 @@
+/* Holds each measurement against the limit for its case and its kind. */
+#include "hardware/stages.h"
+
+#include <string.h>
+
+/* The limits that fit a case, by their numbers. */
+typedef struct fitting {
+  int *at, count;
+} fitting;
+
+typedef struct holding {
+  const fmb_limits *limits;
+  fitting *by_case;
+  bool *is_used; /* by limit: whether it is for any measurement */
+  const fmb_figure *
+      *passed; /* by limit: a figure of its case, but of another kind, that has none */
+} holding;
+
+static bool is_stricter(const fmb_limit *a, const fmb_limit *b) {
+  if (a->traits.count != b->traits.count) return a->traits.count > b->traits.count;
+  return fmb_shortfall(a->unit, b->value, a->value) > 0;
+}
+
+/* The line that names the most traits wins, and among such lines the strictest. */
+static double limit_for(holding *h, const fmb_figure *figure, int case_number) {
+  const fitting *lines = &h->by_case[case_number];
+  const fmb_limit *chosen = NULL;
+  for (int k = 0; k < lines->count; k++) {
+    const fmb_limit *limit = &h->limits->at[lines->at[k]];
+    if (!fmb_limit_is_for(limit, figure->kind)) continue;
+    h->is_used[lines->at[k]] = true;
+    if (!chosen || is_stricter(limit, chosen)) chosen = limit;
+  }
+  for (int k = 0; !chosen && k < lines->count; k++) h->passed[lines->at[k]] = figure;
+  return chosen ? chosen->value : 0;
+}
+
+/* `known` has the limit for each case that has been looked up, and is negative for the others. */
+static fm_status hold_figure(holding *h, const fmb_survey *survey, fmb_figure *figure,
+                             double *known) {
+  for (fmb_measurement *m = figure->at; m < figure->at + figure->count; m++)
+    known[m->case_number] = -1;
+  for (fmb_measurement *m = figure->at; m < figure->at + figure->count; m++) {
+    if (known[m->case_number] < 0) {
+      FM_TRY(fmb_limits_check_unit(h->limits, survey->cases[m->case_number], figure->unit));
+      known[m->case_number] = limit_for(h, figure, m->case_number);
+    }
+    m->limit = known[m->case_number];
+    if (m->limit == 0) continue;
+    figure->has_limit = m->part->is_judged = true;
+    if (fmb_shortfall(figure->unit, m->median, m->limit) > 0) fmb_measurement_mark(m, FMB_LIMIT);
+  }
+  return FM_OK;
+}
+
+/* A limit for certain hardware says nothing of a skipped case, whose kind is unknown. */
+static void check_skips(const holding *h, const fmb_survey *survey) {
+  for (int number = 0; number < survey->skip_count; number++) {
+    const fmb_skip *skip = &survey->skips[number];
+    const fitting *lines = &h->by_case[skip->case_number];
+    bool has_limit = false;
+    for (int k = 0; k < lines->count; k++) {
+      const fmb_limit *limit = &h->limits->at[lines->at[k]];
+      has_limit |= fmb_limit_is_for(limit, skip->part->model);
+    }
+    if (!has_limit) continue;
+    char *name = fmb_name_for_people(survey->cases[skip->case_number]);
+    fmb_part_add_fault(skip->part,
+                       fmb_format("%s has a limit, and was skipped: %s", name, skip->reason));
+    free(name);
+  }
+}
+
+/* A file may have lines for hardware that is not here. But where such a line's case has run without
+ * any limit, its traits may be mistyped. */
+static void check_use(const holding *h, fmb_hardware_verdict *verdict) {
+  const fmb_limits *limits = h->limits;
+  int used = 0, doubted = 0, first = 0;
+  for (int k = limits->count - 1; k >= 0; k--) {
+    used += h->is_used[k];
+    if (h->is_used[k] || !h->passed[k]) continue;
+    doubted++;
+    first = k;
+  }
+  if (doubted)
+    fmb_texts_add(
+        &verdict->undecided,
+        "%d line(s) of %s are for no part here, and leave their cases without a limit. The case of "
+        "line %d ran on: %s.",
+        doubted, limits->path, limits->at[first].line->number, h->passed[first]->kind);
+  else if (!used)
+    fmb_texts_add(&verdict->undecided, "No line of %s is for anything that was measured.",
+                  limits->path);
+  else if (used < limits->count)
+    fmb_texts_add(&verdict->gaps,
+                  "%d of the %d limits are for cases or parts that were not measured.",
+                  limits->count - used, limits->count);
+}
+
+fm_status fmb_hold_against_limits(fmb_survey *survey, const fmb_limits *limits,
+                                  fmb_hardware_verdict *verdict) {
+  if (!limits->count) return FM_OK;
+  const size_t cases = (size_t)survey->case_count + 1;
+  holding h = {limits, fmb_must(calloc(cases, sizeof *h.by_case)),
+               fmb_must(calloc((size_t)limits->count, sizeof *h.is_used)),
+               fmb_must(calloc((size_t)limits->count, sizeof(fmb_figure *)))};
+  for (int c = 0; c < survey->case_count; c++)
+    for (int k = 0; k < limits->count; k++)
+      if (fmb_limit_fits(limits, &limits->at[k], survey->cases[c]))
+        *FMB_GROW(h.by_case[c].at, h.by_case[c].count) = k;
+  double *known = fmb_must(calloc(cases, sizeof *known));
+  fm_status status = FM_OK;
+  FMB_EACH_FIGURE(figure, survey) {
+    if (status == FM_OK) status = hold_figure(&h, survey, figure, known);
+  }
+  check_skips(&h, survey);
+  check_use(&h, verdict);
+  for (int c = 0; c < survey->case_count; c++) free(h.by_case[c].at);
+  free(h.by_case);
+  free(h.is_used);
+  free(h.passed);
+  free(known);
+  return status;
+}

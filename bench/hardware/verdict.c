@@ -1,0 +1,73 @@
+#include "hardware/stages.h"
+
+#include "hardware/baseline.h"
+
+const char *const fmb_part_kind_names[] = {"node", "GPU", "rank", "port", "link", "group"};
+
+static void find_baseline(fmb_figure *figure, double tolerance) {
+  double *speeds = fmb_must(calloc((size_t)figure->count, sizeof *speeds));
+  for (int k = 0; k < figure->count; k++) {
+    speeds[k] = fmb_speed_of(figure->unit, figure->at[k].median);
+    figure->has_peers |= figure->at[k].part != figure->at->part;
+  }
+  const fmb_baseline baseline = fmb_baseline_of(speeds, figure->count, tolerance);
+  figure->baseline = fmb_speed_of(figure->unit, baseline.speed);
+  figure->tolerance = baseline.tolerance;
+  figure->has_peers &= tolerance > 0 && !figure->doubt;
+  free(speeds);
+}
+
+/* Only a part whose best repetition is slow counts as slow, which keeps noise out. */
+void fmb_hold_against_peers(fmb_survey *survey, double tolerance) {
+  FMB_EACH_FIGURE(figure, survey) {
+    find_baseline(figure, tolerance);
+    for (fmb_measurement *m = figure->at; m < figure->at + figure->count; m++) {
+      m->part->is_measured = true;
+      m->part->is_judged |= figure->has_peers;
+      if (figure->has_peers &&
+          fmb_shortfall(figure->unit, m->best, figure->baseline) > figure->tolerance)
+        fmb_measurement_mark(m, FMB_PEERS);
+    }
+  }
+}
+
+fm_status fmb_hardware_judge(fmb_survey *survey, const fmb_standards *standards,
+                             fmb_hardware_verdict *verdict) {
+  *verdict = (fmb_hardware_verdict){survey, .tolerance = standards->tolerance};
+  verdict->naming = FMB_NAMING_OF(survey->figures, survey->figure_count, name);
+  fmb_check_roster(survey, &standards->nodes, verdict);
+  fmb_check_equipment(survey, verdict);
+  fmb_hold_against_peers(survey, standards->tolerance);
+  fmb_hold_against_reference(survey, standards, verdict);
+  FM_TRY(fmb_hold_against_limits(survey, &standards->limits, verdict));
+  fmb_blame_fabric(survey, verdict);
+  fmb_blame_links(survey);
+  fmb_blame_parts(survey);
+  fmb_gather_findings(verdict);
+  fmb_find_gaps(standards, verdict);
+  fmb_note_settings(verdict);
+  return FM_OK;
+}
+
+fm_status fmb_hardware_judge_files(const fmb_texts *paths, const fmb_standards *standards,
+                                   fmb_survey *survey, fmb_hardware_verdict *verdict) {
+  FM_TRY(fmb_survey_read(survey, paths, &standards->nodes));
+  if (survey->case_count)
+    FM_TRY(fmb_limits_check_cases(&standards->limits, survey->cases, survey->case_count,
+                                  "case in these results"));
+  return fmb_hardware_judge(survey, standards, verdict);
+}
+
+void fmb_hardware_verdict_clear(fmb_hardware_verdict *verdict) {
+  for (int k = 0; k < verdict->count; k++) {
+    free(verdict->findings[k].line);
+    free(verdict->findings[k].slow);
+    fmb_texts_clear(&verdict->findings[k].faults);
+  }
+  free(verdict->findings);
+  free(verdict->reference_date);
+  fmb_naming_clear(&verdict->naming);
+  fmb_texts_clear(&verdict->undecided);
+  fmb_texts_clear(&verdict->gaps);
+  fmb_texts_clear(&verdict->notes);
+}
