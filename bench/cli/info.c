@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "cli/labels.h"
+#include "machine/topology.h"
 #include "results/context.h"
 #include "results/file.h"
 
@@ -30,6 +31,7 @@ fm_status fmb_info(fmb_session *session) {
       fmb_write_json(stdout, context);
     else
       print_info(machine, context);
+    fmb_topology_warn(stderr, machine->topology);
   }
   return machine->gpu_error[0] ? fmb_machine_require_gpu(machine) : FM_OK;
 }

@@ -80,6 +80,7 @@ static void clear(fmb_session *session) {
   json_decref(session->results.context);
   json_decref(session->results.more);
   for (int k = 0; k < 2; k++) fmb_journal_clear(&session->journals[k]);
+  fmb_checkup_clear(&session->checkup);
   fmb_criteria_clear(&session->criteria);
   fmb_selection_clear(&session->selection);
   fmb_machine_close(&session->machine);

@@ -9,6 +9,7 @@
 #include "cli/resume.h"
 #include "describe/case.h"
 #include "engine/host_memory.h"
+#include "machine/topology.h"
 #include "results/context.h"
 #include "results/file.h"
 
@@ -81,6 +82,7 @@ fm_status fmb_session_begin(fmb_session *session) {
             "fieldmark: warning: rank 0 is bound to cores %s, which leaves it %d thread(s); give "
             "mpirun --bind-to none\n",
             machine->seats->affinity, machine->seats->threads);
+  fmb_topology_warn(stderr, machine->topology);
   return FM_OK;
 }
 
@@ -129,6 +131,16 @@ static fm_status store(fmb_session *session, const char *running) {
   return fmv_team_agree(&session->machine.world.all, status);
 }
 
+/* `fieldmark run` stores no results. */
+static bool follows_health(const fmb_session *session) {
+  return session->options.command != FMB_RUN;
+}
+
+void fmb_session_read_health(fmb_session *session) {
+  if (follows_health(session))
+    fmb_checkup_complete(&session->checkup, &session->machine, &session->results);
+}
+
 fm_status fmb_session_try(fmb_session *session, const fmb_item *item, const fmv_team *team,
                           fmb_work work, void *user, fmb_result *result) {
   const fmv_team *all = &session->machine.world.all;
@@ -139,14 +151,18 @@ fm_status fmb_session_try(fmb_session *session, const fmb_item *item, const fmv_
                    .shares_gpu = !team && fmb_item_backend(item) == FM_BACKEND_CUDA &&
                                  fmb_machine_gpus(&session->machine, fmb_item_crew(item)) < ranks};
   if (fmb_resume_gives_up(session, item->name, &result->outcome)) return FM_OK;
+  if (!session->checkup.of_rank) fmb_session_read_health(session);
   FM_TRY(store(session, item->name));
   if (!team) team = fmb_machine_team(&session->machine, fmb_item_crew(item));
   fmb_endings_watch(item->name, team->rank < 0 ? 0 : (unsigned)session->options.timeout);
   if (team->rank >= 0) work_on(session, item, team, work, user, result);
   fmb_endings_watch(NULL, 0);
-  if (ranks == all->size) return FM_OK;
-  fmv_team_idle(all);
-  fmv_team_broadcast(all, &result->outcome, sizeof result->outcome, 0);
+  if (ranks < all->size) {
+    fmv_team_idle(all);
+    fmv_team_broadcast(all, &result->outcome, sizeof result->outcome, 0);
+  }
+  if (follows_health(session))
+    fmb_checkup_refresh(&session->checkup, &session->machine, &session->results);
   return FM_OK;
 }
 
@@ -189,6 +205,7 @@ fm_status fmb_session_end(fmb_session *session) {
     snprintf(result.outcome.reason, sizeof result.outcome.reason, "%s", left_out->reason);
     fmb_session_keep(session, NULL, &result);
   }
+  fmb_session_read_health(session);
   FM_TRY(store(session, NULL));
   int counts[FMV_SKIP + 1] = {0};
   for (int k = 0; k < session->results.count; k++) counts[session->results.at[k].outcome.verdict]++;

@@ -2,6 +2,7 @@
 #ifndef FMB_SESSION_H
 #define FMB_SESSION_H
 
+#include "cli/checkup.h"
 #include "cli/expand.h"
 #include "cli/options.h"
 #include "cli/shard.h"
@@ -22,6 +23,7 @@ typedef struct fmb_session {
   fmb_shard shard;
   bool is_empty_shard;
   fmb_results results;
+  fmb_checkup checkup;
   fmb_journal journals[2];
   bool has_finding, is_undecided;
 } fmb_session;
@@ -77,6 +79,10 @@ void fmb_session_announce(fmb_session *session, const fmb_item *item, const fmb_
 
 /* Adds a result, and announces it. */
 fmb_result *fmb_session_keep(fmb_session *session, const fmb_item *item, const fmb_result *result);
+
+/* Reads all of every GPU's health into the results now, for a command that judges it before the
+ * session ends. Collective. */
+void fmb_session_read_health(fmb_session *session);
 
 /* After the last case: adds what yielded no case as skips, stores the results, prints the totals,
  * and fails on rank 0 if nothing ran. */

@@ -1,37 +1,25 @@
 /* Repeats verified kernels over most of the free memory. Every run has new inputs, and is checked.
  */
-#include "cli/session.h"
+#include "cli/soak.h"
 
 #include "cli/labels.h"
-#include "compare/statistics.h"
 #include "engine/host_memory.h"
-#include "machine/nvml.h"
-#include "results/text.h"
-#include "timing/stopwatch.h"
+#include "timing/sampler.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-enum { RUNS_A_ROUND = 3, MOST_PIECE = 256 << 20 };
+enum { MOST_PIECE = 256 << 20, LARGEST_MATRIX = 8192, LEAST_PRODUCTS = 4 };
 
-typedef struct record {
-  double *seconds; /* of the right runs */
-  int count, wrong;
-} record;
-
-/* What a rank has seen of its GPU. */
-typedef struct watch {
-  fmb_gpu_health first, last;
-  int64_t hottest, throttled, samples;
-} watch;
+/* A run of matrix products is to last this long at least, so that they fill much of the soak. On
+ * the cards of data centres, they run about ten times as fast as f32 does in theory. */
+enum { TENSOR_SECONDS = 2, TENSOR_OVER_F32 = 10 };
 
 typedef struct soak {
-  record *records, *current; /* by case */
+  fmb_soak_record record;
+  fmb_soak_case *current;
   uint64_t runs;
-  watch own, *all; /* the second by rank */
-  double seconds;
-  int64_t bytes;
 } soak;
 
 static fm_status free_bytes(const fmb_machine *machine, double *bytes) {
@@ -45,8 +33,22 @@ static fm_status free_bytes(const fmb_machine *machine, double *bytes) {
   return FM_OK;
 }
 
+/* The line of the suite for the tensor cores. Its matrices take 8 bytes an element, and fit in two
+ * pieces. It follows from the model and not from a timing, so that cards of one model run the same
+ * case. Collective. */
+static char *tensor_line(const fmb_machine *machine, int64_t piece) {
+  if (!machine->has_gpu) return fmb_format("%s", "");
+  int64_t n = LARGEST_MATRIX, products = LEAST_PRODUCTS;
+  while (n > 1 && 8 * n * n > 2 * piece) n /= 2;
+  const double peak_f32 = fmv_team_max(&machine->world.all, machine->gpu.peak_f32, NULL),
+               wanted = TENSOR_SECONDS * TENSOR_OVER_F32 * peak_f32 / (2 * pow(LARGEST_MATRIX, 3));
+  while ((double)products < wanted) products *= 2;
+  return fmb_format("machine.tensor precision=f16 n=%" PRId64 " products=%" PRId64 "\n", n,
+                    products);
+}
+
 /* A relay's two arrays take two pieces, and on the host its checks take three more. */
-static fm_status choose(fmb_session *session, soak *s) {
+static fm_status choose(fmb_session *session, fmb_soak_record *s) {
   const fmb_machine *machine = &session->machine;
   const bool on_gpu = machine->has_gpu;
   double bytes = 0;
@@ -58,11 +60,13 @@ static fm_status choose(fmb_session *session, soak *s) {
           100;
   const int64_t piece = (int64_t)fmin(MOST_PIECE, bytes / 32) / 8 * 8 + 8;
   s->bytes = (int64_t)bytes;
+  char *tensor = tensor_line(machine, piece);
   char *text = fmb_format("machine.relay bytes=%" PRId64 " piece=%" PRId64
-                          " laps=%d\nmachine.flops type=f32,f64 rounds=%s\n"
+                          " laps=%d\n%smachine.flops type=f32,f64 rounds=%s\n"
                           "field.copy from=aos to=soa n=%" PRId64 "\nstream.triad n=%" PRId64 "\n",
-                          s->bytes - 2 * piece + 32, piece, on_gpu ? 16 : 1,
+                          s->bytes - 2 * piece + 32, piece, on_gpu ? 16 : 1, tensor,
                           on_gpu ? "256Ki" : "8Ki", piece / 76 + 1, piece / 8);
+  free(tensor);
   fmb_suite suite = {0};
   int count;
   const fm_checked_kernel *catalogue = fm_catalogue(&count);
@@ -78,151 +82,84 @@ static fm_status choose(fmb_session *session, soak *s) {
   return status;
 }
 
-static void look(const fmb_machine *machine, watch *w) {
-  w->last = machine->has_gpu ? fmb_nvml_health(&machine->gpu) : (fmb_gpu_health){-1, -1, -1};
-  if (w->samples++ == 0) w->first = w->last;
-  if (w->samples == 1 || w->last.celsius > w->hottest) w->hottest = w->last.celsius;
-  w->throttled += machine->has_gpu && fmb_nvml_is_throttled(&machine->gpu);
-}
-
 static fm_status run_once(fmb_session *session, fmb_stopwatch *stopwatch, soak *s,
                           fmv_outcome *outcome) {
-  double seconds;
+  fmb_soak_run run;
   FM_TRY(
       fmv_trial_prepare(stopwatch->trial, (uint64_t)session->options.seed + s->runs++, FMV_PLAIN));
-  FM_TRY(fmb_stopwatch_time(stopwatch, &seconds));
-  look(&session->machine, &s->own);
-  seconds = fmv_team_max(stopwatch->trial->team, seconds, NULL);
+  FM_TRY(fmb_time_and_sample(stopwatch, &session->machine, &run.own));
+  run.slowest = fmv_team_max(stopwatch->trial->team, run.own, NULL);
   FM_TRY(fmv_trial_check(stopwatch->trial, NULL, outcome));
-  if (outcome->verdict == FMV_PASS) *FMB_GROW(s->current->seconds, s->current->count) = seconds;
+  if (outcome->verdict == FMV_PASS) *FMB_GROW(s->current->runs, s->current->count) = run;
   return FM_OK;
 }
 
 static void work(fmb_session *session, fmv_trial *trial, fmb_result *result, void *user) {
+  soak *s = user;
+  fmb_result_count_work(result, trial);
+  s->current->useful_bytes = result->useful_bytes;
+  s->current->flops = result->flops;
+  s->current->trips = result->trips;
   fmb_stopwatch stopwatch;
   fm_status status = fmv_team_agree(
       trial->team, fmb_stopwatch_open(&stopwatch, &session->machine, trial, result->shares_gpu));
-  for (int k = 0; status == FM_OK && result->outcome.verdict == FMV_PASS && k < RUNS_A_ROUND; k++)
-    status = run_once(session, &stopwatch, user, &result->outcome);
+  for (int k = 0; status == FM_OK && result->outcome.verdict == FMV_PASS && k < FMB_RUNS_A_ROUND;
+       k++)
+    status = run_once(session, &stopwatch, s, &result->outcome);
   if (status != FM_OK) result->outcome = fmv_outcome_of(status);
   fmb_stopwatch_close(&stopwatch);
-}
-
-/* The median time of the last third of the runs over that of the first, less 1. */
-static double drift_of(const record *r) {
-  const int third = r->count / 3;
-  if (third < RUNS_A_ROUND) return NAN;
-  double *copy = memcpy(fmb_must(calloc((size_t)r->count, sizeof *copy)), r->seconds,
-                        (size_t)r->count * sizeof *copy);
-  const double drift = fmb_median(copy + r->count - third, third) / fmb_median(copy, third) - 1;
-  free(copy);
-  return drift;
-}
-
-static int64_t rise(int64_t first, int64_t last) {
-  return first < 0 || last < 0 ? -1 : last - first;
-}
-
-static json_t *count_json(int64_t count) {
-  return count < 0 ? json_null() : json_integer(count);
-}
-
-static json_t *summary_json(const fmb_session *session, const soak *s) {
-  const fmb_machine *machine = &session->machine;
-  json_t *cases = json_array(), *gpus = json_array();
-  for (int k = 0; k < session->selection.count; k++) {
-    const record *r = &s->records[k];
-    json_array_append_new(cases,
-                          json_pack("{sssisiso}", "name", session->selection.items[k].name, "right",
-                                    r->count, "wrong", r->wrong, "drift",
-                                    isnan(drift_of(r)) ? json_null() : json_real(drift_of(r))));
-  }
-  for (int rank = 0; rank < machine->world.all.size; rank++) {
-    const watch *w = &s->all[rank];
-    if (fmb_machine_leads_gpu(machine, (fmb_crew){.ranks = machine->world.all.size}, rank))
-      json_array_append_new(
-          gpus,
-          json_pack("{sosssososos:f}", "host", fmb_json_text(machine->seats[rank].host), "gpu_uuid",
-                    machine->seats[rank].gpu, "corrected_errors",
-                    count_json(rise(w->first.corrected, w->last.corrected)), "uncorrected_errors",
-                    count_json(rise(w->first.uncorrected, w->last.uncorrected)), "hottest_celsius",
-                    count_json(w->hottest), "throttled_share",
-                    (double)w->throttled / (double)w->samples));
-  }
-  return json_pack("{s{sfsIsoso}}", "soak", "seconds", s->seconds, "bytes", (json_int_t)s->bytes,
-                   "cases", cases, "gpus", gpus);
-}
-
-static void print_count(const char *label, int64_t count) {
-  printf(count < 0 ? ", %s unknown" : ", %s %" PRId64, label, count);
-}
-
-static void print_summary(const fmb_session *session, const soak *s) {
-  const fmb_machine *machine = &session->machine;
-  printf("Soaked %.1f GB on each rank for %.0f s\n%8s %8s %8s  case\n", (double)s->bytes / 1e9,
-         s->seconds, "right", "wrong", "drift");
-  for (int k = 0; k < session->selection.count; k++) {
-    const record *r = &s->records[k];
-    printf("%8d %8d ", r->count, r->wrong);
-    printf(isnan(drift_of(r)) ? "       -" : "%+7.1f%%", 100 * drift_of(r));
-    printf("  %s\n", session->selection.items[k].name);
-  }
-  for (int rank = 0; rank < machine->world.all.size; rank++) {
-    const watch *w = &s->all[rank];
-    if (!fmb_machine_leads_gpu(machine, (fmb_crew){.ranks = machine->world.all.size}, rank))
-      continue;
-    printf("%s %s: throttled in %" PRId64 " of %" PRId64 " looks", machine->seats[rank].host,
-           machine->seats[rank].gpu, w->throttled, w->samples);
-    print_count("degrees C at most", w->hottest);
-    print_count("corrected ECC errors", rise(w->first.corrected, w->last.corrected));
-    print_count("uncorrected", rise(w->first.uncorrected, w->last.uncorrected));
-    putchar('\n');
-  }
 }
 
 /* The results get each case's first round, and its first wrong one. */
 static fm_status take_turn(fmb_session *session, soak *s, int k, bool is_first) {
   const fmb_item *item = &session->selection.items[k];
   fmb_result result;
-  s->current = &s->records[k];
+  s->current = &s->record.cases[k];
   FM_TRY(fmb_session_try(session, item, NULL, work, s, &result));
   if ((result.outcome.verdict == FMV_FAIL && !s->current->wrong++) || is_first)
     fmb_session_keep(session, item, &result);
   if (result.outcome.verdict == FMV_SKIP && k == 0 && !s->current->wrong)
     return FM_FAIL(FM_ERROR_MEMORY, "cannot soak that much memory: %s; give a lower --memory",
                    result.outcome.reason);
-  fmv_team_gather(&session->machine.world.all, &s->own, s->all, sizeof s->own);
+  fmb_soak_gather_times(&session->machine.world.all, s->current);
   return FM_OK;
+}
+
+static void summarise(fmb_session *session, const soak *s) {
+  if (session->speaks)
+    fmb_results_add_member(&session->results, "soak", fmb_soak_json(session, &s->record));
 }
 
 static fm_status run(fmb_session *session, soak *s) {
   const fmv_team *all = &session->machine.world.all;
+  fmb_soak_record *record = &s->record;
   FM_TRY(fmb_labels_check(&session->options));
-  FM_TRY(choose(session, s));
+  FM_TRY(choose(session, record));
   session->selection_digest = fmb_selection_digest(&session->selection);
   FM_TRY(fmb_session_begin(session));
-  s->records = fmb_must(calloc((size_t)session->selection.count, sizeof *s->records));
-  s->all = fmb_must(calloc((size_t)all->size, sizeof *s->all));
-  look(&session->machine, &s->own);
+  record->cases = fmb_must(calloc((size_t)session->selection.count, sizeof *record->cases));
   const double start = fmb_now();
   for (int turn = 0, count = session->selection.count;
-       turn < count || s->seconds < 60 * session->options.minutes; turn++) {
+       turn < count || record->seconds < 60 * session->options.minutes; turn++) {
     FM_TRY(take_turn(session, s, turn % count, turn < count));
-    s->seconds = fmv_team_max(all, fmb_now() - start, NULL);
-    json_decref(session->results.more);
-    session->results.more = summary_json(session, s);
+    record->seconds = fmv_team_max(all, fmb_now() - start, NULL);
+    summarise(session, s);
   }
+  fmb_session_read_health(session);
+  summarise(session, s);
   for (int rank = 0; rank < all->size; rank++)
-    session->has_finding |= rise(s->all[rank].first.uncorrected, s->all[rank].last.uncorrected) > 0;
-  if (session->speaks) print_summary(session, s);
+    session->has_finding |= session->checkup.of_rank[rank].new_uncorrected > 0;
+  if (session->speaks) fmb_soak_print(session, record);
   return fmb_session_end(session);
 }
 
 fm_status fmb_soak(fmb_session *session) {
   soak s = {0};
   fm_status status = run(session, &s);
-  for (int k = 0; s.records && k < session->selection.count; k++) free(s.records[k].seconds);
-  free(s.records);
-  free(s.all);
+  for (int k = 0; s.record.cases && k < session->selection.count; k++) {
+    free(s.record.cases[k].runs);
+    free(s.record.cases[k].rank_times);
+  }
+  free(s.record.cases);
   return status;
 }

@@ -5,12 +5,19 @@
 
 #include <fieldmark/status.h>
 
+#include <stdbool.h>
+
 typedef struct fmb_gpu {
-  char name[256], uuid[48], bus[32];
+  char name[256], uuid[48], bus[32]; /* the last as sysfs names it */
+  bool is_instance; /* of MIG */
   int major, minor, processors, driver, runtime;
   int64_t memory, cache;
   double peak_bytes, peak_f32, peak_f64; /* a second, in theory, at the top clocks */
 } fmb_gpu;
+
+/* These two open no context. The first leaves the versions and the peaks zero. */
+fm_status fmb_gpu_describe(int device, fmb_gpu *gpu);
+bool fmb_gpu_has_nvlink_to(int device, int other);
 
 /* Also makes the device current, for kernels that launch by themselves. */
 fm_status fmb_gpu_open(int device, fmb_gpu *gpu);

@@ -2,6 +2,7 @@
 
 #include "baseline/baseline.h"
 #include "baseline/symbol.h"
+#include "machine/sysfs.h"
 
 #include <cuda_runtime_api.h>
 #include <stdio.h>
@@ -27,31 +28,48 @@ static fm_status find_peaks(int device, fmb_gpu *gpu) {
 
 /* As nvidia-smi -L writes it. The MIG instances of a card have their own processors and memory, so
  * each counts as a GPU. Only the driver promises an instance's own UUID, and not its card's. */
-static void write_uuid(int device, const struct cudaDeviceProp *properties, char *text) {
+static void write_uuid(int device, const struct cudaDeviceProp *properties, fmb_gpu *gpu) {
   int (*get_uuid)(cudaUUID_t *, int);
   cudaUUID_t uuid;
   void *driver = dlopen("libcuda.so.1", RTLD_NOW);
   if (!driver || !fmk_find(driver, "cuDeviceGetUuid_v2", &get_uuid) || get_uuid(&uuid, device) != 0)
     uuid = properties->uuid;
-  text += sprintf(text, "%s", strstr(properties->name, " MIG ") ? "MIG" : "GPU");
+  char *text = stpcpy(gpu->uuid, gpu->is_instance ? "MIG" : "GPU");
   for (int k = 0; k < 16; k++) {
     const bool starts_group = k == 0 || (k >= 4 && k <= 10 && k % 2 == 0);
     text += sprintf(text, "%s%02x", starts_group ? "-" : "", (unsigned char)uuid.bytes[k]);
   }
 }
 
-fm_status fmb_gpu_open(int device, fmb_gpu *gpu) {
+fm_status fmb_gpu_describe(int device, fmb_gpu *gpu) {
   struct cudaDeviceProp properties;
-  CUDA_TRY(cudaSetDevice(device));
+  char bus[FMK_BUS_BYTES];
   CUDA_TRY(cudaGetDeviceProperties(&properties, device));
-  *gpu = (fmb_gpu){.major = properties.major,
+  *gpu = (fmb_gpu){.is_instance = strstr(properties.name, " MIG ") != NULL,
+.major = properties.major,
                    .minor = properties.minor,
                    .processors = properties.multiProcessorCount,
                    .memory = (int64_t)properties.totalGlobalMem,
                    .cache = properties.l2CacheSize};
   snprintf(gpu->name, sizeof gpu->name, "%s", properties.name);
-  write_uuid(device, &properties, gpu->uuid);
-  CUDA_TRY(cudaDeviceGetPCIBusId(gpu->bus, sizeof gpu->bus, device));
+  write_uuid(device, &properties, gpu);
+  CUDA_TRY(cudaDeviceGetPCIBusId(bus, sizeof bus, device));
+  fmk_sysfs_bus_name(bus, gpu->bus);
+  return FM_OK;
+}
+
+/* NVLink carries atomic operations between GPUs, and PCIe does not. */
+bool fmb_gpu_has_nvlink_to(int device, int other) {
+  int has_atomics = 0;
+  if (cudaDeviceGetP2PAttribute(&has_atomics, cudaDevP2PAttrNativeAtomicSupported, device, other) !=
+      cudaSuccess)
+    cudaGetLastError(); /* or the next launch would report it */
+  return has_atomics;
+}
+
+fm_status fmb_gpu_open(int device, fmb_gpu *gpu) {
+  CUDA_TRY(cudaSetDevice(device));
+  FM_TRY(fmb_gpu_describe(device, gpu));
   CUDA_TRY(cudaDriverGetVersion(&gpu->driver));
   CUDA_TRY(cudaRuntimeGetVersion(&gpu->runtime));
   return find_peaks(device, gpu);

@@ -5,9 +5,18 @@ static fm_status no_cuda(void) {
   return FM_FAIL(FM_ERROR_UNSUPPORTED, "this build has no CUDA back end");
 }
 
-fm_status fmb_gpu_open(int device, fmb_gpu *gpu) {
+fm_status fmb_gpu_describe(int device, fmb_gpu *gpu) {
   (void)device, (void)gpu;
   return no_cuda();
+}
+
+bool fmb_gpu_has_nvlink_to(int device, int other) {
+  (void)device, (void)other;
+  return false;
+}
+
+fm_status fmb_gpu_open(int device, fmb_gpu *gpu) {
+  return fmb_gpu_describe(device, gpu);
 }
 
 fm_status fmb_gpu_free_bytes(size_t *bytes) {

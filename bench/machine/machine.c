@@ -1,6 +1,8 @@
 #include "machine/machine.h"
 
 #include "alloc.h"
+#include "machine/monitor.h"
+#include "machine/topology.h"
 
 #include <omp.h>
 #include <sched.h>
@@ -8,22 +10,54 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Returns the rank that `key` was last given with, or this one if it is new. */
+static int swap_last(json_t *last, const char *key, int rank) {
+  const json_t *found = json_object_get(last, key);
+  const int before = found ? (int)json_integer_value(found) : rank;
+  json_object_set_new_nocheck(last, key, json_integer(rank));
+  return before;
+}
+
+void fmb_link_seats(fmb_seat *seats, int count) {
+  json_t *on_gpu = fmb_must(json_object()), *on_card = fmb_must(json_object());
+  for (int rank = 0; rank < count; rank++) {
+    fmb_seat *seat = &seats[rank];
+    char *card = fmb_format("%s %s", seat->host, seat->bus);
+    const int before = swap_last(on_card, card, rank);
+    seat->card_leader = before == rank ? rank : seats[before].card_leader;
+    seat->back_on_gpu = rank - swap_last(on_gpu, seat->gpu, rank);
+    free(card);
+  }
+  json_decref(on_gpu);
+  json_decref(on_card);
+}
+
+typedef struct position {
+  int rank, node, within; /* a node goes by its lowest rank */
+} position;
+
+static int node_first(const void *left, const void *right) {
+  const position *a = left, *b = right;
+  return a->node != b->node ? a->node - b->node : a->within - b->within;
+}
+
+static int node_last(const void *left, const void *right) {
+  const position *a = left, *b = right;
+  return a->within != b->within ? a->within - b->within : a->node - b->node;
+}
+
 void fmb_place_ranks(const fmb_seat *seats, int count, bool is_spread, int *place) {
-  int64_t *key = fmb_must(calloc((size_t)count, sizeof *key));
+  position *at = fmb_must(calloc((size_t)count, sizeof *at));
+  json_t *on_host = fmb_must(json_object());
   for (int rank = 0; rank < count; rank++) {
-    int64_t node = rank, within = 0;
-    for (int lower = rank - 1; lower >= 0; lower--)
-      if (strcmp(seats[lower].host, seats[rank].host) == 0) {
-        node = lower;
-        within++;
-      }
-    key[rank] = is_spread ? within * count + node : node * count + within;
+    const int before = swap_last(on_host, seats[rank].host, rank);
+    at[rank] = before == rank ? (position){rank, rank, 0}
+                              : (position){rank, at[before].node, at[before].within + 1};
   }
-  for (int rank = 0; rank < count; rank++) {
-    place[rank] = 0;
-    for (int other = 0; other < count; other++) place[rank] += key[other] < key[rank];
-  }
-  free(key);
+  qsort(at, (size_t)count, sizeof *at, is_spread ? node_last : node_first);
+  for (int k = 0; k < count; k++) place[at[k].rank] = k;
+  json_decref(on_host);
+  free(at);
 }
 
 /* Writes a set of cores as "0-3,8". */
@@ -73,12 +107,14 @@ void fmb_machine_open(fmb_machine *machine, int device, bool guards) {
   cpu_set_t cores;
   gethostname(own.host, sizeof own.host - 1);
   memcpy(own.gpu, machine->gpu.uuid, sizeof own.gpu);
+  memcpy(own.bus, machine->gpu.bus, sizeof own.bus);
   snprintf(own.model, sizeof own.model, "%.95s", machine->gpu.name);
   if (sched_getaffinity(0, sizeof cores, &cores) == 0)
     describe_cores(&cores, own.affinity, sizeof own.affinity);
   fmv_team_gather(all, &own, machine->seats, sizeof own);
   share_cores(machine, &own);
   fmv_team_gather(all, &own, machine->seats, sizeof own);
+  fmb_link_seats(machine->seats, all->size);
 
   for (int is_spread = 0; is_spread < 2; is_spread++) {
     machine->place[is_spread] = fmb_must(calloc((size_t)all->size, sizeof(int)));
@@ -91,6 +127,10 @@ void fmb_machine_open(fmb_machine *machine, int device, bool guards) {
     snprintf(machine->gpu_error, sizeof machine->gpu_error, "only %d of the %d ranks see a GPU",
              with_gpu, all->size);
   machine->has_gpu = with_gpu && !machine->gpu_error[0];
+
+  machine->topology = fmb_topology_gather(machine);
+  machine->monitor = fmb_must(malloc(sizeof *machine->monitor));
+  fmb_monitor_open(machine->monitor, machine->has_gpu ? machine->gpu.bus : NULL);
 }
 
 void fmb_machine_close(fmb_machine *machine) {
@@ -102,6 +142,8 @@ void fmb_machine_close(fmb_machine *machine) {
   free(machine->place[1]);
   free(machine->teams);
   free(machine->seats);
+  free(machine->monitor);
+  json_decref(machine->topology);
 }
 
 fm_status fmb_machine_require_gpu(const fmb_machine *machine) {
@@ -117,11 +159,12 @@ bool fmb_machine_includes(const fmb_machine *machine, fmb_crew crew, int rank) {
 }
 
 static int lowest_on_gpu(const fmb_machine *machine, fmb_crew crew, int rank) {
-  for (int lower = 0; lower < rank; lower++)
-    if (fmb_machine_includes(machine, crew, lower) &&
-        strcmp(machine->seats[lower].gpu, machine->seats[rank].gpu) == 0)
-      return lower;
-  return rank;
+  int lowest = rank;
+  while (machine->seats[rank].back_on_gpu) {
+    rank -= machine->seats[rank].back_on_gpu;
+    if (fmb_machine_includes(machine, crew, rank)) lowest = rank;
+  }
+  return lowest;
 }
 
 int fmb_machine_gpu_leader(const fmb_machine *machine, int rank) {

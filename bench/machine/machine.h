@@ -8,7 +8,10 @@
 typedef struct fmb_seat {
   char host[72], gpu[48];        /* `gpu` is a UUID, or empty */
   char affinity[128], model[96]; /* of the GPU */
+  char bus[32]; /* of the GPU's card */
   int cores, threads;
+  int back_on_gpu; /* how many ranks back the last one with this GPU is; 0 if there is none */
+  int card_leader; /* the lowest rank on this card, which MIG instances share */
 } fmb_seat;
 
 typedef struct fmb_machine {
@@ -18,6 +21,8 @@ typedef struct fmb_machine {
   char gpu_error[512]; /* why a GPU that is present cannot be used */
   int device;
   fmb_gpu gpu;
+  struct fmb_monitor *monitor; /* of this rank's GPU */
+  struct json_t *topology; /* only on rank 0: see machine/topology.h */
   bool guards;
   fmv_site sites[FM_BACKEND_CUDA + 1];
   int *place[2];   /* by rank: its place in the order of joining a team, packed or spread */
@@ -27,6 +32,9 @@ typedef struct fmb_machine {
 /* Looks at the cores and GPUs, once the world is open. `device` is -1 to choose by rank. */
 void fmb_machine_open(fmb_machine *machine, int device, bool guards);
 void fmb_machine_close(fmb_machine *machine);
+
+/* Fills in which seats share a GPU or a card. */
+void fmb_link_seats(fmb_seat *seats, int count);
 
 /* Some of the ranks: the first when nodes are filled one by one, or when they are taken in turn. */
 typedef struct fmb_crew {

@@ -1,5 +1,6 @@
 #include "results/formats.h"
 
+#include "machine/health.h"
 #include "results/bus.h"
 #include "results/context.h"
 #include "results/text.h"
@@ -61,15 +62,41 @@ static json_t *timed_row(const fmb_result *result, int family, int k) {
   return row;
 }
 
-static void add_rank_times(json_t *row, const fmb_result *result) {
+json_t *fmb_rank_times_json(const fmb_rank_time *times, int count) {
   json_t *list = json_array();
-  for (int k = 0; k < result->ranks; k++) {
-    const fmb_rank_time *time = &result->rank_times[k];
+  for (const fmb_rank_time *time = times; time < times + count; time++)
     json_array_append_new(list,
                           json_pack("[iff]", time->rank, time->median * 1e6, time->best * 1e6));
-  }
-  json_object_set_new(row, "rank_times", list);
+  return list;
+}
+
+static json_t *joules_json(double joules) {
+  return isnan(joules) ? json_null() : json_real(joules);
+}
+
+static void set_unless_null(json_t *row, const char *key, json_t *value) {
+  if (!json_is_null(value)) json_object_set_new(row, key, value);
+}
+
+static void add_readings(json_t *row, const fmb_gpu_readings *readings, int ranks) {
+  set_unless_null(row, "sm_clock_mhz", fmb_json_count(readings->all.sm_mhz));
+  set_unless_null(row, "memory_clock_mhz", fmb_json_count(readings->all.memory_mhz));
+  set_unless_null(row, "watts", fmb_json_count(readings->all.watts));
+  set_unless_null(row, "joules", joules_json(readings->all.joules));
+  if (!isnan(readings->all.joules)) set_number(row, "joules_seconds", readings->joules_seconds);
+  json_t *list = json_array();
+  for (const fmb_gpu_reading *own = readings->of_rank; own < readings->of_rank + ranks; own++)
+    json_array_append_new(list, json_pack("[ioooo]", own->rank, fmb_json_count(own->sm_mhz),
+                                          fmb_json_count(own->memory_mhz),
+                                          fmb_json_count(own->watts), joules_json(own->joules)));
+  json_object_set_new(row, "rank_readings", list);
+}
+
+/* What holds for the whole case is stored once, in its first row. */
+static void add_ranks(json_t *row, const fmb_result *result) {
+  json_object_set_new(row, "rank_times", fmb_rank_times_json(result->rank_times, result->ranks));
   json_object_set_new(row, "distributed", json_integer(result->is_distributed));
+  if (result->readings.of_rank) add_readings(row, &result->readings, result->ranks);
 }
 
 /* A case that failed or was skipped has no time. */
@@ -94,7 +121,7 @@ static void add_json(FILE *out, const fmb_results *results, int family) {
   if (!passed) fmb_json_row(out, untimed_row(result, family), family == 0);
   for (int k = 0; passed && k < result->row_count; k++) {
     json_t *row = timed_row(result, family, k);
-    if (k == 0) add_rank_times(row, result);
+    if (k == 0) add_ranks(row, result);
     fmb_json_row(out, row, family + k == 0);
   }
 }

@@ -1,10 +1,10 @@
 #include "results/context.h"
 
 #include "alloc.h"
-#include "machine/nvml.h"
 #include "resources.h"
 #include "results/build_id.h"
 #include "results/file.h"
+#include "results/stored.h"
 #include "timing/gbench.h"
 
 #include <inttypes.h>
@@ -19,15 +19,9 @@ static void set_integer(json_t *object, const char *key, int64_t value) {
   json_object_set_new(object, key, json_integer(value));
 }
 
-static void add_cpu_model(json_t *context) {
-  FILE *in = fopen("/proc/cpuinfo", "r");
-  for (char line[256], *colon; in && fgets(line, sizeof line, in);) {
-    if (strncmp(line, "model name", 10) != 0 || !(colon = strchr(line, ':'))) continue;
-    colon[strcspn(colon, "\n")] = '\0';
-    set_text(context, "cpu", colon + strspn(colon, ": "));
-    break;
-  }
-  if (in) fclose(in);
+static void copy_if_known(json_t *context, const char *key, const json_t *from, const char *its_key) {
+  json_t *value = json_object_get(from, its_key);
+  if (value) json_object_set(context, key, value);
 }
 
 /* The keys that Google Benchmark itself writes. */
@@ -51,7 +45,6 @@ static void add_standard(json_t *context, const fmb_machine *machine, const char
 }
 
 static void add_gpu(json_t *context, const fmb_gpu *gpu) {
-  fmb_gpu_state state = fmb_nvml_state(gpu);
   set_text(context, "gpu", gpu->name);
   json_object_set_new(context, "gpu_capability", json_sprintf("%d.%d", gpu->major, gpu->minor));
   set_integer(context, "gpu_processors", gpu->processors);
@@ -64,12 +57,19 @@ static void add_gpu(json_t *context, const fmb_gpu *gpu) {
   set_integer(context, "gpu_peak_bytes_per_second", (int64_t)gpu->peak_bytes);
   set_integer(context, "gpu_peak_f32_flops", (int64_t)gpu->peak_f32);
   set_integer(context, "gpu_peak_f64_flops", (int64_t)gpu->peak_f64);
-  if (!state.driver[0]) return;
-  set_integer(context, "gpu_peak_link_bytes_per_second", (int64_t)state.link_bytes);
-  set_text(context, "driver", state.driver);
-  set_integer(context, "gpu_sm_clock_mhz", state.sm_mhz);
-  set_integer(context, "gpu_memory_clock_mhz", state.memory_mhz);
-  set_integer(context, "gpu_power_limit_watts", state.power_limit_milliwatts / 1000);
+}
+
+static void add_gpu_settings(json_t *context, const fmb_machine *machine) {
+  json_t *gpu;
+  size_t k;
+  json_array_foreach(json_object_get(machine->topology, "gpu_list"), k, gpu) {
+    if (strcmp(fmb_text_of(gpu, "gpu_uuid"), machine->gpu.uuid) != 0) continue;
+    copy_if_known(context, "gpu_peak_link_bytes_per_second", gpu, "host_link_bytes_per_second");
+    copy_if_known(context, "driver", gpu, "driver");
+    copy_if_known(context, "gpu_sm_clock_mhz", gpu, "sm_clock_mhz");
+    copy_if_known(context, "gpu_memory_clock_mhz", gpu, "memory_clock_mhz");
+    copy_if_known(context, "gpu_power_limit_watts", gpu, "power_limit_watts");
+  }
 }
 
 static void add_ranks(json_t *context, const fmb_machine *machine) {
@@ -84,12 +84,7 @@ static void add_ranks(json_t *context, const fmb_machine *machine) {
   set_integer(context, "ranks_per_gpu", gpus ? (ranks + gpus - 1) / gpus : 0);
   set_integer(context, "threads", machine->seats->threads);
   set_text(context, "affinity", machine->seats->affinity);
-  json_t *seats = json_array();
-  for (const fmb_seat *seat = machine->seats; seat < machine->seats + ranks; seat++)
-    json_array_append_new(seats, json_pack("{sosssssi}", "host", fmb_json_text(seat->host),
-                                           "gpu_uuid", seat->gpu, "affinity", seat->affinity,
-                                           "threads", seat->threads));
-  json_object_set_new(context, "rank_list", seats);
+  json_object_update(context, machine->topology);
 }
 
 /* What the build recorded of the program's own code, or NULL. */
@@ -146,8 +141,10 @@ json_t *fmb_context_json(const fmb_machine *machine, const char *program, bool h
   if (has_own_kernels) add_program_compilers(context);
   set_commit(context, commit);
   json_object_set_new(context, "build_id", fmb_json_digest(fmb_build_id()));
-  add_cpu_model(context);
+  const json_t *first_seat = json_array_get(json_object_get(machine->topology, "rank_list"), 0);
+  copy_if_known(context, "cpu", first_seat, "cpu");
   if (machine->has_gpu) add_gpu(context, &machine->gpu);
+  if (machine->has_gpu) add_gpu_settings(context, machine);
   add_ranks(context, machine);
   fmb_context_add_environment(context);
   return context;

@@ -38,6 +38,9 @@ void fmb_json_tail(FILE *out, const fmb_results *results);
 /* Writes a row of that list on a line of its own, and takes it. */
 void fmb_json_row(FILE *out, json_t *row, bool is_first);
 
+/* A list of [rank, median, best], in microseconds. */
+json_t *fmb_rank_times_json(const fmb_rank_time *times, int count);
+
 /* If result k is restored, writes its rows as they were, and returns true. */
 bool fmb_json_restored_rows(FILE *out, const fmb_results *results, int k);
 

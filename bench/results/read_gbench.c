@@ -185,6 +185,15 @@ static void read_timings(const json_t *rows, const fmb_metric *metric, fmb_store
   json_decref(by_name);
 }
 
+/* fieldmark stores these once for a case. A metric needs a value for each repetition. */
+static bool is_gpu_reading(const char *key) {
+  static const char *const keys[] = {"sm_clock_mhz", "memory_clock_mhz", "watts", "joules",
+                                     "joules_seconds"};
+  for (size_t k = 0; k < sizeof keys / sizeof *keys; k++)
+    if (strcmp(key, keys[k]) == 0) return true;
+  return false;
+}
+
 static bool is_counter(const char *key, const json_t *value, bool is_ours) {
   static const char *const others[] = {"family_index",
                                        "per_family_instance_index",
@@ -199,6 +208,7 @@ static bool is_counter(const char *key, const json_t *value, bool is_ours) {
                                        "rms"};
   for (size_t k = 0; k < sizeof others / sizeof *others; k++)
     if (strcmp(key, others[k]) == 0) return false;
+  if (is_ours && is_gpu_reading(key)) return false;
   return json_is_number(value) && (!is_ours || json_number_value(value) != 0);
 }
 

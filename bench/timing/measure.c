@@ -2,7 +2,6 @@
 
 #include "alloc.h"
 #include "compare/statistics.h"
-#include "machine/nvml.h"
 #include "results/bus.h"
 #include "timing/limit.h"
 #include "timing/rest.h"
@@ -21,10 +20,12 @@ const char *const fmb_phase_names[FMB_PHASES] = {"compute", "pack", "transfer", 
 typedef struct timing {
   const fmb_machine *machine;
   fmb_stopwatch watch;
+  fmb_meter meter;
   fmb_result *result;
   fmv_calls calls; /* once their outcome is no pass, the remaining iterations do nothing */
   int64_t iterations, done;
   double own_total, *own; /* this rank's times, and by repetition */
+  double expected_seconds; /* of all repetitions, by the wall clock */
   double fastest;         /* of all iterations */
 } timing;
 
@@ -52,8 +53,7 @@ static double iterate(void *user) {
   if (!time_call(t, NULL, &seconds)) return CLOCK_RESOLUTION;
   t->own_total += seconds;
   t->own[t->done / t->iterations % t->result->repetitions] += seconds / (double)t->iterations;
-  if (++t->done % t->iterations == 0 && is_on_gpu(t))
-    t->result->throttled |= fmb_nvml_is_throttled(&t->machine->gpu);
+  if (++t->done % t->iterations == 0 && is_on_gpu(t)) fmb_meter_sample(&t->meter);
   const double slowest = fmax(fmv_team_max(t->watch.trial->team, seconds, NULL), CLOCK_RESOLUTION);
   t->fastest = fmin(t->fastest, slowest);
   return slowest;
@@ -75,6 +75,7 @@ static bool warm_up(timing *t, double wanted) {
     shortest = fmin(shortest, fmv_team_max(t->watch.trial->team, fmb_now() - start, NULL));
   }
   t->iterations = (int64_t)fmin(ceil(wanted / fmax(shortest, CLOCK_RESOLUTION)), MOST_ITERATIONS);
+  t->expected_seconds = shortest * (double)t->iterations * t->result->repetitions;
   return true;
 }
 
@@ -122,15 +123,18 @@ static fm_status time_trial(timing *t, fmv_trial *trial, double seconds) {
   FM_TRY(fmv_team_agree(trial->team,
                         fmb_stopwatch_open(&t->watch, t->machine, trial, result->shares_gpu)));
   fmv_calls_verify(&t->calls);
-  if (is_right(t) && is_on_gpu(t)) fmb_rest_gpu(&t->machine->gpu);
+  if (is_right(t) && is_on_gpu(t)) fmb_rest_gpu(t->machine->monitor);
+  t->meter = fmb_meter_open(t->machine);
   if (!warm_up(t, seconds)) return FM_OK;
+  if (is_on_gpu(t)) fmb_meter_start(&t->meter, t->expected_seconds);
   fmb_gbench_run(&(fmb_gbench_job){t->iterations, result->repetitions, iterate, keep_row, t});
   if (!is_right(t)) return FM_OK;
   if (t->done != t->iterations * result->repetitions)
     return FM_FAIL(FM_ERROR_DEVICE, "Google Benchmark ran %" PRId64 " of %" PRId64 " iterations",
                    t->done, t->iterations * result->repetitions);
+  if (is_on_gpu(t)) result->readings = fmb_meter_finish(&t->meter, trial->team);
   gather_times(t, trial->team);
-  result->throttled = fmv_team_max(trial->team, result->throttled, NULL) > 0;
+  result->throttled = fmv_team_max(trial->team, t->meter.is_throttled, NULL) > 0;
   result->fits_in_cache =
       bytes_in_use(&trial->problem) / trial->run.ranks <= (double)t->watch.cache_bytes;
   FM_TRY(fmb_limit_check(t->machine, &t->watch, result->ceiling, t->fastest));
@@ -138,14 +142,18 @@ static fm_status time_trial(timing *t, fmv_trial *trial, double seconds) {
   return FM_OK;
 }
 
-void fmb_measure(const fmb_machine *machine, fmv_trial *trial, fmb_method method,
-                 fmb_result *result) {
+void fmb_result_count_work(fmb_result *result, const fmv_trial *trial) {
   int copies = trial->run.c->kernel->distributed ? 1 : trial->team->size;
   result->useful_bytes = copies * trial->problem.useful_bytes;
   result->flops = copies * trial->problem.flops;
   result->is_distributed = trial->run.c->kernel->distributed;
   result->is_fused = trial->problem.is_fused;
   result->trips = trial->problem.trips;
+}
+
+void fmb_measure(const fmb_machine *machine, fmv_trial *trial, fmb_method method,
+                 fmb_result *result) {
+  fmb_result_count_work(result, trial);
   result->repetitions = method.repetitions;
   /* The ceiling is that of all ranks' memory, which says nothing of their links. */
   if (fmb_is_collective(result->name)) result->ceiling = 0;
@@ -168,6 +176,7 @@ void fmb_measure(const fmb_machine *machine, fmv_trial *trial, fmb_method method
 void fmb_result_clear(fmb_result *result) {
   free(result->rows);
   free(result->rank_times);
+  free(result->readings.of_rank);
 }
 
 double fmb_result_speed(const fmb_result *result) {

@@ -5,6 +5,7 @@
 #include "engine/calls.h"
 #include "machine/machine.h"
 #include "timing/gbench.h"
+#include "timing/meter.h"
 
 enum { FMB_COMPUTE, FMB_PACK, FMB_TRANSFER, FMB_WAIT, FMB_PHASES };
 
@@ -32,6 +33,7 @@ typedef struct fmb_result {
   double median, spread;     /* seconds; standard deviation over mean */
   double phase[FMB_PHASES];  /* seconds, as a mean over the ranks; 0 without an exchange */
   fmb_rank_time *rank_times; /* for each rank that took part */
+  fmb_gpu_readings readings;
   int ranks, slowest_rank;
   bool fits_in_cache, throttled, shares_gpu;
 } fmb_result;
@@ -47,6 +49,9 @@ typedef struct fmb_method {
  */
 void fmb_measure(const fmb_machine *machine, fmv_trial *trial, fmb_method method,
                  fmb_result *result);
+
+/* Sets the useful bytes, flops and trips, and how the ranks share the work. */
+void fmb_result_count_work(fmb_result *result, const fmv_trial *trial);
 
 /* Frees all but the name. */
 void fmb_result_clear(fmb_result *result);

@@ -2,10 +2,10 @@
 #ifndef FMB_REST_H
 #define FMB_REST_H
 
-#include "machine/gpu.h"
+#include "machine/monitor.h"
 
 /* Leaves the GPU idle until earlier work no longer holds it at its power cap. A GPU that does not
  * recover is not waited for again. */
-void fmb_rest_gpu(const fmb_gpu *gpu);
+void fmb_rest_gpu(const fmb_monitor *monitor);
 
 #endif

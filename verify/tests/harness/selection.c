@@ -92,6 +92,7 @@ TEST(ranks_take_devices_in_turn_and_gpus_are_told_apart_by_uuid) {
                          .place = {(int[]){0, 1, 2, 3}, (int[]){0, 2, 1, 3}},
                          .seats =
                              (fmb_seat[]){{.gpu = "a"}, {.gpu = "b"}, {.gpu = "a"}, {.gpu = "c"}}};
+  fmb_link_seats(machine.seats, 4);
   assert_int_equal(fmb_machine_gpus(&machine, (fmb_crew){3, false}), 2);
   assert_int_equal(fmb_machine_gpus(&machine, (fmb_crew){4, false}), 3);
   assert_int_equal(fmb_machine_gpus(&machine, (fmb_crew){2, true}), 1);

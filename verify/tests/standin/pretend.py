@@ -7,6 +7,11 @@ from support import ProgramTest
 FAULT = 86
 
 
+def uuid(node, card, instance=0):
+    kind = "MIG" if instance else "GPU"
+    return f"{kind}-00000000-0000-0000-0000-000000{node:02}{card:02}{instance:02}"
+
+
 class StandinTest(ProgramTest):
     def pretend(self, *words, program="fieldmark", ranks=0, code=0, env=None, **cluster):
         """Runs a program on a new cluster, whose settings are the other keywords."""

@@ -3,15 +3,10 @@ which a rank may open a context."""
 import json
 import unittest
 
-from pretend import StandinTest
+from pretend import StandinTest, uuid
 from support import settings
 
 TINY = ["grid.ghost_get", *settings(backend="cuda", shape="8x8x8")]
-
-
-def uuid(node, card, instance=0):
-    kind = "MIG" if instance else "GPU"
-    return f"{kind}-00000000-0000-0000-0000-000000{node:02}{card:02}{instance:02}"
 
 
 class Seats(StandinTest):

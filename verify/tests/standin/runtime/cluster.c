@@ -50,6 +50,23 @@ static int digit_of(const char *variable, const char *preset) {
   return *digits;
 }
 
+static void read_nvml_settings(fms_settings *c) {
+  c->nvml = (fms_nvml)CHOICE_OF("STANDIN_NVML", "missing", "works", "confined", "old");
+  const bool is_implied = getenv("STANDIN_POWER_CAP") || getenv("STANDIN_FAULT") ||
+                          getenv("STANDIN_HOST_LINK") || getenv("STANDIN_DRIVER") ||
+                          getenv("STANDIN_WATTS");
+  if (is_implied && !getenv("STANDIN_NVML")) c->nvml = FMS_NVML_WORKS;
+  c->power_cap = (fms_power_cap)CHOICE_OF("STANDIN_POWER_CAP", "no", "passes", "stays");
+  c->fault = (fms_card_fault)CHOICE_OF(
+      "STANDIN_FAULT", "none", "sw_thermal", "hw_thermal", "hw_slowdown", "power_brake",
+      "clock_setting", "brief_thermal", "clock_changes", "idle", "corrected", "uncorrected",
+      "new_uncorrected", "repair_pending", "remapping_failed", "narrow_pcie", "slow_pcie",
+      "lost_nvlinks");
+  c->has_c2c = CHOICE_OF("STANDIN_HOST_LINK", "pcie", "c2c");
+  snprintf(c->driver, sizeof c->driver, "%s", item_of("STANDIN_DRIVER", "stand-in"));
+  c->watts = (int)strtol(item_of("STANDIN_WATTS", "100"), NULL, 10);
+}
+
 __attribute__((constructor)) static void read_settings(void) {
   fms_settings *c = &fms_cluster;
   const char *rank = getenv("OMPI_COMM_WORLD_RANK");
@@ -67,7 +84,7 @@ __attribute__((constructor)) static void read_settings(void) {
   c->cublas = (fms_cublas)CHOICE_OF("STANDIN_CUBLAS", "works", "missing", "slips", "errs");
   c->nccl = (fms_nccl)CHOICE_OF("STANDIN_NCCL", "works", "missing", "old", "newer", "refuses",
                                 "fails", "stalls", "mute", "breaks");
-  c->power_cap = (fms_power_cap)CHOICE_OF("STANDIN_POWER_CAP", "unknown", "passes", "stays");
+  read_nvml_settings(c);
   c->folder = getenv("STANDIN_FOLDER");
   if (!c->folder) fms_fault("this program is only for tests, which set STANDIN_FOLDER");
   if (c->instances == 0) fms_fault("STANDIN_INSTANCES cannot be 0");

@@ -4,14 +4,21 @@
  *   STANDIN_NODE       the rank's node: 0
  *   STANDIN_VISIBLE    the node's GPUs that it sees, a digit for each, in order; or none: 0123
  *   STANDIN_USES       the devices, as it numbers them, on which it may open a context: 0
- *   STANDIN_PEERS      which GPUs have peer access, and so IPC: all, pairs or none
+ *   STANDIN_PEERS      which GPUs have peer access, and so IPC: all, through 18 NVLinks
+ *                      to switches; pairs, through 12 over a bridge; or none, with 12 unused
  *   STANDIN_MODE       the compute mode: default or exclusive
  *   STANDIN_INSTANCES  above 1, the GPUs are MIG instances, so many to a card: 1
  *   STANDIN_POOLS      whether devices have stream-ordered allocation: yes or no
  *   STANDIN_MPI        whether MPI can send device memory: unaware or aware
  *   STANDIN_CUBLAS     what cuBLAS does: works, or one of the failures in fms_cublas below
  *   STANDIN_NCCL       what NCCL does: works, or one of the failures in fms_nccl below
- *   STANDIN_POWER_CAP  what NVML says of it: unknown, as NVML is missing; passes; or stays
+ *   STANDIN_NVML       missing, works, or another kind in fms_nvml below. Any of the next five
+ *                      makes works the default
+ *   STANDIN_POWER_CAP  whether the card is at it: no, passes or stays
+ *   STANDIN_FAULT      what ails the rank's own card: none, or one in fms_card_fault below
+ *   STANDIN_HOST_LINK  pcie or c2c
+ *   STANDIN_DRIVER     the driver's version: stand-in
+ *   STANDIN_WATTS      the power limit of the rank's own card: 100
  *   STANDIN_SYSFS      a folder that takes the place of /sys, the same for all ranks: none
  *   STANDIN_FOLDER     an empty folder in which the ranks meet
  *
@@ -44,7 +51,35 @@ typedef enum fms_nccl {
   FMS_NCCL_BREAKS   /* "breaks": after two groups, no message leaves and the network has failed */
 } fms_nccl;
 
-typedef enum fms_power_cap { FMS_CAP_UNKNOWN, FMS_CAP_PASSES, FMS_CAP_STAYS } fms_power_cap;
+typedef enum fms_nvml {
+  FMS_NVML_MISSING,
+  FMS_NVML_WORKS,
+  FMS_NVML_CONFINED, /* "confined": it has only the cards that the rank sees, as under Slurm */
+  FMS_NVML_OLD       /* "old": it lacks the newer fields, and its cards retire pages */
+} fms_nvml;
+
+typedef enum fms_power_cap { FMS_CAP_NO, FMS_CAP_PASSES, FMS_CAP_STAYS } fms_power_cap;
+
+/* Each is set by its name in small letters. The first five also halve the clock. */
+typedef enum fms_card_fault {
+  FMS_HEALTHY,
+  FMS_SW_THERMAL,
+  FMS_HW_THERMAL,
+  FMS_HW_SLOWDOWN,
+  FMS_POWER_BRAKE,
+  FMS_CLOCK_SETTING,
+  FMS_BRIEF_THERMAL,   /* only the driver's timer shows it */
+  FMS_CLOCK_CHANGES,   /* no fault: every other reading shows a hardware slowdown */
+  FMS_IDLE,            /* no fault: it reports being idle, with low clocks and a slow link */
+  FMS_CORRECTED,       /* 5 such errors from before the run */
+  FMS_UNCORRECTED,     /* 2 of those */
+  FMS_NEW_UNCORRECTED, /* 1 during the run */
+  FMS_REPAIR_PENDING,  /* of 3 rows or pages */
+  FMS_REMAPPING_FAILED,
+  FMS_NARROW_PCIE, /* 8 lanes of 16 */
+  FMS_SLOW_PCIE,   /* generation 3 of 4 */
+  FMS_LOST_NVLINKS /* 2 are down */
+} fms_card_fault;
 
 typedef struct fms_settings {
   int rank, node;
@@ -53,9 +88,12 @@ typedef struct fms_settings {
   fms_peers peers;
   fms_cublas cublas;
   fms_nccl nccl;
+  fms_nvml nvml;
   fms_power_cap power_cap;
-  int instances;
-  bool is_exclusive, has_pools, is_mpi_aware;
+  fms_card_fault fault;
+  char driver[32];
+  int instances, watts;
+  bool is_exclusive, has_pools, is_mpi_aware, has_c2c;
   const char *folder;
 } fms_settings;
 

@@ -20,7 +20,7 @@ void *__wrap_dlopen(const char *name, int flags) {
     return __real_dlopen(NULL, flags);
   const bool is_nccl = strcmp(name, "libnccl.so.2") == 0 && fms_cluster.nccl != FMS_NCCL_MISSING;
   const bool is_nvml =
-      strcmp(name, "libnvidia-ml.so.1") == 0 && fms_cluster.power_cap != FMS_CAP_UNKNOWN;
+      strcmp(name, "libnvidia-ml.so.1") == 0 && fms_cluster.nvml != FMS_NVML_MISSING;
   if (is_nccl || is_nvml || strcmp(name, "libcuda.so.1") == 0) return __real_dlopen(NULL, flags);
   char nowhere[256];
   snprintf(nowhere, sizeof nowhere, "/nonexistent/%s", name);

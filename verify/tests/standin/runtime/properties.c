@@ -70,6 +70,17 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, in
   return cudaSuccess;
 }
 
+/* The stand-in's peers are joined by NVLink. */
+cudaError_t cudaDeviceGetP2PAttribute(int *value, enum cudaDeviceP2PAttr attribute, int device,
+                                      int other) {
+  if (!exists(device) || !exists(other) || device == other)
+    return fms_refuse(cudaErrorInvalidDevice);
+  if (attribute != cudaDevP2PAttrNativeAtomicSupported)
+    fms_fault("the stand-in lacks P2P attribute %d", (int)attribute);
+  *value = fms_are_peers(fms_cluster.gpu[device], fms_cluster.gpu[other]);
+  return cudaSuccess;
+}
+
 cudaError_t cudaDriverGetVersion(int *version) {
   *version = CUDART_VERSION;
   return cudaSuccess;

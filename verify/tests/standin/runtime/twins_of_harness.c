@@ -7,6 +7,8 @@
 #include "machine/probes.h"
 #include "stream/stream.h"
 
+#include <string.h>
+
 /* As after <<< >>>, the result is the thread's last error, which may be an earlier call's. */
 #define LAUNCH(stream, run, arguments)                                                             \
   (FMS_LAUNCH(__func__, stream, run, arguments), (int)cudaGetLastError())
@@ -132,8 +134,15 @@ int fmk_chase_cuda(uint64_t *end, const uint64_t *next, int64_t hops, void *stre
   return LAUNCH(stream, run_chase, own);
 }
 
+/* All copies are alike, and a host would take minutes over as many as a GPU runs. */
 static bool run_chains(fms_task *task) {
-  fmk_chains_host((const fmk_chains *)task->arguments);
+  const fmk_chains *job = (const fmk_chains *)task->arguments;
+  fmk_chains first = *job;
+  first.copies = 1;
+  fmk_chains_host(&first);
+  const size_t bytes = FMK_CHAINS * (size_t)fm_type_size(job->type);
+  for (size_t copy = 1; copy < (size_t)job->copies; copy++)
+    memcpy((char *)job->out + copy * bytes, job->out, bytes);
   return true;
 }
 
