@@ -12,7 +12,8 @@
 #define INSTANT_POWER_LAG 0.1
 #define AVERAGE_POWER_LAG 1.1
 
-enum { CLOCK_CHANGE_MICROSECONDS = 20000 };
+/* The driver renews its readings every 0.1 s, so a second one must come later than that. */
+enum { CLOCK_CHANGE_MICROSECONDS = 150000 };
 
 static const struct {
   fmb_nvml_value timer;
@@ -41,9 +42,12 @@ static double note_reading(fmb_monitor *monitor, fmb_vital vital, fmb_nvml_value
   return note(monitor, vital, fmb_nvml_read(monitor->card, value));
 }
 
+static bool includes(double reasons, unsigned reason) {
+  return !isnan(reasons) && (uint64_t)reasons & reason;
+}
+
 static bool is_held_by(const fmb_monitor *monitor, unsigned reason) {
-  const double told = fmb_nvml_read(monitor->card, FMB_NVML_CLOCK_REASONS);
-  return !isnan(told) && (uint64_t)told & reason;
+  return includes(fmb_nvml_read(monitor->card, FMB_NVML_CLOCK_REASONS), reason);
 }
 
 /* NVML may report a hardware slowdown for a moment while the clock changes. So one that has no cause
@@ -52,7 +56,9 @@ static unsigned read_reasons(fmb_monitor *monitor) {
   const double told = fmb_nvml_read(monitor->card, FMB_NVML_CLOCK_REASONS);
   if (isnan(told)) return 0;
   unsigned reasons = (uint64_t)told & (FMB_THROTTLING | FMB_CLOCK_SETTING | FMB_IDLE);
-  if ((reasons & (FMB_HW_SLOWDOWN | FMB_HW_THERMAL | FMB_POWER_BRAKE)) == FMB_HW_SLOWDOWN) {
+  const bool lacks_cause =
+      (reasons & (FMB_HW_SLOWDOWN | FMB_HW_THERMAL | FMB_POWER_BRAKE)) == FMB_HW_SLOWDOWN;
+  if (lacks_cause && !includes(monitor->seen.health.vital[FMB_REASONS], FMB_HW_SLOWDOWN)) {
     usleep(CLOCK_CHANGE_MICROSECONDS);
     if (!is_held_by(monitor, FMB_HW_SLOWDOWN)) reasons ^= FMB_HW_SLOWDOWN;
   }
