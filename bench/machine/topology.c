@@ -106,7 +106,7 @@ static void join_host(json_t *surveys, json_t *gpu_list) {
   json_decref(gpus);
 }
 
-json_t *fmb_topology_join(json_t *surveys) {
+static json_t *join(json_t *surveys) {
   json_t *rank_list = json_array(), *gpu_list = json_array(), *by_host = json_object(), *value;
   const char *host;
   size_t rank;
@@ -146,7 +146,7 @@ json_t *fmb_topology_gather(const fmb_machine *machine) {
     const char *at = texts;
     for (int rank = 0; rank < all->size; rank++, at += strlen(at) + 1)
       json_array_append_new(surveys, fmb_must(json_loads(at, 0, NULL)));
-    topology = fmb_topology_join(surveys);
+    topology = join(surveys);
     json_decref(surveys);
   }
   free(texts);

@@ -11,9 +11,6 @@
  * Collective. */
 json_t *fmb_topology_gather(const fmb_machine *machine);
 
-/* The same from a list of the ranks' surveys, parts of which it takes into the result. */
-json_t *fmb_topology_join(json_t *surveys);
-
 /* Writes one line if any ranks are bound to cores away from their GPU's NUMA node. */
 void fmb_topology_warn(FILE *out, const json_t *topology);
 

@@ -51,7 +51,7 @@ class Endings(ProgramTest):
 
     def test_a_finished_run_leaves_no_mark(self):
         self.user("verify", "user.buggy", "--out", "v.json")
-        self.assertEqual(list(self.load("v.json")), ["context", "cases"])
+        self.assertEqual(list(self.load("v.json")), ["context", "cases", "health"])
         self.assertEqual([path.name for path in self.dir.iterdir()], ["v.json"])
 
     def test_a_full_disk_is_an_error_that_tears_no_file(self):
