@@ -26,8 +26,9 @@ static void gather(fmb_checkup *checkup, const fmb_machine *machine, fmb_results
   const fmv_team *all = &machine->world.all;
   const fmb_observed *own = &machine->monitor->seen;
   if (checkup->of_rank) {
-    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): an unchanged NaN is to count as equal
-    const bool has_news = memcmp(own, &checkup->of_rank[all->rank], sizeof *own) != 0;
+    /* As bytes, so that an unchanged NaN counts as equal. */
+    const void *now = own, *before = &checkup->of_rank[all->rank];
+    const bool has_news = memcmp(now, before, sizeof *own) != 0;
     if (!machine->has_gpu || fmv_team_max(all, has_news, NULL) == 0) return;
   } else {
     checkup->of_rank = fmb_must(calloc((size_t)all->size, sizeof *own));

@@ -172,7 +172,8 @@ static double call(fmb_card *card, const struct source *source, getter get) {
   if (!card || !get.number) return NAN;
   switch (source->form) {
   case NUMBER: return get.number(card, &number) ? NAN : (double)number;
-  case NUMBER_OF_KIND: return get.number_of_kind(card, source->kind, &number) ? NAN : (double)number;
+  case NUMBER_OF_KIND:
+    return get.number_of_kind(card, source->kind, &number) ? NAN : (double)number;
   case COUNTER: return get.counter(card, &counter) ? NAN : (double)counter;
   default: return get.ecc_counter(card, source->kind, SINCE_LOAD, &counter) ? NAN : (double)counter;
   }
@@ -210,9 +211,11 @@ double fmb_nvml_c2c_bytes(fmb_card *card) {
 /* Newer cards tell all states at once, as a field. Older ones are asked link by link. */
 static void read_states(fmb_card *card, int count, double *states) {
   read_for_links(card, FIELD_NVLINK_STATE, count, states);
-  for (unsigned link = 0, state; link < (unsigned)count; link++)
-    if (isnan(states[link]) && nvml.link_state && nvml.link_state(card, link, &state) == 0)
+  for (int link = 0; nvml.link_state && link < count; link++) {
+    unsigned state;
+    if (isnan(states[link]) && nvml.link_state(card, (unsigned)link, &state) == 0)
       states[link] = state;
+  }
 }
 
 static bool is_up(double state) {

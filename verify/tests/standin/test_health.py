@@ -76,7 +76,8 @@ class Health(StandinTest):
         self.assertNotIn("rank_readings", self.load("run.json")["benchmarks"][0])
 
     def test_a_verification_has_each_gpu_once(self):
-        found = self.health("verify", *COPY, ranks=3, visible="0,0,1", fault="none,none,narrow_pcie")
+        found = self.health("verify", *COPY, ranks=3, visible="0,0,1",
+                            fault="none,none,narrow_pcie")
         self.assertEqual([(gpu["gpu_uuid"], gpu["pcie_width"]) for gpu in found],
                          [(uuid(0, 0), 16), (uuid(0, 1), 8)])
 
@@ -91,7 +92,8 @@ class Health(StandinTest):
         self.assertEqual(earlier["health"], [healthy(0), healthy(1) | SIGNS["sw_thermal"]])
         found = self.health(*words, **cluster, uses="01", fault="corrected,power_brake")
         reasons = {"reasons": ["sw_thermal", "hw_slowdown", "power_brake"]}
-        self.assertEqual(found, [healthy(0) | SIGNS["corrected"], healthy(1) | SLOWED | HOT | reasons])
+        self.assertEqual(found, [healthy(0) | SIGNS["corrected"],
+                                 healthy(1) | SLOWED | HOT | reasons])
         self.assertEqual(self.load("run.json")["benchmarks"][0], earlier["benchmarks"][0])
         earlier["health"][1]["reasons"] = "none"
         self.save("run.json", earlier)
@@ -144,7 +146,8 @@ class Soak(StandinTest):
         self.assertIn("/n:128/products:4", tensor["name"])
         self.assertEqual([tensor["flops"], tensor["useful_bytes"], tensor["trips"]],
                          [2 * 4 * 2 * 128**3, 2 * 8 * 128**2, 0])
-        self.assertEqual([(rank, median >= best > 0) for rank, median, best in tensor["rank_times"]],
+        times = tensor["rank_times"]
+        self.assertEqual([(rank, median >= best > 0) for rank, median, best in times],
                          [(0, True), (1, True)])
 
     def test_without_cublas_the_products_are_a_named_skip(self):
