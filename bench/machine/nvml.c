@@ -255,9 +255,10 @@ fmb_nvlinks fmb_nvml_nvlinks(fmb_card *card) {
 
 /* The levels of nvmlGpuTopologyLevel_t go in tens, from two GPUs on one board. */
 fmb_pci_path fmb_nvml_pci_path(fmb_card *card, fmb_card *other) {
-  static const fmb_pci_path paths[] = {FMB_PIX, FMB_PIX, FMB_PXB, FMB_PHB, FMB_NODE, FMB_SYS};
+  static const fmb_pci_path paths[] = {FMB_PATH_PIX, FMB_PATH_PIX,  FMB_PATH_PXB,
+                                       FMB_PATH_PHB, FMB_PATH_NODE, FMB_PATH_SYS};
   unsigned level;
   if (!card || !other || !nvml.common_ancestor || nvml.common_ancestor(card, other, &level) != 0)
-    return FMB_UNKNOWN_PATH;
-  return level / 10 < sizeof paths / sizeof *paths ? paths[level / 10] : FMB_UNKNOWN_PATH;
+    return FMB_PATH_UNKNOWN;
+  return level / 10 < sizeof paths / sizeof *paths ? paths[level / 10] : FMB_PATH_UNKNOWN;
 }

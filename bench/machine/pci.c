@@ -41,14 +41,14 @@ static int shared_depth(const char *a, const char *b) {
 }
 
 fmb_pci_path fmb_pci_path_between(const fmb_pci_place *a, const fmb_pci_place *b) {
-  if (!*a->chain || !*b->chain) return FMB_UNKNOWN_PATH;
+  if (!*a->chain || !*b->chain) return FMB_PATH_UNKNOWN;
   const int shared = shared_depth(a->chain, b->chain);
   if (shared == 0) {
-    if (a->numa_node < 0 || b->numa_node < 0) return FMB_UNKNOWN_PATH;
-    return a->numa_node == b->numa_node ? FMB_NODE : FMB_SYS;
+    if (a->numa_node < 0 || b->numa_node < 0) return FMB_PATH_UNKNOWN;
+    return a->numa_node == b->numa_node ? FMB_PATH_NODE : FMB_PATH_SYS;
   }
-  if (shared == 1) return FMB_PHB;
+  if (shared == 1) return FMB_PATH_PHB;
   const bool share_a_switch = depth_of(a->chain) - shared <= DEPTH_OF_A_SWITCH &&
                               depth_of(b->chain) - shared <= DEPTH_OF_A_SWITCH;
-  return share_a_switch ? FMB_PIX : FMB_PXB;
+  return share_a_switch ? FMB_PATH_PIX : FMB_PATH_PXB;
 }

@@ -6,12 +6,12 @@
 
 /* In the words of nvidia-smi topo, nearest first. */
 typedef enum fmb_pci_path {
-  FMB_PIX,  /* through one PCIe switch at most */
-  FMB_PXB,  /* through several */
-  FMB_PHB,  /* through a host bridge */
-  FMB_NODE, /* between the host bridges of a NUMA node */
-  FMB_SYS,  /* between NUMA nodes */
-  FMB_UNKNOWN_PATH
+  FMB_PATH_PIX,  /* through one PCIe switch at most */
+  FMB_PATH_PXB,  /* through several */
+  FMB_PATH_PHB,  /* through a host bridge */
+  FMB_PATH_NODE, /* between the host bridges of a NUMA node */
+  FMB_PATH_SYS,  /* between NUMA nodes */
+  FMB_PATH_UNKNOWN
 } fmb_pci_path;
 
 /* "PIX" and so on; empty for an unknown path. */

@@ -49,7 +49,7 @@ static fmb_pci_path path_to(const search *s, const char *class, const char *name
   char *folder = fmb_format("%s/class/%s/%s/device", s->sysfs, class, name);
   const fmb_pci_place port = fmb_pci_place_of(s->sysfs, s->numa, folder);
   free(folder);
-  fmb_pci_path nearest = FMB_UNKNOWN_PATH;
+  fmb_pci_path nearest = FMB_PATH_UNKNOWN;
   for (int k = 0; k < s->count; k++) {
     const fmb_pci_path path = fmb_pci_path_between(&s->places[k], &port);
     if (path < nearest) nearest = path;
@@ -99,13 +99,13 @@ static void search_class(search *s, const char *class, double (*rate_of)(const c
 static void take_named(search *s, const char *device) {
   char *name = fmb_format("%.*s", (int)strcspn(device, ":"), device);
   const fmb_pci_path path = path_to(s, "infiniband", name);
-  consider(s, name, path == FMB_UNKNOWN_PATH ? path_to(s, "net", name) : path, 0);
+  consider(s, name, path == FMB_PATH_UNKNOWN ? path_to(s, "net", name) : path, 0);
   free(name);
 }
 
 fmb_ports fmb_nearest_ports(const char *sysfs, const fmk_numa *numa, const char *allowed,
                             const fmb_pci_place *places, int count) {
-  search s = {sysfs, numa, places, count, .best.path = FMB_UNKNOWN_PATH};
+  search s = {sysfs, numa, places, count, .best.path = FMB_PATH_UNKNOWN};
   if (allowed && (!*allowed || strcmp(allowed, "all") == 0)) allowed = NULL;
   if (allowed && !strpbrk(allowed, ",^*")) {
     take_named(&s, allowed);

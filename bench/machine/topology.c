@@ -4,7 +4,7 @@
 
 #include "alloc.h"
 #include "machine/pci.h"
-#include "machine/survey.h"
+#include "machine/surroundings.h"
 #include "results/stored.h"
 #include "results/text.h"
 
@@ -139,7 +139,7 @@ static char *gather_texts(const fmv_team *all, const char *own) {
 
 json_t *fmb_topology_gather(const fmb_machine *machine) {
   const fmv_team *all = &machine->world.all;
-  json_t *own = fmb_survey(machine), *topology = NULL;
+  json_t *own = fmb_surroundings(machine), *topology = NULL;
   char *text = fmb_must(json_dumps(own, JSON_COMPACT)), *texts = gather_texts(all, text);
   if (all->rank == 0) {
     json_t *surveys = json_array();

@@ -1,4 +1,4 @@
-#include "machine/survey.h"
+#include "machine/surroundings.h"
 
 #include "machine/nvml.h"
 #include "machine/ports.h"
@@ -192,7 +192,7 @@ static void find_visible(survey *s) {
   s->visible_count = count;
 }
 
-json_t *fmb_survey(const fmb_machine *machine) {
+json_t *fmb_surroundings(const fmb_machine *machine) {
   survey s = {.machine = machine, .sysfs = fmk_sysfs()};
   fmk_numa_read(s.sysfs, &s.numa);
   find_visible(&s);

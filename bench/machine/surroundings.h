@@ -1,7 +1,7 @@
 /* What one rank can find out about its cores, GPUs and ports. machine/topology.h joins the ranks'
  * surveys. */
-#ifndef FMB_SURVEY_H
-#define FMB_SURVEY_H
+#ifndef FMB_SURROUNDINGS_H
+#define FMB_SURROUNDINGS_H
 
 #include "machine/machine.h"
 
@@ -20,7 +20,7 @@
  *   paths        by UUID, the paths to other visible GPUs that sysfs cannot tell
  *   to_switches  how many of its NVLinks lead to NVSwitches
  *   ends         by bus id, how many lead straight to that device */
-json_t *fmb_survey(const fmb_machine *machine);
+json_t *fmb_surroundings(const fmb_machine *machine);
 
 /* Sets a member, unless the text is NULL or empty. */
 void fmb_set_if_known(json_t *object, const char *key, const char *text);
