@@ -65,7 +65,7 @@ static void read_all(reading *r, const fmb_sources *sources) {
     const fmb_source *source = &sources->at[k];
     if (source->is_passed_over || fmi_is_same_file(source->path, "/dev/stdout")) continue;
     fmb_stored stored;
-    const fm_status status = fmb_stored_load(source->path, &stored);
+    const fm_status status = fmb_stored_load_briefly(source->path, &stored);
 #pragma omp ordered
     take(r, source, &stored, status);
     fmb_stored_clear(&stored);

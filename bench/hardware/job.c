@@ -132,6 +132,7 @@ fmb_job fmb_job_open(fmb_survey *survey, const fmb_stored *stored) {
                   ? job.at->node
                   : part_of_node(&job, FMB_GROUP, NULL,
                                  fmb_format("the %d nodes of %s", job.nodes, stored->path));
+  if (job.nodes > 1) job.whole->model = job.at->node->model;
   return job;
 }
 

@@ -53,17 +53,34 @@ static fm_status hold_figure(holding *h, const fmb_survey *survey, fmb_figure *f
   return FM_OK;
 }
 
-/* A limit for certain hardware says nothing of a skipped case, whose kind is unknown. */
+static bool names_model(const fmb_limit *limit, const char *model) {
+  fmb_texts words = fmb_trait_words(model);
+  bool names = false;
+  for (int k = 0; words.count && k < limit->traits.count; k++)
+    names |= strcasecmp(limit->traits.at[k], *words.at) == 0;
+  fmb_texts_clear(&words);
+  return names;
+}
+
+/* The kind of a skipped case is unknown but for the model. So a line for certain hardware counts if
+ * it names that model, and the case's limits have found no other use. */
+static bool has_limit(const holding *h, const fmb_skip *skip) {
+  const fitting *lines = &h->by_case[skip->case_number];
+  const char *model = *skip->part->model ? skip->part->model : skip->part->cpu;
+  bool is_for_model = false, is_used = false;
+  for (int k = 0; k < lines->count; k++) {
+    const fmb_limit *limit = &h->limits->at[lines->at[k]];
+    if (fmb_limit_is_for(limit, model)) return true;
+    is_for_model |= names_model(limit, model);
+    is_used |= h->is_used[lines->at[k]];
+  }
+  return is_for_model && !is_used;
+}
+
 static void check_skips(const holding *h, const fmb_survey *survey) {
   for (int number = 0; number < survey->skip_count; number++) {
     const fmb_skip *skip = &survey->skips[number];
-    const fitting *lines = &h->by_case[skip->case_number];
-    bool has_limit = false;
-    for (int k = 0; k < lines->count; k++) {
-      const fmb_limit *limit = &h->limits->at[lines->at[k]];
-      has_limit |= fmb_limit_is_for(limit, skip->part->model);
-    }
-    if (!has_limit) continue;
+    if (!has_limit(h, skip)) continue;
     char *name = fmb_name_for_people(survey->cases[skip->case_number]);
     fmb_part_add_fault(skip->part,
                        fmb_format("%s has a limit, and was skipped: %s", name, skip->reason));

@@ -2,6 +2,8 @@
  * the figures that 0.1.0 made of those; or as the slowest rank's time alone. */
 #include "hardware/kinds.h"
 
+#include "results/bus.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -183,7 +185,10 @@ void fmb_job_add_measurements(const fmb_job *job) {
     return;
   }
   for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++) {
-    if (c->verdict != FMV_PASS) continue;
+    /* A collective of one rank is a copy, which says nothing of any link. */
+    const bool is_lone_collective =
+        fmb_is_collective(c->name) && fmb_name_count(c->name, "ranks") < 2;
+    if (c->verdict != FMV_PASS || is_lone_collective) continue;
     const fmb_rate rate = fmb_rate_of(c->useful_bytes, c->flops, c->trips);
     if (c->rank_times)
       add_rank_times(job, c->name, (work){c->useful_bytes, c->flops, c->trips}, c->rank_times,

@@ -30,7 +30,7 @@ struct fmb_part {
   bool is_soaked, has_topology; /* results of 0.1.0 lack the second */
   const char *listed_name;      /* as --nodes spells it; or NULL */
 
-  /* Of a GPU. A node has the model of its GPUs. */
+  /* Of a GPU. A node or a group has the model of its GPUs. */
   const char *model, *uuid;
   json_t *settings, *health; /* as in a file's gpu_list and health; NULL if it has none */
 

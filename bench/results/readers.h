@@ -32,4 +32,7 @@ fm_status fmb_counter_check(const fmb_stored *stored, const fmb_metric *metric, 
 /* The logarithms of `count` values with that mean and relative deviation, taken to be normal. */
 fmb_sample fmb_sample_of_summary(int count, double mean, double spread);
 
+/* Cuts out of a text the rows that follow one with `rank_times` in the same case. */
+void fmb_json_cut_repeats(char *text);
+
 #endif

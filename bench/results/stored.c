@@ -101,17 +101,27 @@ fm_status fmb_stored_parse(const char *path, const char *text, fmb_stored *store
   return parse(path, text, &real_time, stored);
 }
 
-fm_status fmb_stored_load_by(const char *path, const fmb_metric *metric, fmb_stored *stored) {
+static fm_status load(const char *path, const fmb_metric *metric, bool is_brief,
+                      fmb_stored *stored) {
   char *text;
   *stored = (fmb_stored){.path = path, .label = path};
   FM_TRY(fmb_file_read(path, FMB_MOST_RESULT_BYTES, &text));
-  const fm_status status = parse(path, text, metric ? metric : &real_time, stored);
+  if (is_brief) fmb_json_cut_repeats(text);
+  const fm_status status = parse(path, text, metric, stored);
   free(text);
   return status;
 }
 
+fm_status fmb_stored_load_by(const char *path, const fmb_metric *metric, fmb_stored *stored) {
+  return load(path, metric ? metric : &real_time, false, stored);
+}
+
 fm_status fmb_stored_load(const char *path, fmb_stored *stored) {
-  return fmb_stored_load_by(path, NULL, stored);
+  return load(path, &real_time, false, stored);
+}
+
+fm_status fmb_stored_load_briefly(const char *path, fmb_stored *stored) {
+  return load(path, &real_time, true, stored);
 }
 
 void fmb_stored_clear(fmb_stored *stored) {

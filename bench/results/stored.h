@@ -47,6 +47,11 @@ typedef struct fmb_stored {
 fm_status fmb_stored_load(const char *path, fmb_stored *stored);
 fm_status fmb_stored_load_by(const char *path, const fmb_metric *metric, fmb_stored *stored);
 fm_status fmb_stored_parse(const char *path, const char *text, fmb_stored *stored);
+
+/* Quicker, for a reader of `rank_times`: a case that has those may come with one repetition alone.
+ */
+fm_status fmb_stored_load_briefly(const char *path, fmb_stored *stored);
+
 void fmb_stored_clear(fmb_stored *stored);
 
 double fmb_stored_bytes(const fmb_stored_case *c);

@@ -81,7 +81,7 @@ function(fieldmark_groups backends)
   endforeach()
 endfunction()
 
-fieldmark_groups(host views decomposition values selection parsers replace clusters hashes sequential names)
+fieldmark_groups(host views decomposition values selection parsers replace clusters hashes sequential names rounds)
 fieldmark_groups("host;cuda" copy reduce fields launch row_plans npy dlpack binding)
 fieldmark_groups("host;gpu_plans;cuda" copy_random field_batches)
 if(NOT FIELDMARK_SANITIZE)

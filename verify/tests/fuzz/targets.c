@@ -3,6 +3,9 @@
 #include "cli/suite.h"
 #include "compare/comparison.h"
 #include "describe/values.h"
+#include "hardware/output.h"
+#include "hardware/roster.h"
+#include "results/readers.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -71,6 +74,39 @@ static bool parse_results(const char *text, size_t size) {
   return is_accepted;
 }
 
+/* Whatever is read can be judged, and every finding has its line. */
+static bool parse_hardware(const char *text, size_t size) {
+  (void)size;
+  char *brief = fmb_format("%s", text);
+  fmb_json_cut_repeats(brief);
+  fmb_stored stored;
+  const bool is_accepted = fmb_stored_parse("fuzz", brief, &stored) == FM_OK;
+  if (is_accepted) {
+    fmb_survey survey = {0};
+    fmb_hardware_verdict verdict;
+    const fmb_standards standards = {.tolerance = 0.05, .reference = "", .is_fleet = true};
+    fmb_survey_add(&survey, &stored);
+    require(fmb_hardware_judge(&survey, &standards, &verdict) == FM_OK);
+    for (int k = 0; k < verdict.count; k++)
+      require(verdict.findings[k].faults.count + verdict.findings[k].slow_count > 0);
+    json_decref(fmb_hardware_json(&verdict));
+    fmb_hardware_verdict_clear(&verdict);
+    fmb_survey_clear(&survey);
+  }
+  fmb_stored_clear(&stored);
+  free(brief);
+  return is_accepted;
+}
+
+static bool parse_nodes(const char *text, size_t size) {
+  (void)size;
+  fmb_texts nodes = {0};
+  const bool is_accepted = fmb_roster_parse("fuzz", text, &nodes) == FM_OK;
+  for (int k = 0; k < nodes.count; k++) require(*nodes.at[k] && !strpbrk(nodes.at[k], "[], \n"));
+  fmb_texts_clear(&nodes);
+  return is_accepted;
+}
+
 /* A bad file is a matter of format, never of memory. */
 static bool parse_file(const char *data, size_t size, bool is_matrix) {
   char path[32];
@@ -102,10 +138,7 @@ static bool parse_matrix(const char *data, size_t size) {
   return parse_file(data, size, true);
 }
 
-const struct fuzz_target fuzz_targets[] = {{"values", parse_values},
-                                           {"suite", parse_suite},
-                                           {"results", parse_results},
-                                           {"npy", parse_npy},
-                                           {"matrix_market", parse_matrix},
-                                           {"thresholds", parse_thresholds},
-                                           {0}};
+const struct fuzz_target fuzz_targets[] = {
+    {"values", parse_values},     {"suite", parse_suite},          {"results", parse_results},
+    {"npy", parse_npy},           {"matrix_market", parse_matrix}, {"thresholds", parse_thresholds},
+    {"hardware", parse_hardware}, {"nodes", parse_nodes},          {0}};

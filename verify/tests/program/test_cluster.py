@@ -1,4 +1,5 @@
 """One job on a simulated cluster: each planted fault gives the one line that names it."""
+import json
 import unittest
 
 from support import ProgramTest, settings, slow
@@ -15,6 +16,9 @@ class Cluster(ProgramTest):
         self.hardware = self.load("b.json")["hardware"]
         lines = [line[5:] for line in self.out.splitlines() if line.startswith(("SLOW ", "BAD "))]
         self.assertEqual(lines, self.hardware["findings"])
+        if "--expect" not in words and "--reference" not in words and ranks:
+            stored = json.loads(self.call("fleet", "b.json", "--json", code=code).stdout)
+            self.assertEqual(stored["findings"], lines)
         return [part["part"] for part in self.hardware["bad_parts"]]
 
     def messages(self, *words, partner="all", **options):
@@ -67,7 +71,6 @@ class Cluster(ProgramTest):
         self.assertEqual(self.evaluate(*words, ranks_a_node=2, slow_ranks="0,1,2,3,4"),
                          ["n0", "n1", "n2 rank 4"])
         self.assertIn("is 50.0% short of its best peers'", self.out)
-        self.assertEqual(self.call("fleet", "b.json", code=1).stdout.count("SLOW "), 3)
 
     def test_a_run_that_is_slow_throughout_is_held_against_the_reference(self):
         words = ["machine.flops", *settings(rounds=8, cache="warm")]

@@ -133,6 +133,14 @@ class Fleet(ProgramTest):
             out = self.call("fleet", "late.json", "--expect", "e.txt", code=code).stdout
         self.assertRegex(out, "SLOW late: 28 links are slow; .* short of the expected")
 
+    def test_a_case_with_a_limit_must_not_be_skipped(self):
+        self.fleet("--write-expect", "e.txt")
+        name = next(row["name"] for row in Job("late").peers().rows)
+        late = Job("late", path=bridged).gpu_cases().untimed(name, skipped=True, skip_message="no")
+        self.save("late.json", late.file())
+        self.assertRegex(self.call("fleet", "late.json", "--expect", "e.txt", code=1).stdout,
+                         "BAD  late: machine.peer .* has a limit, and was skipped: no")
+
     def test_limits_for_a_kind_of_link(self):
         for lines, code, message in [
                 ("machine.peer min=30GB/s\nmachine.peer for=nv12 min=200GB/s", 0, ""),
