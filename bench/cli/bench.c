@@ -204,6 +204,7 @@ static fm_status run(bench *b) {
   FM_TRY(measure_all(b));
   fmb_progress_hide();
   FM_TRY(retest(b));
+  fmb_session_read_health(session);
   if (session->speaks) fmb_table_best(session->results.at, session->results.count);
   const fm_status status =
       session->speaks && judges_hardware ? fmb_evaluate_run(session, &b->standards) : FM_OK;

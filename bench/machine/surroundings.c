@@ -7,13 +7,13 @@
 #include <math.h>
 #include <string.h>
 
-typedef struct survey {
+typedef struct surroundings {
   const fmb_machine *machine;
   const char *sysfs;
   fmk_numa numa;
   fmb_gpu *visible; /* by device */
   int visible_count;
-} survey;
+} surroundings;
 
 void fmb_set_if_known(json_t *object, const char *key, const char *text) {
   if (text && *text) json_object_set_new(object, key, fmb_json_text(text));
@@ -23,7 +23,7 @@ static void set_if_positive(json_t *object, const char *key, double value) {
   if (value > 0) json_object_set_new(object, key, json_integer((json_int_t)value));
 }
 
-static fmb_pci_place place_of(const survey *s, const fmb_gpu *gpu) {
+static fmb_pci_place place_of(const surroundings *s, const fmb_gpu *gpu) {
   char *folder = fmb_format("%s/bus/pci/devices/%s", s->sysfs, gpu->bus);
   const fmb_pci_place place = fmb_pci_place_of(s->sysfs, &s->numa, folder);
   free(folder);
@@ -61,7 +61,7 @@ static void add_numa(json_t *facts, const fmk_numa *numa, int node) {
 }
 
 /* Where NVML does not tell of NVLinks, CUDA tells that there are some, though not how many. */
-static json_t *paths_from(const survey *s, int device, bool knows_nvlinks, bool is_in_sysfs) {
+static json_t *paths_from(const surroundings *s, int device, bool knows_nvlinks, bool is_in_sysfs) {
   json_t *paths = json_object();
   for (int k = 0; k < s->visible_count; k++) {
     if (k == device) continue;
@@ -86,7 +86,7 @@ static json_t *ends_of(const fmb_nvlinks *links) {
   return ends;
 }
 
-static json_t *describe_gpu(const survey *s, int device) {
+static json_t *describe_gpu(const surroundings *s, int device) {
   const fmb_gpu *gpu = &s->visible[device];
   const fmb_pci_place place = place_of(s, gpu);
   fmb_card *card = fmb_nvml_card(gpu->bus);
@@ -112,7 +112,7 @@ static bool is_used(const fmb_machine *machine, const fmb_gpu *gpu) {
   return false;
 }
 
-static json_t *describe_gpus(const survey *s) {
+static json_t *describe_gpus(const surroundings *s) {
   const fmb_machine *machine = s->machine;
   const int rank = machine->world.all.rank;
   json_t *gpus = json_array();
@@ -151,7 +151,7 @@ static void set_unless_empty(json_t *object, const char *key, json_t *list) {
   json_decref(list);
 }
 
-static json_t *describe_seat(const survey *s) {
+static json_t *describe_seat(const surroundings *s) {
   const fmb_seat *own = &s->machine->seats[s->machine->world.all.rank];
   json_t *seat = json_pack("{sosssssi}", "host", fmb_json_text(own->host), "gpu_uuid", own->gpu,
                            "affinity", own->affinity, "threads", own->threads);
@@ -167,7 +167,7 @@ static json_t *describe_seat(const survey *s) {
 }
 
 /* Without a GPU, the rank's place is on its cores' NUMA nodes, under no host bridge of a port. */
-static json_t *choose_ports(const survey *s, json_t *seat) {
+static json_t *choose_ports(const surroundings *s, json_t *seat) {
   const json_t *nodes = json_object_get(seat, "numa_nodes");
   fmb_pci_place places[FMK_MOST_NUMA_NODES];
   const int count = s->visible_count ? 1 : (int)json_array_size(nodes);
@@ -183,7 +183,7 @@ static json_t *choose_ports(const survey *s, json_t *seat) {
   return names;
 }
 
-static void find_visible(survey *s) {
+static void find_visible(surroundings *s) {
   int count = 0;
   if (!*s->machine->gpu.uuid || fm_device_count(&count) != FM_OK) return;
   s->visible = fmb_must(calloc((size_t)count, sizeof *s->visible));
@@ -193,7 +193,7 @@ static void find_visible(survey *s) {
 }
 
 json_t *fmb_surroundings(const fmb_machine *machine) {
-  survey s = {.machine = machine, .sysfs = fmk_sysfs()};
+  surroundings s = {.machine = machine, .sysfs = fmk_sysfs()};
   fmk_numa_read(s.sysfs, &s.numa);
   find_visible(&s);
   json_t *seat = describe_seat(&s), *ports = choose_ports(&s, seat);

@@ -1,5 +1,5 @@
-/* What one rank can find out about its cores, GPUs and ports. machine/topology.h joins the ranks'
- * surveys. */
+/* What one rank can find out about its cores, GPUs and ports. machine/topology.h joins what all
+ * ranks have found. */
 #ifndef FMB_SURROUNDINGS_H
 #define FMB_SURROUNDINGS_H
 

@@ -59,31 +59,31 @@ static void list_gpus(json_t *gpus, json_t *list) {
   }
 }
 
-static json_t *gpus_by_uuid(json_t *surveys) {
-  json_t *gpus = json_object(), *survey, *gpu;
+static json_t *gpus_by_uuid(json_t *ranks) {
+  json_t *gpus = json_object(), *found, *gpu;
   size_t rank, k;
-  json_array_foreach(surveys, rank, survey) {
-    json_array_foreach(json_object_get(survey, "gpus"), k, gpu) {
+  json_array_foreach(ranks, rank, found) {
+    json_array_foreach(json_object_get(found, "gpus"), k, gpu) {
       json_object_set(gpus, fact_of(gpu, "gpu_uuid"), gpu);
     }
   }
   return gpus;
 }
 
-static const char *bus_of(const json_t *survey, const json_t *gpus) {
-  const char *uuid = fmb_text_of(json_object_get(survey, "seat"), "gpu_uuid");
+static const char *bus_of(const json_t *found, const json_t *gpus) {
+  const char *uuid = fmb_text_of(json_object_get(found, "seat"), "gpu_uuid");
   return fact_of(json_object_get(gpus, uuid), "bus");
 }
 
 /* Cards that have the same choice of ports take them in turn, in the order of their bus ids. Ranks
  * without a GPU do so in their own order. */
-static size_t turn_of(size_t own, json_t *surveys, const json_t *gpus) {
-  const json_t *survey = json_array_get(surveys, own);
-  const char *own_bus = bus_of(survey, gpus);
+static size_t turn_of(size_t own, json_t *ranks, const json_t *gpus) {
+  const json_t *found = json_array_get(ranks, own);
+  const char *own_bus = bus_of(found, gpus);
   json_t *earlier_cards = json_object(), *other;
   size_t earlier_ranks = 0, k;
-  json_array_foreach(surveys, k, other) {
-    if (!json_equal(json_object_get(other, "ports"), json_object_get(survey, "ports"))) continue;
+  json_array_foreach(ranks, k, other) {
+    if (!json_equal(json_object_get(other, "ports"), json_object_get(found, "ports"))) continue;
     const char *bus = bus_of(other, gpus);
     if (strcmp(bus, own_bus) < 0) json_object_set_new(earlier_cards, bus, json_true());
     earlier_ranks += k < own;
@@ -93,24 +93,24 @@ static size_t turn_of(size_t own, json_t *surveys, const json_t *gpus) {
   return turn;
 }
 
-static void join_host(json_t *surveys, json_t *gpu_list) {
-  json_t *gpus = gpus_by_uuid(surveys), *survey;
+static void join_host(json_t *ranks, json_t *gpu_list) {
+  json_t *gpus = gpus_by_uuid(ranks), *found;
   size_t k;
   list_gpus(gpus, gpu_list);
-  json_array_foreach(surveys, k, survey) {
-    const json_t *ports = json_object_get(survey, "ports");
+  json_array_foreach(ranks, k, found) {
+    const json_t *ports = json_object_get(found, "ports");
     if (!json_array_size(ports)) continue;
-    json_t *port = json_array_get(ports, turn_of(k, surveys, gpus) % json_array_size(ports));
-    json_object_set(json_object_get(survey, "seat"), "port", port);
+    json_t *port = json_array_get(ports, turn_of(k, ranks, gpus) % json_array_size(ports));
+    json_object_set(json_object_get(found, "seat"), "port", port);
   }
   json_decref(gpus);
 }
 
-static json_t *join(json_t *surveys) {
+static json_t *join(json_t *ranks) {
   json_t *rank_list = json_array(), *gpu_list = json_array(), *by_host = json_object(), *value;
   const char *host;
   size_t rank;
-  json_array_foreach(surveys, rank, value) {
+  json_array_foreach(ranks, rank, value) {
     json_t *seat = json_object_get(value, "seat");
     json_array_append(rank_list, seat);
     host = fmb_text_of(seat, "host");
@@ -142,12 +142,12 @@ json_t *fmb_topology_gather(const fmb_machine *machine) {
   json_t *own = fmb_surroundings(machine), *topology = NULL;
   char *text = fmb_must(json_dumps(own, JSON_COMPACT)), *texts = gather_texts(all, text);
   if (all->rank == 0) {
-    json_t *surveys = json_array();
+    json_t *ranks = json_array();
     const char *at = texts;
     for (int rank = 0; rank < all->size; rank++, at += strlen(at) + 1)
-      json_array_append_new(surveys, fmb_must(json_loads(at, 0, NULL)));
-    topology = join(surveys);
-    json_decref(surveys);
+      json_array_append_new(ranks, fmb_must(json_loads(at, 0, NULL)));
+    topology = join(ranks);
+    json_decref(ranks);
   }
   free(texts);
   free(text);
