@@ -41,6 +41,7 @@ static void learn_naming(reading *r, const fmb_stored *stored) {
 static void take(reading *r, const fmb_source *source, const fmb_stored *stored, fm_status status) {
   const bool is_others =
       stored->is_stray || (stored->is_result && status == FM_OK && !stored->is_ours);
+  if (status == FM_OK && r->survey->on_file) r->survey->on_file(r->survey->user, stored);
   if (status == FM_OK && stored->is_ours) {
     fmb_survey_add(r->survey, stored);
     learn_naming(r, stored);

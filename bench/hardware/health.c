@@ -16,6 +16,7 @@ static bool has_reason(const json_t *health, const char *reason) {
 /* The hardware's slowdown is also raised by heat and by the power brake, which say more. */
 static void check_clocks(fmb_part *gpu, const json_t *health) {
   const double celsius = fmb_number_of(health, "hottest_celsius");
+  if (celsius > gpu->hottest_celsius) gpu->hottest_celsius = celsius;
   const bool is_hot = has_reason(health, "sw_thermal") || has_reason(health, "hw_thermal");
   if (is_hot)
     fmb_part_add_fault(gpu, celsius > 0

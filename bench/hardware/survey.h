@@ -33,6 +33,7 @@ struct fmb_part {
   /* Of a GPU. A node or a group has the model of its GPUs. */
   const char *model, *uuid;
   json_t *settings, *health; /* as in a file's gpu_list and health; NULL if it has none */
+  double hottest_celsius;    /* in all its runs; 0 if unknown */
 
   bool has_rank; /* whether a rank ran on it, rather than only saw or expected it */
 
@@ -109,6 +110,10 @@ typedef struct fmb_survey {
   fmb_texts remarks; /* sentences on the files that change no verdict */
   fmb_texts unread;  /* sentences on what may hold results, and could not be looked at */
   json_t *part_numbers, *figure_numbers, *case_numbers, *texts;
+
+  /* If it is set, fmb_survey_read shows it each sound result of any tool, one at a time. */
+  void (*on_file)(void *user, const fmb_stored *stored);
+  void *user;
 } fmb_survey;
 
 /* Adds one of fieldmark's results, of any kind. */
