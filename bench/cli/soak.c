@@ -2,6 +2,7 @@
  */
 #include "cli/soak.h"
 
+#include "cli/evaluate.h"
 #include "cli/labels.h"
 #include "engine/host_memory.h"
 #include "timing/sampler.h"
@@ -20,6 +21,7 @@ typedef struct soak {
   fmb_soak_record record;
   fmb_soak_case *current;
   uint64_t runs;
+  fmb_standards standards;
 } soak;
 
 static fm_status free_bytes(const fmb_machine *machine, double *bytes) {
@@ -135,6 +137,7 @@ static fm_status run(fmb_session *session, soak *s) {
   fmb_soak_record *record = &s->record;
   FM_TRY(fmb_labels_check(&session->options));
   FM_TRY(choose(session, record));
+  FM_TRY(fmv_team_agree(all, session->speaks ? fmb_standards_load(session, &s->standards) : FM_OK));
   session->selection_digest = fmb_selection_digest(&session->selection);
   FM_TRY(fmb_session_begin(session));
   record->cases = fmb_must(calloc((size_t)session->selection.count, sizeof *record->cases));
@@ -147,9 +150,8 @@ static fm_status run(fmb_session *session, soak *s) {
   }
   fmb_session_read_health(session);
   summarise(session, s);
-  for (int rank = 0; rank < all->size; rank++)
-    session->has_finding |= session->checkup.of_rank[rank].new_uncorrected > 0;
   if (session->speaks) fmb_soak_print(session, record);
+  FM_TRY(fmv_team_agree(all, session->speaks ? fmb_evaluate_run(session, &s->standards) : FM_OK));
   return fmb_session_end(session);
 }
 
@@ -161,5 +163,6 @@ fm_status fmb_soak(fmb_session *session) {
     free(s.record.cases[k].rank_times);
   }
   free(s.record.cases);
+  fmb_standards_clear(&s.standards);
   return status;
 }

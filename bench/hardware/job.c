@@ -50,6 +50,7 @@ static json_t *add_cards(const fmb_job *job) {
     gpu->model = kept_text(job, card, "model");
     set_settings(gpu, json_deep_copy(card));
     json_object_del(gpu->settings, "paths");
+    json_object_del(gpu->settings, "pcie_neighbours");
     json_object_set_nocheck(cards, gpu->name, card);
   }
   return cards;

@@ -79,10 +79,14 @@ typedef struct company {
   int on_node, on_gpu, on_switch;
 } company;
 
+static bool lists(const json_t *list, const json_t *item) {
+  for (size_t k = 0; k < json_array_size(list); k++)
+    if (json_equal(json_array_get(list, k), item)) return true;
+  return false;
+}
+
 static bool share_pcie_switch(const fmb_job_rank *a, const fmb_job_rank *b) {
-  const char *path =
-      b->gpu ? fmb_text_of(json_object_get(a->card, "pcie_paths"), b->gpu->uuid) : "";
-  return strcmp(path, "PIX") == 0 || strcmp(path, "PXB") == 0;
+  return lists(json_object_get(a->card, "pcie_neighbours"), json_object_get(b->seat, "gpu_uuid"));
 }
 
 static company company_of(const fmb_round *round, const fmb_job_rank *rank) {
@@ -95,12 +99,6 @@ static company company_of(const fmb_round *round, const fmb_job_rank *rank) {
     c.on_switch += other->gpu == rank->gpu || share_pcie_switch(rank, other);
   }
   return c;
-}
-
-static bool lists_number(const json_t *list, const json_t *number) {
-  for (size_t k = 0; k < json_array_size(list); k++)
-    if (json_equal(json_array_get(list, k), number)) return true;
-  return false;
 }
 
 /* Returns a doubt, if the rank's memory and thread may be on any NUMA node. */
@@ -120,7 +118,7 @@ static const char *add_numa_trait(fmb_traits *traits, const fmb_round *round,
     fmb_traits_add(traits, "unbound");
     return "their ranks are not bound to a NUMA node";
   }
-  const bool is_near = lists_number(bound_to, json_object_get(rank->card, "numa_node"));
+  const bool is_near = lists(bound_to, json_object_get(rank->card, "numa_node"));
   fmb_traits_add(traits, "bound %s the GPU", is_near ? "near" : "far from");
   return NULL;
 }

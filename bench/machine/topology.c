@@ -32,16 +32,25 @@ static const char *told_path(const json_t *from, const json_t *to) {
   return fmb_text_of(json_object_get(from, "paths"), fact_of(to, "gpu_uuid"));
 }
 
-/* Either end may be the only one that can tell. Returns NULL if neither can. */
+/* Either end may be the only one that can tell. It is "" if neither can. */
+static const char *pcie_path_between(const json_t *a, const json_t *b) {
+  const fmb_pci_place here = place_of(a), there = place_of(b);
+  const char *word = told_path(a, b);
+  if (!*word) word = told_path(b, a);
+  return *word ? word : fmb_pci_path_name(fmb_pci_path_between(&here, &there));
+}
+
+/* NULL if it is unknown. */
 static json_t *path_between(const json_t *a, const json_t *b) {
   const double switched = fmin(fmb_number_of(a, "to_switches"), fmb_number_of(b, "to_switches")),
                links = switched + fmax(direct_links(a, b), direct_links(b, a));
   if (links > 0) return json_sprintf("NV%.0f", links);
-  const fmb_pci_place here = place_of(a), there = place_of(b);
-  const char *word = told_path(a, b);
-  if (!*word) word = told_path(b, a);
-  if (!*word) word = fmb_pci_path_name(fmb_pci_path_between(&here, &there));
-  return *word ? json_string(word) : NULL;
+  return *pcie_path_between(a, b) ? json_string(pcie_path_between(a, b)) : NULL;
+}
+
+static bool share_pcie_switch(const json_t *a, const json_t *b) {
+  const char *word = pcie_path_between(a, b);
+  return strcmp(word, "PIX") == 0 || strcmp(word, "PXB") == 0;
 }
 
 /* `gpus` are those of one host, by UUID. */
@@ -49,12 +58,17 @@ static void list_gpus(json_t *gpus, json_t *list) {
   const char *uuid, *other_uuid;
   json_t *gpu, *other;
   json_object_foreach(gpus, uuid, gpu) {
-    json_t *facts = json_object_get(gpu, "facts"), *paths = json_object();
+    json_t *facts = json_object_get(gpu, "facts"), *paths = json_object(),
+           *neighbours = json_array();
     json_object_foreach(gpus, other_uuid, other) {
       json_t *path = other == gpu ? NULL : path_between(gpu, other);
       if (path) json_object_set_new(paths, other_uuid, path);
+      if (path && share_pcie_switch(gpu, other))
+        json_array_append_new(neighbours, json_string(other_uuid));
     }
     json_object_set_new(facts, "paths", paths);
+    if (json_array_size(neighbours)) json_object_set(facts, "pcie_neighbours", neighbours);
+    json_decref(neighbours);
     json_array_append(list, facts);
   }
 }

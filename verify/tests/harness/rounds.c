@@ -5,6 +5,8 @@
 
 enum { MOST_RANKS = 520 };
 
+/* Where ranks are dealt out to the nodes in turn, xor pairs few ranks of one node in any round, and
+ * the rounds may run out before all have met their neighbours. */
 static void check_rank(const fmb_rounds *rounds, const int *node, int ranks, int nodes, int rank) {
   bool has_met[MOST_RANKS] = {false};
   int within = 0, other_nodes = 0;
@@ -16,7 +18,7 @@ static void check_rank(const fmb_rounds *rounds, const int *node, int ranks, int
     has_met[node[other]] = true;
   }
   const int neighbours = ranks / nodes - 1;
-  assert_true(within >= (neighbours < 3 ? neighbours : 3));
+  assert_true(rounds->count == FMB_MOST_ROUNDS || within >= (neighbours < 3 ? neighbours : 3));
   assert_true(other_nodes >= (nodes - 1 < 3 ? nodes - 1 : 3));
 }
 
@@ -40,7 +42,7 @@ TEST(a_few_rounds_give_every_rank_partners_within_and_beyond_its_node) {
   for (int ranks_a_node = 1; ranks_a_node <= 8; ranks_a_node++)
     for (int nodes = 1; nodes <= 64; nodes += nodes < 7 ? 1 : 19)
       for (int is_round_robin = 0; is_round_robin < 2; is_round_robin++)
-        cover(nodes, ranks_a_node, is_round_robin);
+        assert_true(cover(nodes, ranks_a_node, is_round_robin) < FMB_MOST_ROUNDS || is_round_robin);
 }
 
 TEST(a_rank_that_has_met_only_bad_partners_gets_good_ones) {

@@ -162,6 +162,13 @@ class Verdicts(ProgramTest):
         self.assertEqual(self.judge(jobs), ["n1", "n2"])
         self.assertRegex(self.lines, r"n1: its runs found 7 GPU.*\nn2: its runs found 7 network")
 
+    def test_gpus_that_share_a_pcie_switch_are_a_kind_of_their_own(self):
+        job = Job("n0", speed=slowed(0.5, lambda k, a, b: k == "machine.link" and a[1] < 2))
+        self.assertEqual(self.judge([job.gpu_cases()]), ["n0 GPU-n0-0", "n0 GPU-n0-1"])
+        for gpu in (0, 1):
+            job.context["gpu_list"][gpu]["pcie_neighbours"] = [uuid("n0", 1 - gpu)]
+        self.judge([job], code=0)
+
     def test_ranks_that_are_not_bound_leave_their_host_links_unjudged(self):
         job = Job("n0", speed=slowed(0.8, lambda k, a, b: k == "machine.link" and a[1] < 4))
         for seat in job.context["rank_list"]:

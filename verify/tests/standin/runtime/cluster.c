@@ -63,6 +63,9 @@ static void read_nvml_settings(fms_settings *c) {
       "new_uncorrected", "repair_pending", "remapping_failed", "narrow_pcie", "slow_pcie",
       "lost_nvlinks");
   c->has_c2c = CHOICE_OF("STANDIN_HOST_LINK", "pcie", "c2c");
+  c->has_simulated_clock = CHOICE_OF("STANDIN_CLOCK", "host", "simulated");
+  int slow[FMS_MOST_DEVICES];
+  c->slow_gpu = digits_of("STANDIN_SLOW_GPU", "none", slow) ? *slow : -1;
   snprintf(c->driver, sizeof c->driver, "%s", item_of("STANDIN_DRIVER", "stand-in"));
   c->watts = (int)strtol(item_of("STANDIN_WATTS", "100"), NULL, 10);
 }

@@ -20,6 +20,9 @@
  *   STANDIN_DRIVER     the driver's version: stand-in
  *   STANDIN_WATTS      the power limit of the rank's own card: 100
  *   STANDIN_SYSFS      a folder that takes the place of /sys, the same for all ranks: none
+ *   STANDIN_CLOCK      what events tell: the host's time, host; or simulated, in which a copy
+ *                      between GPUs takes 1 ms with peer access and 5 ms without
+ *   STANDIN_SLOW_GPU   a GPU whose copies then take twice as long: none
  *   STANDIN_FOLDER     an empty folder in which the ranks meet
  *
  * The first choice is the default. */
@@ -92,8 +95,8 @@ typedef struct fms_settings {
   fms_power_cap power_cap;
   fms_card_fault fault;
   char driver[32];
-  int instances, watts;
-  bool is_exclusive, has_pools, is_mpi_aware, has_c2c;
+  int instances, watts, slow_gpu;
+  bool is_exclusive, has_pools, is_mpi_aware, has_c2c, has_simulated_clock;
   const char *folder;
 } fms_settings;
 

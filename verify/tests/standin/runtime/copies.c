@@ -1,4 +1,5 @@
 /* The run time's own copies and fills. Each is a box of planes, rows and bytes. */
+#include "cluster.h"
 #include "devices.h"
 #include "memory.h"
 #include "streams.h"
@@ -15,6 +16,7 @@ typedef struct box {
   side dst, src; /* without a source, it is a fill */
   struct cudaExtent extent;
   int byte;
+  bool names_devices;
   bool is_staged; /* the source's bytes follow the box in its task */
 } box;
 
@@ -35,12 +37,19 @@ static char *row_of(const side *s, size_t plane, size_t row) {
   return (char *)fms_backing(s->data) + plane * s->plane_pitch + row * s->row_pitch;
 }
 
+static int simulated_ms(const fms_block *dst, const fms_block *src) {
+  if (!dst || !src || dst->device == src->device) return 0;
+  const int from = fms_cluster.gpu[src->device], to = fms_cluster.gpu[dst->device];
+  const bool is_slow = from == fms_cluster.slow_gpu || to == fms_cluster.slow_gpu;
+  return (fms_are_peers(from, to) ? 1 : 5) * (is_slow ? 2 : 1);
+}
+
 /* The blocks are looked up again, since they may have been freed meanwhile. */
 static bool run_box(fms_task *task) {
   box b = *(const box *)task->arguments;
   if (b.is_staged) b.src.data = task->arguments + sizeof b;
-  block_of(&b, &b.dst);
-  block_of(&b, &b.src);
+  const fms_block *dst = block_of(&b, &b.dst), *src = block_of(&b, &b.src);
+  if (b.names_devices) fms_count.simulated_ms += simulated_ms(dst, src);
   for (size_t plane = 0; plane < b.extent.depth; plane++)
     for (size_t row = 0; row < b.extent.height; row++)
       if (b.src.data)
@@ -70,6 +79,7 @@ static void count_copy(const fms_block *dst, const fms_block *src, size_t bytes)
 static cudaError_t queue_box(box b, cudaStream_t given, bool names_devices) {
   FMS_LOCK();
   fms_stream *stream = fms_stream_for(b.call, given);
+  b.names_devices = names_devices;
   const size_t bytes = b.extent.width * b.extent.height * b.extent.depth;
   if (bytes == 0) return cudaSuccess;
   const fms_block *dst = block_of(&b, &b.dst), *src = block_of(&b, &b.src);

@@ -1,4 +1,5 @@
 /* Events. One is a place in a stream, or in a capture. */
+#include "cluster.h"
 #include "devices.h"
 #include "graphs.h"
 #include "streams.h"
@@ -46,8 +47,10 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return cudaSuccess;
 }
 
+/* On the simulated clock, each record takes a millisecond too. */
 static bool run_record(fms_task *task) {
-  (*(cudaEvent_t *)task->arguments)->seconds = fmi_seconds();
+  (*(cudaEvent_t *)task->arguments)->seconds =
+      fms_cluster.has_simulated_clock ? 1e-3 * (double)++fms_count.simulated_ms : fmi_seconds();
   return true;
 }
 
@@ -88,7 +91,6 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return cudaSuccess;
 }
 
-/* The host's time between the two, which says nothing of any GPU. */
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
   FMS_LOCK();
   const cudaEvent_t both[] = {start, end};

@@ -1,6 +1,6 @@
 /* A stand-in for the CUDA run time, which tests of host logic link in place of the real one. It has
  * several devices and nodes, computes on the host, and ends the process at the first fault that it
- * sees. It models no speed. cluster.h lists its settings. */
+ * sees. Its times say nothing of any GPU. cluster.h lists its settings. */
 #ifndef FMS_STANDIN_H
 #define FMS_STANDIN_H
 
@@ -16,6 +16,7 @@ typedef struct fms_counts {
   int64_t peer_bytes;   /* copied straight from one device to another */
   int64_t pinned_bytes; /* allocated */
   int64_t mpi_buffers;  /* given to MPI, of any kind of memory */
+  int64_t simulated_ms; /* that its copies between GPUs have taken */
 } fms_counts;
 
 extern fms_counts fms_count;
