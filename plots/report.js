@@ -83,7 +83,7 @@ function addFilter(table) {
   table.parentElement.before(bar);
 }
 
-for (const table of document.querySelectorAll("table")) {
+for (const table of document.querySelectorAll("table:not(.matrix)")) {
   const rows = table.tBodies[0].rows.length;
   if (rows > 1) addSorting(table);
   if (rows >= LEAST_ROWS_TO_FILTER) addFilter(table);

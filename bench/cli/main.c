@@ -2,6 +2,7 @@
 
 #include "alloc.h"
 #include "cli/endings.h"
+#include "cli/evaluate.h"
 #include "describe/case.h"
 #include "engine/launcher.h"
 #include "report/report.h"
@@ -23,7 +24,15 @@ static fm_status check_list(const fm_checked_kernel *list, int count) {
 
 static fm_status report(fmb_session *session) {
   const fmb_options *options = &session->options;
-  return fmb_report(&options->operands, options->out, &session->criteria, options->by_model);
+  const bool has_standards =
+      options->tolerance > 0 || options->expect || options->reference || options->nodes;
+  fmb_standards standards;
+  fm_status status = fmb_standards_load(session, &standards);
+  if (status == FM_OK)
+    status = fmb_report(&(fmb_report_request){&options->operands, options->out, &session->criteria,
+                                              options->by_model, &standards, has_standards});
+  fmb_standards_clear(&standards);
+  return status;
 }
 
 static fm_status read_criteria(const fmb_options *options, fmb_criteria *criteria) {

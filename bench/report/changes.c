@@ -3,7 +3,6 @@
 
 #include "compare/comparison.h"
 #include "compare/latest.h"
-#include "results/text.h"
 
 #include <fieldmark/main.h>
 
@@ -37,11 +36,7 @@ static void write_row(fmb_page *page, const fmb_comparison *c, const fmb_judged 
 }
 
 static void write_notes(FILE *out, const fmb_texts *notes) {
-  for (int k = 0; k < notes->count; k++) {
-    fputs("<p class=note>", out);
-    fmb_write_escaped(out, notes->at[k]);
-    fputs("</p>\n", out);
-  }
+  for (int k = 0; k < notes->count; k++) fmb_html_note(out, fmb_format("%s", notes->at[k]));
 }
 
 static void write_table(fmb_page *page, const fmb_comparison *c, const fmb_naming *naming) {
@@ -197,8 +192,14 @@ static bool are_alike(const fmb_comparison *c) {
   return 2 * in_both > fmb_comparison_count(c, FMB_MISSING);
 }
 
-void fmb_page_latest_changes(fmb_page *page, const fmb_history *history, const fmb_series *series) {
-  if (series->count < 2) return;
+typedef struct latest {
+  const fmb_history *history;
+  const fmb_series *series;
+} latest;
+
+static void compare_latest(fmb_page *page, void *user) {
+  const fmb_history *history = ((latest *)user)->history;
+  const fmb_series *series = ((latest *)user)->series;
   const fmb_point *new = &series->points[series->count - 1], *old = new - 1;
   const bool is_advisory = series->count >= LONG_HISTORY || !fmb_series_is_active(history, series);
   fmb_comparison c = fmb_compare(&old->side, &new->side, page->criteria);
@@ -213,4 +214,8 @@ void fmb_page_latest_changes(fmb_page *page, const fmb_history *history, const f
   free(title);
   free(machine);
   fmb_comparison_clear(&c);
+}
+
+void fmb_page_latest_changes(fmb_page *page, const fmb_history *history, const fmb_series *series) {
+  if (series->count > 1) fmb_page_if_notable(page, compare_latest, &(latest){history, series});
 }

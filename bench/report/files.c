@@ -32,7 +32,7 @@ static void write_row(FILE *out, const fmb_source *source, const fmb_input *inpu
 }
 
 /* Only fieldmark checks what a case computes, so another tool's results are no evidence alone. */
-static void state_passes(fmb_page *page, int verified, int unchecked, int files) {
+static void state_passes(fmb_page *page, int verified, int unchecked, int files, bool is_fleet) {
   if (verified)
     fmb_page_state(page, FMB_LEVEL_CLEAR,
                    fmb_format("%d case%s verified", verified, fmb_plural(verified)),
@@ -42,7 +42,7 @@ static void state_passes(fmb_page *page, int verified, int unchecked, int files)
         page, FMB_LEVEL_PLAIN,
         fmb_format("%d benchmark%s of another tool ran", unchecked, fmb_plural(unchecked)),
         fmb_format(". fieldmark cannot tell whether their results are right."));
-  if (!verified && !unchecked)
+  if (!verified && !unchecked && !is_fleet)
     fmb_page_state(page, FMB_LEVEL_FAILED, fmb_format("No case passed"), fmb_format("."));
 }
 
@@ -51,6 +51,7 @@ void fmb_page_files(fmb_page *page, const fmb_inputs *inputs) {
   const fmb_run *const end = inputs->runs + inputs->count;
   int files = 0, verified = 0, unchecked = 0;
   for (const fmb_run *run = inputs->runs; run < end; run++) files += run->count;
+  if (!files) return;
   fmb_page_section(page, "Files");
   fmb_html_fold(out, "The cases of each file", files, files <= MOST_OPEN_ROWS);
   fmb_html_table(out);
@@ -64,5 +65,5 @@ void fmb_page_files(fmb_page *page, const fmb_inputs *inputs) {
     }
   fmb_html_table_end(out);
   fmb_html_fold_end(out);
-  state_passes(page, verified, unchecked, files);
+  state_passes(page, verified, unchecked, files, inputs->is_fleet);
 }

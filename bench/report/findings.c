@@ -15,7 +15,7 @@ typedef struct tally {
 typedef struct findings {
   fmb_page *page;
   bool has_section;
-  tally cases[FMB_STANDINGS], hardware, unread, shards, past_shards;
+  tally cases[FMB_STANDINGS], hardware, undecided, unread, shards, past_shards;
 } findings;
 
 static FILE *section_of(findings *f) {
@@ -59,15 +59,24 @@ static void write_ecc_errors(findings *f, const char *label, const json_t *gpu) 
                    label, host, uuid, uncorrected, corrected));
 }
 
-static void write_hardware(findings *f, const fmb_stored *stored) {
-  const json_t *slow_parts = json_object_get(json_object_get(stored->root, "hardware"), "findings"),
-               *gpus = json_object_get(json_object_get(stored->root, "soak"), "gpus"), *item;
+static void write_sentences(findings *f, tally *t, const char *label, const json_t *list) {
+  const json_t *item;
   size_t k;
-  json_array_foreach(slow_parts, k, item) {
-    const char *finding = json_is_string(item) ? json_string_value(item) : "";
-    write_sentence(f, &f->hardware, 1, fmb_format("%s: %s", stored->label, finding));
+  json_array_foreach(list, k, item) {
+    const char *sentence = json_is_string(item) ? json_string_value(item) : "";
+    write_sentence(f, t, 1, fmb_format("%s: %s", label, sentence));
   }
-  json_array_foreach(gpus, k, item) write_ecc_errors(f, stored->label, item);
+}
+
+/* A soak of 0.1.0 has no verdict on its hardware, but has its counts of errors. */
+static void write_hardware(findings *f, const fmb_stored *stored) {
+  const json_t *verdict = json_object_get(stored->root, "hardware"),
+               *gpus = json_object_get(json_object_get(stored->root, "soak"), "gpus"), *gpu;
+  size_t k;
+  write_sentences(f, &f->hardware, stored->label, json_object_get(verdict, "findings"));
+  write_sentences(f, &f->undecided, stored->label, json_object_get(verdict, "undecided"));
+  if (verdict) return;
+  json_array_foreach(gpus, k, gpu) write_ecc_errors(f, stored->label, gpu);
 }
 
 static const struct {
@@ -134,11 +143,13 @@ static int latest_first(const void *left, const void *right) {
   return a->time != b->time ? (a->time < b->time) - (a->time > b->time) : b->source - a->source;
 }
 
+/* A fleet's verdict covers the failures and skips of the files that test its hardware. */
 static void write_files(findings *f, fmb_inputs *inputs) {
   const fmb_input **files = fmb_must(calloc((size_t)inputs->sources.count, sizeof(fmb_input *)));
   int count = 0;
   for (const fmb_run *run = inputs->runs; run < inputs->runs + inputs->count; run++)
-    for (int k = 0; k < run->count; k++) files[count++] = &run->inputs[k];
+    for (int k = 0; k < run->count; k++)
+      if (!inputs->is_fleet || !run->inputs[k].tests_hardware) files[count++] = &run->inputs[k];
   qsort(files, (size_t)count, sizeof(fmb_input *), latest_first);
   for (fmv_verdict verdict = FMV_FAIL; verdict <= FMV_SKIP; verdict++)
     for (int k = 0; k < count; k++) write_file(f, &inputs->sources, files[k], verdict);
@@ -179,6 +190,7 @@ static void state_findings(findings *f) {
           fmb_format("%d %s", f->cases[k].count, standings[k].lead));
   state(page, FMB_LEVEL_FAILED, &f->hardware,
         fmb_format("%d finding%s in the hardware", parts, fmb_plural(parts)));
+  state(page, FMB_LEVEL_OPEN, &f->undecided, fmb_format("The hardware was not judged in full"));
   state(page, FMB_LEVEL_OPEN, &f->unread,
         fmb_format("%d file%s not read", files, fmb_plural(files)));
   state(page, FMB_LEVEL_OPEN, &f->shards,

@@ -79,6 +79,9 @@ static void pair_named_runs(fmb_inputs *inputs) {
 }
 
 void fmb_inputs_find_pair(fmb_inputs *inputs) {
+  FMB_EACH_INPUT(input, inputs) {
+    if (input->is_set_aside && (input->is_timed || !has_timings(inputs))) return;
+  }
   holding two[2] = {{0}};
   if (find_two_operands(inputs, two))
     pair_operands(inputs, two);

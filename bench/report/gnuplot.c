@@ -101,7 +101,7 @@ static fm_status embed(FILE *out, const char *folder, const char *stem) {
 }
 
 void fmb_page_plot(fmb_page *page, const char *script, const char *variables, const char *data) {
-  if (page->status != FM_OK) return;
+  if (page->status != FM_OK || page->is_trial) return;
   char *folder = fmb_format("%s/plots", page->directory),
        *stem = fmb_format("%.*s-%d", (int)strcspn(script, "."), script, ++page->plots);
   char *text = fmb_format("data = '%s.dat'\npicture = '%s.svg'\n%s\n\n%s\n%s", stem, stem,

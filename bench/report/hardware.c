@@ -98,17 +98,21 @@ static void write_norm(FILE *out, double share, bool stands_out) {
 static void write_figures(FILE *out, const json_t *figures, const fmb_naming *naming) {
   const json_t *figure;
   size_t k;
-  bool has_parts = false;
-  json_array_foreach(figures, k, figure) has_parts |=
-      json_array_size(json_object_get(figure, "parts")) > 1;
+  bool has_parts = false, has_kinds = false;
+  json_array_foreach(figures, k, figure) {
+    has_parts |= json_array_size(json_object_get(figure, "parts")) > 1;
+    has_kinds |= *fmb_text_of(figure, "kind") != '\0';
+  }
   fmb_html_table(out);
-  fputs("<th>Figure<th class=n>Median part<th class=n>Of theory<th class=n>Of the reference", out);
+  fputs(has_kinds ? "<th>Figure<th>Kind of part" : "<th>Figure", out);
+  fputs("<th class=n>Median part<th class=n>Of theory<th class=n>Of the reference", out);
   if (has_parts) fmb_html_head(out, "Parts", false);
   fmb_html_body(out);
   json_array_foreach(figures, k, figure) {
     const char *name = fmb_text_of(figure, "name");
     const double median = fmb_number_of(figure, "median");
     fmb_html_row(out, fmb_naming_short(naming, name), name);
+    if (has_kinds) fmb_html_words(out, fmb_text_of(figure, "kind"));
     fmb_html_number(out, median, fmb_value_text(unit_of(figure), median).text);
     write_norm(out, share_of(figure, "theoretical"), false);
     write_norm(out, share_of(figure, "reference"), is_unusual(figure));

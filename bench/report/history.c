@@ -158,7 +158,8 @@ static int choose_tracks(const story *s, const fmb_track **tracks) {
   return chosen;
 }
 
-static void write_story(fmb_page *page, story *s) {
+static void write_story(fmb_page *page, void *user) {
+  story *s = user;
   const fmb_series *series = s->series;
   s->naming = fmb_series_naming(series);
   const fmb_track *tracks[FMB_MOST_CURVES];
@@ -214,7 +215,7 @@ void fmb_page_histories(fmb_page *page, const fmb_inputs *inputs) {
                .is_active = fmb_series_is_active(history, series)};
     s.events = fmb_series_events(series, page->criteria, &s.count);
     if (s.count) qsort_r(s.events, (size_t)s.count, sizeof *s.events, worst_first, &s);
-    if (is_worth_telling(&s)) write_story(page, &s);
+    if (is_worth_telling(&s)) fmb_page_if_notable(page, write_story, &s);
     fmb_latest_add(&latest, history, series, s.criteria, s.events, s.count);
     free(s.events);
   }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_SHOWN = 7, MOST_SHARDS = 1 << 20 };
+enum { MOST_SHARDS = 1 << 20 };
 
 bool fmb_agree_in(const json_t *a, const json_t *b, const char *const *keys) {
   for (; *keys; keys++) {
@@ -45,10 +45,16 @@ static fmb_run *run_to_join(const fmb_inputs *inputs, const fmb_input *input, in
   return nearest;
 }
 
-static void add_file(fmb_inputs *inputs, int source, int operand, const fmb_stored *stored) {
+static bool has_mostly_machine_cases(const fmb_stored *stored) {
+  int probes = 0;
+  for (int k = 0; k < stored->count; k++) probes += fmb_name_is(stored->cases[k].name, "machine.");
+  return stored->is_timed && 2 * probes > stored->count;
+}
+
+const fmb_input *fmb_inputs_add(fmb_inputs *inputs, int source, const fmb_stored *stored) {
   char day[FMB_DAY_BYTES];
   fmb_input input = {.source = source,
-                     .operand = operand,
+                     .operand = inputs->operand_of[source],
                      .side = -1,
                      .context = json_incref(stored->context),
                      .time = fmb_run_time(fmb_text_of(stored->context, "date"), stored->path, day),
@@ -56,12 +62,15 @@ static void add_file(fmb_inputs *inputs, int source, int operand, const fmb_stor
                      .is_timed = stored->is_timed,
                      .has_hardware = json_object_get(stored->root, "hardware") ||
                                      json_object_get(stored->root, "soak")};
+  input.tests_hardware =
+      stored->is_ours && (input.has_hardware || has_mostly_machine_cases(stored));
   for (int k = 0; k < stored->count; k++) input.cases[stored->cases[k].verdict]++;
   const int shards = stored->is_ours ? read_shard(stored->context, &input.shard) : 0;
   fmb_run *run = run_to_join(inputs, &input, shards);
   if (!run) run = FMB_GROW(inputs->runs, inputs->count);
   run->shards = shards;
   *FMB_GROW(run->inputs, run->count) = input;
+  return &run->inputs[run->count - 1];
 }
 
 static bool is_within(const fmb_source *source, const char *folder) {
@@ -71,16 +80,15 @@ static bool is_within(const fmb_source *source, const char *folder) {
 }
 
 /* The sources come in the order of their operands, each of which has at least one. */
-fm_status fmb_inputs_read(fmb_inputs *inputs) {
-  fm_status status = FM_OK;
-  for (int k = 0, operand = 0; status == FM_OK && k < inputs->sources.count; k++) {
-    if (k > 0 && !is_within(&inputs->sources.at[k], inputs->operands->at[operand])) operand++;
-    fmb_stored stored;
-    status = fmb_sources_read(&inputs->sources, k, &stored);
-    if (status == FM_OK && stored.root) add_file(inputs, k, operand, &stored);
-    fmb_stored_clear(&stored);
+fm_status fmb_inputs_find(fmb_inputs *inputs) {
+  const fmb_texts *operands = inputs->operands;
+  FM_TRY(fmb_sources_find(&inputs->sources, operands->at, operands->count));
+  inputs->operand_of = fmb_must(calloc((size_t)inputs->sources.count, sizeof(int)));
+  for (int k = 1, operand = 0; k < inputs->sources.count; k++) {
+    if (!is_within(&inputs->sources.at[k], operands->at[operand])) operand++;
+    inputs->operand_of[k] = operand;
   }
-  return status;
+  return FM_OK;
 }
 
 /* Every shard times the ceiling's cases. The first stands for them all, unless another failed. */
@@ -184,14 +192,23 @@ static bool is_first_of_side(const fmb_inputs *inputs, const fmb_run *run) {
 /* A verification has little to show but its machine, which timings show too. */
 static bool is_shown(const fmb_inputs *inputs, const fmb_run *run, int timed) {
   const fmb_ab_file *ab = &inputs->history.ab.files[run->inputs->source];
-  if (!run->inputs->is_timed) return !timed && inputs->runs + inputs->count - run <= MOST_SHOWN;
-  if (timed <= MOST_SHOWN) return true;
+  if (!run->inputs->is_timed) return !timed && inputs->runs + inputs->count - run <= FMB_MOST_SHOWN;
+  if (timed <= FMB_MOST_SHOWN) return true;
+  if (inputs->is_fleet) return false;
   if (inputs->given.is_pair) return is_first_of_side(inputs, run);
   return ab->folder >= 0 ? ab->is_check : is_latest(inputs, run);
 }
 
+static void hide_set_aside(fmb_inputs *inputs, bool is_hidden) {
+  FMB_EACH_INPUT(input, inputs) {
+    if (input->is_set_aside) inputs->sources.at[input->source].is_passed_over = is_hidden;
+  }
+}
+
 fm_status fmb_inputs_choose(fmb_inputs *inputs, bool by_model) {
+  hide_set_aside(inputs, true);
   FM_TRY(fmb_history_load(&inputs->sources, by_model, &inputs->history));
+  hide_set_aside(inputs, false);
   place_inputs(inputs);
   fmb_inputs_find_pair(inputs);
   fmb_run *const end = inputs->runs + inputs->count;
@@ -199,7 +216,7 @@ fm_status fmb_inputs_choose(fmb_inputs *inputs, bool by_model) {
   for (const fmb_run *run = inputs->runs; run < end; run++) timed += run->inputs->is_timed;
   for (fmb_run *run = inputs->runs; run < end; run++)
     if (is_shown(inputs, run, timed)) FM_TRY(fmb_run_load(run, &inputs->sources));
-  for (fmb_run *run = inputs->runs; run < end; run++)
+  for (fmb_run *run = inputs->runs; !inputs->is_fleet && run < end; run++)
     if (!run->files && run->inputs->is_timed && run->inputs->series && !inputs->given.is_pair &&
         is_further_suite(inputs, run))
       FM_TRY(fmb_run_load(run, &inputs->sources));
@@ -213,6 +230,7 @@ void fmb_inputs_clear(fmb_inputs *inputs) {
     free(run->inputs);
   }
   free(inputs->runs);
+  free(inputs->operand_of);
   fmb_history_clear(&inputs->history);
   fmb_sources_clear(&inputs->sources);
 }

@@ -14,9 +14,11 @@ typedef struct fmb_input {
   bool is_timed;
   int cases[FMV_SKIP + 1];  /* by verdict */
   bool has_hardware;        /* an evaluation, or a soak's counts of ECC errors */
+  bool tests_hardware;      /* that, or mostly `machine` cases, as in an unfinished evaluation */
+  bool is_set_aside;        /* from the history, since only the fleet's verdict bears on it */
   int shard;                /* from 1; 0 if it is none */
   int side;                 /* in the pair that the user gave: 0 for old, 1 for new; or else -1 */
-  const fmb_series *series; /* NULL for a file of ab's */
+  const fmb_series *series; /* NULL for a file of ab's, and one that is set aside */
   int point;
 } fmb_input;
 
@@ -43,12 +45,27 @@ typedef struct fmb_inputs {
   int count;
   fmb_history history;
   fmb_given given;
+  int *operand_of; /* for each source */
+  bool is_fleet;   /* whether the hardware of all files is judged together; see reading.c */
 } fmb_inputs;
 
-/* Reads the files that `sources` has found. Clear the inputs even if these fail. */
-fm_status fmb_inputs_read(fmb_inputs *inputs);
+/* Finds the files of the operands. Clear the inputs even if these fail. */
+fm_status fmb_inputs_find(fmb_inputs *inputs);
 
-/* Loads the history, and the runs to show in full: all of a few, or else each machine's latest. */
+/* Remembers a file that was read. The result lasts until the next is added. */
+const fmb_input *fmb_inputs_add(fmb_inputs *inputs, int source, const fmb_stored *stored);
+
+#define FMB_EACH_INPUT(input, inputs)                                                              \
+  for (fmb_run *input##_run = (inputs)->runs;                                                      \
+       input##_run && input##_run < (inputs)->runs + (inputs)->count; input##_run++)               \
+    for (fmb_input *input = input##_run->inputs; input < input##_run->inputs + input##_run->count; \
+         input++)
+
+/* Of more timings than this, not all are shown in full. */
+enum { FMB_MOST_SHOWN = 7 };
+
+/* Loads the history, and the runs to show in full: all of a few, or else each machine's latest. Of
+ * a large fleet it loads none. */
 fm_status fmb_inputs_choose(fmb_inputs *inputs, bool by_model);
 void fmb_inputs_clear(fmb_inputs *inputs);
 

@@ -70,7 +70,7 @@ static void write_figures(fmb_page *page, const fmb_run *run) {
   fmb_page_implementations(page, stored);
 }
 
-void fmb_page_run(fmb_page *page, const fmb_run *run) {
+void fmb_page_run(fmb_page *page, const fmb_run *run, bool is_in_fleet) {
   FILE *out = page->out;
   const fmb_stored *stored = &run->whole;
   /* The figures rest on fieldmark's axes and useful bytes, and on times. */
@@ -92,6 +92,10 @@ void fmb_page_run(fmb_page *page, const fmb_run *run) {
   fputs("<dl>\n", out);
   fmb_context_describe(stored->context, write_fact, out);
   fputs("</dl>\n", out);
+  for (int k = 0; !is_in_fleet && k < run->count; k++) {
+    fmb_page_stored_scope(page, &run->files[k]);
+    if (run->inputs[k].tests_hardware) fmb_page_stored_links(page, &run->files[k]);
+  }
   if (has_figures) write_figures(page, run);
   if (stored->is_timed) fmb_page_cases(page, stored);
 }

@@ -10,6 +10,8 @@
 #define NO_GNUPLOT                                                                                 \
   "The plots are missing because gnuplot is not installed: apt-get install gnuplot-nox"
 
+enum { MOST_NOTABLE = 7, MOST_OPEN_STATEMENTS = 24 };
+
 static const struct {
   const char *name, *headline;
 } levels[] = {[FMB_LEVEL_PLAIN] = {"plain", "Nothing was judged"},
@@ -57,6 +59,46 @@ void fmb_page_remark(fmb_page *page, fmb_level level, char *lead, char *rest) {
   *FMB_GROW(page->statements, page->statement_count) = (fmb_statement){level, 0, lead, rest};
 }
 
+static void clear(fmb_page *page) {
+  for (int k = 0; k < page->statement_count; k++) {
+    free(page->statements[k].lead);
+    free(page->statements[k].rest);
+  }
+  for (int k = 0; k < page->heading_count; k++) free(page->headings[k].title);
+  free(page->statements);
+  free(page->headings);
+  free(page->sections);
+}
+
+static fmb_level worst_level(const fmb_page *page) {
+  fmb_level worst = FMB_LEVEL_PLAIN;
+  for (int k = 0; k < page->statement_count; k++)
+    if (page->statements[k].level > worst) worst = page->statements[k].level;
+  return worst;
+}
+
+void fmb_page_if_notable(fmb_page *page, void (*write)(fmb_page *page, void *user), void *user) {
+  if (!page->is_crowded) {
+    write(page, user);
+    return;
+  }
+  fmb_page trial = {.criteria = page->criteria, .is_trial = true};
+  trial.out = fmb_must(open_memstream(&trial.sections, &trial.length));
+  write(&trial, user);
+  fclose(trial.out);
+  if (worst_level(&trial) >= FMB_LEVEL_OPEN && page->notable++ < MOST_NOTABLE) {
+    write(page, user);
+  } else {
+    page->left_out += trial.heading_count > 0;
+    for (int k = 0; k < trial.statement_count; k++) {
+      const fmb_statement *s = &trial.statements[k];
+      if (s->level >= FMB_LEVEL_OPEN)
+        fmb_page_remark(page, s->level, fmb_format("%s", s->lead), fmb_format("%s", s->rest));
+    }
+  }
+  clear(&trial);
+}
+
 const char *fmb_plural(int count) {
   return count == 1 ? "" : "s";
 }
@@ -73,15 +115,19 @@ static void write_statement(FILE *out, const fmb_statement *statement) {
 
 /* The worst comes first. */
 static void write_verdict(FILE *out, const fmb_page *page) {
-  fmb_level worst = FMB_LEVEL_PLAIN;
-  for (int k = 0; k < page->statement_count; k++)
-    if (page->statements[k].level > worst) worst = page->statements[k].level;
+  const fmb_level worst = worst_level(page);
+  int written = 0;
   fprintf(out, "<div class=\"verdict %s\"><strong>%s</strong><ul>\n", levels[worst].name,
           levels[worst].headline);
   for (int level = (int)worst; level >= FMB_LEVEL_PLAIN; level--)
-    for (int k = 0; k < page->statement_count; k++)
-      if ((int)page->statements[k].level == level) write_statement(out, &page->statements[k]);
-  fputs("</ul></div>\n", out);
+    for (int k = 0; k < page->statement_count; k++) {
+      if ((int)page->statements[k].level != level) continue;
+      if (written++ == MOST_OPEN_STATEMENTS)
+        fprintf(out, "</ul><details><summary>%d more</summary><ul>\n",
+                page->statement_count - MOST_OPEN_STATEMENTS);
+      write_statement(out, &page->statements[k]);
+    }
+  fputs(written > MOST_OPEN_STATEMENTS ? "</ul></details></div>\n" : "</ul></div>\n", out);
 }
 
 static void write_contents(FILE *out, const fmb_page *page) {
@@ -128,13 +174,6 @@ fm_status fmb_page_close(fmb_page *page) {
       page->status == FM_OK ? fmb_file_write(path, write_page, page) : page->status;
   if (status == FM_OK) puts(path);
   free(path);
-  for (int k = 0; k < page->statement_count; k++) {
-    free(page->statements[k].lead);
-    free(page->statements[k].rest);
-  }
-  for (int k = 0; k < page->heading_count; k++) free(page->headings[k].title);
-  free(page->statements);
-  free(page->headings);
-  free(page->sections);
+  clear(page);
   return status;
 }

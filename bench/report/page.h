@@ -39,6 +39,9 @@ typedef struct fmb_page {
   const char *directory;
   const fmb_criteria *criteria;
   int plots;
+  bool is_crowded;       /* with so many machines that not each can have its sections */
+  bool is_trial;         /* whether only its statements are wanted, and no plots */
+  int notable, left_out; /* of those sections */
   bool lacks_gnuplot;
   fm_status status; /* of the first part that could not be read, written or drawn */
 } fmb_page;
@@ -56,6 +59,10 @@ void fmb_page_state(fmb_page *page, fmb_level level, char *lead, char *rest);
 
 /* Likewise without a link, for what has no section. */
 void fmb_page_remark(fmb_page *page, fmb_level level, char *lead, char *rest);
+
+/* Calls `write` for a section on one machine. A crowded page takes only the first few that have
+ * something open or failed; of the later ones it takes just those statements. */
+void fmb_page_if_notable(fmb_page *page, void (*write)(fmb_page *page, void *user), void *user);
 
 /* "s", unless the count is 1. */
 const char *fmb_plural(int count);

@@ -1,13 +1,38 @@
 #include "report/report.h"
 
 #include "report/advice.h"
+#include "report/fleet.h"
 #include "report/sections.h"
 #include "results/text.h"
 
-static fm_status write_page(fmb_inputs *inputs, const char *directory,
-                            const fmb_criteria *criteria) {
+static void write_fleet(fmb_page *page, const fmb_fleet_verdict *fleet) {
+  fmb_page_bad_parts(page, &fleet->verdict);
+  fmb_page_scope(page, fleet);
+  fmb_page_nodes(page, &fleet->verdict);
+  fmb_page_spreads(page, &fleet->verdict);
+  fmb_page_links(page, &fleet->verdict);
+}
+
+static void state_left_out(fmb_page *page, const fmb_inputs *inputs) {
+  int hidden = 0;
+  for (int k = 0; k < inputs->count; k++)
+    hidden += inputs->runs[k].inputs->is_timed && !inputs->runs[k].files;
+  if (hidden)
+    fmb_page_remark(page, FMB_LEVEL_PLAIN, fmb_format("No run is drawn in full"),
+                    fmb_format(". For a node's plots and cases, report on its file alone."));
+  if (page->left_out)
+    fmb_page_remark(page, FMB_LEVEL_PLAIN,
+                    fmb_format("Not drawn: %d of the single machines' comparisons and histories",
+                               page->left_out),
+                    fmb_format(". Whatever they find or leave open is listed here."));
+}
+
+static fm_status write_page(const fmb_report_request *request, fmb_inputs *inputs,
+                            const fmb_fleet_verdict *fleet) {
   fmb_page page;
-  fmb_page_open(&page, directory, criteria);
+  fmb_page_open(&page, request->directory, request->criteria);
+  page.is_crowded = inputs->is_fleet && inputs->history.count > FMB_MOST_SHOWN;
+  if (inputs->is_fleet) write_fleet(&page, fleet);
   fmb_page_findings(&page, inputs);
   if (inputs->given.is_pair) {
     fmb_page_given_changes(&page, inputs);
@@ -19,8 +44,9 @@ static fm_status write_page(fmb_inputs *inputs, const char *directory,
   }
   fmb_page_files(&page, inputs);
   for (int k = 0; k < inputs->count; k++)
-    if (inputs->runs[k].files) fmb_page_run(&page, &inputs->runs[k]);
+    if (inputs->runs[k].files) fmb_page_run(&page, &inputs->runs[k], inputs->is_fleet);
   fmb_page_side_by_side(&page, inputs);
+  if (inputs->is_fleet) state_left_out(&page, inputs);
   return fmb_page_close(&page);
 }
 
@@ -49,21 +75,27 @@ static fm_status print_advice(fmb_inputs *inputs) {
   return FM_OK;
 }
 
-fm_status fmb_report(const fmb_texts *operands, const char *directory, const fmb_criteria *criteria,
-                     bool by_model) {
+fm_status fmb_report(const fmb_report_request *request) {
+  const fmb_texts *operands = request->operands;
+  const fmb_metric *metric = &request->criteria->metric;
+  const bool has_page = request->directory;
   FM_REQUIRE(operands->count > 0, "report needs a result file, such as one from bench --out");
-  FM_REQUIRE(directory || criteria->metric.kind != FMB_COUNTER,
+  FM_REQUIRE(has_page || metric->kind != FMB_COUNTER,
              "the best choices go by time; for a page by %s, report needs --out DIR",
-             fmb_metric_name(&criteria->metric));
-  fmb_inputs inputs = {.operands = operands, .sources.metric = &criteria->metric};
-  fm_status status = fmb_sources_find(&inputs.sources, operands->at, operands->count);
-  if (status == FM_OK) status = fmb_inputs_read(&inputs);
+             fmb_metric_name(metric));
+  FM_REQUIRE(has_page || !request->asks_for_fleet,
+             "--tolerance, --expect, --reference and --nodes are for a fleet's page, which needs "
+             "--out DIR; fleet prints the same verdict");
+  fmb_inputs inputs = {.operands = operands, .sources.metric = metric};
+  fmb_fleet_verdict fleet = {0};
+  fm_status status = fmb_report_read(request, &inputs, &fleet);
   fmb_sources_warn(&inputs.sources);
-  if (status == FM_OK && !inputs.count)
+  if (status == FM_OK && !inputs.count && !inputs.is_fleet)
     status = FM_FAIL(FM_ERROR_FORMAT, "%s holds no result that can be read", *operands->at);
-  if (status == FM_OK && directory) status = fmb_inputs_choose(&inputs, by_model);
+  if (status == FM_OK && has_page) status = fmb_inputs_choose(&inputs, request->by_model);
   if (status == FM_OK)
-    status = directory ? write_page(&inputs, directory, criteria) : print_advice(&inputs);
+    status = has_page ? write_page(request, &inputs, &fleet) : print_advice(&inputs);
+  fmb_fleet_verdict_clear(&fleet);
   fmb_inputs_clear(&inputs);
   return status;
 }

@@ -32,10 +32,17 @@ void fmb_page_tracks(fmb_page *page, const fmb_series *series, const fmb_track *
 
 void fmb_page_side_by_side(fmb_page *page, const fmb_inputs *inputs);
 
-/* One run: its machine, the parts below, and every case. */
-void fmb_page_run(fmb_page *page, const fmb_run *run);
+/* One run: its machine, the parts below, and every case. In a fleet, the verdict that it stored
+ * gives way to the fleet's. */
+void fmb_page_run(fmb_page *page, const fmb_run *run, bool is_in_fleet);
 
+/* What a stored verdict on hardware covers; and its figures beside their norms. */
+void fmb_page_stored_scope(fmb_page *page, const fmb_stored *stored);
 void fmb_page_hardware(fmb_page *page, const fmb_stored *stored);
+
+/* The matrices of the links within the nodes of one file. */
+void fmb_page_stored_links(fmb_page *page, const fmb_stored *stored);
+
 void fmb_page_implementations(fmb_page *page, const fmb_stored *stored);
 void fmb_page_roofline(fmb_page *page, const fmb_stored *stored);
 void fmb_page_hierarchy(fmb_page *page, const fmb_stored *stored);

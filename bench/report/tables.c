@@ -14,6 +14,10 @@ void fmb_html_table(FILE *out) {
   fputs("<div class=scrolls><table><thead><tr>", out);
 }
 
+void fmb_html_dense_table(FILE *out) {
+  fputs("<div class=scrolls><table class=dense><thead><tr>", out);
+}
+
 void fmb_html_head(FILE *out, const char *text, bool is_number) {
   fputs(is_number ? "<th class=n>" : "<th>", out);
   fmb_write_escaped(out, text);
@@ -62,6 +66,31 @@ void fmb_html_percent(FILE *out, double ratio, int decimals) {
   char *text = fmb_format("%.*f%%", decimals, 100 * ratio);
   fmb_html_number(out, ratio, text);
   free(text);
+}
+
+void fmb_html_value(FILE *out, fmb_unit unit, double value) {
+  fmb_html_number(out, value > 0 ? value : NAN, fmb_value_text(unit, value).text);
+}
+
+void fmb_html_note(FILE *out, char *text) {
+  fputs("<p class=note>", out);
+  fmb_write_escaped(out, text);
+  fputs("</p>\n", out);
+  free(text);
+}
+
+void fmb_html_list(FILE *out, const char *lead, const fmb_texts *sentences) {
+  enum { MOST_OPEN_SENTENCES = 20 };
+  if (!sentences->count) return;
+  fmb_html_fold(out, lead, sentences->count, sentences->count <= MOST_OPEN_SENTENCES);
+  fputs("<ul>", out);
+  for (int k = 0; k < sentences->count; k++) {
+    fputs("<li>", out);
+    fmb_write_escaped(out, sentences->at[k]);
+    fputc('\n', out);
+  }
+  fputs("</ul>", out);
+  fmb_html_fold_end(out);
 }
 
 void fmb_note_add(FILE *notes, const char *lead, const char *note) {

@@ -3,6 +3,7 @@
 #define FMB_REPORT_TABLES_H
 
 #include "report/page.h"
+#include "results/units.h"
 
 /* A table of up to this many rows starts unfolded, and scrolls in its own box. */
 enum { FMB_MOST_OPEN_ROWS = 1000 };
@@ -11,6 +12,7 @@ enum { FMB_MOST_OPEN_ROWS = 1000 };
  * only for one that can be folded away. */
 void fmb_html_fold(FILE *out, const char *summary, int rows, bool is_open);
 void fmb_html_table(FILE *out);
+void fmb_html_dense_table(FILE *out); /* in its place, for one with many columns */
 void fmb_html_head(FILE *out, const char *text, bool is_number);
 void fmb_html_body(FILE *out);
 void fmb_html_table_end(FILE *out);
@@ -26,6 +28,15 @@ void fmb_html_number(FILE *out, double value, const char *text);
 /* Cells for a time, which is empty for 0, and for a ratio in percent. */
 void fmb_html_time(FILE *out, double seconds);
 void fmb_html_percent(FILE *out, double ratio, int decimals);
+
+/* A cell for a figure's value with its unit, which is empty for 0. */
+void fmb_html_value(FILE *out, fmb_unit unit, double value);
+
+/* A paragraph of small print. It takes the plain text. */
+void fmb_html_note(FILE *out, char *text);
+
+/* A list of sentences under a lead; nothing if there are none. */
+void fmb_html_list(FILE *out, const char *lead, const fmb_texts *sentences);
 
 /* Adds to the notes of a cell, in a stream of their own; nothing if the note is NULL. */
 void fmb_note_add(FILE *notes, const char *lead, const char *note);
