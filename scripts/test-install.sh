@@ -80,6 +80,7 @@ own=$(commit_all examples)
 expect_commits installed "$own" "$packed"
 echo >>examples/heat/heat.c
 expect_commits installed "$own-dirty" "$packed"
+"$prefix/share/fieldmark/fleet.sh" --help >/dev/null
 "$prefix/bin/fieldmark" report "$prefix/share/fieldmark/results" installed.json --out report
 grep -q '<svg' report/index.html || fail "the report has no plot"
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Usage: test-launchers.sh [openmpi4] [openmpi5] [mpich] [slurm]. Without a name, it takes all.
-# Runs the tests that involve MPI under each MPI, and scaling.sbatch under a real Slurm, on the host
-# back end. Open MPI 4 and Slurm are the system's; the others come from conda-forge, for which it
-# needs micromamba. Slurm needs root or sudo. It builds in build/launchers.
+# Runs the tests that involve MPI under each MPI, and the job scripts under a real Slurm, on the
+# host back end. Open MPI 4 and Slurm are the system's; the others come from conda-forge, for
+# which it needs micromamba. Slurm needs root or sudo. It builds in build/launchers.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
@@ -50,7 +50,9 @@ test_slurm() {
   local as_root=()
   ((EUID == 0)) || as_root=(sudo -n)
   "${as_root[@]}" scripts/local-slurm.sh verify/tests/program/under_slurm.sh \
-    "$root"/build/launchers/{openmpi4,mpich}/build/bin
+    "$root"/build/launchers/{openmpi4,mpich}/build/bin &&
+    "${as_root[@]}" scripts/local-slurm.sh verify/tests/program/fleet_under_slurm.sh \
+      "$root/build/launchers/openmpi4/build/bin"
 }
 
 set_up 'gnuplot-nox: command -v gnuplot' 'libcmocka-dev: has_header cmocka.h' \
