@@ -214,6 +214,7 @@ test_network() {
 declare -A gpus_of
 command -v sbatch >/dev/null || refuse "cannot find Slurm's sbatch" 3
 find_program
+"$program" fleet "${standards[@]}" --help >/dev/null # refuses a bad value before any job runs
 read_nodes
 count_gpus
 claim_folder

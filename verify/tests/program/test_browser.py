@@ -4,6 +4,7 @@ import shutil
 import unittest
 from pathlib import Path
 
+from fleets import Job, bridged
 from support import ProgramTest, result
 
 try:
@@ -173,6 +174,17 @@ class Browser(ProgramTest):
             self.assertEqual([cell.get_attribute(attribute) for cell in cells], names)
         self.assertEqual(self.overflow(), 0)
         self.assertEqual(list(self.dir.rglob("hit")), [])
+
+    def test_a_fleet_fits_a_phone_and_its_nodes_sort_but_its_matrices_do_not(self):
+        speeds = {"n1": 1, "n2": 0.5, "n3": 1.02, "n4": 0.99}
+        job = Job(list(speeds), path=bridged, speed=lambda kernel, a, b: speeds[a[0]])
+        self.save("job.json", job.gpu_cases().peers().messages([8, 16]).file())
+        self.open("job.json", width=400)
+        self.assertEqual(self.column(self.table("Verdict")), ["n2", "n1", "n3", "n4"])
+        self.assertEqual(self.column(self.sort("Memory")), ["n2", "n4", "n1", "n3"])
+        self.assertTrue(self.all(".matrix td.slow"))
+        self.assertEqual(self.all(".matrix button"), [])
+        self.assertEqual(self.overflow(), 0)
 
     def test_without_scripts_all_is_shown_and_nothing_pretends_to_work(self):
         self.save("b.json", result(TIMES))
