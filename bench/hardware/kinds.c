@@ -149,10 +149,18 @@ static void describe_cores(const fmb_round *round, const fmb_job_rank *rank, fmb
   fmb_traits_add(traits, "%d at once", company_of(round, rank).on_node);
 }
 
-/* The size of a soak's relay follows the free memory, which differs a little from node to node. */
+/* The sizes of a soak's arrays follow the free memory, which differs a little from node to node. */
+static char *own_figure_name(const fmb_round *round) {
+  if (!round->is_soak || fmb_name_is(round->name, "machine.tensor/"))
+    return fmb_round_figure_name(round, NULL);
+  char *name = fmb_round_figure_name(round, "bytes");
+  char *shorter = fmb_name_without(name, fmb_name_is(name, "machine.relay/") ? "piece" : "n");
+  free(name);
+  return shorter;
+}
+
 void fmb_round_add_to_own(const fmb_round *round) {
-  const bool is_relay = round->is_soak && fmb_name_is(round->name, "machine.relay/");
-  char *name = fmb_round_figure_name(round, is_relay ? "bytes" : NULL);
+  char *name = own_figure_name(round);
   for (int k = 0; k < round->count; k++) {
     const fmb_job_rank *rank = round->at[k].rank;
     fmb_part *part = fmb_round_end(round, rank);
