@@ -167,7 +167,7 @@ await_jobs() {
     [[ $jobs != *RUNNING* ]] || limit=$((time_limit + ${soak:-0} + grace_minutes))
     ((quiet < 60 * limit)) || break
   done
-  echo "Nothing has changed for $limit minutes, so these jobs are cancelled:"
+  echo "Nothing has changed for $limit minute(s), so these jobs are cancelled:"
   squeue --all "${own_jobs[@]}" --format '%i %T %n %R' || true
   scancel "${own_jobs[@]}" || true
 }

@@ -203,7 +203,7 @@ class Fleet(Page):
             card |= {"driver": "<i>", "paths": dict.fromkeys(card["paths"], "NV<i>")}
         self.save("r/<i>.json", job.suite().file())
         self.agree(1, "r")
-        self.assertIn("&lt;i&gt;x", self.section("Node to node"))
+        self.assertEqual(rows_of(self.section("Node to node"))[0][0], host)
         self.assertNotIn("<i>", self.page)
 
 

@@ -63,7 +63,7 @@ class FleetScript(ProgramTest):
 
     def test_a_job_that_outlives_its_limit_is_given_up(self):
         out = self.run_script("--time", "1", "--wait", "1", "n1,n2", "r", code=1, n1="hung")
-        self.assertIn("Nothing has changed for 6 minutes", out)
+        self.assertIn("Nothing has changed for 6 minute(s)", out)
         self.assertEqual(self.text("r/drain.txt"), "n1\n")
 
     def test_a_soak_or_a_network_test_that_left_no_file_is_no_all_clear(self):
