@@ -55,11 +55,13 @@ fm_status fmb_inputs_find(fmb_inputs *inputs);
 /* Remembers a file that was read. The result lasts until the next is added. */
 const fmb_input *fmb_inputs_add(fmb_inputs *inputs, int source, const fmb_stored *stored);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that it declares. */
 #define FMB_EACH_INPUT(input, inputs)                                                              \
   for (fmb_run *input##_run = (inputs)->runs;                                                      \
        input##_run && input##_run < (inputs)->runs + (inputs)->count; input##_run++)               \
     for (fmb_input *input = input##_run->inputs; input < input##_run->inputs + input##_run->count; \
          input++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Of more timings than this, not all are shown in full. */
 enum { FMB_MOST_SHOWN = 7 };

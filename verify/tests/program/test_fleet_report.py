@@ -217,7 +217,8 @@ class OtherInputs(Page):
         self.assertNotIn("Nodes", self.titles)
         for text in ("No network.", "An old driver.", "7 of 8"):
             self.assertIn(text, self.page)
-        self.assertEqual(rows_of(self.page.split("GPU to GPU</h3>")[1])[0][5], "✗ 17.5 GB/s SYS 50%")
+        matrix = rows_of(self.page.split("GPU to GPU</h3>")[1])
+        self.assertEqual(matrix[0][5], "✗ 17.5 GB/s SYS 50%")
         self.save("a.json", job.file() | {"hardware": verdict | {"undecided": ["Nothing fits."]}})
         self.assertEqual(self.report("a.json"), "open")
         self.assertIn("Nothing fits.", self.box)

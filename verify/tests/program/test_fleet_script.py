@@ -85,7 +85,8 @@ class FleetScript(ProgramTest):
         self.assertIn("short of the expected", self.text("r/report/index.html"))
 
     def test_bad_usage_submits_nothing(self):
-        for words, message in [(["n1"], "needs NODES and DIR"), (["n1;ls", "r"], "no list of nodes"),
+        for words, message in [(["n1"], "needs NODES and DIR"),
+                               (["n1;ls", "r"], "no list of nodes"),
                                (["n9", "r"], "no node n9"), (["login", "r"], "no GPU on login"),
                                (["--soak", "x", "n1", "r"], "whole number"),
                                (["--tolerance", "x", "n1", "r"], "--tolerance is 'x'"),
