@@ -4,7 +4,6 @@
 #include "hardware/baseline.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 /* For a normal distribution: the standard deviation over the median absolute deviation. */
@@ -18,6 +17,9 @@
 #define HEALTHY_DEVIATIONS 6.5
 
 enum { SHIFTS = 3, DEVIATIONS_APART = 3, MOST_WIDENING = 3 };
+
+/* Healthy hosts of one type have differed by 18% in erratic figures. */
+enum { ERRATIC_WIDENING = 5, PARTS_TO_TELL_SCATTER = 24 };
 
 typedef struct sorted {
   const double *at;
@@ -60,9 +62,22 @@ static double speed_of_best_parts(sorted s) {
   return top_speed > FAR_FASTER * speed ? top_speed : speed;
 }
 
-fmb_baseline fmb_baseline_of(double *speeds, int count, double tolerance) {
+/* Parts on one node share its host, so here the scatter is that of all parts: half the distance
+ * between the quartiles, which is the median absolute deviation of a symmetric distribution. */
+static fmb_baseline erratic_baseline(sorted s, double tolerance) {
+  const double median = median_of_range(s, 0, s.count), widest = ERRATIC_WIDENING * tolerance;
+  const double scatter =
+      DEVIATIONS_A_MAD * (s.at[3 * s.count / 4] - s.at[s.count / 4]) / 2 / median;
+  const double needed = s.count < PARTS_TO_TELL_SCATTER ? widest : HEALTHY_DEVIATIONS * scatter;
+  const double best = centre_near(s, speed_of_best_parts(s), tolerance / 2);
+  const bool stands_apart = 1 - s.at[(s.count - 1) / 2] / best > widest;
+  return (fmb_baseline){stands_apart ? best : median, fmax(tolerance, fmin(needed, widest))};
+}
+
+fmb_baseline fmb_baseline_of(double *speeds, int count, double tolerance, bool is_erratic) {
   qsort(speeds, (size_t)count, sizeof *speeds, ascending);
   const sorted s = {speeds, count};
+  if (is_erratic) return erratic_baseline(s, tolerance);
   const double usual = centre_near(s, speeds[count / 2], tolerance / 2),
                best = centre_near(s, speed_of_best_parts(s), tolerance / 2);
   const bool stands_apart =

@@ -79,7 +79,7 @@ static void name_figures(fmb_hardware_verdict *verdict) {
     fmb_texts_add(&verdict->gaps, "Not judged, since %s: %s.", doubt, fmb_few_text(&doubted));
   if (scattered.count)
     fmb_texts_add(&verdict->gaps,
-                  "Healthy parts scatter so much that the tolerance is up to %.0f%% in: %s.",
+                  "The tolerance is up to %.0f%% where healthy parts may scatter widely: %s.",
                   100 * widest, fmb_few_text(&scattered));
 }
 

@@ -13,15 +13,20 @@ static bool has_reason(const json_t *health, const char *reason) {
   return false;
 }
 
+/* It says how hot and how long, as far as the card tells. */
+static char *thermal_fault(const json_t *health) {
+  const double celsius = fmb_number_of(health, "hottest_celsius"),
+               seconds = fmb_number_of(health, "sw_thermal_ms") / 1e3;
+  char heat[64] = "", length[64] = "";
+  if (celsius > 0) snprintf(heat, sizeof heat, ", at up to %.0f degrees C", celsius);
+  if (seconds > 0) snprintf(length, sizeof length, ", for %s", fmb_time_text(seconds).text);
+  return fmb_format("thermal slowdown%s%s", heat, length);
+}
+
 /* The hardware's slowdown is also raised by heat and by the power brake, which say more. */
 static void check_clocks(fmb_part *gpu, const json_t *health) {
-  const double celsius = fmb_number_of(health, "hottest_celsius");
-  if (celsius > gpu->hottest_celsius) gpu->hottest_celsius = celsius;
   const bool is_hot = has_reason(health, "sw_thermal") || has_reason(health, "hw_thermal");
-  if (is_hot)
-    fmb_part_add_fault(gpu, celsius > 0
-                                ? fmb_format("thermal slowdown, at up to %.0f degrees C", celsius)
-                                : fmb_format("thermal slowdown"));
+  if (is_hot) fmb_part_add_fault(gpu, thermal_fault(health));
   if (has_reason(health, "power_brake"))
     fmb_part_add_fault(gpu, fmb_format("hardware slowdown by the power brake"));
   else if (has_reason(health, "hw_slowdown") && !is_hot)
@@ -51,18 +56,22 @@ static void check_host_link(fmb_part *gpu, const json_t *health) {
                                        max_generation));
 }
 
-/* Of several runs, the one that saw the fewest NVLinks is kept, for equipment.c to judge. */
-static void keep_health(fmb_part *gpu, const json_t *health) {
-  const json_t *before = json_object_get(gpu->health, "nvlinks"),
-               *now = json_object_get(health, "nvlinks");
-  const bool has_fewer = json_is_number(now) && json_number_value(now) <= json_number_value(before);
-  if (json_is_number(before) && !has_fewer) return;
-  json_decref(gpu->health);
-  gpu->health = fmb_must(json_deep_copy(health));
+/* Over several runs, it keeps the fewest NVLinks and the greatest of any other number. */
+static void keep_health(fmb_part *gpu, json_t *health) {
+  const char *key;
+  json_t *value;
+  if (!gpu->health) gpu->health = fmb_must(json_object());
+  json_object_foreach(health, key, value) {
+    const json_t *kept = json_object_get(gpu->health, key);
+    const double rise = json_number_value(value) - json_number_value(kept);
+    const bool is_worse = strcmp(key, "nvlinks") == 0 ? rise < 0 : rise > 0;
+    if (json_is_number(value) && (!kept || is_worse))
+      json_object_set_new(gpu->health, key, json_copy(value));
+  }
 }
 
 static void add_list(const fmb_job *job, const json_t *list) {
-  const json_t *health;
+  json_t *health;
   size_t k;
   json_array_foreach(list, k, health) {
     fmb_part *node = fmb_survey_find(job->survey, FMB_NODE, fmb_text_of(health, "host"));

@@ -35,9 +35,14 @@ fmb_part *fmb_job_port(const fmb_job *job, const fmb_job_rank *rank, const fmb_p
   return port;
 }
 
-static void set_settings(fmb_part *gpu, json_t *settings) {
-  json_decref(gpu->settings);
-  gpu->settings = fmb_must(settings);
+/* It takes the settings. */
+static void add_settings(fmb_part *gpu, json_t *settings) {
+  json_object_del(fmb_must(settings), "paths");
+  json_object_del(settings, "pcie_neighbours");
+  if (!gpu->all_settings) gpu->all_settings = fmb_must(json_array());
+  if (!json_equal(settings, gpu->settings))
+    json_array_append(gpu->all_settings, gpu->settings = settings);
+  json_decref(settings);
 }
 
 /* Returns the entries of gpu_list by the names of their parts. */
@@ -48,9 +53,7 @@ static json_t *add_cards(const fmb_job *job) {
     if (!*fmb_text_of(card, "gpu_uuid")) continue;
     fmb_part *gpu = fmb_job_gpu(job, node_of(job, card), fmb_text_of(card, "gpu_uuid"));
     gpu->model = kept_text(job, card, "model");
-    set_settings(gpu, json_deep_copy(card));
-    json_object_del(gpu->settings, "paths");
-    json_object_del(gpu->settings, "pcie_neighbours");
+    add_settings(gpu, json_deep_copy(card));
     json_object_set_nocheck(cards, gpu->name, card);
   }
   return cards;
@@ -73,7 +76,7 @@ static void seat_on_gpu(const fmb_job *job, fmb_job_rank *rank, const json_t *ca
   gpu->has_rank = true;
   if (!*gpu->model) gpu->model = kept_text(job, job->stored->context, "gpu");
   if (!rank->card && rank == job->at)
-    set_settings(gpu, settings_of_first_gpu(job->stored->context));
+    add_settings(gpu, settings_of_first_gpu(job->stored->context));
   rank->node->model = gpu->model;
 }
 

@@ -12,6 +12,7 @@ void fmb_traits_add(fmb_traits *traits, const char *format, ...) {
   char trait[sizeof traits->text / 4];
   va_list arguments;
   va_start(arguments, format);
+  /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it misses va_start */
   vsnprintf(trait, sizeof trait, format, arguments);
   va_end(arguments);
   const size_t used = strlen(traits->text);
@@ -36,6 +37,16 @@ char *fmb_round_figure_name(const fmb_round *round, const char *axis) {
   return shorter;
 }
 
+/* Launches, small messages, and the copies that keep the CPU busy. */
+static bool is_paced_by_host(const fmb_round *round) {
+  const bool is_latency =
+      round->unit == FMB_SECONDS && !fmb_name_is(round->name, "machine.latency/");
+  const bool is_busy_copy =
+      fmb_name_is(round->name, "machine.link/") &&
+      (strstr(round->name, "/memory:pageable") || strstr(round->name, "/direction:both"));
+  return round->is_on_gpu && (is_latency || is_busy_copy);
+}
+
 static double slower_of(fmb_unit unit, double a, double b) {
   return unit == FMB_SECONDS ? fmax(a, b) : fmin(a, b);
 }
@@ -44,6 +55,7 @@ void fmb_round_measure(const fmb_round *round, const fmb_figure *like, fmb_part 
                        const struct fmb_round_entry *entry) {
   enum { MOST_RANKS_A_NODE = 256 };
   fmb_figure *figure = fmb_survey_figure(round->job->survey, like);
+  figure->is_erratic = is_paced_by_host(round);
   for (int k = figure->count - 1; k >= 0 && k >= figure->count - MOST_RANKS_A_NODE; k--) {
     fmb_measurement *earlier = &figure->at[k];
     if (earlier->file != round->job->file || earlier->case_number != round->case_number) break;
@@ -139,7 +151,9 @@ static void describe_gpu(const fmb_round *round, const fmb_job_rank *rank, fmb_t
   if (c.on_gpu > 1) fmb_traits_add(traits, "%d ranks on the GPU", c.on_gpu);
   if (c.on_gpu > 1) return;
   figure->model = rank->gpu->model;
-  figure->is_gpus_own = !needs_host && !round->is_soak;
+  /* Other kernels are tuned from one release to the next. */
+  const bool is_probe = fmb_name_is(round->name, "machine.") || fmb_name_is(round->name, "stream.");
+  figure->is_gpus_own = is_probe && !needs_host && !round->is_soak;
   figure->theoretical = in_theory(round, rank);
 }
 

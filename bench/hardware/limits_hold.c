@@ -93,8 +93,10 @@ static void check_skips(const holding *h, const fmb_survey *survey) {
 static void check_use(const holding *h, fmb_hardware_verdict *verdict) {
   const fmb_limits *limits = h->limits;
   int used = 0, doubted = 0, first = 0;
+  bool fits_a_case = false;
   for (int k = limits->count - 1; k >= 0; k--) {
     used += h->is_used[k];
+    fits_a_case |= !limits->at[k].traits.count; /* or it would have been refused */
     if (h->is_used[k] || !h->passed[k]) continue;
     doubted++;
     first = k;
@@ -105,7 +107,7 @@ static void check_use(const holding *h, fmb_hardware_verdict *verdict) {
         "%d line(s) of %s are for no part here, and leave their cases without a limit. The case of "
         "line %d ran on: %s.",
         doubted, limits->path, limits->at[first].line->number, h->passed[first]->kind);
-  else if (!used)
+  else if (!used && !fits_a_case)
     fmb_texts_add(&verdict->undecided, "No line of %s is for anything that was measured.",
                   limits->path);
   else if (used < limits->count)

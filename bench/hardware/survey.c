@@ -96,7 +96,7 @@ void fmb_part_add_fault(fmb_part *part, char *phrase) {
 
 void fmb_survey_clear(fmb_survey *survey) {
   FMB_EACH_PART(part, survey) {
-    json_decref(part->settings);
+    json_decref(part->all_settings);
     json_decref(part->health);
     fmb_texts_clear(&part->faults);
     free(part->name);

@@ -32,8 +32,8 @@ struct fmb_part {
 
   /* Of a GPU. A node or a group has the model of its GPUs. */
   const char *model, *uuid;
-  json_t *settings, *health; /* as in a file's gpu_list and health; NULL if it has none */
-  double hottest_celsius;    /* in all its runs; 0 if unknown */
+  json_t *settings, *health; /* as in gpu_list, and the numbers of a file's health; or NULL */
+  json_t *all_settings;      /* those of its runs, which it owns; `settings` is the last */
 
   bool has_rank; /* whether a rank ran on it, rather than only saw or expected it */
 
@@ -82,6 +82,7 @@ typedef struct fmb_figure {
   fmb_unit unit;
   bool is_gpus_own;  /* whether the GPU alone decides it, and not its host or the site too */
   const char *doubt; /* why its parts may differ though all are well; or NULL */
+  bool is_erratic;   /* whether the host's CPU paces it, so that it varies from run to run */
   double theoretical;
   fmb_measurement *at;
   int count;

@@ -10,7 +10,8 @@ static void find_baseline(fmb_figure *figure, double tolerance) {
     speeds[k] = fmb_speed_of(figure->unit, figure->at[k].median);
     figure->has_peers |= figure->at[k].part != figure->at->part;
   }
-  const fmb_baseline baseline = fmb_baseline_of(speeds, figure->count, tolerance);
+  const fmb_baseline baseline =
+      fmb_baseline_of(speeds, figure->count, tolerance, figure->is_erratic);
   figure->baseline = fmb_speed_of(figure->unit, baseline.speed);
   figure->tolerance = baseline.tolerance;
   figure->has_peers &= tolerance > 0 && !figure->doubt;

@@ -17,6 +17,7 @@ static const struct {
                         [FMB_PEAK_WATTS] = {"peak_watts", HIGHEST},
                         [FMB_HOTTEST_CELSIUS] = {"hottest_celsius", HIGHEST},
                         [FMB_REASONS] = {"reasons", UNION},
+                        [FMB_SW_THERMAL_MS] = {"sw_thermal_ms", HIGHEST},
                         [FMB_CORRECTED_ERRORS] = {"corrected_errors", HIGHEST},
                         [FMB_UNCORRECTED_ERRORS] = {"uncorrected_errors", HIGHEST},
                         [FMB_RETIRED_PAGES] = {"retired_pages", HIGHEST},

@@ -13,6 +13,7 @@ typedef enum fmb_vital {
   FMB_PEAK_WATTS,
   FMB_HOTTEST_CELSIUS,
   FMB_REASONS, /* a set of the bits below */
+  FMB_SW_THERMAL_MS,
   FMB_CORRECTED_ERRORS,
   FMB_UNCORRECTED_ERRORS,
   FMB_RETIRED_PAGES,

@@ -28,6 +28,7 @@ void fmb_monitor_open(fmb_monitor *monitor, const char *bus) {
                            .seen = {fmb_health_unknown(), NAN, NAN, 0, 0},
                            .first_corrected = NAN,
                            .first_uncorrected = NAN,
+                           .first_sw_thermal = NAN,
                            .slowed_for = {NAN, NAN, NAN, NAN},
                            .sensors_read_at = -INFINITY,
                            .counters_read_at = -INFINITY};
@@ -50,8 +51,8 @@ static bool is_held_by(const fmb_monitor *monitor, unsigned reason) {
   return includes(fmb_nvml_read(monitor->card, FMB_NVML_CLOCK_REASONS), reason);
 }
 
-/* NVML may report a hardware slowdown for a moment while the clock changes. So one that has no cause
- * beside it counts only if it is still there a little later. */
+/* NVML may report a hardware slowdown for a moment while the clock changes. So one that has no
+ * cause beside it counts only if it is still there a little later. */
 static unsigned read_reasons(fmb_monitor *monitor) {
   const double told = fmb_nvml_read(monitor->card, FMB_NVML_CLOCK_REASONS);
   if (isnan(told)) return 0;
@@ -97,6 +98,9 @@ static void read_slowdown_timers(fmb_monitor *monitor) {
     const double nanoseconds = fmb_nvml_read(monitor->card, slowdowns[k].timer);
     if (nanoseconds > monitor->slowed_for[k]) note(monitor, FMB_REASONS, slowdowns[k].reason);
     if (!isnan(nanoseconds)) monitor->slowed_for[k] = nanoseconds;
+    if (slowdowns[k].reason != FMB_SW_THERMAL) continue;
+    if (isnan(monitor->first_sw_thermal)) monitor->first_sw_thermal = nanoseconds;
+    note(monitor, FMB_SW_THERMAL_MS, ceil((nanoseconds - monitor->first_sw_thermal) / 1e6));
   }
 }
 

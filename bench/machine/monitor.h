@@ -20,6 +20,7 @@ typedef struct fmb_monitor {
   fmb_observed seen;
   double first_corrected, first_uncorrected;
   double slowed_for[FMB_SLOWDOWN_TIMERS]; /* the driver's timers, when they were last read */
+  double first_sw_thermal;
   double sensors_read_at, counters_read_at;
 } fmb_monitor;
 

@@ -45,7 +45,7 @@ static void add_gpu(row *r, const fmb_part *gpu) {
   if (*driver) r->driver = !*r->driver || strcmp(r->driver, driver) == 0 ? driver : "mixed";
   if (watts > 0 && (r->least_watts == 0 || watts < r->least_watts)) r->least_watts = watts;
   r->most_watts = fmax(r->most_watts, watts);
-  r->hottest_celsius = fmax(r->hottest_celsius, gpu->hottest_celsius);
+  r->hottest_celsius = fmax(r->hottest_celsius, fmb_number_of(gpu->health, "hottest_celsius"));
 }
 
 static bool is_slower(fmb_grade a, fmb_grade b) {

@@ -59,8 +59,11 @@ class Fleet(ProgramTest):
         job = Job("gpu04", path=bridged).suite()
         job.context["gpu_list"][2] |= {"driver": "570.9", "power_limit_watts": 500,
                                        "sm_clock_mhz": 1755}
+        job.health[2]["corrected_errors"] = 7
         self.store(job)
+        self.save("r/later.json", Job("gpu04", path=bridged).suite().file())
         out = self.fleet()
+        self.assertIn("Corrected ECC errors: gpu04 GPU-gpu04-2", out)
         for note in ("driver is 570.9 on gpu04, and 580.1 on most", "power limit is 500 W on gpu04",
                      "top clock is 1755 MHz on gpu04"):
             self.assertIn(note, out)

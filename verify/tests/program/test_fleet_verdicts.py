@@ -169,6 +169,17 @@ class Verdicts(ProgramTest):
             job.context["gpu_list"][gpu]["pcie_neighbours"] = [uuid("n0", 1 - gpu)]
         self.judge([job], code=0)
 
+    def test_what_the_host_paces_has_a_wide_tolerance_unless_many_parts_agree(self):
+        def launches(hosts, factor):
+            speed = slowed(factor, lambda kernel, a, b: a[0] == "n1")
+            return [Job(host, speed=speed, noise=0.005).own("machine.launch", "wait:end", 1, 1e3,
+                                                            useful_bytes=0, trips=200)
+                    for host in hosts]
+        self.judge(launches(HOSTS[:2], 0.85), code=0)
+        self.assertIn("The tolerance is up to 25%", "\n".join(self.verdict["gaps"]))
+        self.assertEqual(self.judge(launches(HOSTS[:2], 0.6)), ["n1"])
+        self.assertEqual(self.judge(launches(HOSTS, 0.9)), ["n1"])
+
     def test_ranks_that_are_not_bound_leave_their_host_links_unjudged(self):
         job = Job("n0", speed=slowed(0.8, lambda k, a, b: k == "machine.link" and a[1] < 4))
         for seat in job.context["rank_list"]:

@@ -1,5 +1,6 @@
 """What results store of each GPU's health, and of its clocks and power in each case."""
 import unittest
+from unittest.mock import ANY
 
 from pretend import FAULT, StandinTest, uuid
 from support import settings
@@ -9,7 +10,8 @@ BENCH = ["bench", "--no-ceiling", "--repetitions", 2, "--repetition-ms", 1, *COP
 PAIR = {"ranks": 2, "visible": "0,1"}
 
 HEALTHY = {"lowest_sm_clock_mhz": 1000, "lowest_memory_clock_mhz": 500, "hottest_celsius": 50,
-           "reasons": [], "corrected_errors": 0, "uncorrected_errors": 0, "retired_pages": None,
+           "reasons": [], "sw_thermal_ms": 0,
+           "corrected_errors": 0, "uncorrected_errors": 0, "retired_pages": None,
            "remapped_rows": 0, "repair_pending": False, "remapping_failed": False, "pcie_width": 16,
            "pcie_generation": 4, "pcie_max_width": 16, "pcie_max_generation": 4, "nvlinks": 18,
            "max_nvlinks": 18, "nvlinks_to_switches": 18}
@@ -19,7 +21,7 @@ SIGNS = {"sw_thermal": SLOWED | HOT | {"reasons": ["sw_thermal"]},
          "hw_slowdown": SLOWED | {"reasons": ["hw_slowdown"]},
          "power_brake": SLOWED | {"reasons": ["hw_slowdown", "power_brake"]},
          "clock_setting": SLOWED | {"reasons": ["clock_setting"]},
-         "brief_thermal": {"reasons": ["sw_thermal"]},
+         "brief_thermal": {"reasons": ["sw_thermal"], "sw_thermal_ms": ANY},
          "clock_changes": {},
          "corrected": {"corrected_errors": 5},
          "uncorrected": {"uncorrected_errors": 2},

@@ -32,7 +32,7 @@ class Verdicts(StandinTest):
                          [f"node0 {uuid(0, 2)}"])
 
     def test_the_health_of_a_gpu_other_than_the_first(self):
-        for fault, phrase in [("sw_thermal", "thermal slowdown"), ("narrow_pcie", "x8 of x16"),
+        for fault, phrase in [("brief_thermal", "degrees C, for "), ("narrow_pcie", "x8 of x16"),
                               ("lost_nvlinks", "16 of 18"), ("uncorrected", "2 uncorrected")]:
             self.assertEqual(self.judge(*COPY, "--tolerance", 5, **PAIR, fault=f"none,{fault}"),
                              [f"node0 {uuid(0, 1)}"])
