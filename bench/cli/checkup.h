@@ -18,8 +18,8 @@ void fmb_checkup_complete(fmb_checkup *checkup, const fmb_machine *machine, fmb_
 /* After each case. It reads only what is due. */
 void fmb_checkup_refresh(fmb_checkup *checkup, const fmb_machine *machine, fmb_results *results);
 
-/* On rank 0, before the first reading: takes in the member `health` of a resumed file. Returns false
- * if that is not as it was written. */
+/* On rank 0, before the first reading: takes in the member `health` of a resumed file. Returns
+ * false if that is not as it was written. */
 bool fmb_checkup_restore(fmb_checkup *checkup, const fmb_machine *machine, const json_t *list);
 
 void fmb_checkup_clear(fmb_checkup *checkup);

@@ -46,8 +46,9 @@ static fm_status take_over(fmb_session *session, json_t *root) {
   FM_TRY(fmb_same_run_check(path, json_object_get(root, "context"), results->context));
   FM_TRY(fmb_restore_results(path, root, results));
   FM_TRY(count_interruption(path, root, results));
-  FM_REQUIRE(fmb_checkup_restore(&session->checkup, &session->machine, json_object_get(root, "health")),
-             "%s is damaged in its health", path);
+  FM_REQUIRE(
+      fmb_checkup_restore(&session->checkup, &session->machine, json_object_get(root, "health")),
+      "%s is damaged in its health", path);
   if (!session->options.dry_run) print_start(session, fmb_text_of(root, "unfinished"));
   return FM_OK;
 }

@@ -9,7 +9,7 @@
 
 typedef struct fmb_gpu {
   char name[256], uuid[48], bus[32]; /* the last as sysfs names it */
-  bool is_instance; /* of MIG */
+  bool is_instance;                  /* of MIG */
   int major, minor, processors, driver, runtime;
   int64_t memory, cache;
   double peak_bytes, peak_f32, peak_f64; /* a second, in theory, at the top clocks */

@@ -46,7 +46,7 @@ fm_status fmb_gpu_describe(int device, fmb_gpu *gpu) {
   char bus[FMK_BUS_BYTES];
   CUDA_TRY(cudaGetDeviceProperties(&properties, device));
   *gpu = (fmb_gpu){.is_instance = strstr(properties.name, " MIG ") != NULL,
-.major = properties.major,
+                   .major = properties.major,
                    .minor = properties.minor,
                    .processors = properties.multiProcessorCount,
                    .memory = (int64_t)properties.totalGlobalMem,

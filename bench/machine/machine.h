@@ -8,7 +8,7 @@
 typedef struct fmb_seat {
   char host[72], gpu[48];        /* `gpu` is a UUID, or empty */
   char affinity[128], model[96]; /* of the GPU */
-  char bus[32]; /* of the GPU's card */
+  char bus[32];                  /* of the GPU's card */
   int cores, threads;
   int back_on_gpu; /* how many ranks back the last one with this GPU is; 0 if there is none */
   int card_leader; /* the lowest rank on this card, which MIG instances share */
@@ -22,7 +22,7 @@ typedef struct fmb_machine {
   int device;
   fmb_gpu gpu;
   struct fmb_monitor *monitor; /* of this rank's GPU */
-  struct json_t *topology; /* only on rank 0: see machine/topology.h */
+  struct json_t *topology;     /* only on rank 0: see machine/topology.h */
   bool guards;
   fmv_site sites[FM_BACKEND_CUDA + 1];
   int *place[2];   /* by rank: its place in the order of joining a team, packed or spread */

@@ -11,8 +11,8 @@ typedef struct fmb_ports {
 } fmb_ports;
 
 /* The active InfiniBand, RoCE and Slingshot ports that are nearest to any of `count` places, and of
- * those the fastest. `allowed` is UCX_NET_DEVICES, or NULL. If it names just one device, that is the
- * port, whatever its kind and state. */
+ * those the fastest. `allowed` is UCX_NET_DEVICES, or NULL. If it names just one device, that is
+ * the port, whatever its kind and state. */
 fmb_ports fmb_nearest_ports(const char *sysfs, const fmk_numa *numa, const char *allowed,
                             const fmb_pci_place *places, int count);
 

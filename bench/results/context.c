@@ -19,7 +19,8 @@ static void set_integer(json_t *object, const char *key, int64_t value) {
   json_object_set_new(object, key, json_integer(value));
 }
 
-static void copy_if_known(json_t *context, const char *key, const json_t *from, const char *its_key) {
+static void copy_if_known(json_t *context, const char *key, const json_t *from,
+                          const char *its_key) {
   json_t *value = json_object_get(from, its_key);
   if (value) json_object_set(context, key, value);
 }

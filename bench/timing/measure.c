@@ -24,9 +24,9 @@ typedef struct timing {
   fmb_result *result;
   fmv_calls calls; /* once their outcome is no pass, the remaining iterations do nothing */
   int64_t iterations, done;
-  double own_total, *own; /* this rank's times, and by repetition */
+  double own_total, *own;  /* this rank's times, and by repetition */
   double expected_seconds; /* of all repetitions, by the wall clock */
-  double fastest;         /* of all iterations */
+  double fastest;          /* of all iterations */
 } timing;
 
 static bool is_right(const timing *t) {

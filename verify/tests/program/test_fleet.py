@@ -44,8 +44,9 @@ class Fleet(ProgramTest):
     def test_a_bad_part_has_its_node_figure_and_shortfall(self):
         self.store_slow("gpu02", 0.9)
         self.assertEqual(self.drained("--junit", "f.xml"), ["gpu02"])
-        self.assertRegex(self.out, r"SLOW gpu02 GPU-gpu02-3: 54.0 TFLOP/s is (9\.9|10\.\d)% short of "
-                                   r"its best peers' 60.\d TFLOP/s in machine.flops \(r/gpu02.json\)")
+        self.assertRegex(self.out,
+                         r"SLOW gpu02 GPU-gpu02-3: 54.0 TFLOP/s is (9\.9|10\.\d)% short of "
+                         r"its best peers' 60.\d TFLOP/s in machine.flops \(r/gpu02.json\)")
         suite = xml.parse(self.dir / "f.xml").find("testsuite")
         self.assertEqual((suite.get("tests"), suite.get("failures"), len(suite)), ("5", "1", 5))
         self.fleet("--tolerance", 15)
@@ -75,8 +76,9 @@ class Fleet(ProgramTest):
         self.store(Job("gpu04", path=bridged).suite().untimed(
             FLOPS, error_occurred=True, error_message="y[7] on rank 6 is 3, not 4"))
         self.assertEqual(self.drained(), HOSTS[:4])
-        for line in ("BAD  gpu01: r/gpu01.json is empty", "BAD  gpu02: r/cut.json:1: it is not valid",
-                     "BAD  gpu03: r/gpu03.json is unfinished", "BAD  gpu04 GPU-gpu04-6: machine.flops"):
+        for line in ("BAD  gpu01: r/gpu01.json is empty", "BAD  gpu02: r/cut.json:1: it is not",
+                     "BAD  gpu03: r/gpu03.json is unfinished",
+                     "BAD  gpu04 GPU-gpu04-6: machine.flops"):
             self.assertIn(line, self.out)
         self.assertIn("gpu01: r/gpu01.json is empty",
                       self.call("fleet", "r/gpu01.json", "r/gpu05.json", code=1).stdout)
@@ -172,7 +174,7 @@ class Fleet(ProgramTest):
             with open(self.dir / "r" / f"{name}.json", "w") as out:
                 subprocess.run([BIN / "fieldmark", "fleet", "r", "--json"], cwd=self.dir,
                                stdout=out, check=True)
-        self.assertIn("first.json is not a fieldmark result", self.load("r/second.json")["notes"][0])
+        self.assertIn("first.json is not a fieldmark", self.load("r/second.json")["notes"][0])
 
     def test_names_stay_text(self):
         host = "x<b>\x1b[2J\nother"

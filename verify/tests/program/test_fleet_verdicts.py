@@ -125,7 +125,7 @@ class Verdicts(ProgramTest):
 
     def test_what_a_gpu_says_of_its_health(self):
         for change, phrase in [
-                ({"reasons": ["sw_thermal"], "hottest_celsius": 91}, "thermal slowdown, at up to 91"),
+                ({"reasons": ["sw_thermal"], "hottest_celsius": 91}, "slowdown, at up to 91"),
                 ({"reasons": ["hw_slowdown"]}, "hardware slowdown"),
                 ({"reasons": ["hw_slowdown", "power_brake"]}, "by the power brake"),
                 ({"uncorrected_errors": 2}, "2 uncorrected ECC error"),

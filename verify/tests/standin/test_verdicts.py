@@ -43,7 +43,8 @@ class Verdicts(StandinTest):
         self.assertIn("and the health of 2 GPUs. No finding.", self.out)
 
     def test_a_soak_is_judged_by_health_and_by_limits(self):
-        self.assertEqual(self.judge(*SOAK, **PAIR, fault="none,hw_thermal"), [f"node0 {uuid(0, 1)}"])
+        self.assertEqual(self.judge(*SOAK, **PAIR, fault="none,hw_thermal"),
+                         [f"node0 {uuid(0, 1)}"])
         self.assertIn("thermal slowdown", self.pretend("fleet", "run.json", code=1).stdout)
         for limit, code in [("1MB/s", 0), ("900TB/s", 1)]:
             self.save("e.txt", f"stream.triad min={limit}\n")
