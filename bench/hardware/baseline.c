@@ -71,7 +71,8 @@ static fmb_baseline erratic_baseline(sorted s, double tolerance) {
   const double needed = s.count < PARTS_TO_TELL_SCATTER ? widest : HEALTHY_DEVIATIONS * scatter;
   const double best = centre_near(s, speed_of_best_parts(s), tolerance / 2);
   const bool stands_apart = 1 - s.at[(s.count - 1) / 2] / best > widest;
-  return (fmb_baseline){stands_apart ? best : median, fmax(tolerance, fmin(needed, widest))};
+  return (fmb_baseline){stands_apart ? best : median, median,
+                        fmax(tolerance, fmin(needed, widest))};
 }
 
 fmb_baseline fmb_baseline_of(double *speeds, int count, double tolerance, bool is_erratic) {
@@ -87,5 +88,5 @@ fmb_baseline fmb_baseline_of(double *speeds, int count, double tolerance, bool i
   /* Few parts tell their scatter badly, so only as much of it counts as they prove. */
   const double proven_share = 1 - 2 / sqrt(count - count_below(s, speed));
   const double needed = HEALTHY_DEVIATIONS * scatter_above(s, speed) * proven_share;
-  return (fmb_baseline){speed, fmax(tolerance, fmin(needed, MOST_WIDENING * tolerance))};
+  return (fmb_baseline){speed, usual, fmax(tolerance, fmin(needed, MOST_WIDENING * tolerance))};
 }

@@ -6,6 +6,7 @@
 
 typedef struct fmb_baseline {
   double speed;
+  double usual;     /* the speed around the median, which is lower if most parts are slow */
   double tolerance; /* the share of that speed which a healthy part may lack */
 } fmb_baseline;
 

@@ -4,7 +4,6 @@
 /* What is known of the parts on one node. */
 typedef struct on_node {
   int members[FMB_PART_KINDS], bad_members[FMB_PART_KINDS];
-  bool is_slow_throughout;
   fmb_part *bad_part; /* any */
 } on_node;
 
@@ -34,10 +33,34 @@ static fmb_part *bad_end_of(const fmb_part *link) {
   return NULL;
 }
 
+static bool is_lone_network_link(const fmb_part *part) {
+  return fmb_is_network_link(part) && part->cause == part;
+}
+
+/* Several slow links between the same two nodes are one finding. This adds parts to the survey. */
+static void fold_into_node_pairs(fmb_survey *survey) {
+  const int count = survey->part_count;
+  json_t *pairs = fmb_must(json_object());
+  for (int pass = 0; pass < 2; pass++)
+    for (int k = 0; k < count; k++) {
+      fmb_part *link = survey->parts[k];
+      if (!is_lone_network_link(link)) continue;
+      fmb_part *a = link->ends[0]->node, *b = link->ends[1]->node;
+      char key[32];
+      snprintf(key, sizeof key, "%d %d", a->number < b->number ? a->number : b->number,
+               a->number + b->number);
+      if (pass == 0) fmb_tally_add(pairs, key);
+      if (pass == 0 || fmb_number_of(pairs, key) < 2) continue;
+      link->cause = fmb_survey_link(survey, a, b, FMB_NETWORK);
+      blame_itself(link->cause);
+    }
+  json_decref(pairs);
+}
+
 static void count_members(const fmb_survey *survey, on_node *nodes) {
   FMB_EACH_PART(part, survey) {
     if (part->kind == FMB_LINK && part->cause && part->cause->kind == FMB_NODE)
-      nodes[part->cause->number].is_slow_throughout = true;
+      part->cause->is_slow_throughout = true;
     const bool counts = part->kind == FMB_CORES ? part->is_measured : part->kind != FMB_LINK;
     if (!part->node || part->kind == FMB_NODE || !counts) continue;
     nodes[part->node->number].members[part->kind]++;
@@ -48,7 +71,7 @@ static void count_members(const fmb_survey *survey, on_node *nodes) {
 static bool is_bad_throughout(const on_node *node) {
   for (fmb_part_kind kind = FMB_GPU; kind <= FMB_PORT; kind++)
     if (node->members[kind] > 1 && node->bad_members[kind] == node->members[kind]) return true;
-  return node->is_slow_throughout;
+  return false;
 }
 
 /* A node whose GPUs, ranks or ports are all bad is the cause of everything on it. */
@@ -57,7 +80,8 @@ static void fold_into_nodes(const fmb_survey *survey, on_node *nodes) {
   FMB_EACH_PART(part, survey) {
     if (part->cause != part || !part->node) continue;
     on_node *node = &nodes[part->node->number];
-    if (is_bad_throughout(node)) part->cause = part->node->cause = part->node;
+    if (part->node->is_slow_throughout || is_bad_throughout(node))
+      part->cause = part->node->cause = part->node;
     node->bad_part = part->cause;
   }
 }
@@ -94,6 +118,7 @@ void fmb_blame_parts(fmb_survey *survey) {
     if (link->kind != FMB_LINK || !link->is_slow || link->cause) continue;
     link->cause = bad_end_of(link) ? bad_end_of(link) : link;
   }
+  fold_into_node_pairs(survey);
   on_node *nodes = fmb_must(calloc((size_t)survey->part_count + 1, sizeof *nodes));
   fold_into_nodes(survey, nodes);
   blame_joint_work(survey, nodes);

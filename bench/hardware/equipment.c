@@ -5,11 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-static const char *number_text(double number, char text[32]) {
-  snprintf(text, 32, "%.0f", number);
-  return text;
-}
-
 /* Nodes are of one type if their CPUs are, and their GPUs too where they have any. */
 static json_t *tally_of_type(json_t *tallies, const fmb_part *node, bool by_gpu) {
   char *type = fmb_format("%.0f %s\n%s", node->cpu_count, node->cpu, by_gpu ? node->model : "");
@@ -18,33 +13,58 @@ static json_t *tally_of_type(json_t *tallies, const fmb_part *node, bool by_gpu)
   return tally;
 }
 
-/* A node without GPUs is held against all nodes with its CPU. A node without named ports may have
- * results of 0.1.0, which name none. */
-static void check_count(const fmb_survey *survey, fmb_part_kind kind, const char *what) {
-  int *counts = fmb_must(calloc((size_t)survey->part_count + 1, sizeof *counts));
-  json_t *tallies = fmb_must(json_object());
-  char text[32];
-  FMB_EACH_PART(part, survey) {
-    if (part->kind == kind && (kind != FMB_PORT || part->is_named)) counts[part->node->number]++;
+static int count_of(const fmb_part *node, fmb_part_kind kind) {
+  if (node->kind != FMB_NODE || !node->has_rank) return -1;
+  return kind == FMB_GPU ? node->gpu_count : node->port_count;
+}
+
+/* What most nodes of a type have. A few may have more by design, but then at least twice as
+ * many; any other shortfall is a loss, even if most nodes have suffered it. */
+static long wanted_count(json_t *tally, int own) {
+  long wanted = strtol(fmb_tally_most(tally), NULL, 10);
+  const char *text;
+  const json_t *nodes;
+  json_object_foreach(tally, text, nodes) {
+    const long other = strtol(text, NULL, 10);
+    if (other > wanted && other < 2L * own) wanted = other;
   }
+  return wanted;
+}
+
+/* A node without GPUs is held against all nodes with its CPU. */
+static void check_count(const fmb_survey *survey, fmb_part_kind kind, const char *what) {
+  json_t *tallies = fmb_must(json_object());
   FMB_EACH_PART(node, survey) {
-    if (node->kind != FMB_NODE || !node->has_rank || (kind == FMB_PORT && !node->has_topology))
-      continue;
-    number_text(counts[node->number], text);
+    char text[16];
+    if (count_of(node, kind) < 0) continue;
+    snprintf(text, sizeof text, "%d", count_of(node, kind));
     fmb_tally_add(tally_of_type(tallies, node, false), text);
     if (*node->model) fmb_tally_add(tally_of_type(tallies, node, true), text);
   }
   FMB_EACH_PART(node, survey) {
-    if (node->kind != FMB_NODE || !node->has_rank || (kind == FMB_PORT && !node->has_topology))
-      continue;
-    const long usual = strtol(fmb_tally_most(tally_of_type(tallies, node, true)), NULL, 10);
-    if (counts[node->number] < usual)
+    const int own = count_of(node, kind);
+    const long wanted = own < 0 ? own : wanted_count(tally_of_type(tallies, node, true), own);
+    if (own < wanted)
       fmb_part_add_fault(node,
-                         fmb_format("its runs found %d %s, where most nodes of its type have %ld",
-                                    counts[node->number], what, usual));
+                         fmb_format("its runs found %d %s, where other nodes of its type have %ld",
+                                    own, what, wanted));
   }
   json_decref(tallies);
-  free(counts);
+}
+
+static void note_changed_gpus(const fmb_survey *survey, fmb_hardware_verdict *verdict) {
+  int *seen = fmb_must(calloc((size_t)survey->part_count + 1, sizeof *seen));
+  fmb_few nodes = {0};
+  FMB_EACH_PART(gpu, survey) {
+    if (gpu->kind == FMB_GPU && seen[gpu->node->number]++ == gpu->node->gpu_count)
+      fmb_few_add(&nodes, gpu->node->name);
+  }
+  if (nodes.count)
+    fmb_texts_add(
+        &verdict->notes,
+        "The runs of %s had different GPUs: a card was replaced, or machines share a name.",
+        fmb_few_text(&nodes));
+  free(seen);
 }
 
 /* The NVLinks of all GPUs of one model. */
@@ -85,13 +105,14 @@ static void check_nvlinks(const fmb_survey *survey, const fmb_part *first,
       check_nvlinks_of(gpu, all);
   }
   if (all.most < possible && (all.gpus > 1 || all.most == 0))
-    fmb_texts_add(&verdict->notes, "No %s has more than %.0f of its %.0f NVLinks up.", first->model,
-                  all.most, possible);
+    fmb_texts_add(&verdict->notes, "On every %s, at most %.0f of the %.0f NVLinks are up.",
+                  first->model, all.most, possible);
 }
 
 void fmb_check_equipment(fmb_survey *survey, fmb_hardware_verdict *verdict) {
   check_count(survey, FMB_GPU, "GPU(s)");
   check_count(survey, FMB_PORT, "network port(s)");
+  note_changed_gpus(survey, verdict);
   json_t *models = fmb_must(json_object());
   FMB_EACH_PART(gpu, survey) {
     if (!json_is_number(json_object_get(gpu->health, "nvlinks")) ||

@@ -98,7 +98,7 @@ void fmb_blame_fabric(fmb_survey *survey, fmb_hardware_verdict *verdict) {
     all.size[k] = 1;
   }
   FMB_EACH_PART(link, survey) {
-    if (fmb_is_network_link(link) && !link->is_slow) join(&all, link);
+    if (fmb_is_network_link(link) && !link->is_slow && !link->is_explained) join(&all, link);
   }
   look_between(&all, survey);
   for (int root = 0; root < count; root++) causes[root] = judge_island(&all, survey, count, root);
@@ -107,7 +107,7 @@ void fmb_blame_fabric(fmb_survey *survey, fmb_hardware_verdict *verdict) {
     if (root < 0) continue;
     link->cause = causes[root];
     link->is_slow = causes[root] != NULL;
-    link->is_between_islands = true;
+    link->is_explained = true;
   }
   excuse_links(survey);
   state_doubt(&all, survey, count, verdict);

@@ -23,7 +23,7 @@ typedef struct reading {
   int lost_count;
   char *refusal;
   /* What stands before and after the node's name in the path of some sound file. */
-  char *prefix, *suffix;
+  char *prefix, *suffix, *example; /* the last is that name */
 } reading;
 
 static void learn_naming(reading *r, const fmb_stored *stored) {
@@ -33,14 +33,15 @@ static void learn_naming(reading *r, const fmb_stored *stored) {
   for (const char *at = stored->path; *host && (at = strstr(at, host)); at++) last = at;
   if (last && !r->prefix) {
     r->prefix = fmb_format("%.*s", (int)(last - stored->path), stored->path);
+    r->example = fmb_format("%s", host);
     r->suffix = fmb_format("%s", last + strlen(host));
   }
   free(short_host);
 }
 
 static void take(reading *r, const fmb_source *source, const fmb_stored *stored, fm_status status) {
-  const bool is_others =
-      stored->is_stray || (stored->is_result && status == FM_OK && !stored->is_ours);
+  const bool has_content = json_object_size(stored->root) || json_array_size(stored->root);
+  const bool is_others = (stored->is_stray && has_content) || (status == FM_OK && !stored->is_ours);
   if (status == FM_OK && r->survey->on_file) r->survey->on_file(r->survey->user, stored);
   if (status == FM_OK && stored->is_ours) {
     fmb_survey_add(r->survey, stored);
@@ -57,11 +58,14 @@ static void take(reading *r, const fmb_source *source, const fmb_stored *stored,
   }
 }
 
+static int reader_count(void) {
+  return omp_get_max_threads() < MOST_READERS ? omp_get_max_threads() : MOST_READERS;
+}
+
 /* A shell makes the file for standard output before the program starts, perhaps in the folder. */
 static void read_all(reading *r, const fmb_sources *sources) {
-  const int readers = omp_get_max_threads() < MOST_READERS ? omp_get_max_threads() : MOST_READERS;
   json_object_seed(0); /* which threads must not race to do */
-#pragma omp parallel for ordered schedule(dynamic) num_threads(readers)
+#pragma omp parallel for ordered schedule(dynamic) num_threads(reader_count())
   for (int k = 0; k < sources->count; k++) {
     const fmb_source *source = &sources->at[k];
     if (source->is_passed_over || fmi_is_same_file(source->path, "/dev/stdout")) continue;
@@ -86,6 +90,15 @@ static const char *longer_name_in(const char *path, const char *name, const char
   return strlen(name) > strlen(so_far) && is_named_in(path, name) ? name : so_far;
 }
 
+static bool differ_only_in_digits(const char *a, const char *b) {
+  static const char digits[] = "0123456789";
+  for (;; a++, b++) {
+    a += strspn(a, digits);
+    b += strspn(b, digits);
+    if (*a != *b || !*a) return *a == *b;
+  }
+}
+
 /* The node that a file's path names: a known one, or else by the pattern of the sound files. It is
  * "" if there is none. Free it. */
 static char *node_in_path(const reading *r, const char *path, const fmb_texts *expected) {
@@ -100,14 +113,17 @@ static char *node_in_path(const reading *r, const char *path, const fmb_texts *e
   const bool fits = length > before + after && strncmp(path, r->prefix, before) == 0 &&
                     strcmp(path + length - after, r->suffix) == 0 &&
                     !memchr(path + before, '/', length - before - after);
-  return fmb_format("%.*s", fits ? (int)(length - before - after) : 0, fits ? path + before : "");
+  char *name =
+      fmb_format("%.*s", fits ? (int)(length - before - after) : 0, fits ? path + before : "");
+  if (!differ_only_in_digits(name, r->example)) *name = '\0';
+  return name;
 }
 
 static void blame_lost_files(reading *r, const fmb_texts *expected) {
   for (int k = 0; k < r->lost_count; k++) {
     lost_file *lost = &r->lost[k];
     char *host = *lost->host ? fmb_format("%s", lost->host) : node_in_path(r, lost->path, expected);
-    fmb_part *part = *host ? fmb_survey_part(r->survey, FMB_NODE, NULL, host)
+    fmb_part *part = *host ? fmb_survey_node(r->survey, host)
                            : fmb_survey_part(r->survey, FMB_GROUP, NULL, "an unknown node");
     fmb_part_add_fault(part, lost->cause);
     free(lost->host);
@@ -129,6 +145,7 @@ fm_status fmb_survey_read(fmb_survey *survey, const fmb_texts *paths, const fmb_
   free(r.refusal);
   free(r.prefix);
   free(r.suffix);
+  free(r.example);
   FM_TRY(status);
   FM_REQUIRE(survey->part_count, "%s holds no result of fieldmark's", *paths->at);
   return FM_OK;

@@ -22,8 +22,14 @@ static void add_measurement(fmb_finding *finding, const fmb_figure *figure,
   s->count++;
 }
 
+static bool is_joint(const fmb_slowness *s) {
+  return s->worst->part->kind == FMB_NODE || s->worst->part->kind == FMB_GROUP;
+}
+
+/* Work that many parts share says the least about any one of them, so it comes last. */
 static int worst_first(const void *left, const void *right) {
   const fmb_slowness *a = left, *b = right;
+  if (is_joint(a) != is_joint(b)) return is_joint(a) ? 1 : -1;
   if (a->shortfall != b->shortfall) return a->shortfall < b->shortfall ? 1 : -1;
   return (a->figure > b->figure) - (a->figure < b->figure);
 }
@@ -69,13 +75,25 @@ static char *line_of(const fmb_hardware_verdict *verdict, const fmb_finding *fin
 }
 
 static void add_part(fmb_finding *finding, const fmb_part *part) {
-  finding->slow_links += part->kind == FMB_LINK && part->is_slow;
   for (int k = 0; k < part->faults.count; k++)
     if (part == finding->part)
       fmb_texts_add(&finding->faults, "%s", part->faults.at[k]);
     else
       fmb_texts_add(&finding->faults, "%s (%s)", part->faults.at[k],
                     *part->uuid ? part->uuid : part->name);
+}
+
+/* A slow link between two bad parts counts for both. */
+static void count_link(fmb_hardware_verdict *verdict, const int *finding_of, const fmb_part *link) {
+  fmb_finding *first = &verdict->findings[finding_of[link->cause->number]];
+  first->slow_links++;
+  for (int side = 0; side < 2; side++) {
+    const fmb_part *end = link->ends[side], *port = fmb_is_network_link(link) ? end->port : NULL;
+    const fmb_part *cause = port && port->cause ? port->cause : end->cause;
+    const bool is_slow_node = end->node->cause && end->node->is_slow_throughout;
+    if (!cause && is_slow_node) cause = end->node->cause;
+    if (cause && cause != link->cause) verdict->findings[finding_of[cause->number]].slow_links++;
+  }
 }
 
 void fmb_gather_findings(fmb_hardware_verdict *verdict) {
@@ -89,6 +107,7 @@ void fmb_gather_findings(fmb_hardware_verdict *verdict) {
   for (int k = 0; k < verdict->count; k++) finding_of[verdict->findings[k].part->number] = k;
   FMB_EACH_PART(part, survey) {
     if (part->cause) add_part(&verdict->findings[finding_of[part->cause->number]], part);
+    if (part->kind == FMB_LINK && part->is_slow) count_link(verdict, finding_of, part);
   }
   FMB_EACH_FIGURE(figure, survey) {
     for (const fmb_measurement *m = figure->at; m < figure->at + figure->count; m++)

@@ -60,12 +60,14 @@ char *fmb_hardware_counts_text(const fmb_hardware_verdict *verdict) {
 }
 
 static void name_figures(fmb_hardware_verdict *verdict) {
-  fmb_few lone = {0}, doubted = {0}, scattered = {0};
+  fmb_few lone = {0}, doubted = {0}, scattered = {0}, relative = {0};
   const char *doubt = "";
   double widest = 0;
   FMB_EACH_FIGURE(figure, verdict->survey) {
     const char *name = fmb_naming_short(&verdict->naming, figure->name);
     if (!is_judged(figure)) fmb_few_add(figure->doubt ? &doubted : &lone, name);
+    if (figure->has_peers && !figure->is_held_to_reference && !figure->has_limit)
+      fmb_few_add(&relative, name);
     if (figure->doubt) doubt = figure->doubt;
     if (!figure->has_peers || figure->tolerance <= NOTABLE_WIDENING * verdict->tolerance) continue;
     fmb_few_add(&scattered, name);
@@ -77,6 +79,11 @@ static void name_figures(fmb_hardware_verdict *verdict) {
                   fmb_few_text(&lone));
   if (doubted.count)
     fmb_texts_add(&verdict->gaps, "Not judged, since %s: %s.", doubt, fmb_few_text(&doubted));
+  if (relative.count)
+    fmb_texts_add(&verdict->gaps,
+                  "Held against peers alone, which cannot show what all of a kind lack alike, as "
+                  "limits would: %s.",
+                  fmb_few_text(&relative));
   if (scattered.count)
     fmb_texts_add(&verdict->gaps,
                   "The tolerance is up to %.0f%% where healthy parts may scatter widely: %s.",
@@ -109,27 +116,19 @@ static void name_skips(fmb_hardware_verdict *verdict) {
 
 static void name_links(fmb_hardware_verdict *verdict) {
   int within = 0, between = 0;
-  const fmb_part *first = NULL;
-  bool is_one_pair = true;
   FMB_EACH_PART(link, verdict->survey) {
     within += link->kind == FMB_LINK && link->node;
-    if (!fmb_is_network_link(link)) continue;
-    if (!between++) first = link;
-    for (int side = 0; side < 2; side++)
-      is_one_pair &= link->ends[side]->node == first->ends[0]->node ||
-                     link->ends[side]->node == first->ends[1]->node;
+    between += fmb_is_network_link(link);
   }
   if (!within && verdict->measured[FMB_GPU] > verdict->measured[FMB_NODE])
     fmb_texts_add(&verdict->gaps, "Not measured: single links between the GPUs of a node.");
   if (!between && verdict->measured[FMB_NODE] > 1)
     fmb_texts_add(&verdict->gaps,
                   "Not measured: links between nodes, which take a job on several nodes.");
-  if (between && is_one_pair)
-    fmb_texts_add(&verdict->gaps,
-                  "Two nodes alone cannot show that all links between them are slow; a limit can.");
 }
 
-/* In a fleet, a node that nothing is known against, and too little for, stands in the way. */
+/* A node that nothing is known against, and too little for, stands in the way. Only the run of a
+ * lone GPU or rank, which cannot have peers, passes on its checks alone. */
 static void name_parts(const fmb_standards *standards, fmb_hardware_verdict *verdict) {
   fmb_few unjudged = {0}, idle = {0}, silent = {0};
   FMB_EACH_PART(part, verdict->survey) {
@@ -143,8 +142,10 @@ static void name_parts(const fmb_standards *standards, fmb_hardware_verdict *ver
     if (part->has_rank && !fmb_part_tells_health(part)) fmb_few_add(&silent, part->node->name);
   }
   fmb_texts *lacks = standards->is_fleet ? &verdict->undecided : &verdict->gaps;
-  if (unjudged.count && standards->is_fleet)
-    fmb_texts_add(lacks, "No figure could be judged on %s.", fmb_few_text(&unjudged));
+  const bool has_several = verdict->measured[FMB_NODE] > 1 || verdict->measured[FMB_GPU] > 1 ||
+                           verdict->measured[FMB_CORES] > 1;
+  if (unjudged.count && (standards->is_fleet || has_several))
+    fmb_texts_add(&verdict->undecided, "No figure could be judged on %s.", fmb_few_text(&unjudged));
   if (idle.count)
     fmb_texts_add(lacks, "Not measured, since no rank ran on them: %s.", fmb_few_text(&idle));
   if (silent.count)
@@ -155,7 +156,7 @@ static void name_parts(const fmb_standards *standards, fmb_hardware_verdict *ver
 void fmb_find_gaps(const fmb_standards *standards, fmb_hardware_verdict *verdict) {
   count_parts(verdict);
   name_parts(standards, verdict);
-  if (standards->is_fleet) fmb_find_untested_nodes(verdict);
+  if (verdict->tolerance > 0) fmb_find_untested_nodes(standards->is_fleet, verdict);
   name_figures(verdict);
   name_skips(verdict);
   if (verdict->tolerance > 0) name_links(verdict);

@@ -74,7 +74,7 @@ static void add_list(const fmb_job *job, const json_t *list) {
   json_t *health;
   size_t k;
   json_array_foreach(list, k, health) {
-    fmb_part *node = fmb_survey_find(job->survey, FMB_NODE, fmb_text_of(health, "host"));
+    fmb_part *node = fmb_survey_find_node(job->survey, fmb_text_of(health, "host"));
     if (!node) continue;
     fmb_part *gpu = fmb_job_gpu(job, node, fmb_text_of(health, "gpu_uuid"));
     check_clocks(gpu, health);

@@ -9,7 +9,7 @@ static const char *kept_text(const fmb_job *job, const json_t *object, const cha
 static fmb_part *node_of(const fmb_job *job, const json_t *entry) {
   const char *host = fmb_text_of(entry, "host");
   if (!*host) host = fmb_text_of(job->stored->context, "host_name");
-  return fmb_survey_part(job->survey, FMB_NODE, NULL, *host ? host : job->stored->path);
+  return fmb_survey_node(job->survey, *host ? host : job->stored->path);
 }
 
 /* It takes the name. */
@@ -31,7 +31,11 @@ fmb_part *fmb_job_port(const fmb_job *job, const fmb_job_rank *rank, const fmb_p
   char *name = *port_name ? fmb_format("%s port %s", host, port_name)
                           : fmb_format("%s port of %s", host, end_name);
   fmb_part *port = part_of_node(job, FMB_PORT, rank->node, name);
+  char *rail =
+      *port_name ? fmb_format("port %s", port_name) : fmb_format("local rank %d", rank->position);
   port->is_named = *port_name;
+  port->rail = fmb_survey_text(job->survey, rail);
+  free(rail);
   return port;
 }
 
@@ -87,7 +91,6 @@ static void describe_node(const fmb_job *job, const fmb_job_rank *rank) {
   rank->node->version = kept_text(job, context, "fieldmark_version");
   rank->node->cpu_count = fmb_number_of(context, "num_cpus");
   rank->node->has_rank = true;
-  rank->node->has_topology |= json_object_get(rank->seat, "node_numa_nodes") != NULL;
   rank->node->is_soaked |= json_object_get(job->stored->root, "soak") != NULL;
 }
 
@@ -118,9 +121,47 @@ static void seat_ranks(fmb_job *job, const json_t *seats) {
     rank->cores->position = rank->position;
     rank->cores->has_rank = true;
     seat_on_gpu(job, rank, cards);
-    if (*fmb_text_of(rank->seat, "port")) fmb_job_port(job, rank, rank->cores);
   }
   json_decref(latest);
+  json_decref(cards);
+}
+
+/* Counts the distinct values of a key among the entries of one node. */
+static int distinct_on(const json_t *by_host, const char *host, const char *key) {
+  json_t *values = fmb_must(json_object()), *entry;
+  size_t k;
+  json_array_foreach(json_object_get(by_host, host), k, entry) {
+    if (*fmb_text_of(entry, key)) json_object_set(values, fmb_text_of(entry, key), json_true());
+  }
+  const int count = (int)json_object_size(values);
+  json_decref(values);
+  return count;
+}
+
+static json_t *entries_by_host(const fmb_job *job, const char *list) {
+  json_t *by_host = fmb_must(json_object()), *entry;
+  size_t k;
+  json_array_foreach(json_object_get(job->stored->context, list), k, entry) {
+    const char *host = fmb_text_of(entry, "host");
+    if (!json_object_get(by_host, host)) json_object_set_new(by_host, host, json_array());
+    json_array_append(json_object_get(by_host, host), entry);
+  }
+  return by_host;
+}
+
+static void count_equipment(const fmb_job *job) {
+  json_t *seats = entries_by_host(job, "rank_list"), *cards = entries_by_host(job, "gpu_list"),
+         *entries;
+  const char *host;
+  json_object_foreach(seats, host, entries) {
+    fmb_part *node = node_of(job, json_array_get(entries, 0));
+    const int used = distinct_on(seats, host, "gpu_uuid"),
+              seen = distinct_on(cards, host, "gpu_uuid"), gpus = seen > used ? seen : used,
+              ports = distinct_on(seats, host, "port");
+    if (gpus > node->gpu_count) node->gpu_count = gpus;
+    if (seen && used == seen && ports > node->port_count) node->port_count = ports;
+  }
+  json_decref(seats);
   json_decref(cards);
 }
 
@@ -132,6 +173,7 @@ fmb_job fmb_job_open(fmb_survey *survey, const fmb_stored *stored) {
   fmb_texts_add(&survey->dates, "%s", fmb_text_of(stored->context, "date"));
   job.at = fmb_must(calloc((size_t)job.ranks, sizeof *job.at));
   seat_ranks(&job, seats);
+  count_equipment(&job);
   job.whole = job.nodes == 1
                   ? job.at->node
                   : part_of_node(&job, FMB_GROUP, NULL,

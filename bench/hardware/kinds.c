@@ -159,7 +159,7 @@ static void describe_gpu(const fmb_round *round, const fmb_job_rank *rank, fmb_t
 
 static void describe_cores(const fmb_round *round, const fmb_job_rank *rank, fmb_traits *traits) {
   fmb_traits_add_models(traits, round, rank);
-  fmb_traits_add(traits, "%.0f thread(s)", fmb_number_of(rank->seat, "threads"));
+  fmb_traits_add(traits, "threads %.0f", fmb_number_of(rank->seat, "threads"));
   fmb_traits_add(traits, "%d at once", company_of(round, rank).on_node);
 }
 

@@ -147,11 +147,16 @@ static bool has_setting(const char *name, const fm_kernel *kernel, const fmb_set
   return takes_any_other(&axis, setting) || has_one_of(name, &axis, setting->values);
 }
 
+bool fmb_limit_names_kernel(const fmb_limit *limit, const char *name) {
+  char *kernel_name = fmb_format("%.*s", (int)strcspn(name, "/"), name);
+  const bool names = fmb_pattern_matches(limit->line->pattern, kernel_name);
+  free(kernel_name);
+  return names;
+}
+
 bool fmb_limit_fits(const fmb_limits *limits, const fmb_limit *limit, const char *name) {
   const fmb_line *line = limit->line;
-  char *kernel_name = fmb_format("%.*s", (int)strcspn(name, "/"), name);
-  bool fits = fmb_pattern_matches(line->pattern, kernel_name);
-  free(kernel_name);
+  bool fits = fmb_limit_names_kernel(limit, name);
   const fm_kernel *kernel = fits ? fmb_limits_kernel(limits, name) : NULL;
   for (int k = 0; fits && k < line->setting_count; k++)
     fits = !is_axis(&line->settings[k]) || has_setting(name, kernel, &line->settings[k]);
@@ -174,7 +179,9 @@ fm_status fmb_limits_check_cases(const fmb_limits *limits, const char *const *na
                                  const char *lack) {
   for (int number = 0; number < limits->count; number++) {
     const fmb_limit *limit = &limits->at[number];
-    bool fits = limit->traits.count > 0;
+    bool fits = false;
+    for (int k = 0; limit->traits.count && k < limits->kernel_count; k++)
+      fits |= fmb_limit_names_kernel(limit, limits->kernels[k].kernel->name);
     for (int k = 0; !fits && k < count; k++) fits = fmb_limit_fits(limits, limit, names[k]);
     if (fits) continue;
     fm_error_set("the line fits no %s", lack);

@@ -28,14 +28,15 @@ typedef struct fmb_limits {
 fm_status fmb_limits_load(fmb_limits *limits, const char *path);
 void fmb_limits_clear(fmb_limits *limits);
 
-/* Whether a line takes in the case of that name. */
+/* Whether a line takes in the kernel of a case; and the case itself. */
+bool fmb_limit_names_kernel(const fmb_limit *limit, const char *name);
 bool fmb_limit_fits(const fmb_limits *limits, const fmb_limit *limit, const char *name);
 
 /* Whether a kind has all the traits that a limit asks for. */
 bool fmb_limit_is_for(const fmb_limit *limit, const char *kind);
 
-/* Refuses a line that fits none of these cases, unless it is for certain hardware. `lack` ends the
- * message. */
+/* Refuses a line that fits none of these cases, unless it is for certain hardware and a known
+ * kernel. `lack` ends the message. */
 fm_status fmb_limits_check_cases(const fmb_limits *limits, const char *const *names, int count,
                                  const char *lack);
 

@@ -11,9 +11,8 @@ typedef struct fitting {
 typedef struct holding {
   const fmb_limits *limits;
   fitting *by_case;
-  bool *is_used; /* by limit: whether it is for any measurement */
-  const fmb_figure *
-      *passed; /* by limit: a figure of its case, but of another kind, that has none */
+  bool *is_used;             /* by limit: whether it is for any measurement */
+  const fmb_figure **passed; /* by limit: a figure that has none, and that it just misses */
 } holding;
 
 static bool is_stricter(const fmb_limit *a, const fmb_limit *b) {
@@ -21,18 +20,34 @@ static bool is_stricter(const fmb_limit *a, const fmb_limit *b) {
   return fmb_shortfall(a->unit, b->value, a->value) > 0;
 }
 
-/* The line that names the most traits wins, and among such lines the strictest. */
+/* A line without traits always binds. Of the others, that which names the most traits does, and
+ * among such lines the strictest. */
 static double limit_for(holding *h, const fmb_figure *figure, int case_number) {
   const fitting *lines = &h->by_case[case_number];
-  const fmb_limit *chosen = NULL;
+  const fmb_limit *general = NULL, *specific = NULL;
   for (int k = 0; k < lines->count; k++) {
     const fmb_limit *limit = &h->limits->at[lines->at[k]];
     if (!fmb_limit_is_for(limit, figure->kind)) continue;
     h->is_used[lines->at[k]] = true;
-    if (!chosen || is_stricter(limit, chosen)) chosen = limit;
+    const fmb_limit **chosen = limit->traits.count ? &specific : &general;
+    if (!*chosen || is_stricter(limit, *chosen)) *chosen = limit;
   }
-  for (int k = 0; !chosen && k < lines->count; k++) h->passed[lines->at[k]] = figure;
-  return chosen ? chosen->value : 0;
+  if (!general || !specific) return general ? general->value : specific ? specific->value : 0;
+  return fmb_shortfall(figure->unit, specific->value, general->value) > 0 ? general->value
+                                                                          : specific->value;
+}
+
+/* A line just misses a figure if it fits the case but not the kind, or the kernel and the kind but
+ * not the case. */
+static void find_near_misses(holding *h, const fmb_figure *figure) {
+  const fitting *lines = &h->by_case[figure->at->case_number];
+  for (int k = 0; k < lines->count; k++) h->passed[lines->at[k]] = figure;
+  for (int k = 0; k < h->limits->count; k++) {
+    const fmb_limit *limit = &h->limits->at[k];
+    if (limit->traits.count && fmb_limit_names_kernel(limit, figure->name) &&
+        fmb_limit_is_for(limit, figure->kind))
+      h->passed[k] = figure;
+  }
 }
 
 /* `known` has the limit for each case that has been looked up, and is negative for the others. */
@@ -50,6 +65,7 @@ static fm_status hold_figure(holding *h, const fmb_survey *survey, fmb_figure *f
     figure->has_limit = m->part->is_judged = true;
     if (fmb_shortfall(figure->unit, m->median, m->limit) > 0) fmb_measurement_mark(m, FMB_LIMIT);
   }
+  if (!figure->has_limit && !figure->doubt) find_near_misses(h, figure);
   return FM_OK;
 }
 
@@ -88,32 +104,36 @@ static void check_skips(const holding *h, const fmb_survey *survey) {
   }
 }
 
-/* A file may have lines for hardware that is not here. But where such a line's case has run without
- * any limit, its traits may be mistyped. */
+/* A file may have lines for hardware or cases that are not here. But one that just misses a figure
+ * without a limit may be mistyped. */
 static void check_use(const holding *h, fmb_hardware_verdict *verdict) {
   const fmb_limits *limits = h->limits;
-  int used = 0, doubted = 0, first = 0;
+  int used = 0, doubted = 0, first = 0, first_unused = 0;
   bool fits_a_case = false;
   for (int k = limits->count - 1; k >= 0; k--) {
     used += h->is_used[k];
     fits_a_case |= !limits->at[k].traits.count; /* or it would have been refused */
+    if (!h->is_used[k]) first_unused = k;
     if (h->is_used[k] || !h->passed[k]) continue;
     doubted++;
     first = k;
   }
   if (doubted)
-    fmb_texts_add(
-        &verdict->undecided,
-        "%d line(s) of %s are for no part here, and leave their cases without a limit. The case of "
-        "line %d ran on: %s.",
-        doubted, limits->path, limits->at[first].line->number, h->passed[first]->kind);
+    fmb_texts_add(&verdict->undecided,
+                  "%d line(s) of %s are for no part here, and may be mistyped. Line %d just misses "
+                  "%s, which has no "
+                  "limit and ran on: %s.",
+                  doubted, limits->path, limits->at[first].line->number,
+                  fmb_naming_short(&verdict->naming, h->passed[first]->name),
+                  h->passed[first]->kind);
   else if (!used && !fits_a_case)
     fmb_texts_add(&verdict->undecided, "No line of %s is for anything that was measured.",
                   limits->path);
   else if (used < limits->count)
-    fmb_texts_add(&verdict->gaps,
-                  "%d of the %d limits are for cases or parts that were not measured.",
-                  limits->count - used, limits->count);
+    fmb_texts_add(
+        &verdict->gaps,
+        "%d of the %d limits are for cases or parts that were not measured, from line %d on.",
+        limits->count - used, limits->count, limits->at[first_unused].line->number);
 }
 
 fm_status fmb_hold_against_limits(fmb_survey *survey, const fmb_limits *limits,

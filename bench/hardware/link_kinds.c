@@ -153,7 +153,7 @@ static void add_path_over_network(fmb_traits *traits, const flow *flows, int cou
       has_ports ? strcmp(port_name(a), port_name(b)) == 0 : a->position == b->position;
   const int load_a = load_at(flows, count, a, f->link), load_b = load_at(flows, count, b, f->link);
   fmb_traits_add(traits, FMB_NETWORK);
-  fmb_traits_add(traits, "%s", is_one_rail ? "one rail" : "two rails");
+  fmb_traits_add(traits, "%s", is_one_rail ? FMB_ONE_RAIL : FMB_TWO_RAILS);
   add_both(traits, "port at ", fmb_text_of(a->seat, "port_path"),
            fmb_text_of(b->seat, "port_path"));
   fmb_traits_add(traits, "%d at once", load_a > load_b ? load_a : load_b);

@@ -64,7 +64,7 @@ static bool read_rank_times(fmb_round *round, json_t *list, fmb_rate rate) {
     if (!is_value(median) || !is_value(best)) return false;
     round->at[round->count++] = (struct fmb_round_entry){&round->job->at[(int)rank], median, best};
   }
-  return true;
+  return round->count == fmb_name_count(round->name, "ranks");
 }
 
 static void add_rank_times(const fmb_job *job, const char *name, work w, json_t *times,
@@ -106,13 +106,43 @@ static void add_joint_value(const fmb_job *job, const char *name, fmb_unit unit,
   free(round.at);
 }
 
+/* The time of a round of messages is that of its slowest link, which a median over a pair of nodes
+ * hides. */
+static void add_slowest_link(const fmb_job *job, const fmb_stored_case *c) {
+  const double partner = fmb_name_count(c->name, "partner"), ranks = job->ranks;
+  if (fmb_name_count(c->name, "ranks") != ranks || c->slowest_rank >= ranks ||
+      !(partner > 0 && partner < 2 * ranks))
+    return;
+  const int from = (int)c->slowest_rank, to = from ^ (int)partner;
+  const fmb_rate rate =
+      fmb_rate_of(c->useful_bytes / workers_of(c->name, (size_t)ranks), 0, c->trips);
+  const double value = fmb_rate_value(rate, c->real_seconds);
+  if (to >= job->ranks || !is_value(value)) return;
+  fmb_round round = open_round(job, c->name, 0);
+  round.unit = rate.unit;
+  fmb_part *a = fmb_round_end(&round, &job->at[from]), *b = fmb_round_end(&round, &job->at[to]);
+  fmb_traits traits = {""};
+  fmb_traits_add_models(&traits, &round, job->at);
+  fmb_traits_add(&traits, "%s", a->node == b->node ? "within a node" : FMB_NETWORK);
+  fmb_traits_add(&traits, "slowest link of a round");
+  char *name = fmb_round_figure_name(&round, "partner");
+  const fmb_figure like = {name, traits.text, .unit = rate.unit, .is_coarse = true};
+  fmb_part *link =
+      fmb_survey_link(job->survey, a, b, a->node == b->node ? "unknown path" : FMB_NETWORK);
+  fmb_round_measure(&round, &like, link, &(struct fmb_round_entry){NULL, value, value});
+  free(name);
+  free(round.at);
+}
+
 /* ---- The figures of 0.1.0 ---- */
 
 static const fmb_job_rank *rank_of_part(const fmb_job *job, const json_t *part) {
-  const char *name = fmb_text_of(part, "part");
-  for (const fmb_job_rank *rank = job->at; rank < job->at + job->ranks; rank++)
-    if (strcmp(rank->cores->name, name) == 0 || (rank->gpu && strcmp(rank->gpu->name, name) == 0))
-      return rank;
+  const char *uuid = fmb_text_of(part, "gpu_uuid"),
+             *number = strstr(fmb_text_of(part, "part"), " rank ");
+  const long wanted = number ? strtol(number + strlen(" rank "), NULL, 10) : -1;
+  for (int k = 0; k < job->ranks; k++)
+    if (k == wanted || (job->at[k].gpu && strcmp(job->at[k].gpu->uuid, uuid) == 0))
+      return &job->at[k];
   return NULL;
 }
 
@@ -122,8 +152,8 @@ static void add_node_pairs(fmb_round *round, const json_t *parts) {
   const json_t *part;
   size_t k;
   json_array_foreach(parts, k, part) {
-    fmb_part *a = fmb_survey_find(survey, FMB_NODE, fmb_text_of(part, "host")),
-             *b = fmb_survey_find(survey, FMB_NODE, fmb_text_of(part, "other_host"));
+    fmb_part *a = fmb_survey_find_node(survey, fmb_text_of(part, "host")),
+             *b = fmb_survey_find_node(survey, fmb_text_of(part, "other_host"));
     const double value = fmb_number_of(part, "value");
     if (!a || !b || !is_value(value)) continue;
     fmb_traits traits = {""};
@@ -180,10 +210,8 @@ void fmb_job_add_measurements(const fmb_job *job) {
     add_soak(job);
     return;
   }
-  if (figures && !has_rank_times(stored)) {
-    add_figures(job, figures);
-    return;
-  }
+  const bool goes_by_figures = figures && !has_rank_times(stored);
+  if (goes_by_figures) add_figures(job, figures);
   for (const fmb_stored_case *c = stored->cases; c < stored->cases + stored->count; c++) {
     /* A collective of one rank is a copy, which says nothing of any link. */
     const bool is_lone_collective =
@@ -193,7 +221,9 @@ void fmb_job_add_measurements(const fmb_job *job) {
     if (c->rank_times)
       add_rank_times(job, c->name, (work){c->useful_bytes, c->flops, c->trips}, c->rank_times,
                      c->is_distributed);
-    else
+    else if (is_message(c->name))
+      add_slowest_link(job, c);
+    else if (!goes_by_figures)
       add_joint_value(job, c->name, rate.unit, fmb_rate_value(rate, c->real_seconds));
   }
 }

@@ -13,8 +13,8 @@ void fmb_hardware_print(const fmb_hardware_verdict *verdict);
 
 json_t *fmb_hardware_json(const fmb_hardware_verdict *verdict);
 
-/* A `write` function for fmb_file_write, with a test case for each node. */
-void fmb_hardware_write_junit(FILE *out, const void *verdict);
+/* A `write` function for fmb_file_write, with a test case for each node. It takes a verdict. */
+void fmb_hardware_write_junit(FILE *out, const void *user);
 
 /* The least, the median and the greatest of a figure's values. */
 typedef struct fmb_spread {

@@ -73,23 +73,15 @@ static const fmb_figure *match_of(const fmb_figure *figure, const fmb_survey *re
   return match;
 }
 
-static void hold(fmb_figure *figure, double tolerance) {
-  figure->is_held_to_reference = true;
-  for (fmb_measurement *m = figure->at; m < figure->at + figure->count; m++) {
-    m->part->is_judged = true;
-    if (!m->short_of && fmb_shortfall(figure->unit, m->best, figure->reference) > tolerance)
-      fmb_measurement_mark(m, FMB_REFERENCE);
-  }
-}
-
 /* The installed results are from other hosts, so they bind only what the GPU alone decides. */
-void fmb_hold_against_reference(fmb_survey *survey, const fmb_standards *standards,
-                                fmb_hardware_verdict *verdict) {
+void fmb_find_references(fmb_survey *survey, const fmb_standards *standards,
+                         fmb_hardware_verdict *verdict) {
   if (standards->tolerance == 0) return;
   fmb_survey references = {0};
   read_reference(standards->reference, &references);
   fmb_hold_against_peers(&references, standards->tolerance);
   json_t *index = index_of(&references);
+  int held = 0;
   FMB_EACH_FIGURE(figure, survey) {
     const fmb_figure *match = match_of(figure, &references, index);
     if (!match) continue;
@@ -97,11 +89,29 @@ void fmb_hold_against_reference(fmb_survey *survey, const fmb_standards *standar
     if (!verdict->reference_date)
       verdict->reference_date = fmb_format("%s", references.dates.at[match->at->file]);
     const bool is_alike = strcmp(match->kind, figure->kind) == 0 && !figure->doubt;
-    if (is_alike && (figure->is_gpus_own || standards->reference))
-      hold(figure, fmax(FMB_REFERENCE_TOLERANCE, figure->tolerance));
+    figure->is_held_to_reference = is_alike && (figure->is_gpus_own || standards->reference);
+    held += figure->is_held_to_reference;
   }
   for (int k = 0; k < references.unread.count; k++)
     fmb_texts_add(&verdict->notes, "%s", references.unread.at[k]);
+  if (standards->reference && !held)
+    fmb_texts_add(&verdict->gaps, "%s has no figure of the same kind as any here.",
+                  standards->reference);
   json_decref(index);
   fmb_survey_clear(&references);
+}
+
+static void hold(fmb_figure *figure, double tolerance) {
+  for (fmb_measurement *m = figure->at; m < figure->at + figure->count; m++) {
+    m->part->is_judged = true;
+    if (!m->short_of && fmb_shortfall(figure->unit, m->best, figure->reference) > tolerance)
+      fmb_measurement_mark(m, FMB_REFERENCE);
+  }
+}
+
+void fmb_hold_against_reference(fmb_survey *survey) {
+  FMB_EACH_FIGURE(figure, survey) {
+    if (figure->is_held_to_reference)
+      hold(figure, fmax(FMB_REFERENCE_TOLERANCE, figure->tolerance));
+  }
 }

@@ -8,15 +8,22 @@
 void fmb_check_roster(fmb_survey *survey, const fmb_texts *nodes, fmb_hardware_verdict *verdict);
 void fmb_check_equipment(fmb_survey *survey, fmb_hardware_verdict *verdict);
 
+/* Gives figures their references, before they are held against their peers. */
+void fmb_find_references(fmb_survey *survey, const fmb_standards *standards,
+                         fmb_hardware_verdict *verdict);
+
 /* After the peers, these mark what is slow beside the reference, and beside the limits. */
-void fmb_hold_against_reference(fmb_survey *survey, const fmb_standards *standards,
-                                fmb_hardware_verdict *verdict);
+void fmb_hold_against_reference(fmb_survey *survey);
 fm_status fmb_hold_against_limits(fmb_survey *survey, const fmb_limits *limits,
                                   fmb_hardware_verdict *verdict);
 
+/* Sets aside the links across rails that are no evidence. */
+void fmb_discount_crossings(fmb_survey *survey);
+
 /* Set the `cause` of each slow link, and then that of all parts that are slow or faulty. */
 void fmb_blame_fabric(fmb_survey *survey, fmb_hardware_verdict *verdict);
-void fmb_blame_links(fmb_survey *survey);
+void fmb_blame_rails(fmb_survey *survey);
+void fmb_blame_links(fmb_survey *survey, fmb_hardware_verdict *verdict);
 void fmb_blame_parts(fmb_survey *survey);
 
 /* Makes a finding for each cause. */
@@ -24,7 +31,7 @@ void fmb_gather_findings(fmb_hardware_verdict *verdict);
 
 /* Counts what was judged, and names what was not. */
 void fmb_find_gaps(const fmb_standards *standards, fmb_hardware_verdict *verdict);
-void fmb_find_untested_nodes(fmb_hardware_verdict *verdict);
+void fmb_find_untested_nodes(bool is_fleet, fmb_hardware_verdict *verdict);
 
 /* Points out drivers, power limits and clocks that differ from the rest. */
 void fmb_note_settings(fmb_hardware_verdict *verdict);

@@ -29,6 +29,7 @@ static fmb_part *add_part(fmb_survey *survey, fmb_part_kind kind, fmb_part *node
                      .number = survey->part_count,
                      .name = name,
                      .node = kind == FMB_NODE ? part : node,
+                     .port_count = -1,
                      .cpu = "",
                      .version = "",
                      .model = "",
@@ -45,11 +46,30 @@ fmb_part *fmb_survey_part(fmb_survey *survey, fmb_part_kind kind, fmb_part *node
   return add_part(survey, kind, node, fmb_format("%s", name));
 }
 
-fmb_part *fmb_survey_find(const fmb_survey *survey, fmb_part_kind kind, const char *name) {
-  char *key = key_of_part(kind, name);
+/* It takes the key. */
+static fmb_part *part_with_key(const fmb_survey *survey, char *key) {
   const json_t *number = json_object_get(survey->part_numbers, key);
   free(key);
   return number ? survey->parts[json_integer_value(number)] : NULL;
+}
+
+/* A node that has a domain is also indexed under its short name with a dot. */
+static char *key_of_short_name(const char *name, const char *ending) {
+  return fmb_format("%d %.*s%s", FMB_NODE, (int)strcspn(name, "."), name, ending);
+}
+
+fmb_part *fmb_survey_find_node(const fmb_survey *survey, const char *name) {
+  fmb_part *node = part_with_key(survey, key_of_part(FMB_NODE, name));
+  return node ? node : part_with_key(survey, key_of_short_name(name, strchr(name, '.') ? "" : "."));
+}
+
+fmb_part *fmb_survey_node(fmb_survey *survey, const char *name) {
+  fmb_part *node = fmb_survey_find_node(survey, name);
+  if (node) return node;
+  node = fmb_survey_part(survey, FMB_NODE, NULL, name);
+  if (strchr(name, '.'))
+    number_in(&survey->part_numbers, key_of_short_name(name, "."), node->number);
+  return node;
 }
 
 fmb_part *fmb_survey_link(fmb_survey *survey, fmb_part *a, fmb_part *b, const char *path) {

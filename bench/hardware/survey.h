@@ -27,8 +27,9 @@ struct fmb_part {
   /* Of a node. The texts of any part are "" where unknown. */
   const char *cpu, *version; /* the second is fieldmark's */
   double cpu_count;
-  bool is_soaked, has_topology; /* results of 0.1.0 lack the second */
-  const char *listed_name;      /* as --nodes spells it; or NULL */
+  bool is_soaked;
+  int gpu_count, port_count; /* the most in any one run; the second is -1 if no run tells */
+  const char *listed_name;   /* as --nodes spells it; or NULL */
 
   /* Of a GPU. A node or a group has the model of its GPUs. */
   const char *model, *uuid;
@@ -43,6 +44,7 @@ struct fmb_part {
 
   /* Of a port: whether the results name it, or it only stands for whichever one a rank uses. */
   bool is_named;
+  const char *rail; /* which of its node's ports it is */
 
   /* Of a link. Its ends are GPUs or cores; in results of 0.1.0, nodes. */
   fmb_part *ends[2];
@@ -53,12 +55,15 @@ struct fmb_part {
 
   /* From judging. */
   bool is_measured, is_judged, is_slow;
-  bool is_between_islands;   /* of a link: see fabric.c */
+  bool is_explained;         /* of a link: whether it says nothing of its ends, for or against */
+  bool is_slow_throughout;   /* of a node: whether it has the blame for its links */
   bool is_bad, is_undecided; /* of a node: whether a finding is on it, or too little is known */
   fmb_part *cause; /* the part whose finding covers this one; NULL if nothing is wrong with it */
 };
 
 #define FMB_NETWORK "network"
+#define FMB_ONE_RAIL "one rail"
+#define FMB_TWO_RAILS "two rails"
 
 /* What a measurement falls short of. */
 typedef enum fmb_basis { FMB_NOT_SHORT, FMB_PEERS, FMB_REFERENCE, FMB_LIMIT } fmb_basis;
@@ -83,6 +88,7 @@ typedef struct fmb_figure {
   bool is_gpus_own;  /* whether the GPU alone decides it, and not its host or the site too */
   const char *doubt; /* why its parts may differ though all are well; or NULL */
   bool is_erratic;   /* whether the host's CPU paces it, so that it varies from run to run */
+  bool is_coarse;    /* whether its parts may be of several kinds, for lack of a topology */
   double theoretical;
   fmb_measurement *at;
   int count;
@@ -137,9 +143,12 @@ int fmb_survey_case(fmb_survey *survey, const char *name);
 /* Likewise, by name, kind and unit. The pointer lasts until the next figure is added. */
 fmb_figure *fmb_survey_figure(fmb_survey *survey, const fmb_figure *like);
 
-/* NULL if there is none. */
-fmb_part *fmb_survey_find(const fmb_survey *survey, fmb_part_kind kind, const char *name);
+/* A name with a domain and that name without it are one node. The second gives NULL if there is
+ * none. */
+fmb_part *fmb_survey_node(fmb_survey *survey, const char *name);
+fmb_part *fmb_survey_find_node(const fmb_survey *survey, const char *name);
 
+/* Neither loop may add to the survey. NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FMB_EACH_PART(part, survey)                                                                \
   for (fmb_part **part##_at = (survey)->parts, *part;                                              \
        part##_at && part##_at < (survey)->parts + (survey)->part_count && (part = *part##_at);     \
@@ -148,6 +157,7 @@ fmb_part *fmb_survey_find(const fmb_survey *survey, fmb_part_kind kind, const ch
 #define FMB_EACH_FIGURE(figure, survey)                                                            \
   for (fmb_figure *figure = (survey)->figures;                                                     \
        figure && figure < (survey)->figures + (survey)->figure_count; figure++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Adds a fault, unless the part has the same one already. It takes the phrase. */
 void fmb_part_add_fault(fmb_part *part, char *phrase);

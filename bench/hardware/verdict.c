@@ -2,7 +2,21 @@
 
 #include "hardware/baseline.h"
 
+#include <math.h>
+
 const char *const fmb_part_kind_names[] = {"node", "GPU", "rank", "port", "link", "group"};
+
+/* Where the topology is unknown, links differ by design, but the slower ones not by this much. */
+#define COARSE_TOLERANCE 0.5
+
+/* A majority that is as fast as the reference is not slow, even if a few parts are faster still. */
+static double speed_to_reach(const fmb_figure *figure, fmb_baseline baseline) {
+  if (!figure->is_held_to_reference) return baseline.speed;
+  const double usual = fmb_speed_of(figure->unit, baseline.usual);
+  const bool is_usual_enough =
+      fmb_shortfall(figure->unit, usual, figure->reference) <= baseline.tolerance / 2;
+  return is_usual_enough ? baseline.usual : baseline.speed;
+}
 
 static void find_baseline(fmb_figure *figure, double tolerance) {
   double *speeds = fmb_must(calloc((size_t)figure->count, sizeof *speeds));
@@ -12,8 +26,10 @@ static void find_baseline(fmb_figure *figure, double tolerance) {
   }
   const fmb_baseline baseline =
       fmb_baseline_of(speeds, figure->count, tolerance, figure->is_erratic);
-  figure->baseline = fmb_speed_of(figure->unit, baseline.speed);
-  figure->tolerance = baseline.tolerance;
+  const double lower_median = speeds[(figure->count - 1) / 2];
+  figure->baseline = fmb_speed_of(
+      figure->unit, figure->is_coarse ? lower_median : speed_to_reach(figure, baseline));
+  figure->tolerance = fmax(baseline.tolerance, figure->is_coarse ? COARSE_TOLERANCE : 0);
   figure->has_peers &= tolerance > 0 && !figure->doubt;
   free(speeds);
 }
@@ -38,11 +54,14 @@ fm_status fmb_hardware_judge(fmb_survey *survey, const fmb_standards *standards,
   verdict->naming = FMB_NAMING_OF(survey->figures, survey->figure_count, name);
   fmb_check_roster(survey, &standards->nodes, verdict);
   fmb_check_equipment(survey, verdict);
+  fmb_find_references(survey, standards, verdict);
   fmb_hold_against_peers(survey, standards->tolerance);
-  fmb_hold_against_reference(survey, standards, verdict);
+  fmb_hold_against_reference(survey);
   FM_TRY(fmb_hold_against_limits(survey, &standards->limits, verdict));
+  fmb_discount_crossings(survey);
   fmb_blame_fabric(survey, verdict);
-  fmb_blame_links(survey);
+  fmb_blame_rails(survey);
+  fmb_blame_links(survey, verdict);
   fmb_blame_parts(survey);
   fmb_gather_findings(verdict);
   fmb_find_gaps(standards, verdict);

@@ -114,7 +114,7 @@ static void find_overruled(const reading *r, fmb_fleet_verdict *fleet) {
   const json_t *file, *sentence;
   size_t k;
   json_object_foreach(r->stored_findings, path, file) {
-    const fmb_part *node = fmb_survey_find(&fleet->survey, FMB_NODE, fmb_text_of(file, "host"));
+    const fmb_part *node = fmb_survey_find_node(&fleet->survey, fmb_text_of(file, "host"));
     if (node && node->is_bad) continue;
     json_array_foreach(json_object_get(file, "sentences"), k, sentence) {
       if (json_is_string(sentence))

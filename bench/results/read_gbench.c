@@ -58,6 +58,7 @@ static void read_counters(fmb_stored_case *c, const json_t *row) {
   c->trips = fmax(c->trips, fmb_number_of(row, "trips"));
   fmb_read_checksums(c, row);
   if (!c->rank_times) c->rank_times = json_object_get(row, "rank_times");
+  c->slowest_rank = fmax(c->slowest_rank, fmb_number_of(row, "slowest_rank"));
   c->is_distributed |= fmb_number_of(row, "distributed") != 0;
   if (fmb_number_of(row, "ceiling_fraction") > 0)
     c->ceiling = c->useful_bytes / seconds_in(row, "real") / fmb_number_of(row, "ceiling_fraction");

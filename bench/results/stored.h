@@ -22,6 +22,7 @@ typedef struct fmb_stored_case {
   double useful_bytes, flops, trips, ceiling;
   double phase[FMB_PHASES];
   fmv_trust checksums;
+  double slowest_rank;
   json_t *rank_times; /* as in the file; NULL in results of 0.1.0 */
   bool is_distributed, fits_in_cache, throttled, shares_gpu, is_fused;
 } fmb_stored_case;

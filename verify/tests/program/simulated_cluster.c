@@ -16,6 +16,7 @@ enum { READING_NS = 1000, MESSAGE_NS = 1000000, SECOND_NS = 1000000000 };
 
 static long long now_ns = SECOND_NS;
 
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
 
 static int number_in(const char *variable, int preset) {
@@ -58,6 +59,8 @@ int __wrap_MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int
   now_ns += is_slow ? 10 * MESSAGE_NS : MESSAGE_NS;
   return PMPI_Isend(data, count, type, to, tag, comm, request);
 }
+
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 int main(int argc, char **argv) {
   int count;

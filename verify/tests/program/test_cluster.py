@@ -49,6 +49,16 @@ class Cluster(ProgramTest):
         self.assertEqual(self.messages(ranks_a_node=2, slow_ports="2,3", partner="cover"), ["n1"])
 
     @slow
+    def test_most_nodes_have_slow_ports(self):
+        self.assertEqual(self.messages(ranks=16, ranks_a_node=2, partner="cover",
+                                       slow_ports="0,1,2,3,4,5,6,7,8,9"),
+                         ["n0", "n1", "n2", "n3", "n4"])
+
+    def test_a_run_of_several_parts_in_which_nothing_can_be_judged_does_not_pass(self):
+        self.messages(ranks=2, slow_ports=1, code=4)
+        self.assertIn("OPEN No figure could be judged on n0, n1", self.out)
+
+    @slow
     def test_a_limit_binds_every_link(self):
         """Both links are slow alike, so no peer shows it."""
         self.save("e.txt", "machine.message for=network min=100MB/s\n")

@@ -85,8 +85,24 @@ class Fleet(ProgramTest):
 
     def test_an_empty_file_of_an_unknown_node_is_a_finding_that_drains_nothing(self):
         self.save("r/late/run.json", "")
+        self.save("r/network.json", "")
         self.assertEqual(self.drained(), [])
         self.assertIn("an unknown node: r/late/run.json is empty", self.out)
+
+    def test_times_that_lack_a_rank_are_not_used(self):
+        job = Job("gpu02", path=bridged).suite()
+        job.rows[0]["rank_times"] = job.rows[0]["rank_times"][:4]
+        self.store(job)
+        self.save("r/gpu03.json", "{}")
+        self.assertEqual(self.drained(), ["gpu02", "gpu03"])
+
+    def test_a_node_is_the_same_with_its_domain_and_with_a_new_card(self):
+        text = (self.dir / "r/gpu01.json").read_text()
+        self.save("r/again.json", text.replace('"gpu01"', '"gpu01.example.org"')
+                  .replace("GPU-gpu01-3", "GPU-new"))
+        out = self.fleet()
+        self.assertIn("5 nodes, 41 GPUs", out)
+        self.assertIn("a card was replaced", out)
 
     def test_a_soak_counts_against_its_node(self):
         context = Job("gpu05").file_of_release()["context"]
@@ -149,8 +165,10 @@ class Fleet(ProgramTest):
     def test_limits_for_a_kind_of_link(self):
         for lines, code, message in [
                 ("machine.peer min=30GB/s\nmachine.peer for=nv12 min=200GB/s", 0, ""),
-                ("machine.peer min=200GB/s\nmachine.peer for=PXB min=1GB/s\n"
-                 "machine.peer for=SYS min=1GB/s", 0, ""),
+                ("machine.peer min=200GB/s\nmachine.peer for=SYS min=1GB/s", 1, "24 links are slow"),
+                ("machine.per for=NV12 min=1GB/s", 2, "e.txt:1: the line fits no case"),
+                ("machine.flops min=1GFLOP/s\nmachine.peer bytes=1 for=NV12 min=1GB/s", 4,
+                 "Line 2 just misses machine.peer"),
                 ("machine.peer for=NV12 min=300GB/s", 1, "gpu01: 4 links are slow"),
                 ("machine.peer for=NV21 min=300GB/s", 4, "are for no part here"),
                 ("machine.latency max=1ms", 2, "e.txt:1: the line fits no case in these results"),

@@ -67,6 +67,56 @@ class Verdicts(ProgramTest):
         speed = slowed(0.5, lambda k, a, b: leaves_node(a, b) and (a[0] in bad or b[0] in bad))
         self.assertEqual(self.judge([Job(HOSTS, gpus=2, speed=speed).messages()]), bad)
 
+    def test_bad_nodes_that_have_met_only_each_other_are_all_named(self):
+        speed = slowed(0.5, lambda kernel, a, b: a[0] in HOSTS[:4])
+        self.assertEqual(self.judge([Job(HOSTS, gpus=1, speed=speed).messages([1, 2, 3])]),
+                         [f"{host} port mlx5_0" for host in HOSTS[:4]])
+        self.assertEqual(self.lines.count("3 links are slow; at worst 22.5 GB/s"), 4)
+
+    def test_a_good_node_that_has_met_only_bad_ones_is_not_blamed(self):
+        speed = slowed(0.5, lambda kernel, a, b: {a[0], b[0]} & {"n1", "n2", "n4"})
+        self.assertEqual(self.judge([Job(HOSTS, gpus=1, speed=speed).messages([1, 2, 4])]),
+                         ["n1 port mlx5_0", "n2 port mlx5_0", "n4 port mlx5_0"])
+        self.assertIn("All links of n0 port mlx5_0 lead to bad parts", self.verdict["undecided"][0])
+
+    def test_a_slow_rail(self):
+        speed = slowed(0.1, lambda kernel, a, b: leaves_node(a, b) and 1 in (a[1], b[1]))
+        self.assertEqual(self.judge([Job(HOSTS, gpus=2, speed=speed).messages()]),
+                         ["the rail of port mlx5_1, on every node"])
+
+    def test_the_slow_links_of_two_nodes_are_one_line(self):
+        speed = slowed(0.5, lambda kernel, a, b: {a[0], b[0]} == {"n2", "n3"})
+        self.assertEqual(self.judge([Job(HOSTS, gpus=2, speed=speed).messages()]),
+                         ["the link between n2 and n3"])
+
+    def test_a_node_that_is_like_no_other_is_not_cleared(self):
+        jobs = self.nodes()
+        for seat in jobs[2].context["rank_list"]:
+            seat["cpu"] = "Another CPU"
+        self.judge(jobs, code=4)
+        self.assertIn("No other node is like n2", self.verdict["undecided"][0])
+
+    def test_a_node_that_was_left_out_of_the_network_job_is_not_cleared(self):
+        self.judge([*self.nodes(), Job(HOSTS[:7]).messages([8, 16, 32])], code=4)
+        self.assertIn("between nodes, are lacking on n7", self.verdict["undecided"][0])
+
+    def test_most_nodes_have_lost_a_gpu(self):
+        jobs = [Job(host, gpus=7 if host < "n5" else 8).gpu_cases() for host in HOSTS]
+        self.assertEqual(self.judge(jobs), HOSTS[:5])
+
+    def test_a_few_fast_nodes_do_not_condemn_those_that_meet_the_reference(self):
+        self.save("good.json", Job("good").suite().file())
+        speed = slowed(1.07, lambda kernel, a, b: kernel == "machine.flops" and a[0] < "n2")
+        self.assertEqual(self.judge(self.nodes(speed=speed)), HOSTS[2:])
+        self.judge([], "--reference", "good.json", code=0)
+
+    def test_the_first_release_shows_a_slow_link_in_the_time_of_its_round(self):
+        speed = slowed(0.1, lambda kernel, a, b: {a, b} == {("n0", 1), ("n3", 0)})
+        job = Job(HOSTS[:4], gpus=2, speed=speed).messages()
+        for row in job.rows:
+            row["slowest_rank"] = max(row.pop("rank_times"), key=lambda time: time[1])[0]
+        self.assertEqual(self.judge([job]), ["the link between n0 GPU-n0-1 and n3 GPU-n3-0"])
+
     def test_a_node_that_is_slow_alike(self):
         speed = slowed(0.8, lambda kernel, a, b: a[0] == "n2")
         self.assertEqual(self.judge(self.nodes(speed=speed)), ["n2"])
