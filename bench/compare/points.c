@@ -67,10 +67,16 @@ static void take_own_cases(placed *p, const fmb_stored *run, const int *tracks) 
   qsort(p->tracks, (size_t)p->count, sizeof *p->tracks, ascending);
 }
 
+/* It has the selection of a verification, but cases of its own. */
+static bool is_self_test(const placed *p) {
+  return fmb_number_of(json_object_get(p->context, "options"), "self-test") != 0;
+}
+
 /* Whether two runs are the same shard of one selection, or else share at least half of all their
  * cases. Without dates, one case is enough. */
 static bool repeats(const placed *a, const placed *b) {
   const char *selection = fmb_text_of(a->context, "selection");
+  if (is_self_test(a) != is_self_test(b)) return false;
   if (*selection && strcmp(selection, fmb_text_of(b->context, "selection")) == 0)
     return !fmb_fact_differs(a->context, b->context, "shard");
   int shared = 0;

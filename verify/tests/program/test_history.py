@@ -53,6 +53,15 @@ class History(ProgramTest):
         self.assertEqual((page.count("<svg"), "<i>" in page), (3, False))
         self.assertEqual(list(self.dir.rglob("hit")), [])
 
+    def test_a_self_test_does_not_replace_the_verification_before_it(self):
+        for minute, (name, options) in enumerate([("k/n:1", {}),
+                                                  ("k/n:1/fault:x", {"self-test": True})]):
+            context = {"fieldmark_format": 1, "commit": "a", "selection": "1", "options": options,
+                       "date": f"2026-01-05T10:0{minute}:00+00:00"}
+            self.save(f"both/{minute}.json",
+                      {"context": context, "cases": [{"name": name, "status": "pass"}]})
+        self.assertNotIn("missing", self.call("history", "both").stdout)
+
 
 if __name__ == "__main__":
     unittest.main()
