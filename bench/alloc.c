@@ -35,7 +35,9 @@ void *fmb_grow(void *array, size_t count, size_t size) {
 void fmb_texts_add(fmb_texts *texts, const char *format, ...) {
   va_list values;
   va_start(values, format);
-  texts->at = fmb_must(realloc(texts->at, ((size_t)texts->count + 2) * sizeof *texts->at));
+  const size_t used = (size_t)texts->count + 1; /* with the NULL */
+  if ((used & (used - 1)) == 0)
+    texts->at = fmb_must(realloc(texts->at, 2 * used * sizeof *texts->at));
   texts->at[texts->count++] = formatted(format, values);
   texts->at[texts->count] = NULL;
   va_end(values);

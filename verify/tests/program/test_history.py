@@ -60,7 +60,7 @@ class History(ProgramTest):
                        "date": f"2026-01-05T10:0{minute}:00+00:00"}
             self.save(f"both/{minute}.json",
                       {"context": context, "cases": [{"name": name, "status": "pass"}]})
-        self.assertNotIn("missing", self.call("history", "both").stdout)
+        self.assertIn("0 missing in 1 point", self.call("history", "both").stdout)
 
 
 if __name__ == "__main__":
