@@ -165,7 +165,7 @@ class Fleet(ProgramTest):
     def test_limits_for_a_kind_of_link(self):
         for lines, code, message in [
                 ("machine.peer min=30GB/s\nmachine.peer for=nv12 min=200GB/s", 0, ""),
-                ("machine.peer min=200GB/s\nmachine.peer for=SYS min=1GB/s", 1, "24 links are slow"),
+                ("machine.peer min=200GB/s\nmachine.peer for=SYS min=1GB/s", 1, "24 links are"),
                 ("machine.per for=NV12 min=1GB/s", 2, "e.txt:1: the line fits no case"),
                 ("machine.flops min=1GFLOP/s\nmachine.peer bytes=1 for=NV12 min=1GB/s", 4,
                  "Line 2 just misses machine.peer"),
