@@ -106,7 +106,8 @@ void fmb_gather_findings(fmb_hardware_verdict *verdict) {
   int *finding_of = fmb_must(calloc((size_t)survey->part_count, sizeof *finding_of));
   for (int k = 0; k < verdict->count; k++) finding_of[verdict->findings[k].part->number] = k;
   FMB_EACH_PART(part, survey) {
-    if (part->cause) add_part(&verdict->findings[finding_of[part->cause->number]], part);
+    if (!part->cause) continue;
+    add_part(&verdict->findings[finding_of[part->cause->number]], part);
     if (part->kind == FMB_LINK && part->is_slow) count_link(verdict, finding_of, part);
   }
   FMB_EACH_FIGURE(figure, survey) {
