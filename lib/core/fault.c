@@ -37,6 +37,19 @@ void fmi_fault_describe(const fm_fault *fault) {
   case FM_FAULT_UNDECLARED:
     fm_error_set("a kernel used %s in a way that it does not declare", place);
     break;
+  case FM_FAULT_NO_NEIGHBOURS:
+    fm_error_set("a kernel visited neighbours, but declares no slot with FM_NEIGHBOURS");
+    break;
+  case FM_FAULT_OFF_PATCH:
+    fm_error_set("particle %" PRId64 " interpolated or deposited beyond this rank's patches and "
+                 "their ghosts, or its position is not finite; migrate first, or widen the ghosts",
+                 value);
+    break;
+  case FM_FAULT_LEFT_CELL:
+    fm_error_set("particle %" PRId64 " visited its neighbours after it had left its cell; call "
+                 "fm_particles_migrate and fm_particles_ghost_get once particles have moved",
+                 value);
+    break;
   case FM_FAULT_TYPE:
     fm_error_set("a kernel accessed %s as %s, which is not the type that it declares", place,
                  fm_type_name((fm_type)limit));

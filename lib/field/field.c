@@ -19,6 +19,7 @@ static fm_status init(const char *who, fm_field *field, const fm_entry *entries,
   FM_TRY(fm_view_wrap(field->ctx, field->layout.options.space, data, FM_U8, 1, &bytes, NULL,
                       &field->buffer));
   field->count = count;
+  field->version = 1;
   field->views = fmi_calloc((size_t)entry_count, sizeof *field->views);
   if (!field->views) return FM_ERROR_MEMORY;
   fmi_layout_views(&field->layout, &field->buffer, field->capacity, field->capacity, field->views);
@@ -123,5 +124,6 @@ fm_status fm_field_swap(fm_field *a, fm_field *b) {
   fm_field kept = *a;
   *a = *b;
   *b = kept;
+  a->version = b->version = (a->version > b->version ? a->version : b->version) + 1;
   return FM_OK;
 }

@@ -11,6 +11,7 @@ struct fm_field {
   fmi_layout layout;
   fm_view buffer; /* all its bytes */
   int64_t count, capacity;
+  uint64_t version; /* from 1; it rises whenever the count or the buffer changes */
   bool borrowed;
   fm_view *views; /* of each entry, over the capacity */
 };

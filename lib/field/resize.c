@@ -72,6 +72,7 @@ fm_status fm_field_resize(fm_field *field, int64_t count) {
   FM_TRY(check(__func__, field, count));
   if (count <= field->capacity) {
     FM_TRY(zero(field, field->count, count));
+    field->version += count != field->count;
     field->count = count;
     return FM_OK;
   }

@@ -31,8 +31,9 @@ static fm_status describe_axes(const char *who, fmi_geometry *g, const fm_grid_o
     FM_REQUIRE(info->shape[axis] + info->ghost[axis] <= MOST_INDEX,
                "%s: with a ghost, axis %d has more than %d cells", who, axis, MOST_INDEX);
     info->low[axis] = low;
-    if (length > 0)
-      info->spacing[axis] = length / (double)fmi_max(info->shape[axis] - !d->periodic[axis], 1);
+    const int64_t intervals = info->shape[axis] - !d->periodic[axis];
+    g->high[axis] = length > 0 ? options->high[axis] : low + (double)intervals;
+    if (length > 0) info->spacing[axis] = length / (double)fmi_max(intervals, 1);
   }
   return FM_OK;
 }

@@ -40,6 +40,7 @@ typedef struct fmi_geometry {
   const fm_comm *comm;
   int users;
   fm_geometry info;
+  double high[FM_MAX_GRID_DIMS]; /* the end of the domain, without the rounding of the spacing */
   fm_decomposition *decomposition;
   int64_t row_alignment, elements;
   FMI_LIST(fm_patch) patches;

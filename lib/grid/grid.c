@@ -157,6 +157,13 @@ fm_status fm_grid_view(const fm_grid *grid, int patch, int entry, fm_box box, fm
   return FM_OK;
 }
 
+fm_status fm_grid_fill(fm_grid *grid, int entry, const void *value) {
+  FM_TRY(fmi_grid_check_entry(__func__, grid, entry));
+  const fm_field *field = grid->field;
+  const fm_view all = fmi_field_range(field, entry, 0, field->count);
+  return value ? fm_fill_element(field->ctx, all, value) : fm_fill_bytes(field->ctx, all, 0);
+}
+
 bool fm_grid_next(const fm_grid *grid, fm_grid_cursor *cursor) {
   const fmi_geometry *g = grid->geometry;
   while (cursor->next < g->patches.count) {

@@ -67,7 +67,7 @@ fm_status fmi_launch_run(fmi_launch *launch, const void *args, fmi_partials *par
   FM_TRY(run_frame(launch, args, partials));
   if (launch->tail == 0) return FM_OK;
   fmi_launch tail = *launch;
-  tail.job.first_element = tail.job.count;
+  tail.job.elements.first = tail.job.count;
   tail.job.count += tail.tail;
   fmi_frame_take(&tail, FM_FRAME_SCALAR, NULL, tail.tail);
   FM_TRY(fmi_frame_cover(&tail, tail.tail));

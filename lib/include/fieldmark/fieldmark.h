@@ -18,12 +18,15 @@
 #include <fieldmark/matrix_market.h>
 #include <fieldmark/memory.h>
 #include <fieldmark/npy.h>
+#include <fieldmark/particle_kernel.h>
 #include <fieldmark/plan.h>
 #include <fieldmark/reduce.h>
+#include <fieldmark/router.h>
 #include <fieldmark/row_kernel.h>
 #include <fieldmark/row_plan.h>
 #include <fieldmark/rows_exchange.h>
 #include <fieldmark/scalar.h>
+#include <fieldmark/sort.h>
 #include <fieldmark/sparse_kernel.h>
 #include <fieldmark/stencil.h>
 #include <fieldmark/view.h>

@@ -65,6 +65,10 @@ FM_API const fm_patch *fm_grid_patches(const fm_grid *grid);
  * shape is the box's, and then the entry's rows and columns. */
 FM_API fm_status fm_grid_view(const fm_grid *grid, int patch, int entry, fm_box box, fm_view *view);
 
+/* Sets an entry of all this rank's cells and ghosts. `value` is host memory that holds one element
+ * in C order, or NULL for zeros. */
+FM_API fm_status fm_grid_fill(fm_grid *grid, int entry, const void *value);
+
 /* Walks this rank's patches that own a cell of `box`:
  *
  *   for (fm_grid_cursor at = {.box = box}; fm_grid_next(grid, &at);)

@@ -8,16 +8,19 @@
 #ifndef FIELDMARK_PLAN_H
 #define FIELDMARK_PLAN_H
 
+#include <fieldmark/particle_kernel.h>
 #include <fieldmark/row_kernel.h>
 #include <fieldmark/sparse_kernel.h>
 
 typedef struct fm_plan fm_plan;
 
-/* What one slot holds. Set one of the first four, or none for a reduction that is to be fetched.
- * Dense grids are on the same patches, and sparse ones have the same cells and ghosts. */
+/* What one slot holds. Set one of the first five, or none for a reduction that is to be fetched.
+ * Dense grids are on the same patches, and sparse ones have the same cells and ghosts. A kernel
+ * with FM_POSITION takes one set of particles, and grids on their patches. */
 typedef struct fm_binding {
   fm_grid *grid;
   fm_sparse *sparse;
+  fm_particles *particles;
   fm_field *field;
   fm_view view;
   const char *entry;               /* its name; NULL if there is only one */

@@ -6,7 +6,7 @@
 
 /* Raise it with any change to a struct in this folder. No pointer has these high bits, so a
  * descriptor of release 0.1.0, which starts with one, is told apart too. */
-#define FM_BODY_VERSION UINT64_C(0xf1e1d00000000004)
+#define FM_BODY_VERSION UINT64_C(0xf1e1d00000000005)
 
 typedef enum fm_domain {
   FM_OVER_ELEMENTS,

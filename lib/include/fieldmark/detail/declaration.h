@@ -15,6 +15,9 @@ typedef enum fm_access {
 
 #define FM_NO_OP ((fm_op)0)
 
+/* How a grid's slot meets a particle. Other slots have none. */
+typedef enum fm_weights { FM_WEIGHTS_NONE, FM_WEIGHTS_NEAREST, FM_WEIGHTS_LINEAR } fm_weights;
+
 typedef struct fm_declaration {
   fm_access access;
   fm_op op;
@@ -23,6 +26,8 @@ typedef struct fm_declaration {
   int reach_z, reach_y, reach_x, has_corners, is_anywhere;
   int becomes; /* 1 + the slot, or 0 */
   const int (*pulls)[3];
+  int is_position, neighbour_cells;
+  fm_weights weights;
   int no_trait;
 } fm_declaration;
 
@@ -51,6 +56,12 @@ FM_CONSTEXPR bool fm_declared_output(const fm_declaration *d) {
 }
 FM_CONSTEXPR bool fm_declared_neighbours(const fm_declaration *d) {
   return d->reach_z || d->reach_y || d->reach_x;
+}
+
+/* Whether the slot has an element for each of the launch's, which the frame moves. */
+FM_CONSTEXPR bool fm_declared_per_element(const fm_declaration *d) {
+  const bool is_data = d->access != FM_ACCESS_NONE && d->access != FM_ACCESS_REDUCE;
+  return is_data && !d->is_anywhere && d->weights == FM_WEIGHTS_NONE;
 }
 
 /* Whether the output starts as a copy of the input that it becomes. */

@@ -49,7 +49,7 @@ template <class K, class Shape> struct element_grip {
 
   FM_DEVICE explicit element_grip(const fm_job &job) {
     first = thread_number(blockDim.x) * Shape::width;
-    if (K::domain == FM_OVER_ELEMENTS) first += job.first_element;
+    if (K::domain == FM_OVER_ELEMENTS) first += job.elements.first;
     live = stored = first < job.count ? Shape::row_bits : 0;
   }
   FM_DEVICE int64_t element() const {

@@ -5,8 +5,18 @@
 
 #include <fieldmark/detail/bricks.h>
 #include <fieldmark/detail/declaration.h>
+#include <fieldmark/detail/particle_map.h>
 #include <fieldmark/rows_view.h>
 #include <fieldmark/sparse_view.h>
+
+typedef struct fm_elements_job {
+  int64_t first;
+
+  /* The rest is for particles. The cell lists are set if the kernel visits neighbours. */
+  int32_t position, neighbour_cells; /* a slot, and the furthest that any slot is read */
+  const int32_t *starts, *ghost_starts;
+  fm_particle_map map;
+} fm_elements_job;
 
 typedef struct fm_dense_job {
   fm_bricks bricks;
@@ -43,7 +53,7 @@ typedef struct fm_job {
   int8_t is_large;                    /* whether it reads far more than the cache holds */
   int8_t stages_reads, stages_writes; /* whether they are records, to move as whole warps */
   union {
-    int64_t first_element;
+    fm_elements_job elements;
     fm_rows_view table[FM_MAX_TABLES];
     fm_dense_job dense;
     fm_sparse_job sparse;

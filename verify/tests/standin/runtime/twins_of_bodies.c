@@ -32,7 +32,7 @@ static void run_tail(const fmi_call *call) {
   const fmi_running running = fmi_running_take(&room, call, 1);
   fm_sheet sheet = {.height = 1, .width = 1};
   fmi_running_start(&running, call, &sheet);
-  for (sheet.index = job->first_element; sheet.index < job->count; sheet.index++) {
+  for (sheet.index = job->elements.first; sheet.index < job->count; sheet.index++) {
     for (int slot = 0; slot < job->slot_count; slot++) {
       if (!fmi_is_in_sheet(&call->declared->at[slot])) continue;
       fm_slot element = job->slot[slot];
@@ -51,7 +51,7 @@ static bool run_body(fms_task *task) {
   call->job = &own->job;
   call->args = own->args;
   if (call->declared) call->declared = &own->declared;
-  if (call->declared && call->domain == FM_OVER_ELEMENTS && own->job.first_element)
+  if (call->declared && call->domain == FM_OVER_ELEMENTS && own->job.elements.first)
     run_tail(call);
   else if (fmi_host_launch(NULL, call) != FM_OK)
     fms_fault("a twin failed: %s", fm_error_message());
