@@ -77,6 +77,18 @@ FM_API fm_status fm_sparse_clear(fm_sparse *grid);
 FM_API fm_status fm_sparse_total(const fm_sparse *grid, const fm_box *box, int64_t *cells,
                                  int64_t *blocks);
 
+/* Collective, and blocks. fm_reduce over an entry's active cells in `box`, or in all the grid if
+ * that is NULL. Ghosts and absent cells never count. `result` is in any space. It has one element,
+ * or one for each component in C order. Every rank gets the same bits; those of a sum of floats
+ * depend on the decomposition and on which blocks are stored. */
+FM_API fm_status fm_sparse_reduce(fm_view result, const fm_sparse *grid, int entry,
+                                  const fm_box *box, fm_op op);
+
+/* Likewise fm_dot, of two entries of one shape and type. They are of one grid, or of two that can
+ * share launches. */
+FM_API fm_status fm_sparse_dot(fm_view result, const fm_sparse *a, int a_entry, const fm_sparse *b,
+                               int b_entry, const fm_box *box);
+
 /* Reads an entry at points, (n, ndim) of i64, into `values`, (n, rows, columns). It sees this
  * rank's cells and ghosts. `found`, if given, is (n) of u8, and gets 1 for each of those. With all
  * views where the context computes it only queues; otherwise it blocks. */
