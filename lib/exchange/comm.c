@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "core/list.h"
+#include "exchange/abandoned.h"
 #include "exchange/nccl_team.h"
 
 #include <limits.h>
@@ -43,7 +44,9 @@ fm_status fm_comm_create(MPI_Comm mpi, fm_comm **comm) {
   MPI_Comm_size(own.mpi, &own.size);
   fm_comm *made = fmi_calloc(1, sizeof *made);
   own.nccl = fmi_calloc(1, sizeof *own.nccl);
-  fm_status status = fmi_comm_agree(&own, made && own.nccl ? FM_OK : FM_ERROR_MEMORY);
+  own.abandoned = fmi_calloc(1, sizeof *own.abandoned);
+  const bool has_memory = made && own.nccl && own.abandoned;
+  fm_status status = fmi_comm_agree(&own, has_memory ? FM_OK : FM_ERROR_MEMORY);
   if (status == FM_OK) status = find_node(&own);
   if (status == FM_OK && made) {
     *made = own;
@@ -51,6 +54,7 @@ fm_status fm_comm_create(MPI_Comm mpi, fm_comm **comm) {
     return FM_OK;
   }
   MPI_Comm_free(&own.mpi);
+  free(own.abandoned);
   free(own.nccl);
   free(own.node);
   free(made);
@@ -59,8 +63,10 @@ fm_status fm_comm_create(MPI_Comm mpi, fm_comm **comm) {
 
 void fm_comm_destroy(fm_comm *comm) {
   if (!comm) return;
+  fmi_abandoned_collect(comm);
   fmi_nccl_teams_clear(comm);
   MPI_Comm_free(&comm->mpi);
+  free(comm->abandoned);
   free(comm->nccl);
   free(comm->node);
   free(comm);

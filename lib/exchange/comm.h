@@ -9,6 +9,7 @@ struct fm_comm {
   int rank, size, node_rank, node_size;
   int *node;                   /* the ranks on this node, in order */
   struct fmi_nccl_teams *nccl; /* started when first needed, and kept for all later exchanges */
+  struct fmi_abandoned *abandoned;
 };
 
 /* FM_ERROR_DEVICE, with MPI's own words, unless `code` is MPI_SUCCESS. */

@@ -27,6 +27,13 @@ struct fm_exchange {
   fmi_channel channel;
   fmi_route *routes[FMI_MOST_ROUTES]; /* as many on every rank, even if they have no links */
   int route_count;
+
+  int64_t serial; /* from 1, among the exchanges of its fm_comm; the same on every rank */
+  struct {
+    fm_exchange *next;
+    const fmi_backend *ops; /* of the context, which may be gone */
+    int device;
+  } abandoned;
 };
 
 /* Collective. Makes an exchange with boxes for `links`, whose rank and bytes are set, and takes the

@@ -1,6 +1,7 @@
 /* Gives each link of an exchange its route, and with that its boxes. */
 #include "exchange/exchange.h"
 
+#include "exchange/abandoned.h"
 #include "exchange/cuda_aware.h"
 
 enum { PROBES = 3 };
@@ -14,15 +15,17 @@ static void free_route(fmi_route *route) {
   free(route);
 }
 
+void fmi_route_close(fmi_route *route) {
+  route->transport->close(route);
+  free_route(route);
+}
+
 void fmi_routes_close(const fmi_channel *channel, fmi_route *const *routes, int count) {
   if (count == 0) return;
   for (int k = 0; k < count; k++)
     if (routes[k]->transport->disconnect) routes[k]->transport->disconnect(routes[k]);
   MPI_Barrier(channel->mpi);
-  for (int k = 0; k < count; k++) {
-    routes[k]->transport->close(routes[k]);
-    free_route(routes[k]);
-  }
+  for (int k = 0; k < count; k++) fmi_route_close(routes[k]);
 }
 
 static bool has_route(const fm_exchange *e, int rank) {
@@ -124,6 +127,8 @@ static fm_status add_route_beyond_ipc(fm_exchange *e, const fm_comm *comm) {
 }
 
 fm_status fmi_exchange_route(fm_exchange *exchange, const fm_comm *comm, fm_transport transport) {
+  FM_TRY(fmi_abandoned_collect(comm));
+  exchange->serial = ++comm->abandoned->last_serial;
   FM_TRY(fmi_channel_open(comm, &exchange->channel));
   if (transport != FM_TRANSPORT_AUTO && transport != FM_TRANSPORT_IPC)
     return add_route(exchange, comm, transport, true);

@@ -82,6 +82,9 @@ void fmi_transport_blame(const char *who, fm_transport asked, fm_transport chose
 fm_status fmi_channel_open(const fm_comm *comm, fmi_channel *channel);
 void fmi_channel_close(fmi_channel *channel);
 
+/* Closes and frees a route whose work is done, and whose memory no other rank has mapped. */
+void fmi_route_close(fmi_route *route);
+
 /* Collective. Closes routes whose work is done. */
 void fmi_routes_close(const fmi_channel *channel, fmi_route *const *routes, int count);
 

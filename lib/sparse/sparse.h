@@ -11,6 +11,7 @@
 #include "sparse/kernels.h"
 
 #include <fieldmark/memory.h>
+#include <fieldmark/router.h>
 
 #include <inttypes.h>
 
@@ -73,6 +74,10 @@ fm_status fmi_sparse_ready(const char *who, const fm_sparse *g);
 
 /* A caller's box, or the whole grid, cut down to it, as a job. False if that is empty. */
 bool fmi_sparse_job(const fm_sparse *g, const fm_box *box, fm_sparse_job *job);
+
+/* Collective. The router that the grid keeps from its first use on. Destroying the grid abandons
+ * it, which is not collective. */
+fm_status fmi_sparse_router(fm_sparse *g, fm_router **router);
 
 /* Brings the census up to date. It blocks if the cells have changed. */
 fm_status fmi_sparse_take_census(fm_sparse *g);
