@@ -73,7 +73,9 @@ fm_status fmi_launch_bind_view(fmi_launch *launch, int slot, const fm_view *view
 }
 
 void fmi_launch_bind_entry(fmi_launch *launch, int slot, const fm_field *field, int entry) {
-  bind(launch, slot, (fmi_operand){&field->views[entry], field, field->layout.entry[entry].name});
+  bind(launch, slot,
+       (fmi_operand){
+           .view = &field->views[entry], .field = field, .name = field->layout.entry[entry].name});
   launch->job.slot[slot].count = field->count;
 }
 

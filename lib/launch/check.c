@@ -159,7 +159,7 @@ static fm_status find_overlap(const fmi_launch *l, int output, int other, bool *
 static fm_status check_apart(const fmi_launch *l, int output, int other) {
   const fm_declaration *d = &l->declared->at[other];
   if (other == output || d->access == FM_ACCESS_NONE || d->access == FM_ACCESS_REDUCE) return FM_OK;
-  const bool is_distant = fm_declared_neighbours(d) || d->is_anywhere;
+  const bool is_distant = fm_declared_neighbours(d) || d->is_anywhere || d->weights;
   const bool is_same =
       !memcmp(&l->job.slot[output], &l->job.slot[other], offsetof(fm_slot, read_only));
   const bool is_replaced = l->declared->at[output].becomes == other + 1;
@@ -175,7 +175,7 @@ static fm_status check_apart(const fmi_launch *l, int output, int other) {
   return FM_OK;
 }
 
-static fm_status check_declared(const fmi_launch *l) {
+static fm_status check_declared(fmi_launch *l) {
   const fm_declaration *all = l->declared->at;
   for (int slot = 0; slot < FM_MAX_SLOTS; slot++) {
     if (all[slot].access == FM_ACCESS_NONE) continue;
@@ -186,6 +186,7 @@ static fm_status check_declared(const fmi_launch *l) {
   }
   for (int table = 0; table < FM_MAX_TABLES; table++)
     if (all[FM_MAX_SLOTS + table].access != FM_ACCESS_NONE) FM_TRY(check_table(l, table));
+  FM_TRY(fmi_launch_check_particles(l));
   for (int output = 0; output < l->job.slot_count; output++)
     for (int other = 0; fm_declared_output(&all[output]) && other < l->job.slot_count; other++)
       FM_TRY(check_apart(l, output, other));

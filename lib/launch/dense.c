@@ -91,7 +91,7 @@ static void cut_for_host(fmi_launch *l, const fmi_geometry *g, const int64_t *ex
   int64_t cell_bytes = 1;
   for (int slot = 0; l->declared && slot < l->job.slot_count; slot++) {
     const fm_declaration *d = &l->declared->at[slot];
-    if (fmi_is_per_element(d))
+    if (fm_declared_per_element(d))
       cell_bytes += (int64_t)fm_type_size(d->type) * fm_declared_components(d);
   }
   const int64_t width = fmi_min(fmi_round_up(extent[2], 8), HOST_ROW_CELLS);
@@ -255,7 +255,7 @@ static double most_bytes(const fmi_launch *l, const fmi_geometry *g, bool of_pla
   int64_t cell_bytes = 0;
   for (int slot = 0; slot < l->job.slot_count; slot++) {
     const fm_slot *s = &l->job.slot[slot];
-    if (fmi_is_per_element(&l->declared->at[slot]))
+    if (fm_declared_per_element(&l->declared->at[slot]))
       cell_bytes = fmi_max(cell_bytes, s->stride + (s->tile_jump >> s->tile_shift) + 1);
   }
   return (double)cells * (double)cell_bytes;

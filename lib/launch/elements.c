@@ -14,7 +14,7 @@ static fm_status check_counts(const fmi_launch *l, int64_t count) {
              "%s: count is %" PRId64 "; it must be from 0 to %" PRId64, l->who, count,
              MOST_ELEMENTS);
   for (int slot = 0; l->declared && slot < l->job.slot_count; slot++)
-    FM_REQUIRE(!fmi_is_per_element(&l->declared->at[slot]) || l->job.slot[slot].count >= count,
+    FM_REQUIRE(!fm_declared_per_element(&l->declared->at[slot]) || l->job.slot[slot].count >= count,
                "%s: slot %d has %" PRId64 " elements, and the launch takes %" PRId64, l->who, slot,
                l->job.slot[slot].count, count);
   return FM_OK;
@@ -42,11 +42,12 @@ static fm_status bind_views(fmi_launch *l, const fm_view *views, int count) {
   return FM_OK;
 }
 
-static fm_status finish(fmi_launch *l, int64_t count, const void *args, size_t args_bytes) {
-  FM_TRY(fmi_launch_check_args(l->who, l->body, args, args_bytes));
-  FM_TRY(fmi_launch_check(l, NULL));
-  FM_TRY(fmi_launch_over_elements(l, count));
-  return fmi_launch_run_alone(l, args);
+fm_status fmi_launch_elements_alone(fmi_launch *launch, int64_t count, const void *args,
+                                    size_t args_bytes) {
+  FM_TRY(fmi_launch_check_args(launch->who, launch->body, args, args_bytes));
+  FM_TRY(fmi_launch_check(launch, NULL));
+  FM_TRY(fmi_launch_over_elements(launch, count));
+  return fmi_launch_run_alone(launch, args);
 }
 
 fm_status fm_launch(fm_context *ctx, const fm_element_kernel *kernel, int64_t count,
@@ -54,7 +55,7 @@ fm_status fm_launch(fm_context *ctx, const fm_element_kernel *kernel, int64_t co
   fmi_launch l;
   FM_TRY(fmi_launch_begin(__func__, ctx, kernel, FM_OVER_ELEMENTS, &l));
   FM_TRY(bind_views(&l, views, view_count));
-  return finish(&l, count, args, args_bytes);
+  return fmi_launch_elements_alone(&l, count, args, args_bytes);
 }
 
 fm_status fm_field_launch(const fm_element_kernel *kernel, fm_field *field, const void *args,
@@ -63,7 +64,7 @@ fm_status fm_field_launch(const fm_element_kernel *kernel, fm_field *field, cons
   FM_REQUIRE(field, "fm_field_launch: field is NULL");
   FM_TRY(fmi_launch_begin(__func__, field->ctx, kernel, FM_OVER_ELEMENTS, &l));
   FM_TRY(fmi_launch_bind_field(&l, field));
-  return finish(&l, field->count, args, args_bytes);
+  return fmi_launch_elements_alone(&l, field->count, args, args_bytes);
 }
 
 fm_status fm_rows_launch(fm_context *ctx, const fm_row_kernel *kernel, const fm_rows_view *tables,
@@ -73,5 +74,5 @@ fm_status fm_rows_launch(fm_context *ctx, const fm_row_kernel *kernel, const fm_
   FM_TRY(fmi_launch_begin(__func__, ctx, kernel, FM_OVER_ROWS, &l));
   FM_TRY(fmi_launch_bind_tables(&l, tables, table_count));
   FM_TRY(bind_views(&l, views, view_count));
-  return finish(&l, tables->count, args, args_bytes);
+  return fmi_launch_elements_alone(&l, tables->count, args, args_bytes);
 }

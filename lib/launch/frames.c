@@ -30,9 +30,13 @@ fm_status fmi_frame_obstacle(const fmi_launch *launch, fm_frame frame, int64_t r
               : compiled->shared_bytes > launch->ctx->tuning.shared_most
                   ? "the GPU has too little shared memory"
                   : NULL;
-  for (int slot = 0; !*obstacle && slot < launch->job.slot_count; slot++)
-    if (fmi_is_per_element(&launch->declared->at[slot]))
-      *obstacle = obstacle_in(&launch->job.slot[slot], width);
+  for (int slot = 0; !*obstacle && slot < launch->job.slot_count; slot++) {
+    const fm_declaration *d = &launch->declared->at[slot];
+    const fm_slot *s = &launch->job.slot[slot];
+    if (fm_declared_per_element(d)) *obstacle = obstacle_in(s, width);
+    if (d->weights && (s->stride != fm_type_size(s->type) || has_tiles(s)))
+      *obstacle = "a grid is not SoA";
+  }
   if (*obstacle) return FM_OK;
   int spills;
   FM_TRY(launch->ctx->ops->count_spills(launch->ctx, launch->cuda, compiled, &spills));
@@ -49,7 +53,7 @@ static bool are_records(const fmi_launch *launch, bool stores) {
     const fm_declaration *d = &launch->declared->at[slot];
     const fm_slot *s = &launch->job.slot[slot];
     const bool is_loaded = d->access != FM_ACCESS_WRITE && !fm_declared_neighbours(d);
-    if (!fmi_is_per_element(d) || !(stores ? fm_declared_output(d) : is_loaded)) continue;
+    if (!fm_declared_per_element(d) || !(stores ? fm_declared_output(d) : is_loaded)) continue;
     if (has_tiles(s) || s->stride < 0 || s->stride > INT32_MAX) return false;
     has_records |= s->stride > fm_type_size(s->type);
   }
@@ -77,7 +81,7 @@ int64_t fmi_launch_bytes_read(const fmi_launch *launch) {
   int64_t bytes = 0;
   for (int slot = 0; slot < launch->job.slot_count; slot++) {
     const fm_declaration *d = &launch->declared->at[slot];
-    if (fmi_is_per_element(d) && d->access != FM_ACCESS_WRITE)
+    if (fm_declared_per_element(d) && d->access != FM_ACCESS_WRITE)
       bytes += (int64_t)fm_type_size(d->type) * fm_declared_components(d);
   }
   return bytes;
@@ -129,7 +133,7 @@ static const char *reason_on_host(const fmi_launch *launch) {
   for (int slot = 0; slot < launch->job.slot_count; slot++) {
     const fm_slot *s = &launch->job.slot[slot];
     const bool is_contiguous = s->stride == fm_type_size(s->type) && !has_tiles(s);
-    if (fmi_is_per_element(&launch->declared->at[slot]) && !is_contiguous)
+    if (fm_declared_per_element(&launch->declared->at[slot]) && !is_contiguous)
       return "a slot is not contiguous, so it is staged for the vector loop";
   }
   return "the slots are contiguous, and the vector loop reads them in place";

@@ -13,6 +13,9 @@ typedef struct fmi_operand {
   const fm_view *view;
   const fm_field *field; /* if it is an entry */
   const char *name;      /* of the entry */
+  /* For a particle kernel: the particles that have the entry, or the patches of its grid. */
+  const fm_particles *particles;
+  const fmi_geometry *geometry;
 } fmi_operand;
 
 typedef struct fmi_launch {
@@ -29,6 +32,7 @@ typedef struct fmi_launch {
   const fm_body_variant *variant;
   const fm_declarations *declared; /* NULL if it declares nothing */
   const fm_cuda_body *cuda;        /* NULL on the host */
+  const fm_particles *particles;   /* of a particle kernel */
 
   /* From the domain. Without blocks, there is nothing to do. */
   fm_frame frame;
@@ -62,11 +66,6 @@ fm_status fmi_launch_check(fmi_launch *launch, const fm_declarations *narrowed);
 fm_status fmi_launch_check_args(const char *who, const fm_body *body, const void *args,
                                 size_t args_bytes);
 
-/* Whether a declared slot is read or written at each element. */
-static inline bool fmi_is_per_element(const fm_declaration *d) {
-  return d->access != FM_ACCESS_NONE && d->access != FM_ACCESS_REDUCE && !d->is_anywhere;
-}
-
 /* A declaration's reach along z, y or x. */
 static inline int fmi_reach_along(const fm_declaration *d, int axis) {
   return axis == 0 ? d->reach_z : axis == 1 ? d->reach_y : d->reach_x;
@@ -78,6 +77,16 @@ int fmi_launch_reach(const fmi_launch *launch, int axis);
 /* The domains. Each checks what is its own, and chooses the frame. */
 
 fm_status fmi_launch_over_elements(fmi_launch *launch, int64_t count);
+
+/* Checks and runs a launch over elements, which has been bound and has no plan. */
+fm_status fmi_launch_elements_alone(fmi_launch *launch, int64_t count, const void *args,
+                                    size_t args_bytes);
+
+/* A particle kernel runs over elements. It is checked with its other slots, but what changes from
+ * step to step, such as its cell lists, is needed only once it runs. */
+bool fmi_body_takes_particles(const fm_body *body);
+fm_status fmi_launch_check_particles(fmi_launch *launch);
+fm_status fmi_launch_ready_particles(fmi_launch *launch);
 
 /* One pass over a dense grid. */
 typedef struct fmi_pass {

@@ -4,15 +4,16 @@
 #include "core/options.h"
 #include "launch/frames.h"
 #include "launch/steps.h"
+#include "particles/particles.h"
 #include "sparse/sparse.h"
 
 #include <string.h>
 
 const fm_field *fmi_bound_field(const fmi_bound *bound) {
   const fm_binding *given = &bound->given;
-  return given->grid     ? given->grid->field
-         : given->sparse ? given->sparse->store.field
-                         : given->field;
+  if (given->grid) return given->grid->field;
+  if (given->sparse) return given->sparse->store.field;
+  return given->particles ? given->particles->field : given->field;
 }
 
 static fm_status add_grid(const char *who, fm_plan *p, const fm_binding *given) {
@@ -39,10 +40,12 @@ static fm_status add_grid(const char *who, fm_plan *p, const fm_binding *given) 
 
 static fm_status add_binding(const char *who, fm_plan *p, int slot, const fm_binding *given) {
   fmi_bound *bound = &p->bound[slot];
-  const int kinds = !!given->grid + !!given->sparse + !!given->field + (given->view.type != 0);
-  FM_REQUIRE(kinds <= 1,
-             "%s: slot %d has more than one of a grid, a sparse grid, a field and a view", who,
-             slot);
+  const int kinds = !!given->grid + !!given->sparse + !!given->particles + !!given->field +
+                    (given->view.type != 0);
+  FM_REQUIRE(
+      kinds <= 1,
+      "%s: slot %d has more than one of a grid, a sparse grid, particles, a field and a view", who,
+      slot);
   FM_REQUIRE(!given->boundaries || given->grid,
              "%s: slot %d has boundaries, which only a dense grid takes", who, slot);
   bound->given = *given;
@@ -56,7 +59,8 @@ static fm_status add_binding(const char *who, fm_plan *p, int slot, const fm_bin
   FM_REQUIRE(field->ctx == p->ctx, "%s: slot %d belongs to another context", who, slot);
   if (fmi_layout_find(who, &field->layout, given->entry, &bound->entry) != FM_OK)
     return FM_FAIL(FM_ERROR_ARGUMENT, "%s (slot %d)", fm_error_message(), slot);
-  return add_grid(who, p, given);
+  if (given->particles) p->comm = given->particles->geometry->comm;
+  return p->is_over_particles ? FM_OK : add_grid(who, p, given);
 }
 
 static fm_status read_options(const char *who, fm_plan *p, const fm_plan_options *given) {
@@ -88,7 +92,11 @@ static fm_status bind_slot(const fm_plan *p, int slot, const fmi_bound *bound, f
   if (!field)
     return bound->given.view.type ? fmi_launch_bind_view(l, slot, &bound->given.view) : FM_OK;
   fmi_launch_bind_entry(l, slot, field, bound->entry);
-  if (bound->given.field && p->domain >= FM_OVER_CELLS) l->operand[slot].field = NULL;
+  const fm_binding *given = &bound->given;
+  fmi_operand *operand = &l->operand[slot];
+  operand->particles = given->particles;
+  operand->geometry = given->grid ? given->grid->geometry : NULL;
+  if (!given->grid && !given->sparse && p->domain >= FM_OVER_CELLS) operand->field = NULL;
   return FM_OK;
 }
 
@@ -107,10 +115,11 @@ fm_status fmi_plan_bind(const char *who, fm_plan *plan, bool is_swapped, fmi_lau
 }
 
 static int64_t count_of(const fm_plan *p, const fmi_launch *l) {
+  if (l->particles) return l->particles->field->count;
   if (p->options.count) return p->options.count;
   if (p->domain == FM_OVER_ROWS) return p->tables->count;
   for (int slot = 0; slot < p->count; slot++)
-    if (l->operand[slot].view && (!l->declared || fmi_is_per_element(&l->declared->at[slot])))
+    if (l->operand[slot].view && (!l->declared || fm_declared_per_element(&l->declared->at[slot])))
       return l->job.slot[slot].count;
   return 0;
 }
@@ -149,6 +158,11 @@ static fm_status init(const char *who, fm_plan *p, const fm_binding *bindings,
              who, p->count, FM_MAX_SLOTS);
   FM_REQUIRE(bindings || p->count == 0, "%s: bindings is NULL", who);
   FM_TRY(read_options(who, p, options));
+  FM_TRY(fmi_body_check(who, p->body));
+  p->is_over_particles = fmi_body_takes_particles(p->body);
+  FM_REQUIRE(!p->is_over_particles || (!p->options.count && !p->options.box),
+             "%s: %s takes all the particles, but the options give a count or a box", who,
+             p->body->name);
   for (int slot = 0; slot < p->count; slot++) FM_TRY(add_binding(who, p, slot, &bindings[slot]));
   fmi_launch launch;
   FM_TRY(fmi_plan_bind(who, p, false, &launch));

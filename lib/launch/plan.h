@@ -23,6 +23,7 @@ struct fm_plan {
   const fm_body *body;
   const fm_declarations *declared;
   fm_domain domain;
+  bool is_over_particles; /* then its domain is elements, even with grids in its slots */
   fmi_bound bound[FM_MAX_SLOTS];
   int count;
   fmi_geometry *geometry;

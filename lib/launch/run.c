@@ -64,6 +64,7 @@ static fm_status run_frame(fmi_launch *l, const void *args, fmi_partials *partia
 }
 
 fm_status fmi_launch_run(fmi_launch *launch, const void *args, fmi_partials *partials) {
+  if (launch->particles) FM_TRY(fmi_launch_ready_particles(launch));
   FM_TRY(run_frame(launch, args, partials));
   if (launch->tail == 0) return FM_OK;
   fmi_launch tail = *launch;

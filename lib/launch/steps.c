@@ -24,6 +24,9 @@ static bool has_other_boundaries(const fmi_bound *output, const fmi_bound *input
 static fm_status check_steps(const fm_plan *p) {
   FM_REQUIRE(p->declared, FMI_STEP ": %s declares nothing, so its ghosts and swaps are unknown",
              p->body->name);
+  FM_REQUIRE(!fmi_body_takes_particles(p->body),
+             FMI_STEP ": %s is a particle kernel; launch it, and migrate between the launches",
+             p->body->name);
   FM_REQUIRE(!p->options.box && p->options.cells == FM_CELLS_OWNED,
              FMI_STEP ": steps take all owned cells, but the options choose others");
   for (int slot = 0; slot < p->count; slot++) {

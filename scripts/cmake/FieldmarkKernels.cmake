@@ -28,7 +28,7 @@ function(_fieldmark_round_as_written target source compiled)
     return()
   endif()
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
-  file(STRINGS ${source} declarations REGEX "FM_(WRITES|UPDATES|REDUCES)" LIMIT_COUNT 1)
+  file(STRINGS ${source} declarations REGEX "FM_(WRITES|UPDATES|REDUCES|DEPOSITS)" LIMIT_COUNT 1)
   if(declarations)
     set_property(SOURCE ${compiled} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
                  -fmad=false -DFM_ROUNDS_AS_WRITTEN)

@@ -52,10 +52,6 @@ void fmi_sheet_write(fm_sheet_slot *s, const fmi_image *image, int32_t z, int64_
 void fmi_sheet_in_place(fm_sheet_slot *s, const fm_slot *slot, int64_t element, int64_t plane,
                         int64_t row);
 
-FM_INLINE bool fmi_is_in_sheet(const fm_declaration *d) {
-  return d->access != FM_ACCESS_NONE && d->access != FM_ACCESS_REDUCE && !d->is_anywhere;
-}
-
 /* Fills the ghosts that a box of one plane reads across the period. If there are any, the slot is
  * contiguous, and is read without corners. */
 void fmi_wrap_star(const fmi_call *call, int slot, const fm_cell_box *sheet);

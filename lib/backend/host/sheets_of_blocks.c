@@ -62,7 +62,7 @@ static void run_sheet(worker *w, int32_t z, int32_t y, int32_t x, int32_t height
     if (image->data) {
       fmi_sheet_read(&sheet->slot[slot], image, z, y + w->reach[1], x + w->reach[2]);
       fmi_sheet_write(&sheet->slot[slot], image, z, y + w->reach[1], x + w->reach[2]);
-    } else if (fmi_is_in_sheet(&w->call->declared->at[slot])) {
+    } else if (fm_declared_per_element(&w->call->declared->at[slot])) {
       fmi_sheet_in_place(&sheet->slot[slot], &job->slot[slot], element_at(w, z, y, x), 0,
                          w->edge[2]);
     }
@@ -128,7 +128,7 @@ void fmi_run_blocks(const fmi_call *call, fmi_room *room, uint32_t begin, uint32
   w.present = image_for(&w, room, &all_around);
   for (int slot = 0; slot < job->slot_count; slot++) {
     const fm_declaration *d = &call->declared->at[slot];
-    if (fmi_is_in_sheet(d) &&
+    if (fm_declared_per_element(d) &&
         (fm_declared_neighbours(d) || !fmi_slot_is_contiguous(&job->slot[slot])))
       w.image[slot] = image_for(&w, room, d);
   }

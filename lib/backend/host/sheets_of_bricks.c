@@ -173,7 +173,7 @@ static void run_sheets(worker *w, int step, int32_t z, const area *a) {
       sheet->height = y_end - y;
       sheet->width = x_end - x;
       for (int slot = 0; slot < w->call->job->slot_count; slot++)
-        if (fmi_is_in_sheet(declaration_of(w, slot))) point_slot(w, slot, step, z, y, x);
+        if (fm_declared_per_element(declaration_of(w, slot))) point_slot(w, slot, step, z, y, x);
       w->call->variant->host(w->call->job, w->call->args, sheet);
     }
 }
@@ -185,7 +185,7 @@ static int input_like(const worker *w, int output) {
   for (int slot = 0; slot < w->call->job->slot_count; slot++) {
     const fm_declaration *other = declaration_of(w, slot);
     const bool is_alike = other->rows == d->rows && other->columns == d->columns;
-    if (other->access == FM_ACCESS_READ && fmi_is_in_sheet(other) && is_alike) return slot;
+    if (other->access == FM_ACCESS_READ && fm_declared_per_element(other) && is_alike) return slot;
   }
   return -1;
 }
@@ -335,7 +335,7 @@ void fmi_run_bricks(const fmi_call *call, fmi_room *room, uint32_t begin, uint32
               .wraps = job->wraps[Z] || job->wraps[Y] || job->wraps[X],
               .turn = job->bricks.extent[Y]};
   for (int slot = 0; slot < call->job->slot_count; slot++)
-    if (fmi_is_in_sheet(declaration_of(&w, slot))) take_images(&w, room, slot);
+    if (fm_declared_per_element(declaration_of(&w, slot))) take_images(&w, room, slot);
   const int64_t width = job->bricks.extent[X] + 2 * margin(&w, X);
   const fmi_running running = fmi_running_take(room, call, width);
   if (begin == end) return;

@@ -1,45 +1,85 @@
-/* A declared kernel over elements or rows. A sheet is one run of them, short enough for the staged
- * slots to stay in the nearest cache. */
-#include "backend/host/sheets.h"
+/* A declared kernel over elements, particles or rows. A sheet is one run of them, short enough for
+ * the staged slots to stay in the nearest cache. */
+#include "backend/host/weights.h"
+
+#include <string.h>
 
 enum { RUN = 256 };
 
-static void run_sheet(const fmi_call *call, const fmi_image *images, fm_sheet *sheet) {
-  const fm_job *job = call->job;
-  for (int slot = 0; slot < job->slot_count; slot++) {
-    const fm_declaration *d = &call->declared->at[slot];
-    const fmi_image *image = &images[slot];
-    if (!image->data && fmi_is_in_sheet(d))
-      fmi_sheet_in_place(&sheet->slot[slot], &job->slot[slot], sheet->index, 0, 0);
-    if (!image->data) continue;
-    if (!fm_declared_successor(d))
-      fmi_image_load(image, image->data, &job->slot[slot], sheet->index, sheet->width);
-    fmi_sheet_read(&sheet->slot[slot], image, 0, 0, 0);
-    fmi_sheet_write(&sheet->slot[slot], image, 0, 0, 0);
+typedef struct worker {
+  const fmi_call *call;
+  fmi_image images[FM_MAX_SLOTS];
+  fmi_footprint *footprints; /* if the kernel interpolates or deposits */
+  bool interpolates, deposits, moves_particles;
+  fm_sheet sheet;
+} worker;
+
+static void load_slot(worker *w, int slot) {
+  const fm_declaration *d = &w->call->declared->at[slot];
+  const fm_slot *memory = &w->call->job->slot[slot];
+  const fmi_image *image = &w->images[slot];
+  fm_sheet *sheet = &w->sheet;
+  if (!image->data) {
+    if (fm_declared_per_element(d))
+      fmi_sheet_in_place(&sheet->slot[slot], memory, sheet->index, 0, 0);
+    return;
   }
-  call->variant->host(job, call->args, sheet);
+  if (d->weights && fm_declared_output(d))
+    memset(image->data, 0, (size_t)image->plane_pitch);
+  else if (d->weights)
+    fmi_image_interpolate(image, w->call, slot, w->footprints, sheet->width);
+  else if (!fm_declared_successor(d))
+    fmi_image_load(image, image->data, memory, sheet->index, sheet->width);
+  fmi_sheet_read(&sheet->slot[slot], image, 0, 0, 0);
+  fmi_sheet_write(&sheet->slot[slot], image, 0, 0, 0);
+}
+
+static void run_sheet(worker *w) {
+  const fm_job *job = w->call->job;
+  const fm_declaration *declared = w->call->declared->at;
+  const int64_t first = w->sheet.index, count = w->sheet.width;
+  if (w->interpolates) fmi_footprints_find(job, first, count, w->footprints);
+  for (int slot = 0; slot < job->slot_count; slot++) load_slot(w, slot);
+  w->call->variant->host(job, w->call->args, &w->sheet);
+  for (int slot = 0; slot < job->slot_count; slot++) {
+    const fmi_image *image = &w->images[slot];
+    if (image->data && fm_declared_output(&declared[slot]) && !declared[slot].weights)
+      fmi_image_store(image, image->data, &job->slot[slot], first, count);
+  }
+  if (!w->deposits) return;
+  if (w->moves_particles || !w->interpolates) fmi_footprints_find(job, first, count, w->footprints);
   for (int slot = 0; slot < job->slot_count; slot++)
-    if (images[slot].data && fm_declared_output(&call->declared->at[slot]))
-      fmi_image_store(&images[slot], images[slot].data, &job->slot[slot], sheet->index,
-                      sheet->width);
+    if (declared[slot].weights && fm_declared_output(&declared[slot]))
+      fmi_image_deposit(&w->images[slot], w->call, slot, w->footprints, count);
+}
+
+static void take_room(worker *w, fmi_room *room) {
+  const fm_job *job = w->call->job;
+  for (int slot = 0; slot < job->slot_count; slot++) {
+    const fm_declaration *d = &w->call->declared->at[slot];
+    const bool is_strided = fm_declared_per_element(d) && !fmi_slot_is_contiguous(&job->slot[slot]);
+    if (is_strided || d->weights) w->images[slot] = fmi_image_take(room, d, 1, 1, RUN);
+    w->interpolates |= d->weights && !fm_declared_output(d);
+    w->deposits |= d->weights && fm_declared_output(d);
+    w->moves_particles |= d->is_position && fm_declared_output(d);
+  }
+  if (w->interpolates || w->deposits)
+    w->footprints = fmi_room_take(room, RUN * sizeof *w->footprints);
 }
 
 void fmi_run_elements(const fmi_call *call, fmi_room *room, uint32_t begin, uint32_t end) {
   const fm_job *job = call->job;
-  fmi_image images[FM_MAX_SLOTS] = {{0}};
-  for (int slot = 0; slot < job->slot_count; slot++) {
-    const fm_declaration *d = &call->declared->at[slot];
-    if (fmi_is_in_sheet(d) && !fmi_slot_is_contiguous(&job->slot[slot]))
-      images[slot] = fmi_image_take(room, d, 1, 1, RUN);
-  }
+  worker w = {.call = call, .sheet = {.height = 1}};
+  take_room(&w, room);
   const fmi_running running = fmi_running_take(room, call, RUN);
-  fm_sheet sheet = {.height = 1};
+  const int64_t first_of_job = call->domain == FM_OVER_ELEMENTS ? job->elements.first : 0;
   for (int64_t task = begin; task < end; task++) {
-    const int64_t last = fmi_min((task + 1) * FMI_TASK_ITEMS, job->count);
-    fmi_running_start(&running, call, &sheet);
-    for (sheet.index = task * FMI_TASK_ITEMS; sheet.index < last; sheet.index += RUN) {
-      sheet.width = fmi_min(RUN, last - sheet.index);
-      run_sheet(call, images, &sheet);
+    const int64_t first = first_of_job + task * FMI_TASK_ITEMS;
+    const int64_t past = fmi_min(first + FMI_TASK_ITEMS, job->count);
+    fmi_running_start(&running, call, &w.sheet);
+    for (w.sheet.index = first; w.sheet.index < past; w.sheet.index += RUN) {
+      w.sheet.width = fmi_min(RUN, past - w.sheet.index);
+      run_sheet(&w);
     }
     fmi_running_finish(&running, call, task);
   }

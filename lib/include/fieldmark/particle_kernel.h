@@ -51,12 +51,12 @@ typedef fm_body fm_particle_kernel;
 
 /* A trait of FM_READS: the body also reads this entry of the particles that are up to `cells` away
  * on every axis. Such a kernel does not write the positions. */
-#define FM_NEIGHBOURS(cells) FM_ANYWHERE, FM_TRAIT(neighbour_cells, cells)
+#define FM_NEIGHBOURS(cells) FM_ANYWHERE, FM_TRAIT(visited_cells, (cells) + 1)
 
 /* Runs the statement that follows for every other particle and ghost in the cells around the
  * particle's, as far as any slot declares. `other.index` is its element, for the accessors. The
- * launch needs the cell lists and ghosts of fm_particles_ghost_get. A particle that has changed its
- * cell since then is a fault. */
+ * launch needs the cell lists and ghosts of fm_particles_ghost_get, or for 0 cells only
+ * fm_particles_sort. A particle that has changed its cell since then is a fault. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `other` is being declared. */
 #define FM_EACH_NEIGHBOUR(it, other)                                                               \
   for (fm_visit other = fm_visit_begin((it).launch, (it).index); fm_visit_next(&other);)

@@ -26,7 +26,8 @@ typedef struct fm_declaration {
   int reach_z, reach_y, reach_x, has_corners, is_anywhere;
   int becomes; /* 1 + the slot, or 0 */
   const int (*pulls)[3];
-  int is_position, neighbour_cells;
+  int is_position;
+  int visited_cells; /* 1 + how many cells away it is read, or 0 */
   fm_weights weights;
   int no_trait;
 } fm_declaration;

@@ -8,6 +8,7 @@
 // its components, the window holds only what is pulled.
 #pragma once
 
+#include <fieldmark/detail/particles.cuh>
 #include <fieldmark/detail/rows.cuh>
 #include <fieldmark/detail/staging.cuh>
 
@@ -44,6 +45,7 @@ template <class K, class Shape, class Grip> struct direct_frame {
   uint32_t present[Shape::planes + 2 * rz][Shape::rows + 2 * ry];
 
   outputs<K> results[Shape::cells];
+  footprints<K, width> particles;
 
   // Each slot's address for the grip itself is worked out once, since many branches may need it.
   template <class S> struct home { int64_t address; };
@@ -68,7 +70,11 @@ template <class K, class Shape, class Grip> struct direct_frame {
 
   template <class S> FM_DEVICE typename S::scalar load(S s, int c, int z, int y, int x) const {
     using W = window_of<S>;
-    if constexpr (S::is_loaded && (has_windows || is_staged<S, false>))
+    if constexpr (S::is_deposit)
+      return 0;
+    else if constexpr (S::is_interpolated)
+      return particles.interpolate(job, s, c, x);
+    else if constexpr (S::is_loaded && (has_windows || is_staged<S, false>))
       return windows[s].at[c][z + W::rz][y + W::ry][x + W::rx];
     else if constexpr (is_scalar)
       return *fetch<1>(s, c, z, y, x).at;
@@ -194,9 +200,33 @@ template <class K, class Shape, class Grip> struct direct_frame {
     }
   }
 
+  // At the positions that the body starts with, or at those that it has written.
+  template <bool has_run> FM_DEVICE void locate_particles() {
+    const slot_traits<K, T::position> position;
+    particles.locate(job, grip.element(), [&](int x, int axis) FM_LAMBDA {
+      if constexpr (has_run && decltype(position)::is_output)
+        return results[x][position].at[axis];
+      else
+        return load(position, axis, 0, 0, x);
+    });
+  }
+
+  // All of a warp calls this.
+  FM_DEVICE void deposit() {
+    if (!grip.live)
+      particles.clear();
+    else if (!T::interpolates || slot_traits<K, T::position>::is_output)
+      locate_particles<true>();
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      if constexpr (decltype(s)::is_deposit)
+        particles.deposit(job, s, [&](int x, int c) FM_LAMBDA { return results[x][s].at[c]; });
+    });
+  }
+
   template <class Members>
   FM_DEVICE void compute(const typename K::fm_args &args, Members members) {
     if constexpr (!is_scalar) load_windows();
+    if constexpr (T::interpolates) locate_particles<false>();
 #pragma unroll
     for (int cell = 0; cell < Shape::cells; cell++) {
       const int z = cell / width / Shape::rows, y = cell / width % Shape::rows, x = cell % width;
@@ -225,7 +255,7 @@ template <class K, class Shape, class Grip> struct direct_frame {
 #pragma unroll
         for (int x = 0; x < width; x++) value.at[x] = results[row * width + x][s].at[c];
         char *to = address(s, c, row / Shape::rows, row % Shape::rows, 0);
-        store_some(to, value, chosen >> row * width);
+        if constexpr (!S::is_deposit) store_some(to, value, chosen >> row * width);
       });
   }
 
@@ -277,6 +307,7 @@ FM_DEVICE void run_grip(const fm_job &job, const typename K::fm_args &args, cons
   for (int cell = 0; cell < Shape::cells; cell++)
     sums.add(frame.results[cell], grip.live >> cell & 1);
   frame.store();
+  if constexpr (kernel_traits<K>::deposits) frame.deposit();
 }
 
 template <class K, class Shape, template <class, class> class GripOf, int threads, int blocks>

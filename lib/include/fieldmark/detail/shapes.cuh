@@ -23,7 +23,8 @@ struct march_choice {
 };
 
 FM_CONSTEXPR int cell_bytes(summary k) {
-  return k.neighbour_bytes + k.point_bytes + k.output_bytes;
+  return k.neighbour_bytes + k.point_bytes + k.output_bytes + k.interpolated_bytes +
+         k.deposit_bytes;
 }
 
 // The cells of a vector, and how many 16-byte vectors hold those cells' `bytes`.
@@ -58,7 +59,12 @@ FM_CONSTEXPR grip_choice choose_vector(summary k, bool is_sparse) {
   const int most_bytes = k.pulls ? 320 : 192;
   int width = full_width(k) < 4 ? full_width(k) : 4;
   while (width > 1 && width * cell_bytes(k) > most_bytes) width /= 2;
-  if (width == 1 || k.reach.x > 4 || k.reach.y > 4 || k.reach.z > 4) return {};
+  if (width == 1 || k.visits || k.reach.x > 4 || k.reach.y > 4 || k.reach.z > 4) return {};
+  if (k.interpolated_bytes || k.deposit_bytes) {
+    const bool is_light =
+        width * cell_bytes(k) <= 160 && !(k.interpolated_bytes && k.deposit_bytes);
+    return {1, 1, width, 128, is_light ? 6 : 4};
+  }
   if (k.neighbour_bytes == 0 && width * cell_bytes(k) <= 128) return {1, 1, width, 256, 4};
   const int vectors = vectors_for(k, k.neighbour_bytes);
   if (k.reach.x != 1 || vectors > 2)

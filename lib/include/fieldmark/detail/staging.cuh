@@ -17,7 +17,7 @@ template <class K, int size, bool stores> struct record_list {
     const bool loads =
         d.access == FM_ACCESS_UPDATE ||
         (d.access == FM_ACCESS_READ && !d.is_anywhere && !fm_declared_neighbours(&d));
-    return scalar_bytes(d.type) == size && (stores ? fm_declared_output(&d) : loads);
+    return scalar_bytes(d.type) == size && !d.weights && (stores ? fm_declared_output(&d) : loads);
   }
 
   static __host__ __device__ constexpr int before(int slot) {

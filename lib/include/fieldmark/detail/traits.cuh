@@ -29,7 +29,10 @@ template <class K, int slot> struct slot_traits {
   static constexpr bool is_anywhere = declared.is_anywhere;
   static constexpr bool is_output = fm_declared_output(&declared);
   static constexpr bool is_reduction = access == FM_ACCESS_REDUCE;
-  static constexpr bool is_loaded = is_input || access == FM_ACCESS_UPDATE;
+  static constexpr fm_weights weights = declared.weights;
+  static constexpr bool is_interpolated = is_input && weights != FM_WEIGHTS_NONE;
+  static constexpr bool is_deposit = is_output && weights != FM_WEIGHTS_NONE;
+  static constexpr bool is_loaded = (is_input && !is_interpolated) || access == FM_ACCESS_UPDATE;
   static constexpr bool has_neighbours = fm_declared_neighbours(&declared);
   static constexpr bool is_successor = fm_declared_successor(&declared);
   static constexpr int becomes = declared.becomes - 1;
@@ -45,6 +48,9 @@ struct summary {
   int neighbour_bytes = 0, point_bytes = 0; // loaded for a cell, with and without a reach
   int output_bytes = 0, successor_bytes = 0;
   uint32_t replaced = 0; // a bit for each input that has a successor
+  int position = -1;     // the slot, in a particle kernel
+  bool visits = false;   // whether it reads other particles
+  int interpolated_bytes = 0, deposit_bytes = 0;
 };
 
 FM_CONSTEXPR int scalar_bytes(fm_type type) {
@@ -62,8 +68,12 @@ FM_CONSTEXPR summary summarise(fm_declarations all) {
     const fm_declaration *d = &all.at[slot];
     if (d->access != FM_ACCESS_NONE) sum.slots = slot + 1;
     sum.pulls |= d->pulls != nullptr;
-    if (d->access == FM_ACCESS_NONE || d->access == FM_ACCESS_REDUCE || d->is_anywhere) continue;
     const int size = scalar_bytes(d->type), bytes = size * fm_declared_components(d);
+    if (d->is_position) sum.position = slot;
+    sum.visits |= d->visited_cells || (d->is_position && d->is_anywhere);
+    if (d->weights && fm_declared_output(d)) sum.deposit_bytes += bytes;
+    if (d->weights && !fm_declared_output(d)) sum.interpolated_bytes += bytes;
+    if (!fm_declared_per_element(d)) continue;
     sum.widest = size > sum.widest ? size : sum.widest;
     sum.narrowest = size < sum.narrowest ? size : sum.narrowest;
     sum.has_corners |= d->has_corners != 0;
@@ -84,6 +94,11 @@ template <class K> struct kernel_traits {
   static constexpr int slots = all.slots, rz = all.reach.z, ry = all.reach.y, rx = all.reach.x;
   static constexpr bool has_corners = all.has_corners, pulls = all.pulls;
   static constexpr uint32_t replaced = all.replaced;
+  static constexpr int position = all.position;
+  static constexpr bool interpolates = all.interpolated_bytes > 0, deposits = all.deposit_bytes > 0;
+  static constexpr bool meets_grids = interpolates || deposits;
+  static_assert(!meets_grids || (position >= 0 && K::domain == FM_OVER_ELEMENTS),
+                "weights need an FM_PARTICLE_KERNEL in which one slot has FM_POSITION");
   using numbers = std::make_integer_sequence<int, slots>;
 };
 

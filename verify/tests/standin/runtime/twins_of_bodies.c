@@ -3,7 +3,7 @@
  * back end's table in its place, whose `launch` first says which twin to queue. */
 #include "kernels.h"
 
-#include "backend/host/sheets.h"
+#include "backend/host/host.h"
 #include "sparse/kernels.h"
 
 #include <fieldmark/launch_limits.h>
@@ -22,39 +22,13 @@ typedef struct twin {
   _Alignas(16) char args[FM_MAX_ARGS_BYTES];
 } twin;
 
-/* A GPU takes the few elements after the last whole vector in a launch of their own, which the host
- * back end never does. Here each is a sheet. */
-static void run_tail(const fmi_call *call) {
-  const fm_job *job = call->job;
-  fmi_room room = {0};
-  fmi_running_take(&room, call, 1);
-  room = (fmi_room){.data = fms_new((size_t)room.used + 1)};
-  const fmi_running running = fmi_running_take(&room, call, 1);
-  fm_sheet sheet = {.height = 1, .width = 1};
-  fmi_running_start(&running, call, &sheet);
-  for (sheet.index = job->elements.first; sheet.index < job->count; sheet.index++) {
-    for (int slot = 0; slot < job->slot_count; slot++) {
-      if (!fmi_is_in_sheet(&call->declared->at[slot])) continue;
-      fm_slot element = job->slot[slot];
-      element.data = fm_slot_at(&element, FM_ADDRESS_TILED, sheet.index, 0, 0, 0);
-      fmi_sheet_in_place(&sheet.slot[slot], &element, 0, 0, 0);
-    }
-    call->variant->host(job, call->args, &sheet);
-  }
-  fmi_running_finish(&running, call, 0);
-  free(room.data);
-}
-
 static bool run_body(fms_task *task) {
   twin *own = (twin *)task->arguments;
   fmi_call *call = &own->call;
   call->job = &own->job;
   call->args = own->args;
   if (call->declared) call->declared = &own->declared;
-  if (call->declared && call->domain == FM_OVER_ELEMENTS && own->job.elements.first)
-    run_tail(call);
-  else if (fmi_host_launch(NULL, call) != FM_OK)
-    fms_fault("a twin failed: %s", fm_error_message());
+  if (fmi_host_launch(NULL, call) != FM_OK) fms_fault("a twin failed: %s", fm_error_message());
   return true;
 }
 
