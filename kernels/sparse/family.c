@@ -47,7 +47,7 @@ fm_status fmk_sparse_create(fm_run *run, fmk_sparse *s, int width) {
   for (int axis = 0; axis < r->ndim; axis++) {
     s->info.shape[axis] = r->shape[axis + 3 - r->ndim];
     s->info.periodic[axis] = cut.periodic[axis] = fm_case_is(run->c, "boundary", "periodic");
-    cut.ghost[axis] = width;
+    s->info.ghost[axis] = cut.ghost[axis] = width;
   }
   if (!s->record.count)
     s->record.entry[s->record.count++] = (fm_entry){"u", fm_case_type(run->c, "type"), 1, 1, 0};

@@ -62,8 +62,8 @@ static fm_status describe_get(const fm_case *c, fm_problem *problem) {
   return FM_OK;
 }
 
-static fm_status set_up_one_entry(fm_run *run) {
-  FM_TRY(fmk_sparse_create(run, run->state, 1));
+static fm_status set_up_one_entry(fm_run *run, int ghost_width) {
+  FM_TRY(fmk_sparse_create(run, run->state, ghost_width));
   return fmk_sparse_activate(run->state);
 }
 
@@ -75,7 +75,7 @@ static fm_exchange_options exchange_options(const fm_case *c) {
 static fm_status set_up_get(fm_run *run) {
   fmk_sparse *s = run->state;
   const fm_exchange_options options = exchange_options(run->c);
-  FM_TRY(set_up_one_entry(run));
+  FM_TRY(set_up_one_entry(run, 1));
   return fmk_sparse_note(s, fm_sparse_plan_get(s->grid, &options, &s->get));
 }
 
@@ -111,6 +111,11 @@ static void refine_lookup(const fm_run *run, int array, uint64_t seed, int64_t f
     const uint64_t choices = (uint64_t)info->shape[(first + k) % info->ndim] + 2;
     index[k] = (int64_t)((uint64_t)index[k] % choices) - 1;
   }
+}
+
+/* Without ghosts, a point outside the box is absent whatever the boundary. */
+static fm_status set_up_lookup(fm_run *run) {
+  return set_up_one_entry(run, 0);
 }
 
 static fm_status look_up(fm_run *run) {
@@ -172,6 +177,6 @@ const fm_kernel fmk_sparse_lookup = {
             {0}},
     .describe = describe_lookup,
     .sharing = &(const fm_sharing){.refine = refine_lookup},
-    .setup = set_up_one_entry,
+    .setup = set_up_lookup,
     .place = place,
     .run = look_up};

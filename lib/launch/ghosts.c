@@ -33,7 +33,8 @@ fm_status fmi_axes_find(const fm_plan *plan, const fmi_launch *launch, fmi_axes 
     if (g) FM_TRY(find_split(g, axis, &is_split));
     axes->wraps[at] = g && d->periodic[axis] && !is_split && reach <= extent &&
                       (at < 2 || extent % WIDEST_VECTOR == 0);
-    axes->is_exchanged[at] = is_split || (d->periodic[axis] && !axes->wraps[at]);
+    const bool is_seamless = !g && fmi_is_seamless(&(*plan->sparse)->store.view, at);
+    axes->is_exchanged[at] = is_split || (d->periodic[axis] && !axes->wraps[at] && !is_seamless);
   }
   return FM_OK;
 }

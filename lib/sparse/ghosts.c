@@ -37,6 +37,17 @@ static uint32_t directions_to(const fm_ghost_region *region, int ndim) {
   return directions;
 }
 
+/* From a cell to its ghost, leaving out the axes along which the two are stored as one. */
+static bool find_shift(const fm_sparse_view *v, const fm_ghost_region *region, int64_t *shift) {
+  bool moves = false;
+  for (int axis = 0, at = 3 - v->ndim; at < 3; axis++, at++) {
+    shift[axis] =
+        fmi_is_seamless(v, at) ? 0 : region->ghosts.begin[axis] - region->source.begin[axis];
+    moves |= shift[axis] != 0;
+  }
+  return moves;
+}
+
 static fm_status lend_block(survey *s, const fm_ghost_region *region, const fm_sparse_job *f,
                             uint32_t directions, int64_t block) {
   const fm_sparse_view *v = &s->mirror.view;
@@ -48,7 +59,7 @@ static fm_status lend_block(survey *s, const fm_ghost_region *region, const fm_s
   l->lender = region->from.rank;
   l->key = v->keys[block];
   l->directions = directions;
-  FMI_EACH_AXIS(axis) l->shift[axis] = region->ghosts.begin[axis] - region->source.begin[axis];
+  find_shift(v, region, l->shift);
   fmi_sparse_index(v, l->key << v->bits, origin + 3 - v->ndim);
   for (int at = 0; at < 3; at++) {
     begin[at] = (int32_t)fmi_max(f->begin[at], origin[at]);
@@ -66,8 +77,8 @@ static fm_status lend_region(void *user, const fm_ghost_region *region) {
   survey *s = user;
   const fm_sparse_view *v = &s->mirror.view;
   fm_sparse_job f;
-  if ((region->to.rank == region->from.rank &&
-       !memcmp(&region->ghosts, &region->source, sizeof(fm_box))) ||
+  int64_t shift[FM_MAX_GRID_DIMS];
+  if ((region->to.rank == region->from.rank && !find_shift(v, region, shift)) ||
       !fmi_sparse_job(s->grid, &region->source, &f))
     return FM_OK;
   const uint32_t directions = s->by_direction ? directions_to(region, v->ndim) : FMI_ALL_DIRECTIONS;
@@ -147,8 +158,9 @@ static fm_status list_cells(const survey *s, bool as_ghosts, fmi_cell_list *list
     for (int32_t word = 0; word < v->words; word++)
       for (uint32_t bits = l->mask[word]; bits; bits &= bits - 1) {
         int32_t c = 32 * word + __builtin_ctz(bits);
-        for (int axis = 0; as_ghosts && axis < v->ndim; axis++)
-          index[axis] = origin[axis] + l->shift[axis] + fm_sparse_place(v, c, axis + 3 - v->ndim);
+        for (int axis = 0, at = 3 - v->ndim; as_ghosts && at < 3; axis++, at++)
+          index[axis] = fm_sparse_wrap(
+              v, at, (int32_t)(origin[axis] + l->shift[axis] + fm_sparse_place(v, c, at)));
         if (!fmi_points_add(&list->elements, &(int64_t){as_ghosts ? fmi_sparse_id(v, index)
                                                                   : l->key << v->bits | c}))
           return FM_ERROR_MEMORY;

@@ -8,6 +8,11 @@
 /* Keys count blocks from two before the grid's first: its ghosts', and their neighbours'. */
 enum { FMI_MARGIN = 2 };
 
+/* Whether z, y or x wraps and fills its last block, so that a cell is its own periodic image. */
+FM_INLINE bool fmi_is_seamless(const fm_sparse_view *view, int axis) {
+  return view->wrap[axis] && fm_sparse_span(view, axis) == view->shape[axis];
+}
+
 /* Keeps some of a list of keys. `places` is one longer than the list. The first two kernels set it
  * to 1 after each key that is kept; once it is scanned, the third writes those. */
 typedef struct fmi_sieve {

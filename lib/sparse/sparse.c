@@ -102,6 +102,16 @@ static fm_status decompose(fm_sparse *g, const int64_t *shape,
   return FM_OK;
 }
 
+/* A periodic axis wraps if it fills its last block, or leaves room there for the ghosts of both
+ * ends. */
+static void choose_wraps(fm_sparse_view *view, const fm_decomposition *d) {
+  for (int axis = 0, at = 3 - view->ndim; at < 3; axis++, at++) {
+    const int64_t spare = fm_sparse_span(view, at) - view->shape[at];
+    const bool fits = spare == 0 || spare >= 2 * d->ghost[axis];
+    if (d->periodic[axis] && fits) view->wrap[at] = (int16_t)d->ghost[axis];
+  }
+}
+
 static fm_status describe_points(fm_sparse *g, const void *const *background) {
   const fmi_layout *layout = &g->store.field->layout;
   int64_t bytes = sizeof(int64_t);
@@ -133,6 +143,7 @@ static fm_status init(fm_sparse *g, int ndim, const int64_t *shape, const fm_ent
   FM_TRY(describe(g, ndim, shape, options->edge));
   FM_TRY(describe_points(g, options->background));
   FM_TRY(decompose(g, shape, options->decomposition));
+  choose_wraps(&g->store.view, g->decomposition);
   return fm_sparse_clear(g);
 }
 

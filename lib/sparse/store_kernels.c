@@ -48,29 +48,54 @@ FM_INLINE int32_t block_near(const fm_sparse_view *view, int64_t guess, int64_t 
   return (int32_t)low;
 }
 
-/* Three blocks along x are neighbours in the keys too, so one search finds them. It starts
- * where they would be if the blocks were spread evenly. */
-FM_ELEMENT_KERNEL(fmi_link_blocks, fm_sparse_view, it, view) {
-  const int32_t block = (int32_t)(it.index / 9), row = (int32_t)(it.index % 9), dz = row / 3 - 1,
-                dy = row % 3 - 1;
-  const int64_t key = view->keys[block],
-                last = key + dz * view->key_pitch[0] + dy * view->key_pitch[1] + 1;
+/* The index of a block's first cell along z, y or x, which the grid must have. */
+FM_INLINE int32_t origin_of(const fm_sparse_view *view, int64_t key, int axis) {
+  const int64_t place = axis == 0   ? key / view->key_pitch[0]
+                        : axis == 1 ? key % view->key_pitch[0] / view->key_pitch[1]
+                                    : key % view->key_pitch[1];
+  return (int32_t)(place - FMI_MARGIN) * (1 << view->shift[axis]);
+}
+
+/* How many places further the neighbour on one side lies: `side`, unless the axis wraps there. */
+FM_INLINE int32_t step_along(const fm_sparse_view *view, int64_t key, int axis, int32_t side) {
+  if (!view->wrap[axis] || !side) return side;
+  const int32_t origin = origin_of(view, key, axis), edge = 1 << view->shift[axis];
+  return (fm_sparse_wrap(view, axis, origin + side * edge) - origin) >> view->shift[axis];
+}
+
+/* Three blocks along x are neighbours in the keys too, so one search finds them. It starts where
+ * they would be if the blocks were spread evenly. One across the period takes another search. */
+FM_INLINE void link_row(const fm_sparse_view *view, int32_t block, int64_t middle, int32_t *row) {
+  const int64_t key = view->keys[block], last = middle + 1;
   const float spacing =
       (float)view->slots / (float)(view->keys[view->slots - 1] - view->keys[view->slots > 1] + 1);
-  const bool exists = block && (view->ndim == 3 || !dz) && (view->ndim > 1 || !dy);
-  int32_t *table = (int32_t *)view->table + (int64_t)block * FM_TABLE_ROW,
-          found =
-              exists ? block_near(view, block + (int64_t)(spacing * (float)(last - key)), last) : 0;
+  int32_t found = block_near(view, block + (int64_t)(spacing * (float)(last - key)), last);
   for (int dx = 0; dx < 3; dx++)
-    table[3 * row + 2 - dx] = found && view->keys[found] == last - dx ? found-- : 0;
-  if (row < FM_TABLE_ROW - FM_TABLE_ORIGIN) {
-    int64_t place = row == 0   ? key / view->key_pitch[0]
-                    : row == 1 ? key % view->key_pitch[0] / view->key_pitch[1]
-                               : key % view->key_pitch[1];
-    table[FM_TABLE_ORIGIN + row] = block && row < 3 && row + view->ndim >= 3
-                                       ? (int32_t)(place - FMI_MARGIN) * (1 << view->shift[row])
-                                       : 0;
+    row[2 - dx] = found && view->keys[found] == last - dx ? found-- : 0;
+  for (int32_t side = -1; side <= 1; side += 2) {
+    const int32_t step = step_along(view, key, 2, side);
+    if (step == side) continue;
+    found = fm_sparse_block_before(view, middle + step);
+    row[1 + side] = view->keys[found] == middle + step ? found : 0;
   }
+}
+
+FM_ELEMENT_KERNEL(fmi_link_blocks, fm_sparse_view, it, view) {
+  const int32_t block = (int32_t)(it.index / 9), row = (int32_t)(it.index % 9);
+  const int32_t dz = row / 3 - 1, dy = row % 3 - 1;
+  const int64_t key = view->keys[block];
+  int32_t *table = (int32_t *)view->table + (int64_t)block * FM_TABLE_ROW;
+  int32_t *along_x = table + 3 * (int64_t)row;
+  if (block && (view->ndim == 3 || !dz) && (view->ndim > 1 || !dy)) {
+    const int64_t middle = key + step_along(view, key, 0, dz) * view->key_pitch[0] +
+                           step_along(view, key, 1, dy) * view->key_pitch[1];
+    link_row(view, block, middle, along_x);
+  } else {
+    along_x[0] = along_x[1] = along_x[2] = 0;
+  }
+  const bool has_origin = block && row < 3 && row + view->ndim >= 3;
+  if (row < FM_TABLE_ROW - FM_TABLE_ORIGIN)
+    table[FM_TABLE_ORIGIN + row] = has_origin ? origin_of(view, key, row) : 0;
 }
 
 /* Multiplying by an odd number spreads low bits upwards, and the shift brings high ones down. */

@@ -43,6 +43,16 @@ static int32_t segment_cells(const reading *r, int64_t block, int32_t c, int kin
   return end - c;
 }
 
+/* The cell that a ghost mirrors, from where it is stored. The ghosts before a periodic axis lie at
+ * the end of its last block, if that has room for those of both ends. */
+static int64_t image_of(const fm_geometry *grid, int axis, int64_t edge, int64_t stored) {
+  const int64_t n = grid->shape[axis], width = grid->ghost[axis];
+  const int64_t last_block_end = (n + edge - 1) / edge * edge;
+  const bool is_before = last_block_end - n >= 2 * width && stored >= last_block_end - width;
+  const int64_t index = is_before ? stored - last_block_end : stored;
+  return (index % n + n) % n;
+}
+
 /* The number in the held list of a segment's first cell, or of its periodic image; -1 unless all
  * its cells should be active. In a sorted list, the first and the last tell that. */
 static int64_t find_segment(const reading *r, int64_t block, int32_t c, int32_t cells,
@@ -50,10 +60,10 @@ static int64_t find_segment(const reading *r, int64_t block, int32_t c, int32_t 
   const int ndim = r->grid->ndim;
   int64_t index[FM_MAX_GRID_DIMS] = {0};
   for (int axis = ndim - 1, at = 2; axis >= 0; c >>= r->view.shift[at--], axis--) {
-    int64_t n = r->grid->shape[axis];
-    index[axis] = r->view.table[block * FM_TABLE_ROW + FM_TABLE_ORIGIN + at] +
-                  (c & ((1 << r->view.shift[at]) - 1));
-    if (is_ghost && r->grid->periodic[axis]) index[axis] = (index[axis] % n + n) % n;
+    const int32_t edge = 1 << r->view.shift[at];
+    index[axis] = r->view.table[block * FM_TABLE_ROW + FM_TABLE_ORIGIN + at] + (c & (edge - 1));
+    if (is_ghost && r->grid->periodic[axis])
+      index[axis] = image_of(r->grid, axis, edge, index[axis]);
   }
   const int64_t first = fmv_find_cell(r->cells, r->cell_count, ndim, index, guess);
   if (first < 0 || ndim < 1) return -1;

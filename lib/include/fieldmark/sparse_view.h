@@ -5,7 +5,10 @@
  * to the grid's origin, and numbered from 1 in C order of their places. Cell c of block b, in C
  * order, is element b * 2^bits + c of the grid's storage, and bit c % 32 of word c / 32 in each of
  * the block's masks. Block 0 stands for all absent blocks. It, and every absent cell of a block,
- * holds the background. */
+ * holds the background.
+ *
+ * Along an axis that wraps, the blocks form a ring: the table links the last to the first, and an
+ * index beyond either end is stored where fm_sparse_wrap says. */
 #ifndef FIELDMARK_SPARSE_VIEW_H
 #define FIELDMARK_SPARSE_VIEW_H
 
@@ -24,8 +27,23 @@ typedef struct fm_sparse_view {
   int32_t slots, ndim;             /* the first counts the blocks, with block 0 */
   int32_t shift[3], bits,
       words; /* log2 of a block's edges and of its cells; and the words of a mask */
-  int32_t shape[3], reserved[2];
+  int32_t shape[3];
+  int16_t wrap[3]; /* the ghost width of an axis that wraps, and otherwise 0 */
+  int16_t reserved;
 } fm_sparse_view;
+
+/* The cells of all blocks along z, y or x: the extent, rounded up to whole blocks. */
+FM_INLINE int32_t fm_sparse_span(const fm_sparse_view *view, int axis) {
+  const int32_t edge = 1 << view->shift[axis];
+  return (view->shape[axis] + edge - 1) & -edge;
+}
+
+/* Where the index of a cell or a ghost is stored, along z, y or x. */
+FM_INLINE int32_t fm_sparse_wrap(const fm_sparse_view *view, int axis, int32_t index) {
+  if (!view->wrap[axis]) return index;
+  const int32_t span = fm_sparse_span(view, axis);
+  return index < 0 ? index + span : index >= span ? index - span : index;
+}
 
 FM_INLINE int64_t fm_sparse_key(const fm_sparse_view *view, int32_t z, int32_t y, int32_t x) {
   return view->first_key + (z >> view->shift[0]) * view->key_pitch[0] +
@@ -68,9 +86,10 @@ FM_INLINE int64_t fm_sparse_find(const fm_sparse_view *view, const int64_t *inde
   int32_t at[3] = {0, 0, 0};
   for (int axis = 0; axis < 3; axis++) {
     if (axis + view->ndim < 3) continue;
-    int64_t i = index[axis + view->ndim - 3], edge = INT64_C(1) << view->shift[axis];
-    if (i < -edge || i >= view->shape[axis] + edge) return 0;
-    at[axis] = (int32_t)i;
+    const int64_t i = index[axis + view->ndim - 3];
+    const int64_t margin = view->wrap[axis] ? view->wrap[axis] : 1 << view->shift[axis];
+    if (i < -margin || i >= view->shape[axis] + margin) return 0;
+    at[axis] = fm_sparse_wrap(view, axis, (int32_t)i);
   }
   int64_t key = fm_sparse_key(view, at[0], at[1], at[2]), block = fm_sparse_block_before(view, key);
   int64_t element = block << view->bits | fm_sparse_cell_in_block(view, at[0], at[1], at[2]);

@@ -112,9 +112,10 @@ TEST(five_of_nineteen_components_cross_a_face) {
   fm_grid_destroy(grid);
 }
 
-/* A column of 32 by 4 by 4 cells, periodic along its length, in which every component is 1. */
+/* A column of 30 by 4 by 4 cells, periodic along its length, in which every component is 1. It ends
+ * within a block, so even a lone rank has ghosts. */
 static fm_sparse *new_column(void) {
-  enum { CELLS = 32 * 4 * 4 };
+  enum { CELLS = 30 * 4 * 4 };
   static int64_t points[CELLS][3];
   static double ones[CELLS][Q];
   for (int k = 0; k < CELLS; k++) {
@@ -126,7 +127,7 @@ static fm_sparse *new_column(void) {
   layout.cut.periodic[0] = true;
   const fm_sparse_options options = {sizeof options, comm, &layout.cut, .edge = 4};
   fm_sparse *grid;
-  OK(fm_sparse_create(ctx, SHAPE(32, 4, 4), entries, 2, &options, &grid));
+  OK(fm_sparse_create(ctx, SHAPE(30, 4, 4), entries, 2, &options, &grid));
   const int64_t count = fm_comm_rank(comm) == 0 ? CELLS : 0;
   static uint8_t fluid[CELLS];
   const fm_view values[] = {host_view(ones, FM_F64, SHAPE(count, Q, 1)),

@@ -103,7 +103,7 @@ TEST(the_same_bodies_step_on_twin_sparse_grids_and_follow_their_changes) {
 }
 
 TEST(interior_and_rim_of_a_sparse_grid_make_up_all_its_cells) {
-  m = (model){.ndim = 3, .shape = {40, 24, 33}, .periodic = {1, 0, 0}};
+  m = (model){.ndim = 3, .shape = {38, 24, 33}, .periodic = {1, 0, 0}};
   model_start(&m, true);
   const grid_plan layout = choose_grid(1);
   fm_sparse *grid = new_sparse_grid(layout, 4), *twin;
