@@ -26,4 +26,14 @@ fm_view fmi_field_tiles(const fm_field *field, int64_t begin, int64_t end);
 fm_status fmi_field_copy(const char *who, fm_context *ctx, fm_field *dst, const fm_field *src,
                          int64_t count);
 
+/* Makes `*spare` a field like `field`, with room for `room` elements and `count` of them in use,
+ * none initialised. It borrows the layout. Clear it even if this fails. */
+fm_status fmi_spare_create(const char *who, const fm_field *field, int64_t room, int64_t count,
+                           fm_field *spare);
+void fmi_spare_clear(fm_field *spare);
+
+/* Gives `field` the elements of its spare: by a swap, or by a copy if it wraps the caller's memory.
+ */
+fm_status fmi_field_adopt(const char *who, fm_field *field, fm_field *spare);
+
 #endif

@@ -5,8 +5,6 @@
 #include "core/context.h"
 #include "view/view.h"
 
-#include <fieldmark/memory.h>
-
 typedef FMI_LIST(fm_view) view_list;
 
 static fm_status add_entries(view_list *views, const fm_field *field, int64_t begin, int64_t end) {
@@ -39,26 +37,12 @@ static fm_status move(const char *who, fm_field *field, int64_t room, int64_t co
              "%s: the field wraps the caller's memory, which holds %" PRId64
              " elements, not %" PRId64,
              who, field->capacity, count > field->count ? count : room);
-  fm_field moved = *field;
-  if (!fmi_layout_size(&field->layout, room, &moved.capacity, &moved.buffer.extent[0]))
-    return FM_FAIL(FM_ERROR_MEMORY, "%s: %" PRId64 " elements need more than 2^58 bytes", who,
-                   room);
-  moved.count = count;
-  moved.buffer.data = NULL;
-  moved.views = fmi_calloc((size_t)field->layout.count, sizeof *moved.views);
-  fm_status status = moved.views ? fm_alloc(field->ctx, moved.buffer.space, moved.buffer.extent[0],
-                                            &moved.buffer.data)
-                                 : FM_ERROR_MEMORY;
-  if (status == FM_OK) {
-    fmi_layout_views(&moved.layout, &moved.buffer, moved.capacity, moved.capacity, moved.views);
-    status = fmi_field_copy(who, field->ctx, &moved, field, field->count);
-  } else {
-    fm_error_set("%s: %s (%" PRId64 " elements)", who, fm_error_message(), room);
-  }
+  fm_field moved;
+  fm_status status = fmi_spare_create(who, field, room, count, &moved);
+  if (status == FM_OK) status = fmi_field_copy(who, field->ctx, &moved, field, field->count);
   if (status == FM_OK) status = zero(&moved, field->count, count);
   if (status == FM_OK) fm_field_swap(field, &moved);
-  fm_free(field->ctx, moved.buffer.space, moved.buffer.data);
-  free(moved.views);
+  fmi_spare_clear(&moved);
   return status;
 }
 
