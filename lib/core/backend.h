@@ -5,11 +5,14 @@
 #include <fieldmark/context.h>
 #include <fieldmark/detail/body.h>
 
-/* The planners' tables, which copy/step.h and rows/spans.h define. */
+/* The planners' tables, which copy/step.h, rows/spans.h and sort/jobs.h define. */
 struct fmi_step;
 struct fmi_indexed;
 struct fmi_reduction;
 struct fmi_span_job;
+struct fmi_scan_job;
+struct fmi_sort_job;
+struct fmi_flag_job;
 
 /* One launch of a kernel. */
 typedef struct fmi_call {
@@ -76,6 +79,16 @@ typedef struct fmi_graphs {
   void (*destroy)(fm_context *ctx, void *graph); /* its launches may still be queued */
 } fmi_graphs;
 
+/* Scans, sorts and compaction. One that fails for lack of work space has written nothing. */
+typedef struct fmi_sorting {
+  fm_status (*scan)(fm_context *ctx, const struct fmi_scan_job *job);
+  fm_status (*sort)(fm_context *ctx, const struct fmi_sort_job *job);
+
+  /* The first writes the masks and the counts, and the second the indices. */
+  fm_status (*count_flags)(fm_context *ctx, const struct fmi_flag_job *job);
+  fm_status (*list_flags)(fm_context *ctx, const struct fmi_flag_job *job);
+} fmi_sorting;
+
 typedef struct fmi_backend {
   fm_status (*count_devices)(int *count);
 
@@ -111,17 +124,11 @@ typedef struct fmi_backend {
   fm_status (*count_spills)(fm_context *ctx, const fm_cuda_body *body, const fm_cuda_frame *frame,
                             int *bytes);
 
-  /* Writes numbers from 0 to below 2^bits in ascending order. */
-  fm_status (*sort)(fm_context *ctx, int64_t *sorted, const int64_t *numbers, int64_t count,
-                    int bits);
-
-  /* Replaces each number by the sum of those up to it. */
-  fm_status (*scan)(fm_context *ctx, int64_t *numbers, int64_t count);
-
   /* Gives each row of `dst` the start of the same row of `src`, and zeros beyond it. `dst` does not
    * have both starts and widths. */
   fm_status (*copy_rows)(fm_context *ctx, const fm_rows_view *dst, const fm_rows_view *src);
 
+  const fmi_sorting *sorting;
   const fmi_transit *transit;
   const fmi_graphs *graphs; /* NULL on the host */
 } fmi_backend;

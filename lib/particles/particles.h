@@ -41,6 +41,9 @@ static inline bool fmi_particles_have_ghosts(const fm_particles *p) {
  */
 fm_status fmi_particles_ready(const char *who, const fm_particles *p);
 
+/* fm_particles_sort under another name. */
+fm_status fmi_particles_sort(const char *who, fm_particles *p);
+
 /* Clear the map even if this fails. */
 fm_status fmi_particle_map_init(const char *who, const fmi_geometry *g, fm_type type,
                                 fm_particle_map *map);

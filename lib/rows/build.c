@@ -3,6 +3,7 @@
 #include "core/options.h"
 #include "rows/kernels.h"
 #include "rows/table.h"
+#include "sort/sort.h"
 #include "view/view.h"
 
 #include <fieldmark/memory.h>
@@ -62,7 +63,7 @@ static fm_status fill_in(draft *d, fm_rows *rows, const fm_rows_view *src) {
   rows->count = *d->widths.extent;
   if (__builtin_mul_overflow(rows->count, rows->pitch, &scalars)) scalars = INT64_MAX;
   if (s->starts) {
-    FM_TRY(d->worker->ops->scan(d->worker, numbers, rows->count + 1));
+    FM_TRY(fmi_running_totals(d->worker, numbers, rows->count + 1));
     FM_TRY(fmi_copy_now(d->worker, &scalars, numbers + rows->count, sizeof scalars));
     FM_TRY(fm_field_swap(s->starts, d->numbers));
   } else if (s->widths) {

@@ -1,13 +1,15 @@
 /* Hashes a grid's set of cells, and sorts its blocks into rim and interior. */
 #include "sparse/sparse.h"
 
+#include "sort/sort.h"
+
 /* `job` has its work space. The hash lies before the places. */
 static fm_status count(fm_sparse *g, const fmi_census_job *job) {
   const int64_t blocks = job->view.slots - 1, zeros[2] = {0};
   FM_TRY(g->ctx->ops->put_bytes(g->ctx, job->hash, zeros, sizeof zeros));
   FM_TRY(fm_launch(g->ctx, &fmi_hash_block, blocks, NULL, 0, job, sizeof *job));
   FM_TRY(fm_launch(g->ctx, &fmi_sieve_rim, blocks, NULL, 0, job, sizeof *job));
-  FM_TRY(g->ctx->ops->scan(g->ctx, job->places, blocks + 1));
+  FM_TRY(fmi_running_totals(g->ctx, job->places, blocks + 1));
   FM_TRY(fm_launch(g->ctx, &fmi_list_rim_first, blocks, NULL, 0, job, sizeof *job));
   FM_TRY(fm_copy_bytes(g->ctx, &g->census.hash, job->hash, sizeof *job->hash));
   return fmi_copy_now(g->ctx, &g->census.rim, job->places + blocks, sizeof *job->places);

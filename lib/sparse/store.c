@@ -2,6 +2,8 @@
  */
 #include "sparse/sparse.h"
 
+#include "sort/sort.h"
+
 fm_status fmi_sparse_field(const fm_sparse *g, int64_t blocks, fm_field **field) {
   const fmi_layout *layout = &g->store.field->layout;
   fm_field_options options = layout->options;
@@ -103,7 +105,7 @@ static fm_status keep_keys(const fm_sparse *g, const fm_element_kernel *sift, fm
                            fmi_store *next) {
   int64_t kept;
   FM_TRY(fm_launch(g->ctx, sift, count, NULL, 0, &sieve, sizeof sieve));
-  FM_TRY(g->ctx->ops->scan(g->ctx, sieve.places, count + 1));
+  FM_TRY(fmi_running_totals(g->ctx, sieve.places, count + 1));
   FM_TRY(fmi_copy_now(g->ctx, &kept, sieve.places + count, sizeof kept));
   if (kept + 1 == g->store.view.slots) return FM_OK;
   int32_t *numbers = NULL;
@@ -128,7 +130,10 @@ fm_status fmi_store_with_blocks(const fm_sparse *g, const int64_t *keys, int64_t
   if (status == FM_OK) status = fm_copy_bytes(g->ctx, list + old, keys, count * size);
   if (status == FM_OK)
     status = fm_copy_bytes(g->ctx, list + old + count, host_keys, host_count * size);
-  if (status == FM_OK) status = g->ctx->ops->sort(g->ctx, list + all + 1, list, all, g->key_bits);
+  const fm_view sorted = fmi_list_at(g->ctx, list + all + 1, FM_I64, all);
+  const fm_sort_options options = {.size = sizeof options, .key_bits = g->key_bits};
+  if (status == FM_OK)
+    status = fm_sort(g->ctx, &sorted, NULL, fmi_list_at(g->ctx, list, FM_I64, all), &options);
   if (status == FM_OK)
     status = keep_keys(g, &fmi_sieve_repeats, (fmi_sieve){.keys = list + all + 1, .places = list},
                        all, first, ops, next);

@@ -3,8 +3,6 @@
 #include "backend/cuda/launchers.h"
 #include "core/list.h"
 
-#include <fieldmark/memory.h>
-
 #include <string.h>
 
 typedef struct state {
@@ -201,27 +199,6 @@ static fm_status reduce_rows(fm_context *ctx, const fmi_span_job *job) {
   return leave(ctx, previous, "launch a reduction of rows", fmi_cuda_reduce_rows(job, ctx->stream));
 }
 
-/* CUB is called once to measure its work space, and then with it. Without `sorted`, it scans. */
-static fm_status sort(fm_context *ctx, int64_t *sorted, const int64_t *numbers, int64_t count,
-                      int bits) {
-  size_t bytes = 0;
-  void *work = NULL;
-  fm_status status = FM_OK;
-  for (int call = 0; status == FM_OK && call < 2; call++) {
-    if (call) FM_TRY(fm_alloc(ctx, FM_SPACE_DEVICE, (int64_t)bytes + 1, &work));
-    int previous = enter(ctx);
-    status = leave(ctx, previous, "sort or scan",
-                   sorted ? fmi_cuda_sort(work, &bytes, sorted, numbers, count, bits, ctx->stream)
-                          : fmi_cuda_scan(work, &bytes, (int64_t *)numbers, count, ctx->stream));
-  }
-  fm_free(ctx, FM_SPACE_DEVICE, work);
-  return status;
-}
-
-static fm_status scan(fm_context *ctx, int64_t *numbers, int64_t count) {
-  return sort(ctx, NULL, numbers, count, 0);
-}
-
 static fm_status copy_rows(fm_context *ctx, const fm_rows_view *dst, const fm_rows_view *src) {
   int previous = enter(ctx);
   return leave(ctx, previous, "launch a copy of rows", fmi_cuda_copy_rows(dst, src, ctx->stream));
@@ -246,9 +223,8 @@ const fmi_backend fmi_cuda_backend = {
     .launch = launch,
     .reduce_rows = reduce_rows,
     .count_spills = count_spills,
-    .sort = sort,
-    .scan = scan,
     .copy_rows = copy_rows,
+    .sorting = &fmi_cuda_sorting,
     .transit = &fmi_cuda_transit,
     .graphs = &fmi_cuda_graphs,
 };

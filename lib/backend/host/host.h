@@ -86,6 +86,10 @@ fm_status fmi_host_gather(fm_context *ctx, const fmi_indexed *job);
 fm_status fmi_host_reduce(fm_context *ctx, const fmi_reduction *job);
 fm_status fmi_host_launch(fm_context *ctx, const fmi_call *call);
 fm_status fmi_host_reduce_rows(fm_context *ctx, const struct fmi_span_job *job);
+fm_status fmi_host_scan(fm_context *ctx, const struct fmi_scan_job *job);
+fm_status fmi_host_sort(fm_context *ctx, const struct fmi_sort_job *job);
+fm_status fmi_host_count_flags(fm_context *ctx, const struct fmi_flag_job *job);
+fm_status fmi_host_list_flags(fm_context *ctx, const struct fmi_flag_job *job);
 
 extern const fmi_transit fmi_host_transit;
 

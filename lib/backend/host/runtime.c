@@ -67,19 +67,6 @@ static fm_status copy(fm_context *ctx, const fmi_step *step) {
   return nothing_queued(ctx);
 }
 
-static fm_status sort(fm_context *ctx, int64_t *sorted, const int64_t *numbers, int64_t count,
-                      int bits) {
-  (void)bits;
-  memcpy(sorted, numbers, (size_t)count * sizeof *sorted);
-  qsort(sorted, (size_t)count, sizeof *sorted, fmi_by_number);
-  return nothing_queued(ctx);
-}
-
-static fm_status scan(fm_context *ctx, int64_t *numbers, int64_t count) {
-  for (int64_t k = 1; k < count; k++) numbers[k] += numbers[k - 1];
-  return nothing_queued(ctx);
-}
-
 static fm_status copy_rows(fm_context *ctx, const fm_rows_view *dst, const fm_rows_view *src) {
   const size_t size = (size_t)fm_type_size(dst->type);
 #pragma omp parallel for schedule(guided) if (dst->scalars * (int64_t)size > FMI_PARALLEL_BYTES)
@@ -94,6 +81,13 @@ static fm_status copy_rows(fm_context *ctx, const fm_rows_view *dst, const fm_ro
   }
   return nothing_queued(ctx);
 }
+
+static const fmi_sorting sorting = {
+    .scan = fmi_host_scan,
+    .sort = fmi_host_sort,
+    .count_flags = fmi_host_count_flags,
+    .list_flags = fmi_host_list_flags,
+};
 
 const fmi_backend fmi_host_backend = {
     .open = open_context,
@@ -111,8 +105,7 @@ const fmi_backend fmi_host_backend = {
     .reduce = fmi_host_reduce,
     .launch = fmi_host_launch,
     .reduce_rows = fmi_host_reduce_rows,
-    .sort = sort,
-    .scan = scan,
     .copy_rows = copy_rows,
+    .sorting = &sorting,
     .transit = &fmi_host_transit,
 };

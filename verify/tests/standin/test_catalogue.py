@@ -16,6 +16,9 @@ class Library(StandinTest):
     def test_on_one_rank(self):
         self.run_groups(["streams", "threads", "fields", "launch", "reduce", "rows", "row_plans"])
 
+    def test_sorting(self):
+        self.run_groups(["sorting", "particle_sort"])
+
     def test_on_ranks_that_each_see_one_gpu(self):
         self.run_groups(["exchanges", "grids", "ghost_rows", "sparse", "sparse_files"], ranks=3,
                         visible="0,1,2", mode="exclusive", mpi="aware")

@@ -14,6 +14,11 @@ cudaError_t fms_launch(const char *name, void *stream, fms_task *task) {
   return fms_queue(fms_stream_for(name, stream), task);
 }
 
+bool fms_succeeds(fm_status status) {
+  if (status != FM_OK) fms_fault("a twin failed: %s", fm_error_message());
+  return true;
+}
+
 void fms_require_not_pageable(const char *name, const void *address) {
   if (address && !fms_is_managed(address)) fms_fault("%s was given pageable host memory", name);
 }

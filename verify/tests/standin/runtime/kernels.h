@@ -5,12 +5,17 @@
 
 #include "streams.h"
 
+#include <fieldmark/status.h>
+
 /* Queues a task as a kernel of that name, which may touch the memory that its device reaches. */
 cudaError_t fms_launch(const char *name, void *stream, fms_task *task);
 
 /* The same, for a twin with one struct of arguments. */
 #define FMS_LAUNCH(name, stream, run, arguments)                                                   \
   fms_launch(name, stream, fms_task_create(run, &(arguments), sizeof(arguments), 0))
+
+/* For a twin to return: it is done, or else has failed, which is a fault. */
+bool fms_succeeds(fm_status status);
 
 /* A twin could read pageable memory, which a GPU cannot. So this is a fault for such an address. */
 void fms_require_not_pageable(const char *name, const void *address);

@@ -6,11 +6,6 @@
 #include "backend/host/host.h"
 #include "core/context.h"
 
-static bool succeeds(fm_status status) {
-  if (status != FM_OK) fms_fault("a twin failed: %s", fm_error_message());
-  return true;
-}
-
 /* The table follows the step, unless that has a copy on the device. */
 typedef struct step_twin {
   _Alignas(16) fmi_step step;
@@ -19,7 +14,7 @@ typedef struct step_twin {
 static bool run_step(fms_task *task) {
   step_twin *own = (step_twin *)task->arguments;
   own->step.table = own->step.device_table ? own->step.device_table : own + 1;
-  return succeeds(fmi_host_backend.copy(NULL, &own->step));
+  return fms_succeeds(fmi_host_backend.copy(NULL, &own->step));
 }
 
 static cudaError_t launch_step(const char *name, const fmi_step *step, cudaStream_t stream) {
@@ -55,7 +50,7 @@ cudaError_t fmi_cuda_records(const fmi_step *step, cudaStream_t stream) {
 }
 
 static bool run_reduce(fms_task *task) {
-  return succeeds(fmi_host_reduce(NULL, (const fmi_reduction *)task->arguments));
+  return fms_succeeds(fmi_host_reduce(NULL, (const fmi_reduction *)task->arguments));
 }
 
 cudaError_t fmi_cuda_reduce(const fmi_reduction *job, cudaStream_t stream) {
@@ -71,7 +66,7 @@ typedef struct gather_twin {
 
 static bool run_gather(fms_task *task) {
   const gather_twin *own = (const gather_twin *)task->arguments;
-  return succeeds(fmi_host_gather(&(fm_context){.faults = own->faults}, &own->job));
+  return fms_succeeds(fmi_host_gather(&(fm_context){.faults = own->faults}, &own->job));
 }
 
 cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault_line faults, cudaStream_t stream) {
@@ -82,7 +77,7 @@ cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault_line faults, cudaSt
 }
 
 static bool run_reduce_rows(fms_task *task) {
-  return succeeds(fmi_host_reduce_rows(NULL, (const fmi_span_job *)task->arguments));
+  return fms_succeeds(fmi_host_reduce_rows(NULL, (const fmi_span_job *)task->arguments));
 }
 
 cudaError_t fmi_cuda_reduce_rows(const fmi_span_job *job, cudaStream_t stream) {
@@ -93,37 +88,13 @@ cudaError_t fmi_cuda_reduce_rows(const fmi_span_job *job, cudaStream_t stream) {
 
 static bool run_copy_rows(fms_task *task) {
   const fm_rows_view *views = (const fm_rows_view *)task->arguments;
-  return succeeds(fmi_host_backend.copy_rows(NULL, &views[0], &views[1]));
+  return fms_succeeds(fmi_host_backend.copy_rows(NULL, &views[0], &views[1]));
 }
 
 cudaError_t fmi_cuda_copy_rows(const fm_rows_view *dst, const fm_rows_view *src,
                                cudaStream_t stream) {
   const fm_rows_view views[] = {*dst, *src};
   return FMS_LAUNCH(__func__, stream, run_copy_rows, views);
-}
-
-typedef struct sort_twin {
-  int64_t *sorted, *numbers; /* without `sorted`, it is a scan */
-  int64_t count;
-  int bits;
-} sort_twin;
-
-static bool run_sort(fms_task *task) {
-  const sort_twin *own = (const sort_twin *)task->arguments;
-  if (!own->sorted) return succeeds(fmi_host_backend.scan(NULL, own->numbers, own->count));
-  return succeeds(fmi_host_backend.sort(NULL, own->sorted, own->numbers, own->count, own->bits));
-}
-
-cudaError_t fmi_cuda_sort(void *work, size_t *bytes, int64_t *sorted, const int64_t *numbers,
-                          int64_t count, int bits, cudaStream_t stream) {
-  const sort_twin own = {sorted, (int64_t *)numbers, count, bits};
-  *bytes = 0;
-  return work ? FMS_LAUNCH(__func__, stream, run_sort, own) : cudaSuccess;
-}
-
-cudaError_t fmi_cuda_scan(void *work, size_t *bytes, int64_t *numbers, int64_t count,
-                          cudaStream_t stream) {
-  return fmi_cuda_sort(work, bytes, NULL, numbers, count, 0, stream);
 }
 
 /* The bytes follow. */
