@@ -13,6 +13,23 @@ FM_INLINE bool fmi_is_seamless(const fm_sparse_view *view, int axis) {
   return view->wrap[axis] && fm_sparse_span(view, axis) == view->shape[axis];
 }
 
+/* Between an index in the grid's own axes, and an id. */
+FM_INLINE int64_t fmi_sparse_id(const fm_sparse_view *view, const int64_t *index) {
+  int32_t at[3] = {0, 0, 0};
+  for (int axis = 0; axis < view->ndim; axis++) at[axis + 3 - view->ndim] = (int32_t)index[axis];
+  return fm_sparse_key(view, at[0], at[1], at[2]) << view->bits |
+         fm_sparse_cell_in_block(view, at[0], at[1], at[2]);
+}
+
+FM_INLINE void fmi_sparse_index(const fm_sparse_view *view, int64_t id, int64_t *index) {
+  const int64_t key = id >> view->bits,
+                place[] = {key / view->key_pitch[0], key % view->key_pitch[0] / view->key_pitch[1],
+                           key % view->key_pitch[1]};
+  for (int at = 3 - view->ndim; at < 3; at++)
+    index[at + view->ndim - 3] = (place[at] - FMI_MARGIN) * (1 << view->shift[at]) +
+                                 fm_sparse_place(view, (int32_t)(id & ((1 << view->bits) - 1)), at);
+}
+
 /* Keeps some of a list of keys. `places` is one longer than the list. The first two kernels set it
  * to 1 after each key that is kept; once it is scanned, the third writes those. */
 typedef struct fmi_sieve {

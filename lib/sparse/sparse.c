@@ -210,22 +210,6 @@ bool fmi_sparse_job(const fm_sparse *g, const fm_box *box, fm_sparse_job *job) {
   return true;
 }
 
-int64_t fmi_sparse_id(const fm_sparse_view *view, const int64_t *index) {
-  int32_t at[3] = {0, 0, 0};
-  for (int axis = 0; axis < view->ndim; axis++) at[axis + 3 - view->ndim] = (int32_t)index[axis];
-  return fm_sparse_key(view, at[0], at[1], at[2]) << view->bits |
-         fm_sparse_cell_in_block(view, at[0], at[1], at[2]);
-}
-
-void fmi_sparse_index(const fm_sparse_view *view, int64_t id, int64_t *index) {
-  const int64_t key = id >> view->bits,
-                place[] = {key / view->key_pitch[0], key % view->key_pitch[0] / view->key_pitch[1],
-                           key % view->key_pitch[1]};
-  for (int at = 3 - view->ndim; at < 3; at++)
-    index[at + view->ndim - 3] = (place[at] - FMI_MARGIN) * (1 << view->shift[at]) +
-                                 fm_sparse_place(view, (int32_t)(id & ((1 << view->bits) - 1)), at);
-}
-
 fm_status fmi_sparse_run(const fm_sparse *g, const fm_element_kernel *kernel, int64_t count,
                          const void *args, size_t args_bytes) {
   return fm_launch(g->ctx, kernel, count, g->store.field->views, fmi_sparse_entries(g), args,

@@ -82,10 +82,6 @@ fm_status fmi_sparse_router(fm_sparse *g, fm_router **router);
 /* Brings the census up to date. It blocks if the cells have changed. */
 fm_status fmi_sparse_take_census(fm_sparse *g);
 
-/* Between an index in the grid's own axes, and an id. */
-int64_t fmi_sparse_id(const fm_sparse_view *view, const int64_t *index);
-void fmi_sparse_index(const fm_sparse_view *view, int64_t id, int64_t *index);
-
 /* A field like the grid's, of undefined contents. */
 fm_status fmi_sparse_field(const fm_sparse *g, int64_t blocks, fm_field **field);
 
