@@ -7,12 +7,7 @@
 
 #include <string.h>
 
-enum {
-  DEFAULT_LANES = 32,
-  MOST_LANES = 1 << 20,
-  MOST_COMPONENTS = 1 << 20,
-  MOST_TILE_ALIGNMENT = 32
-};
+enum { DEFAULT_LANES = 32, MOST_LANES = 1 << 20, MOST_TILE_ALIGNMENT = 32 };
 
 static fm_status check_alignment(const char *who, const char *name, int alignment) {
   FM_REQUIRE(!alignment || (fmi_is_power_of_two(alignment) && alignment <= FM_ALIGNMENT),
@@ -44,9 +39,9 @@ static fm_status check_entry(const char *who, const fm_entry *entries, int k) {
   FM_REQUIRE(fm_type_is_valid(entry->type), "%s: entry '%s' has type %d, which is not an fm_type",
              who, entry->name, (int)entry->type);
   FM_REQUIRE(entry->rows >= 0 && entry->columns >= 0 &&
-                 fmi_max(entry->rows, 1) * fmi_max(entry->columns, 1) <= MOST_COMPONENTS,
+                 fmi_max(entry->rows, 1) * fmi_max(entry->columns, 1) <= FMI_MOST_COMPONENTS,
              "%s: entry '%s' is %d by %d; it may have up to %d components", who, entry->name,
-             entry->rows, entry->columns, MOST_COMPONENTS);
+             entry->rows, entry->columns, FMI_MOST_COMPONENTS);
   for (int other = 0; other < k; other++)
     FM_REQUIRE(strcmp(entries[other].name, entry->name) != 0,
                "%s: entries %d and %d are both named '%s'", who, other, k, entry->name);

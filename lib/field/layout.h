@@ -4,6 +4,8 @@
 
 #include <fieldmark/field.h>
 
+enum { FMI_MOST_COMPONENTS = 1 << 20 }; /* of an entry */
+
 /* A field's entries and options, checked and with every default filled in. */
 typedef struct fmi_layout {
   fm_field_options options;
