@@ -125,8 +125,8 @@ static fm_status check_binding(const fmi_launch *l, int slot) {
   const bool is_entry = l->operand[slot].field != NULL;
   FM_REQUIRE(l->body->domain < FM_OVER_CELLS || d->is_anywhere || is_entry,
              "%s: %s takes slot %d at each cell, so it must be bound to a grid", who, kernel, slot);
-  FM_REQUIRE(l->body->domain < FM_OVER_CELLS || d->is_anywhere ||
-                 s->stride + s->tile_jump <= INT32_MAX,
+  const bool is_grid = d->weights || (l->body->domain >= FM_OVER_CELLS && !d->is_anywhere);
+  FM_REQUIRE(!is_grid || s->stride + s->tile_jump <= INT32_MAX,
              "%s: %s lies in records or tiles of more than 2 GiB", who, name_of(l, slot).text);
   return FM_OK;
 }

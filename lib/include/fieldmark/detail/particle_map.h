@@ -16,6 +16,15 @@
 #define FM_PRODUCT_f64(a, b) ((a) * (b))
 #endif
 
+/* The lesser of two numbers that are not NaN. */
+#ifdef __CUDA_ARCH__
+#define FM_LESSER_f32 fminf
+#define FM_LESSER_f64 fmin
+#else
+#define FM_LESSER_f32(a, b) ((a) < (b) ? (a) : (b))
+#define FM_LESSER_f64 FM_LESSER_f32
+#endif
+
 /* A GPU's conversion saturates. */
 #ifdef __CUDA_ARCH__
 #define FM_FLOOR_f32 __float2int_rd
@@ -41,8 +50,9 @@
                                                                                                    \
   FM_INLINE T fm_coordinate_##suffix(const fm_particle_axis_##suffix *axis, T position) {          \
     const T coordinate = FM_PRODUCT_##suffix(position - axis->low, axis->scale);                   \
-    if (position <= axis->top && coordinate > axis->last) return axis->last;                       \
-    return coordinate > (T)INT32_MIN ? coordinate : (T)INT32_MIN;                                  \
+    const T limit = position <= axis->top ? axis->last : (T)INFINITY;                              \
+    const T number = coordinate > (T)INT32_MIN ? coordinate : (T)INT32_MIN;                        \
+    return FM_LESSER_##suffix(number, limit);                                                      \
   }                                                                                                \
                                                                                                    \
   FM_INLINE int32_t fm_cell_at_##suffix(T coordinate) {                                            \

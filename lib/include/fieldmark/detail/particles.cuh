@@ -7,7 +7,8 @@
 // A deposit is limited by atomic additions to the same cell, which the L2 cache takes one at a
 // time. So it first adds up each run of particles that share a cell: within a thread in registers,
 // and then across the warp by a segmented reduction. Sorted particles then need about two atomics
-// for each cell and corner. Particles in random order have no runs, and need one for each corner.
+// for each cell and corner. Where runs are short, two lanes share each particle's atomics, so that
+// the two cells of a row, which mostly lie in one sector, take one request.
 #pragma once
 
 #include <fieldmark/detail/vector.cuh>
@@ -112,16 +113,21 @@ template <class K, int width> struct footprints<K, width, true> {
     return all;
   }
 
+  // Rows are whole tiles, so only the step along the last axis depends on where a tile ends.
   template <class S>
   static FM_DEVICE typename S::scalar *address(const fm_job &job, S s, int component,
                                                fm_corners cells, int corner) {
     using T = typename S::scalar;
     char *first = component_of(job, s, component);
-    if constexpr (width > 1)
-      return reinterpret_cast<T *>(first) + fm_corner_element(cells, ndim, corner & ~1) +
-             corner % 2;
-    const int element = int(fm_corner_element(cells, ndim, corner));
-    return reinterpret_cast<T *>(first + bytes_along_x<int64_t>(job, s, element));
+    const uint32_t row = fm_corner_element(cells, ndim, corner & ~1);
+    if constexpr (width > 1) {
+      return reinterpret_cast<T *>(first) + row + corner % 2;
+    } else {
+      const int in_first_row = int(cells.lowest) + corner % 2;
+      const int64_t to_cell = whole(bytes_along_x<int64_t>(job, s, in_first_row));
+      const uint64_t to_row = uint64_t(row - cells.lowest) * uint32_t(pitch_of(job, s));
+      return reinterpret_cast<T *>(whole(int64_t(first) + to_cell) + to_row);
+    }
   }
 
   // One linear interpolation along each axis in turn, from the last.
@@ -158,15 +164,45 @@ template <class K, int width> struct footprints<K, width, true> {
     for (int corner = 0; corner < count; corner++) sums[corner] += shares[corner];
   }
 
+  // Of each row's two sums, the even lane of a pair adds both lanes' first, and the odd lane both
+  // lanes' second.
+  template <class S, class T, int count>
+  static FM_DEVICE void add_in_pairs(const fm_job &job, S s, int component, fm_corners own,
+                                     const T (&sums)[count]) {
+    const bool is_odd = threadIdx.x % 2;
+    const auto from_partner = [](auto value) FM_LAMBDA { return __shfl_xor_sync(~0U, value, 1); };
+    const fm_corners other = {from_partner(own.lowest),
+                              {from_partner(own.pitch[0]), from_partner(own.pitch[1])}};
+    fm_corners of_even = is_odd ? other : own, of_odd = is_odd ? own : other;
+    const bool even_adds = of_even.lowest != FM_OFF_PATCH, odd_adds = of_odd.lowest != FM_OFF_PATCH;
+    of_even.lowest += is_odd;
+    of_odd.lowest += is_odd;
+#pragma unroll
+    for (int row = 0; row + 1 < count; row += 2) {
+      const T traded = from_partner(is_odd ? sums[row] : sums[row + 1]);
+      if (even_adds)
+        atomicAdd(address(job, s, component, of_even, row), is_odd ? traded : sums[row]);
+      if (odd_adds)
+        atomicAdd(address(job, s, component, of_odd, row), is_odd ? sums[row + 1] : traded);
+    }
+  }
+
+  // All of a warp calls this. The lanes whose run ends add their sums to the grid, and clear them.
   template <class S, class T, int count>
   static FM_DEVICE void flush(const fm_job &job, S s, int component, fm_corners cells,
-                              T (&sums)[count]) {
+                              bool ends_run, T (&sums)[count]) {
+    constexpr int least_lanes_for_pairs = 12; // below that, the shuffles cost more than they save
+    if (!ends_run) cells.lowest = FM_OFF_PATCH;
+    const bool adds = cells.lowest != FM_OFF_PATCH;
+    if (count > 1 && __popc(__ballot_sync(~0U, adds)) >= least_lanes_for_pairs) {
+      add_in_pairs(job, s, component, cells, sums);
+    } else if (adds) {
 #pragma unroll
-    for (int corner = 0; corner < count; corner++) {
-      if (cells.lowest != FM_OFF_PATCH)
+      for (int corner = 0; corner < count; corner++)
         atomicAdd(address(job, s, component, cells, corner), sums[corner]);
-      sums[corner] = 0;
     }
+#pragma unroll
+    for (int corner = 0; corner < count; corner++) sums[corner] = ends_run ? 0 : sums[corner];
   }
 
   // All of a warp calls this. `value_of(particle, component)` gives what is deposited.
@@ -180,11 +216,12 @@ template <class K, int width> struct footprints<K, width, true> {
 #pragma unroll
       for (int p = 0; p < width; p++) {
         add_shares(sums, value_of(p, component), p);
-        const bool ends_run = p + 1 < width && reached(s, p + 1).lowest != reached(s, p).lowest;
-        if (ends_run) flush(job, s, component, reached(s, p), sums);
+        if (p + 1 == width) break;
+        const fm_corners cells = reached(s, p);
+        flush(job, s, component, cells, reached(s, p + 1).lowest != cells.lowest, sums);
       }
       run.add_up(sums);
-      if (run.is_first) flush(job, s, component, last, sums);
+      flush(job, s, component, last, run.is_first, sums);
     }
   }
 };

@@ -38,7 +38,8 @@ FM_CONSTEXPR int vectors_for(summary k, int bytes) {
 
 FM_CONSTEXPR grip_choice choose_scalar(summary k, bool is_sparse) {
   const int bytes = cell_bytes(k);
-  const int blocks = bytes > 320 ? 1 : bytes > 160 ? 2 : is_sparse ? 4 : 3;
+  const bool has_dependent_loads = is_sparse || k.position >= 0;
+  const int blocks = bytes > 320 ? 1 : bytes > 160 ? 2 : has_dependent_loads ? 4 : 3;
   return {1, 1, 1, FM_BLOCK_THREADS, blocks};
 }
 
@@ -63,7 +64,7 @@ FM_CONSTEXPR grip_choice choose_vector(summary k, bool is_sparse) {
   if (k.interpolated_bytes || k.deposit_bytes) {
     const bool is_light =
         width * cell_bytes(k) <= 160 && !(k.interpolated_bytes && k.deposit_bytes);
-    return {1, 1, width, 128, is_light ? 6 : 4};
+    return {1, 1, width, 128, is_light ? 8 : 4};
   }
   if (k.neighbour_bytes == 0 && width * cell_bytes(k) <= 128) return {1, 1, width, 256, 4};
   const int vectors = vectors_for(k, k.neighbour_bytes);
