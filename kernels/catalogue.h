@@ -18,6 +18,8 @@ extern const fm_kernel fmk_rows_spmv, fmk_rows_reduce, fmk_rows_convert, fmk_row
     fmk_rows_push;
 extern const fm_kernel fmk_sparse_insert, fmk_sparse_remove, fmk_sparse_lookup, fmk_sparse_stencil,
     fmk_sparse_gray_scott, fmk_sparse_lbm, fmk_sparse_ghost_get, fmk_sparse_rebalance;
+extern const fm_kernel fmk_particles_sort, fmk_particles_migrate, fmk_particles_deposit,
+    fmk_particles_interpolate;
 extern const fm_kernel fmk_machine_bandwidth, fmk_machine_latency, fmk_machine_flops,
     fmk_machine_launch, fmk_machine_link, fmk_machine_peer, fmk_machine_message, fmk_machine_relay,
     fmk_machine_tensor, fmk_machine_collective;

@@ -113,11 +113,28 @@ static fm_status locate_box(finding *f, int number) {
   return add_ghosts(f, p, FMV_WORK_SPACE, 0, 0);
 }
 
+/* All of a grid's storage for an entry. It must follow the other boxes, since comparing it paints
+ * over them. */
+static fm_status add_grid_padding(finding *f) {
+  const fm_placement cells = fmv_trial_placement(f->trial, f->array, 0);
+  if (!cells.grid) return FM_OK;
+  const fm_entry *entry = &cells.record->entry[cells.entry];
+  const fm_array storage = {.type = entry->type,
+                            .ndim = 3,
+                            .shape = {cells.capacity, entry->rows ? entry->rows : 1,
+                                      entry->columns ? entry->columns : 1}};
+  const fm_placement whole = fmv_placement_in_field(&storage, &cells);
+  fmv_box box = {.array = f->array, .kind = FMV_WORK_SPACE};
+  FM_TRY(fmv_locate(&storage, &whole, &f->cursor, &box.locator));
+  return fmv_trial_add_box(f->trial, box);
+}
+
 fm_status fmv_trial_locate_array(fmv_trial *trial, int array, bool after) {
   finding f = {.trial = trial, .array = array};
-  for (int number = 0; number < fmv_trial_placements(trial, array, after); number++)
-    FM_TRY(locate_box(&f, number));
-  return FM_OK;
+  const int placements = fmv_trial_placements(trial, array, after);
+  for (int number = 0; number < placements; number++) FM_TRY(locate_box(&f, number));
+  const bool owns_padding = trial->problem.array[array].flags & FM_ARRAY_OWNS_PADDING;
+  return placements && owns_padding ? add_grid_padding(&f) : FM_OK;
 }
 
 fm_status fmv_trial_locate(fmv_trial *trial, bool after) {

@@ -24,6 +24,17 @@ fm_placement fmv_placement_of(const fm_array *array) {
   return placement;
 }
 
+fm_placement fmv_placement_in_field(const fm_array *array, const fm_placement *other) {
+  fm_placement placement = fmv_placement_of(array);
+  placement.base = other->base;
+  placement.record = other->record;
+  placement.layout = other->layout;
+  placement.lanes = other->lanes;
+  placement.entry = other->entry;
+  placement.capacity = other->capacity;
+  return placement;
+}
+
 static void locate_in_parent(const fm_placement *p, fmv_locator *l) {
   int64_t pitch = l->size;
   for (int k = l->ndim - 1; k >= 0; pitch *= p->parent[k--]) {

@@ -37,6 +37,9 @@ typedef struct fmv_patch_cursor {
 /* The placement that a kernel's `place` starts from. */
 FM_EXTERN fm_placement fmv_placement_of(const fm_array *array);
 
+/* That of an array which is a whole entry, in the field of another placement. */
+FM_EXTERN fm_placement fmv_placement_in_field(const fm_array *array, const fm_placement *other);
+
 /* The caller has checked that the box lies in the array, if its global positions matter. */
 FM_EXTERN fm_status fmv_locate(const fm_array *array, const fm_placement *placement,
                                fmv_patch_cursor *cursor, fmv_locator *locator);

@@ -52,6 +52,10 @@ void fmv_sparse_rebalance(const fm_arrays *arrays);
 void fmv_sparse_lookup(const fm_arrays *arrays);
 void fmv_sparse_stencil(const fm_arrays *arrays);
 
+void fmv_particles_migrate(const fm_arrays *arrays);
+void fmv_particles_deposit(const fm_arrays *arrays);
+void fmv_particles_interpolate(const fm_arrays *arrays);
+
 void fmv_heat(const fm_arrays *arrays);
 void fmv_gray_scott(const fm_arrays *arrays);
 void fmv_wave(const fm_arrays *arrays);

@@ -25,6 +25,18 @@
 #define FM_GRID_LAYOUT_AXIS(axis)                                                                  \
   { .name = (axis), .kind = FM_AXIS_LAYOUT, .default_value = "soa", .awkward = "all,aosoa2" }
 
+#define FM_PLACEMENT_AXIS                                                                          \
+  {                                                                                                \
+    .name = "placement", .default_value = "packed", .choices = "packed,spread",                    \
+    .awkward = "packed"                                                                            \
+  }
+
+#define FM_SCALING_AXIS                                                                            \
+  {                                                                                                \
+    .name = "scaling", .default_value = "strong", .choices = "strong,weak,cubic",                  \
+    .awkward = "strong,weak"                                                                       \
+  }
+
 #define FM_STEPS_AXIS(steps)                                                                       \
   { .name = "steps", .kind = FM_AXIS_COUNT, .default_value = (steps), .awkward = "1,2,5" }
 
@@ -49,15 +61,8 @@
       FM_SPLIT_AXIS("split", "auto"), FM_PATCHES_AXIS("patches"),                                  \
       {.name = "boundary", .default_value = "periodic", .choices = "periodic,fixed"},              \
       FM_TRANSPORT_AXIS(exchanges),                                                                \
-      {.name = "overlap", .default_value = "on", .choices = "on,off"},                             \
-      {.name = "placement",                                                                        \
-       .default_value = "packed",                                                                  \
-       .choices = "packed,spread",                                                                 \
-       .awkward = "packed"},                                                                       \
-  {                                                                                                \
-    .name = "scaling", .default_value = "strong", .choices = "strong,weak,cubic",                  \
-    .awkward = "strong,weak"                                                                       \
-  }
+      {.name = "overlap", .default_value = "on", .choices = "on,off"}, FM_PLACEMENT_AXIS,          \
+      FM_SCALING_AXIS
 
 #define FM_SPARSE_DOMAINS "box,shell,porous"
 

@@ -26,10 +26,11 @@ typedef struct fm_bound {
 
 enum {
   FM_ARRAY_PLACED = 1,       /* the kernel allocates it, and `place` says where it is */
-  FM_ARRAY_OWNS_PADDING = 2, /* the kernel may write the padding of the records that it is in */
+  FM_ARRAY_OWNS_PADDING = 2, /* the kernel may write the padding of its records, or its grid */
   FM_ARRAY_MOVES = 4,        /* the run may free this input, or allocate this output */
 
-  /* For an input in a grid. With one of the first three, ghosts beyond a fixed edge hold zeros. */
+  /* For an input in a grid; an output's ghosts can be used too. With one of the first three, ghosts
+     beyond a fixed edge hold zeros. */
   FM_ARRAY_GHOSTS_GIVEN = 8,   /* its ghosts hold their images, and must stay so */
   FM_ARRAY_GHOSTS_FILLED = 16, /* they start wrong, and must end as their images */
   FM_ARRAY_GHOSTS_USED = 32,   /* they start poisoned, and may end as anything */
@@ -40,8 +41,15 @@ enum {
   FM_ARRAY_STRUCTURE = 128,
 
   /* For a kernel with `sharing`. */
-  FM_ARRAY_REFINED = 256,    /* its `refine` reworks this input */
-  FM_ARRAY_NAMED_SHARE = 512 /* its `name_share` says what a rank holds of it */
+  FM_ARRAY_REFINED = 256,     /* its `refine` reworks this input */
+  FM_ARRAY_NAMED_SHARE = 512, /* its `name_share` says what a rank holds of it */
+
+  /* An entry of particles. Up to 8 such arrays come first, and start with the position: 3 f32, in
+   * units of cells. If they are in place and move, a particle may end as any element on the rank
+   * that owns its cell. The reference gives its record under its old number. */
+  FM_ARRAY_PARTICLES = 1024,
+  FM_ARRAY_SORTED = 2048, /* they end in the order of their patches and cells */
+  FM_ARRAY_LISTED = 4096  /* and with cell lists */
 };
 
 /* An input and an output may share a name. */
@@ -116,6 +124,11 @@ typedef struct fm_placement {
    * cells the kernel is free to write. */
   const fm_sparse_view *sparse;
   int cells, twin_entry;
+
+  /* For particles, beside the record and without a grid: their set, and how many `patches` there
+   * are. Every rank has a box, even if that is empty. */
+  fm_particles *particles;
+  int patch_count;
 } fm_placement;
 
 /* A case that is set up. All its memory must come from `ctx`, which puts guard bands around it. */
