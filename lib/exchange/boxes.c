@@ -6,8 +6,8 @@
 fmi_boxes fmi_boxes_measure(const fmi_route *route) {
   fmi_boxes boxes = {0};
   for (int k = 0; k < route->links.count; k++) {
-    boxes.out_bytes += fmi_box_room(route->links.at[k].send_bytes);
-    boxes.bytes += fmi_box_room(route->links.at[k].receive_bytes);
+    boxes.out_bytes += fmi_box_room(route->links.at[k].send_room);
+    boxes.bytes += fmi_box_room(route->links.at[k].receive_room);
   }
   boxes.bytes += boxes.out_bytes;
   return boxes;
@@ -20,8 +20,8 @@ fm_status fmi_boxes_place(fmi_route *route, const fmi_boxes *boxes) {
     fmi_link *link = &route->links.at[k];
     link->outbox[0] = link->outbox[1] = out;
     link->inbox[0] = link->inbox[1] = in;
-    out += fmi_box_room(link->send_bytes);
-    in += fmi_box_room(link->receive_bytes);
+    out += fmi_box_room(link->send_room);
+    in += fmi_box_room(link->receive_room);
   }
   fm_view all;
   FM_TRY(

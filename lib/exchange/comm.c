@@ -156,6 +156,14 @@ fm_status fmi_comm_sum(const fm_comm *comm, int64_t *numbers, int count) {
               : FM_OK;
 }
 
+fm_status fmi_comm_trade(const fm_comm *comm, const int64_t *sent, int64_t *received) {
+  if (fm_comm_size(comm) > 1)
+    return fmi_mpi("exchange counts",
+                   MPI_Alltoall(sent, 1, MPI_INT64_T, received, 1, MPI_INT64_T, comm->mpi));
+  *received = *sent;
+  return FM_OK;
+}
+
 /* `numbers` holds MPI's counts and offsets for sending, and then for receiving. */
 static fm_status make_room(int ranks, const int64_t *sent, const int64_t *received, int bytes,
                            int *numbers, void **arrived) {
@@ -182,11 +190,7 @@ fm_status fmi_comm_deliver(const fm_comm *comm, fm_status status, const void *it
   int *numbers = status == FM_OK ? fmi_calloc(4 * ranks, sizeof *numbers) : NULL;
   *arrived = NULL;
   status = fmi_comm_agree(comm, status != FM_OK || numbers ? status : FM_ERROR_MEMORY);
-  if (status == FM_OK && ranks == 1)
-    *received = *sent;
-  else if (status == FM_OK)
-    status = fmi_mpi("exchange counts",
-                     MPI_Alltoall(sent, 1, MPI_INT64_T, received, 1, MPI_INT64_T, comm->mpi));
+  if (status == FM_OK) status = fmi_comm_trade(comm, sent, received);
   if (status == FM_OK && numbers)
     status = fmi_comm_agree(comm, make_room((int)ranks, sent, received, bytes, numbers, arrived));
   if (status == FM_OK && ranks > 1) {

@@ -44,6 +44,9 @@ fm_status fmi_comm_range(const fm_comm *comm, int64_t own, int64_t *least, int64
 /* Adds up all ranks' numbers, in place. */
 fm_status fmi_comm_sum(const fm_comm *comm, int64_t *numbers, int count);
 
+/* Sends each rank its number of `sent`, and sets `received` to the number that each has sent. */
+fm_status fmi_comm_trade(const fm_comm *comm, const int64_t *sent, int64_t *received);
+
 /* Sends each rank its run of `items`, which are in the order of the ranks: `sent[rank]` of them, of
  * `bytes` each. It sets `received[rank]`, and `*arrived` to those items, for the caller to free.
  * `status` is the caller's so far, which all ranks agree on first. */

@@ -5,6 +5,11 @@ fm_status fmi_exchange_create(const char *who, fm_context *ctx, const fm_comm *c
                               fm_transport transport, fm_status status, fmi_links links,
                               fm_exchange **exchange) {
   if (status == FM_OK) status = fmi_context_refuse_capture(who, ctx, FMI_PLAN_BEFORE_CAPTURE);
+  for (int k = 0; k < links.count; k++) {
+    fmi_link *link = &links.at[k];
+    link->send_room = fmi_max(link->send_room, link->send_bytes);
+    link->receive_room = fmi_max(link->receive_room, link->receive_bytes);
+  }
   fm_exchange *e = status == FM_OK ? fmi_calloc(1, sizeof *e) : NULL;
   if (e)
     *e = (fm_exchange){
@@ -54,6 +59,21 @@ static int by_rank(const void *rank, const void *link) {
 fmi_link *fmi_links_find(const fmi_links *links, int rank) {
   return links->count ? bsearch(&rank, links->at, (size_t)links->count, sizeof *links->at, by_rank)
                       : NULL;
+}
+
+static void resize_link(const fmi_links *links, int rank, int64_t send_bytes,
+                        int64_t receive_bytes) {
+  fmi_link *link = fmi_links_find(links, rank);
+  if (!link) return;
+  link->send_bytes = send_bytes;
+  link->receive_bytes = receive_bytes;
+}
+
+void fmi_exchange_resize(fm_exchange *exchange, int rank, int64_t send_bytes,
+                         int64_t receive_bytes) {
+  resize_link(&exchange->links, rank, send_bytes, receive_bytes);
+  for (int k = 0; k < exchange->route_count; k++)
+    resize_link(&exchange->routes[k]->links, rank, send_bytes, receive_bytes);
 }
 
 int fm_exchange_neighbours(const fm_exchange *exchange, fm_transport transport) {

@@ -56,6 +56,10 @@ FM_INLINE fm_status fmi_check_put_op(const char *who, fm_op op) {
 /* The link to a rank, in a list that is in order of rank. */
 fmi_link *fmi_links_find(const fmi_links *links, int rank);
 
+/* Sets the sizes of a link's messages from the next run on, within its room. Both ends must. */
+void fmi_exchange_resize(fm_exchange *exchange, int rank, int64_t send_bytes,
+                         int64_t receive_bytes);
+
 /* Why a graph cannot hold a run, or NULL if it can. All ranks give the same. */
 const char *fmi_exchange_obstacle(const fm_exchange *exchange);
 

@@ -23,8 +23,7 @@ static fm_status post_one_way(fmi_route *route, bool sends, char *data) {
   MPI_Comm mpi = route->channel.mpi;
   for (int k = 0; k < route->links.count; k++) {
     const fmi_link *link = &route->links.at[k];
-    const int64_t box_bytes = sends ? link->send_bytes : link->receive_bytes;
-    const int64_t bytes = data ? box_bytes : 0;
+    const int64_t bytes = data ? fmi_link_bytes(link, sends) : 0;
     const bool is_long = bytes > INT_MAX;
     const int count = (int)(is_long ? fmi_ceil_div(bytes, FM_ALIGNMENT) : bytes);
     MPI_Datatype type = is_long ? route->channel.unit : MPI_BYTE;
@@ -32,7 +31,7 @@ static fm_status post_one_way(fmi_route *route, bool sends, char *data) {
     MPI_Request *request = &route->requests[2 * k + sends];
     FM_TRY(in_mpi(route, sends ? MPI_Isend(box, count, type, link->rank, 0, mpi, request)
                                : MPI_Irecv(box, count, type, link->rank, 0, mpi, request)));
-    if (data) data += fmi_box_room(bytes);
+    if (data) data += fmi_box_room(fmi_link_room(link, sends));
   }
   return FM_OK;
 }

@@ -16,11 +16,20 @@ enum { FMI_SIDES = 2 };
 /* Both ends list each other, even if one sends nothing. */
 typedef struct fmi_link {
   int rank;
-  int64_t send_bytes, receive_bytes;
+  int64_t send_bytes, receive_bytes; /* of the next run's messages */
+  int64_t send_room, receive_room;   /* of the boxes; a plan raises them to the messages' bytes */
 
   /* In the context's space, aligned to FM_ALIGNMENT. */
   char *outbox[FMI_SIDES], *inbox[FMI_SIDES];
 } fmi_link;
+
+static inline int64_t fmi_link_bytes(const fmi_link *link, bool sends) {
+  return sends ? link->send_bytes : link->receive_bytes;
+}
+
+static inline int64_t fmi_link_room(const fmi_link *link, bool sends) {
+  return sends ? link->send_room : link->receive_room;
+}
 
 typedef FMI_LIST(fmi_link) fmi_links;
 

@@ -40,7 +40,7 @@ fm_status fmi_field_copy(const char *who, fm_context *ctx, fm_field *dst, const 
   return status;
 }
 
-static fm_status check_entries(const char *who, const fm_field *dst, const fm_field *src,
+fm_status fmi_field_check_entries(const char *who, const fm_field *dst, const fm_field *src,
                                bool convert) {
   FM_REQUIRE(dst && src, "%s: %s is NULL", who, dst ? "src" : "dst");
   FM_REQUIRE(dst->layout.count == src->layout.count,
@@ -71,7 +71,7 @@ static fm_status leave(const fm_field *dst, const fm_field *src, fm_context *ctx
 
 static fm_status copy(const char *who, fm_field *dst, const fm_field *src, bool convert) {
   fm_context *ctx;
-  FM_TRY(check_entries(who, dst, src, convert));
+  FM_TRY(fmi_field_check_entries(who, dst, src, convert));
   FM_REQUIRE(dst->count == src->count,
              "%s: the counts differ: dst has %" PRId64 ", src has %" PRId64, who, dst->count,
              src->count);
@@ -129,7 +129,7 @@ fm_status fm_field_fill(fm_field *dst, const void *const *values) {
 static fm_status move_indexed(const char *who, fm_field *dst, const fm_field *src,
                               const fm_view *index, bool scatters) {
   fm_context *ctx;
-  FM_TRY(check_entries(who, dst, src, false));
+  FM_TRY(fmi_field_check_entries(who, dst, src, false));
   FM_REQUIRE(dst != src, "%s: dst and src are one field; use a second one, and then fm_field_swap",
              who);
   FM_TRY(enter(dst, src, &ctx));

@@ -22,6 +22,16 @@ fm_view fmi_field_range(const fm_field *field, int k, int64_t begin, int64_t end
 /* The tiles [begin, end) of a field that has them, as rows of bytes. */
 fm_view fmi_field_tiles(const fm_field *field, int64_t begin, int64_t end);
 
+/* Raises the capacity to at least `room`, as a resize would, and keeps the count. */
+fm_status fmi_field_make_room(const char *who, fm_field *field, int64_t room);
+
+/* Within the capacity. New elements keep whatever was written there. */
+void fmi_field_set_count(fm_field *field, int64_t count);
+
+/* Refuses fields whose entries differ in number or shape, or without `convert` in type. */
+fm_status fmi_field_check_entries(const char *who, const fm_field *dst, const fm_field *src,
+                                  bool convert);
+
 /* Copies the first `count` elements of fields whose entries match. */
 fm_status fmi_field_copy(const char *who, fm_context *ctx, fm_field *dst, const fm_field *src,
                          int64_t count);

@@ -52,17 +52,28 @@ static fm_status check(const char *who, const fm_field *field, int64_t count) {
   return fmi_context_ready(who, field->ctx);
 }
 
+/* As `move`, and by at least half of the capacity if memory allows. */
+static fm_status grow(const char *who, fm_field *field, int64_t room, int64_t count) {
+  int64_t grown = field->capacity + (field->capacity + 1) / 2;
+  fm_status status = move(who, field, fmi_max(room, grown), count);
+  return status == FM_ERROR_MEMORY && grown > room ? move(who, field, room, count) : status;
+}
+
+fm_status fmi_field_make_room(const char *who, fm_field *field, int64_t room) {
+  return room > field->capacity ? grow(who, field, room, field->count) : FM_OK;
+}
+
+void fmi_field_set_count(fm_field *field, int64_t count) {
+  field->version += count != field->count;
+  field->count = count;
+}
+
 fm_status fm_field_resize(fm_field *field, int64_t count) {
   FM_TRY(check(__func__, field, count));
-  if (count <= field->capacity) {
-    FM_TRY(zero(field, field->count, count));
-    field->version += count != field->count;
-    field->count = count;
-    return FM_OK;
-  }
-  int64_t grown = field->capacity + (field->capacity + 1) / 2;
-  fm_status status = move(__func__, field, fmi_max(count, grown), count);
-  return status == FM_ERROR_MEMORY && grown > count ? move(__func__, field, count, count) : status;
+  if (count > field->capacity) return grow(__func__, field, count, count);
+  FM_TRY(zero(field, field->count, count));
+  fmi_field_set_count(field, count);
+  return FM_OK;
 }
 
 fm_status fm_field_reserve(fm_field *field, int64_t capacity) {

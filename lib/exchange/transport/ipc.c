@@ -48,7 +48,7 @@ static void offer_inboxes(const fmi_route *route, const fm_comm *comm, ipc *own)
     const fmi_link *link = &route->links.at[k];
     if (!fmi_comm_shares_node(comm, link->rank)) continue;
     own->neighbours[k].ours.inbox = own->shared_bytes;
-    own->shared_bytes += FMI_SIDES * side_bytes(link->receive_bytes);
+    own->shared_bytes += FMI_SIDES * side_bytes(link->receive_room);
   }
   if (own->shared_bytes == 0) return;
   own->shared =
@@ -100,8 +100,8 @@ static fm_status open_route(fmi_route *route, const fm_comm *comm, bool is_asked
                      fm_error_message());
     if (!n->mapped) continue;
     for (int side = 0; side < FMI_SIDES; side++) {
-      link.inbox[side] = own->shared + n->ours.inbox + side * side_bytes(link.receive_bytes);
-      link.outbox[side] = n->mapped + n->theirs.inbox + side * side_bytes(link.send_bytes);
+      link.inbox[side] = own->shared + n->ours.inbox + side * side_bytes(link.receive_room);
+      link.outbox[side] = n->mapped + n->theirs.inbox + side * side_bytes(link.send_room);
     }
     route->links.at[route->links.count++] = link;
   }

@@ -15,11 +15,34 @@ static fm_status open_route(fmi_route *route, const fm_comm *comm, bool is_asked
   return fm_alloc(route->ctx, FM_SPACE_PINNED, own->pinned.bytes, (void **)&own->pinned.data);
 }
 
+/* Copies the bytes [begin, end) of the boxes: to pinned memory if they are sent, or else back. */
+static fm_status copy_range(fmi_route *route, bool sends, int64_t begin, int64_t end) {
+  const staged *own = route->state;
+  if (begin == end) return FM_OK;
+  char *device = own->device.data + begin, *pinned = own->pinned.data + begin;
+  return route->ctx->ops->transit->copy(route->ctx, &route->stream, sends ? pinned : device,
+                                        sends ? device : pinned, (size_t)(end - begin));
+}
+
+/* Copies the bytes in use of one direction. Boxes that are full share a copy with the next. */
+static fm_status copy_messages(fmi_route *route, bool sends) {
+  const staged *own = route->state;
+  int64_t box = sends ? 0 : own->device.out_bytes, begin = box;
+  for (int k = 0; k < route->links.count; k++) {
+    const fmi_link *link = &route->links.at[k];
+    const int64_t end = box + fmi_box_room(fmi_link_bytes(link, sends));
+    box += fmi_box_room(fmi_link_room(link, sends));
+    if (end == box) continue;
+    FM_TRY(copy_range(route, sends, begin, end));
+    begin = box;
+  }
+  return copy_range(route, sends, begin, box);
+}
+
 static fm_status start(fmi_route *route) {
   const staged *own = route->state;
   FM_TRY(fmi_messages_start(route, &own->pinned));
-  return route->ctx->ops->transit->copy(route->ctx, &route->stream, own->pinned.data,
-                                        own->device.data, (size_t)own->device.out_bytes);
+  return copy_messages(route, true);
 }
 
 static fm_status send_messages(fmi_route *route) {
@@ -29,13 +52,10 @@ static fm_status send_messages(fmi_route *route) {
 
 static fm_status receive(fmi_route *route) {
   const staged *own = route->state;
-  const fmi_transit *transit = route->ctx->ops->transit;
-  const int64_t first = own->device.out_bytes, bytes = own->device.bytes - first;
   FM_TRY(fmi_messages_wait(route));
-  if (bytes == 0) return FM_OK;
-  FM_TRY(transit->copy(route->ctx, &route->stream, own->device.data + first,
-                       own->pinned.data + first, (size_t)bytes));
-  return transit->join(route->ctx, &route->stream);
+  if (own->device.bytes == own->device.out_bytes) return FM_OK;
+  FM_TRY(copy_messages(route, false));
+  return route->ctx->ops->transit->join(route->ctx, &route->stream);
 }
 
 static void close_route(fmi_route *route) {

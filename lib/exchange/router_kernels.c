@@ -1,0 +1,65 @@
+#include "exchange/kernels.h"
+
+#include "core/arithmetic.h"
+
+FM_INLINE char *record_of(const fmi_record_move *move, int64_t item) {
+  const fmi_record_parcel *parcel = move->parcels;
+  for (int left = move->parcel_count; left > 1; left -= left / 2)
+    if (parcel[left / 2].first <= item) parcel += left / 2;
+  return parcel->box + (item - parcel->first) * move->record_bytes;
+}
+
+FM_INLINE void *component_of(const fm_slot *slot, int64_t element, uint32_t component) {
+  const uint32_t rows = (uint32_t)slot->rows;
+  const uint32_t column = component < rows ? 0 : component / rows;
+  return fm_slot_at(slot, FM_ADDRESS_TILED, element, component - column * rows, column, 0);
+}
+
+FM_INLINE void copy_scalar(void *to, const void *from, int size) {
+  if (size == 4)
+    *(uint32_t *)to = *(const uint32_t *)from;
+  else if (size == 8)
+    *(uint64_t *)to = *(const uint64_t *)from;
+  else if (size == 2)
+    *(uint16_t *)to = *(const uint16_t *)from;
+  else
+    *(uint8_t *)to = *(const uint8_t *)from;
+}
+
+FM_ELEMENT_KERNEL(fmi_move_record, fmi_record_move, it, move) {
+  const int64_t item = it.index / move->shares;
+  const int32_t first = (int32_t)(it.index - item * move->shares) * move->span;
+  const int64_t to = fmi_pick(&move->to, item), from = fmi_pick(&move->from, item);
+  if (to < 0 || from < 0) return;
+  char *record = move->parcels ? record_of(move, item) : NULL;
+  int k = 0;
+  for (int32_t scalar = first; scalar < first + move->span; scalar++) {
+    while (scalar >= move->entry[k].end) k++;
+    const fmi_moved_entry *entry = &move->entry[k];
+    const uint32_t component = (uint32_t)(scalar - entry->first);
+    const int size = (int)fm_type_size(entry->to.type);
+    const int64_t offset = entry->offset + (int64_t)component * size;
+    copy_scalar(entry->to.data ? component_of(&entry->to, to, component) : record + offset,
+                entry->from.data ? component_of(&entry->from, from, component) : record + offset,
+                size);
+  }
+}
+
+FM_ELEMENT_KERNEL(fmi_key_rank, fmi_rank_sort, it, sort) {
+  const int32_t rank = FM_IN(int32_t, it, 0, it.index);
+  sort->keys[it.index] = (rank >= -1 && rank < sort->ranks ? rank : sort->ranks) + 1;
+}
+
+FM_ELEMENT_KERNEL(fmi_find_rank_start, fmi_rank_sort, it, sort) {
+  int64_t low = 0, high = sort->count;
+  while (low < high) {
+    const int64_t middle = (low + high) / 2;
+    if (sort->keys[middle] < it.index)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  sort->starts[it.index] = low;
+  const bool is_for_strays = it.index == sort->ranks + 1;
+  if (is_for_strays) sort->starts[it.index + 1] = low < sort->count ? sort->order[low] : -1;
+}
