@@ -18,8 +18,8 @@ double fmk_particle_count(const fm_case *c) {
   return (double)fm_case_count(c, "n") * (double)copies;
 }
 
-fmk_cloud fmk_cloud_of(const fm_run *run, const fm_grid *grid) {
-  return (fmk_cloud){.grid = grid,
+fmk_cloud fmk_cloud_of(const fm_run *run) {
+  return (fmk_cloud){.grid = run->particle_grid,
                      .rank = run->rank,
                      .count = (int64_t)fmk_particle_count(run->c),
                      .leavers_percent = fm_case_count(run->c, "leavers"),

@@ -26,7 +26,7 @@ typedef struct fmk_cloud {
 /* All ranks' particles. */
 double fmk_particle_count(const fm_case *c);
 
-fmk_cloud fmk_cloud_of(const fm_run *run, const fm_grid *grid);
+fmk_cloud fmk_cloud_of(const fm_run *run);
 
 /* The number of a patch's first particle, or the count for the patch after the last. */
 int64_t fmk_cloud_first(const fmk_cloud *cloud, int64_t patch);

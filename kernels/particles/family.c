@@ -50,23 +50,25 @@ fm_status fmk_particles_set_up(fm_run *run, const fm_entry *entry) {
   s->grids.record.entry[0] = entry ? *entry : (fm_entry){"unused", FM_U8, 1, 1, 0};
   FM_TRY(fmk_grids_create(run, &s->grids, 0, GHOST_WIDTH, "split", "patches", ""));
   if (run->boxes == 0) run->boxes = 1; /* a rank without patches must still show its field */
-  s->cloud = fmk_cloud_of(run, *s->grids.grid);
+  run->particle_grid = *s->grids.grid;
+  s->cloud = fmk_cloud_of(run);
   s->layout = fm_case_layout(run->c, "layout");
   for (; s->record.count < FMK_PARTICLE_ENTRIES; s->record.count++)
     s->record.entry[s->record.count] = entries[s->record.count];
   fm_particles_options options = FM_PARTICLES_OPTIONS;
   options.field = &s->layout;
   options.transport = fmk_transport_of(run->c);
-  FM_TRY(
-      fm_particles_create(*s->grids.grid, entries, FMK_PARTICLE_ENTRIES, &options, &s->particles));
+  FM_TRY(fm_particles_create(*s->grids.grid, entries, FMK_PARTICLE_ENTRIES, &options,
+                             &run->particles));
   FM_TRY(count_particles(s));
   return fmk_particles_reset(run);
 }
 
 fm_status fmk_particles_reset(fm_run *run) {
   const fmk_particles *s = run->state;
-  FM_TRY(fm_field_resize(fmk_particles_field(run), 0));
-  return fm_field_resize(fmk_particles_field(run), s->before[fm_grid_patch_count(s->cloud.grid)]);
+  FM_TRY(fm_field_resize(fm_particles_field(run->particles), 0));
+  return fm_field_resize(fm_particles_field(run->particles),
+                         s->before[fm_grid_patch_count(s->cloud.grid)]);
 }
 
 void fmk_particles_place(const fm_run *run, int array, int box, fm_placement *p) {
@@ -75,18 +77,15 @@ void fmk_particles_place(const fm_run *run, int array, int box, fm_placement *p)
     fmk_grids_place_patch(&s->grids, 0, 0, box, p);
     return;
   }
-  p->particles = s->particles;
-  p->patches = fm_grid_patches(s->cloud.grid);
-  p->patch_count = fm_grid_patch_count(s->cloud.grid);
-  p->base = fm_field_data(fmk_particles_field(run));
-  p->capacity = fm_field_capacity(fmk_particles_field(run));
+  p->base = fm_field_data(fm_particles_field(run->particles));
+  p->capacity = fm_field_capacity(fm_particles_field(run->particles));
   p->record = &s->record;
   p->layout = s->layout.layout;
   p->lanes = s->layout.lanes;
   p->entry = array;
   p->extent[0] = 0;
-  if (box >= p->patch_count) return;
-  p->origin[0] = fmk_cloud_first(&s->cloud, p->patches[box].number);
+  if (box >= fm_grid_patch_count(s->cloud.grid)) return;
+  p->origin[0] = fmk_cloud_first(&s->cloud, fm_grid_patches(s->cloud.grid)[box].number);
   p->first[0] = s->before[box];
   p->extent[0] = s->before[box + 1] - s->before[box];
 }
@@ -106,7 +105,7 @@ void fmk_particles_refine(const fm_run *run, int array, uint64_t seed, int64_t f
 void fmk_particles_destroy(fm_run *run) {
   fmk_particles *s = run->state;
   fm_plan_destroy(s->plan);
-  fm_particles_destroy(s->particles);
+  fm_particles_destroy(run->particles);
   fmk_grids_clear(&s->grids);
   free(s->before);
 }

@@ -29,20 +29,20 @@ enum { FMK_VECTOR_BYTES = 12, FMK_CHARGE_BYTES = 4, FMK_PARTICLE_BYTES = 28 };
        .choices = "periodic"},                                                                     \
       FM_TRANSPORT_AXIS(exchanges), FM_PLACEMENT_AXIS, FM_SCALING_AXIS
 
+#define FMK_PARTICLE_EXAMPLES "n=300007 shape=24x20x40 order=all distribution=all"
+
+/* Their field passes 4 GiB. */
+#define FMK_MANY_PARTICLES "n=160000001 shape=200x200x250 layout=aos"
+
 /* The run's state. The grid has one entry, of which sorting and migration use only the patches. */
 typedef struct fmk_particles {
   fmk_grids grids;
   fmk_cloud cloud;
   fm_record record;
   fm_field_options layout;
-  fm_particles *particles;
   int64_t *before; /* for each of this rank's patches and one more: the particles of those before */
   fm_plan *plan;
 } fmk_particles;
-
-static inline fm_field *fmk_particles_field(const fm_run *run) {
-  return fm_particles_field(((const fmk_particles *)run->state)->particles);
-}
 
 /* Reads the domain, and adds the entries in that role, with these flags beside their own. */
 fm_status fmk_particles_describe(const fm_case *c, fm_role role, unsigned flags,

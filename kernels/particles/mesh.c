@@ -16,8 +16,8 @@ static bool is_linear(const fm_case *c) {
 static fm_status create_plan(fm_run *run, const fm_particle_kernel *kernel, int carried) {
   fmk_particles *s = run->state;
   const fm_binding slots[FMK_MESH_SLOTS] = {
-      [FMK_AT] = {.particles = s->particles, .entry = s->record.entry[FMK_X].name},
-      [FMK_CARRIED] = {.particles = s->particles, .entry = s->record.entry[carried].name},
+      [FMK_AT] = {.particles = run->particles, .entry = s->record.entry[FMK_X].name},
+      [FMK_CARRIED] = {.particles = run->particles, .entry = s->record.entry[carried].name},
       [FMK_MESH] = {.grid = *s->grids.grid}};
   const fm_plan_options options = fmk_plan_options(run->c);
   return fm_plan_create(run->ctx, kernel, slots, FMK_MESH_SLOTS, &options, &s->plan);
@@ -97,9 +97,8 @@ static fm_status interpolate(fm_run *run) {
 
 #define MESH_KERNEL                                                                                \
   FMK_PARTICLE_KERNEL, .impls = "tuned,plain", .state_bytes = sizeof(fmk_particles),               \
-                       .teardown = fmk_particles_destroy,                                          \
-                       .examples = "n=300007 shape=24x20x40 order=all distribution=all",           \
-                       .large = "n=160000001 shape=200x200x250 layout=aos"
+                       .teardown = fmk_particles_destroy, .examples = FMK_PARTICLE_EXAMPLES,       \
+                       .large = FMK_MANY_PARTICLES
 
 const fm_kernel fmk_particles_deposit = {
     MESH_KERNEL,

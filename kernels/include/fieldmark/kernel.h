@@ -124,11 +124,6 @@ typedef struct fm_placement {
    * cells the kernel is free to write. */
   const fm_sparse_view *sparse;
   int cells, twin_entry;
-
-  /* For particles, beside the record and without a grid: their set, and how many `patches` there
-   * are. Every rank has a box, even if that is empty. */
-  fm_particles *particles;
-  int patch_count;
 } fm_placement;
 
 /* A case that is set up. All its memory must come from `ctx`, which puts guard bands around it. */
@@ -142,6 +137,11 @@ struct fm_run {
   const fm_comm *comm;  /* then those ranks, or NULL for a lone process */
   int64_t steps;        /* to take from where the last run ended; the checks vary it */
   int boxes;            /* of each placed array on this rank; 1 unless `setup` changes it */
+
+  /* For FM_ARRAY_PARTICLES, `setup` names them and a grid with their patches. Their arrays are
+   * placed in their field, and have a box on every rank, even if that is empty. */
+  fm_particles *particles;
+  const fm_grid *particle_grid;
 };
 
 typedef struct fm_solver fm_solver;
