@@ -17,7 +17,8 @@ extern const fm_kernel fmk_grid_stencil, fmk_grid_heat, fmk_grid_gray_scott, fmk
 extern const fm_kernel fmk_rows_spmv, fmk_rows_reduce, fmk_rows_convert, fmk_rows_pull,
     fmk_rows_push;
 extern const fm_kernel fmk_sparse_insert, fmk_sparse_remove, fmk_sparse_lookup, fmk_sparse_stencil,
-    fmk_sparse_gray_scott, fmk_sparse_lbm, fmk_sparse_ghost_get, fmk_sparse_rebalance;
+    fmk_sparse_gray_scott, fmk_sparse_lbm, fmk_sparse_ghost_get, fmk_sparse_rebalance,
+    fmk_sparse_reduce, fmk_sparse_dot;
 extern const fm_kernel fmk_particles_sort, fmk_particles_migrate, fmk_particles_deposit,
     fmk_particles_interpolate;
 extern const fm_kernel fmk_machine_bandwidth, fmk_machine_latency, fmk_machine_flops,

@@ -46,6 +46,8 @@ static const fm_checked_kernel catalogue[] = {
     {&fmk_sparse_insert, fmv_sparse_insert},
     {&fmk_sparse_remove, fmv_sparse_remove},
     {&fmk_sparse_lookup, fmv_sparse_lookup},
+    {&fmk_sparse_reduce, fmv_sparse_reduce},
+    {&fmk_sparse_dot, fmv_sparse_reduce},
     {&fmk_sparse_stencil, fmv_sparse_stencil},
     {&fmk_sparse_gray_scott, fmv_gray_scott},
     {&fmk_sparse_lbm, fmv_lbm},

@@ -101,9 +101,8 @@ fm_status fmi_launch_over_grid(fmi_launch *launch, fmi_geometry *g, const fmi_pa
 fm_status fmi_launch_most_steps(fmi_launch *launch, const fmi_geometry *g, int *steps,
                                 const char **reason);
 
-/* The grids are those of the slots, and may repeat. All but the first call may block. */
+/* The grids are those of the slots, and may repeat. The second call may block. */
 fm_status fmi_launch_check_sparse(const fmi_launch *launch, fm_sparse *const *grids, int count);
-fm_status fmi_sparse_cells_are_alike(fm_sparse *const *grids, int count, bool *are_alike);
 fm_status fmi_launch_over_sparse(fmi_launch *launch, fm_sparse *const *grids, int count,
                                  const fm_cell_options *cells);
 

@@ -21,33 +21,8 @@ static fm_status check_reach(const fmi_launch *l, const fm_sparse *g) {
 }
 
 fm_status fmi_launch_check_sparse(const fmi_launch *launch, fm_sparse *const *grids, int count) {
-  const fm_sparse *first = *grids;
-  for (int k = 1; k < count; k++) {
-    const fm_sparse *g = grids[k];
-    const bool is_alike =
-        g == first ||
-        (g->comm == first->comm && g->store.view.bits == first->store.view.bits &&
-         fmi_decomposition_hash(g->decomposition) == fmi_decomposition_hash(first->decomposition));
-    FM_REQUIRE(is_alike,
-               "%s: the sparse grids are not on the same patches; make one from the other with "
-               "fm_sparse_create_like",
-               launch->who);
-  }
-  return check_reach(launch, first);
-}
-
-fm_status fmi_sparse_cells_are_alike(fm_sparse *const *grids, int count, bool *are_alike) {
-  fm_sparse *first = *grids;
-  *are_alike = true;
-  for (int k = 1; k < count; k++) {
-    fm_sparse *other = grids[k];
-    if (other == first) continue;
-    FM_TRY(fmi_sparse_take_census(first));
-    FM_TRY(fmi_sparse_take_census(other));
-    *are_alike &= first->census.hash == other->census.hash &&
-                  first->store.view.slots == other->store.view.slots;
-  }
-  return FM_OK;
+  FM_TRY(fmi_sparse_require_same_patches(launch->who, grids, count));
+  return check_reach(launch, *grids);
 }
 
 static fm_status choose_blocks(const char *who, fm_sparse *g, fm_cells cells, fm_sparse_job *job) {
@@ -91,12 +66,7 @@ fm_status fmi_launch_over_sparse(fmi_launch *launch, fm_sparse *const *grids, in
   fm_sparse *g = *grids;
   fm_sparse_job *job = &launch->job.sparse;
   FM_TRY(fmi_launch_check_sparse(launch, grids, count));
-  bool are_alike;
-  FM_TRY(fmi_sparse_cells_are_alike(grids, count, &are_alike));
-  FM_REQUIRE(are_alike,
-             "%s: the sparse grids differ in their blocks, cells or ghosts; make the same changes "
-             "and ghost gets on each, or make one from the other with fm_sparse_create_like",
-             launch->who);
+  FM_TRY(fmi_sparse_require_same_cells(launch->who, grids, count));
   const bool has_cells = fmi_sparse_job(g, cells->box, job);
   FM_TRY(choose_blocks(launch->who, g, cells->cells, job));
   job->has_box = cells->box != NULL;

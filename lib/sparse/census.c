@@ -1,4 +1,5 @@
-/* Hashes a grid's set of cells, and sorts its blocks into rim and interior. */
+/* Hashes a grid's set of cells, to compare it with others, and sorts its blocks into rim and
+ * interior. */
 #include "sparse/sparse.h"
 
 #include "sort/sort.h"
@@ -38,4 +39,44 @@ fm_status fmi_sparse_take_census(fm_sparse *g) {
   fm_free(g->ctx, FM_SPACE_DEFAULT, work);
   if (status == FM_OK) census->version = g->version;
   return status;
+}
+
+fm_status fmi_sparse_require_same_patches(const char *who, fm_sparse *const *grids, int count) {
+  const fm_sparse *first = *grids;
+  for (int k = 1; k < count; k++) {
+    const fm_sparse *g = grids[k];
+    const bool is_alike =
+        g == first ||
+        (g->comm == first->comm && g->store.view.bits == first->store.view.bits &&
+         fmi_decomposition_hash(g->decomposition) == fmi_decomposition_hash(first->decomposition));
+    FM_REQUIRE(is_alike,
+               "%s: the sparse grids are not on the same patches; make one from the other with "
+               "fm_sparse_create_like",
+               who);
+  }
+  return FM_OK;
+}
+
+fm_status fmi_sparse_cells_are_alike(fm_sparse *const *grids, int count, bool *are_alike) {
+  fm_sparse *first = *grids;
+  *are_alike = true;
+  for (int k = 1; k < count; k++) {
+    fm_sparse *other = grids[k];
+    if (other == first) continue;
+    FM_TRY(fmi_sparse_take_census(first));
+    FM_TRY(fmi_sparse_take_census(other));
+    *are_alike &= first->census.hash == other->census.hash &&
+                  first->store.view.slots == other->store.view.slots;
+  }
+  return FM_OK;
+}
+
+fm_status fmi_sparse_require_same_cells(const char *who, fm_sparse *const *grids, int count) {
+  bool are_alike;
+  FM_TRY(fmi_sparse_cells_are_alike(grids, count, &are_alike));
+  FM_REQUIRE(are_alike,
+             "%s: the sparse grids differ in their blocks, cells or ghosts; make the same changes "
+             "and ghost gets on each, or make one from the other with fm_sparse_create_like",
+             who);
+  return FM_OK;
 }

@@ -82,6 +82,11 @@ fm_status fmi_sparse_router(fm_sparse *g, fm_router **router);
 /* Brings the census up to date. It blocks if the cells have changed. */
 fm_status fmi_sparse_take_census(fm_sparse *g);
 
+/* Whether some grids, which may repeat, can share a launch. The last two take their censuses. */
+fm_status fmi_sparse_require_same_patches(const char *who, fm_sparse *const *grids, int count);
+fm_status fmi_sparse_cells_are_alike(fm_sparse *const *grids, int count, bool *are_alike);
+fm_status fmi_sparse_require_same_cells(const char *who, fm_sparse *const *grids, int count);
+
 /* A field like the grid's, of undefined contents. */
 fm_status fmi_sparse_field(const fm_sparse *g, int64_t blocks, fm_field **field);
 

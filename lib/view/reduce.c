@@ -32,17 +32,8 @@ static uint32_t partials_of(const fm_context *ctx, const fmi_part *part) {
                            ctx->tuning.reduce_blocks);
 }
 
-/* `scratch` has room for the partial results, and after them for the total. */
-static fm_status run(fm_context *ctx, fmi_reduction job, const fmi_parts *parts, char *scratch,
-                     const fm_view *result) {
-  job.results = scratch;
-  job.result_type = fm_sum_type(job.type);
-  for (int k = 0; k < parts->count; k++) {
-    job.part = parts->at[k];
-    job.blocks = partials_of(ctx, &job.part);
-    FM_TRY(ctx->ops->reduce(ctx, &job));
-    job.results += job.blocks * sizeof(fm_scalar);
-  }
+/* Reduces the partial results from `scratch` to job.results, where there is room for the total. */
+static fm_status finish(fm_context *ctx, fmi_reduction job, char *scratch, const fm_view *result) {
   int64_t count = (job.results - scratch) / (int64_t)sizeof(fm_scalar);
   fm_view partials, total = *result;
   fmi_parts last = {0};
@@ -63,6 +54,25 @@ static fm_status run(fm_context *ctx, fmi_reduction job, const fmi_parts *parts,
   return reachable ? FM_OK : fm_copy(ctx, *result, total);
 }
 
+static fm_status run(fm_context *ctx, fmi_reduction job, const fmi_parts *parts, char *scratch,
+                     const fm_view *result) {
+  job.results = scratch;
+  for (int k = 0; k < parts->count; k++) {
+    job.part = parts->at[k];
+    job.blocks = partials_of(ctx, &job.part);
+    FM_TRY(ctx->ops->reduce(ctx, &job));
+    job.results += job.blocks * sizeof(fm_scalar);
+  }
+  return finish(ctx, job, scratch, result);
+}
+
+static fmi_reduction job_for(fm_op op, fm_type type) {
+  return (fmi_reduction){.op = op,
+                         .type = type,
+                         .result_type = fm_sum_type(type),
+                         .identity = fm_scalar_identity(op, type)};
+}
+
 static fm_status check_source(const char *who, const char *name, const fm_context *ctx,
                               const fm_view *view) {
   FM_TRY(fmi_view_check(who, name, view));
@@ -81,10 +91,54 @@ fm_status fmi_reduce(fm_context *ctx, const fm_view *result, fm_type type, const
   for (int k = 0; k < parts.count; k++) count += partials_of(ctx, &parts.at[k]);
   if (status == FM_OK && !scratch)
     status = fm_alloc(ctx, FM_SPACE_DEFAULT, count * (int64_t)sizeof(fm_scalar), &own);
-  fmi_reduction job = {.op = op, .type = type, .identity = fm_scalar_identity(op, type)};
-  if (status == FM_OK) status = run(ctx, job, &parts, scratch ? scratch : own, result);
+  if (status == FM_OK)
+    status = run(ctx, job_for(op, type), &parts, scratch ? scratch : own, result);
   fm_free(ctx, FM_SPACE_DEFAULT, own);
   free(parts.at);
+  return status;
+}
+
+static fm_slot component_of(const fm_view *view, int64_t component) {
+  fm_slot list = fmi_slot_of(*view);
+  list.data +=
+      component / list.columns * list.row_stride + component % list.columns * list.column_stride;
+  return list;
+}
+
+static bool has_vectors(const fm_slot *list, fmi_mask mask) {
+  const int size = fm_type_size(list->type), width = FMI_VECTOR / size;
+  const bool fills_tiles = !list->tile_jump || 1 << list->tile_shift >= width;
+  const int64_t offsets = fmi_address(list->data) | list->tile_jump | (int64_t)list->first * size;
+  return list->stride == size && list->step == 1 && fills_tiles && offsets % FMI_VECTOR == 0 &&
+         1 << mask.shift >= width;
+}
+
+static fm_status run_masked(fm_context *ctx, fmi_reduction job, const fm_view *a, const fm_view *b,
+                            fmi_mask mask, char *scratch, const fm_view *result) {
+  fmi_masked_list *list = &job.list;
+  job.results = scratch;
+  for (int64_t component = 0; component < a->extent[1] * a->extent[2]; component++) {
+    *list = (fmi_masked_list){.mask = mask, .a = component_of(a, component)};
+    if (b) list->b = component_of(b, component);
+    list->has_vectors = has_vectors(&list->a, mask) && (!b || has_vectors(&list->b, mask));
+    FM_TRY(ctx->ops->reduce(ctx, &job));
+    job.results += job.blocks * sizeof(fm_scalar);
+  }
+  *list = (fmi_masked_list){0};
+  return finish(ctx, job, scratch, result);
+}
+
+fm_status fmi_reduce_masked(fm_context *ctx, const fm_view *result, const fm_view *a,
+                            const fm_view *b, fmi_mask mask, fm_op op) {
+  enum { PARTIAL_BYTES = BLOCKS_FOR_A_PARTIAL * FMI_THREADS * FMI_VECTORS_PER_THREAD * FMI_VECTOR };
+  fmi_reduction job = job_for(op, a->type);
+  const int64_t wanted = fmi_ceil_div(a->extent[0] * fm_type_size(a->type), PARTIAL_BYTES);
+  job.blocks = (uint32_t)fmi_min(fmi_max(wanted, 1), ctx->tuning.reduce_blocks);
+  const int64_t scalars = job.blocks * a->extent[1] * a->extent[2] + 1;
+  void *scratch;
+  FM_TRY(fm_alloc(ctx, FM_SPACE_DEFAULT, scalars * (int64_t)sizeof(fm_scalar), &scratch));
+  const fm_status status = run_masked(ctx, job, a, b, mask, scratch, result);
+  fm_free(ctx, FM_SPACE_DEFAULT, scratch);
   return status;
 }
 

@@ -1,12 +1,17 @@
 #ifndef FMI_REDUCE_H
 #define FMI_REDUCE_H
 
-#include <fieldmark/reduce.h>
+#include "copy/step.h"
 
 /* Reduces several sound views of one type together, or their products with `b` if that is given.
  * Without `scratch`, it allocates its own. Room for an fm_scalar for each element, and one more, is
  * always enough. */
 fm_status fmi_reduce(fm_context *ctx, const fm_view *result, fm_type type, const fm_view *a,
                      const fm_view *b, int views, fm_op op, void *scratch);
+
+/* Likewise, for the elements that a mask chooses of two views of the shape (count, rows, columns).
+ * The count fills the mask's last word. */
+fm_status fmi_reduce_masked(fm_context *ctx, const fm_view *result, const fm_view *a,
+                            const fm_view *b, fmi_mask mask, fm_op op);
 
 #endif

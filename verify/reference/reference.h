@@ -50,6 +50,7 @@ void fmv_sparse_insert(const fm_arrays *arrays);
 void fmv_sparse_remove(const fm_arrays *arrays);
 void fmv_sparse_rebalance(const fm_arrays *arrays);
 void fmv_sparse_lookup(const fm_arrays *arrays);
+void fmv_sparse_reduce(const fm_arrays *arrays);
 void fmv_sparse_stencil(const fm_arrays *arrays);
 
 void fmv_particles_migrate(const fm_arrays *arrays);

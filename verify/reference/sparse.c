@@ -101,3 +101,27 @@ void fmv_sparse_lookup(const fm_arrays *arrays) {
     fmv_set_bits(arrays->out[VALUES], size, k, i < 0 ? 0 : fmv_bits(arrays->in[U], size, i));
   }
 }
+
+/* Of `u`, or of its products with a second input. The last array is the total. */
+void fmv_sparse_reduce(const fm_arrays *arrays) {
+  const int total = arrays->problem->array_count - 1;
+  const bool multiplies = total > U + 1;
+  const fm_op op = fmv_op_of(arrays->c);
+  long double sum = 0, magnitude = 0, least = INFINITY, most = -INFINITY;
+  for (int64_t r = 0; r < arrays->own[U].count; r++) {
+    const fm_ref_range own = arrays->own[U].at[r];
+    for (int64_t i = own.place; i < own.place + own.count; i++) {
+      const long double term =
+          fmv_input(arrays, U, i) * (multiplies ? fmv_input(arrays, U + 1, i) : 1);
+      sum += term;
+      magnitude += fabsl(term);
+      if (isnan(term) || term < least) least = term;
+      if (isnan(term) || term > most) most = term;
+    }
+  }
+  const fm_type type = arrays->problem->array[total].type;
+  const long double own = op == FM_OP_SUM ? sum : op == FM_OP_MIN ? least : most;
+  fmv_set_bits(arrays->out[total], fm_type_size(type), 0,
+               fmv_round(type, fm_ref_total(arrays, op, own)));
+  if (op == FM_OP_SUM) *arrays->magnitude[total] = (double)fm_ref_total(arrays, op, magnitude);
+}

@@ -91,7 +91,7 @@ fieldmark_groups("host;cuda" sorting particle_sort)
 fieldmark_groups(cuda streams replay capture)
 fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows matrix_market
                  sparse sparse_model sparse_files allocations threads declared stepping
-                 lattice_boltzmann collectives)
+                 lattice_boltzmann collectives sparse_reductions)
 
 # Tests the library or the catalogue, as far as it is distributed, on several ranks. Waiting ranks
 # spin, and beside another test that takes ten times as long, so these run alone.
@@ -99,7 +99,8 @@ set(on_ranks ${CMAKE_CURRENT_SOURCE_DIR}/program/ranks.sh)
 set(share_gpu ${CMAKE_CURRENT_SOURCE_DIR}/lib/share_gpu.sh)
 set(file_groups grid_files,sparse_files)
 set(kernel_groups stencils,declared,stepping,lattice_boltzmann)
-set(rank_groups grids,exchanges,collectives,${kernel_groups},ghost_rows,sparse,sparse_model,allocations,${file_groups})
+set(sparse_groups sparse,sparse_model,sparse_reductions)
+set(rank_groups grids,exchanges,collectives,${kernel_groups},ghost_rows,${sparse_groups},allocations,${file_groups})
 function(fieldmark_library_test name backend ranks groups)
   fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} ${share_gpu} fieldmark_tests
                  ${groups} ${backend})

@@ -1,11 +1,16 @@
 // Reduces a part to one result for each block, in an order that the launch's shape fixes.
 //
 // Rows are read in aligned 16-byte vectors, four at a time for each thread, so that memory
-// bandwidth is the limit.
+// bandwidth is the limit. So are masked lists, whose vectors are skipped if nothing in them counts.
 #include "backend/cuda/launch.cuh"
 #include "backend/cuda/units.cuh"
 #include "backend/cuda/vectors.cuh"
 #include "core/combine.h"
+
+template <fm_type> struct scalar_of;
+#define SCALAR_OF(constant, name, T, kind)                                                         \
+  template <> struct scalar_of<constant> { using type = T; };
+FM_EACH_TYPE(SCALAR_OF)
 
 template <fm_type type, fm_op op, bool multiplies> struct reducer {
   const fmi_part &part;
@@ -16,7 +21,8 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
   }
 
   // Reading the scalars as the bytes they are keeps a vector in registers.
-  __device__ __forceinline__ void add_vector(uint4 a, uint4 b, int begin, int end) {
+  template <class Counts>
+  __device__ __forceinline__ void add_vector(uint4 a, uint4 b, Counts counts_byte) {
     const int size = fm_type_size(type);
 #pragma unroll
     for (int at = 0; at < FMI_VECTOR; at += size) {
@@ -30,7 +36,7 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
       } x, y;
       memcpy(&x, reinterpret_cast<const char *>(&a) + at, size);
       memcpy(&y, reinterpret_cast<const char *>(&b) + at, size);
-      if (begin <= at && at < end) add(fmi_term(type, multiplies, &x, &y));
+      if (counts_byte(at)) add(fmi_term(type, multiplies, &x, &y));
     }
   }
 
@@ -59,9 +65,10 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
 #pragma unroll
       for (int k = 0; k < vectors; k++) {
         if (vector[k].is_full())
-          add_vector(a[k], b[k], 0, FMI_VECTOR);
+          add_vector(a[k], b[k], [](int) { return true; });
         else if (vector[k].is_used())
-          add_vector(a[k], b[k], vector[k].begin, vector[k].end);
+          add_vector(a[k], b[k],
+                     [&](int at) { return vector[k].begin <= at && at < vector[k].end; });
       }
     }
   }
@@ -84,6 +91,52 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
     }
   }
 
+  // A thread takes `width` elements at a time, as a Unit. It loads the next trip's bits of the mask
+  // with this trip's values, so that it waits for memory once in a trip.
+  template <class Unit, class Add>
+  __device__ __forceinline__ void add_chosen(const fmi_masked_list &list, Add add_unit) {
+    constexpr int units = FMI_VECTORS_PER_THREAD;
+    const int width = sizeof(Unit) / fm_type_size(type), apart = FMI_THREADS * width;
+    const int64_t trip = int64_t(gridDim.x) * units * apart;
+    const auto bits_at = [&](int64_t i) {
+      return i < list.a.count ? fmi_mask_from(list.mask, i) & ((1U << width) - 1) : 0;
+    };
+    const auto unit_at = [](const fm_slot &slot, int64_t i) {
+      return __ldg(static_cast<const Unit *>(fm_slot_at(&slot, FM_ADDRESS_TILED, i, 0, 0, 0)));
+    };
+    int64_t first = int64_t(blockIdx.x) * units * apart + threadIdx.x * width;
+    uint32_t next[units];
+#pragma unroll
+    for (int k = 0; k < units; k++) next[k] = bits_at(first + k * apart);
+    for (; first < list.a.count; first += trip) {
+      uint32_t chosen[units];
+      Unit a[units] = {}, b[units] = {};
+#pragma unroll
+      for (int k = 0; k < units; k++) {
+        chosen[k] = next[k];
+        if (chosen[k]) a[k] = unit_at(list.a, first + k * apart);
+        if (chosen[k] && multiplies) b[k] = unit_at(list.b, first + k * apart);
+      }
+#pragma unroll
+      for (int k = 0; k < units; k++) next[k] = bits_at(first + trip + k * apart);
+#pragma unroll
+      for (int k = 0; k < units; k++) add_unit(a[k], b[k], chosen[k]);
+    }
+  }
+
+  __device__ __forceinline__ void add_chosen_vectors(const fmi_masked_list &list) {
+    add_chosen<uint4>(list, [&](uint4 a, uint4 b, uint32_t chosen) {
+      add_vector(a, b, [&](int at) { return chosen >> at / fm_type_size(type) & 1; });
+    });
+  }
+
+  __device__ __forceinline__ void add_chosen_scalars(const fmi_masked_list &list) {
+    using scalar = typename scalar_of<type>::type;
+    add_chosen<scalar>(list, [&](scalar a, scalar b, uint32_t chosen) {
+      if (chosen) add(fmi_term(type, multiplies, &a, &b));
+    });
+  }
+
   __device__ __forceinline__ void add_warp() {
     for (int distance = 16; distance > 0; distance /= 2) {
       fm_scalar other;
@@ -93,14 +146,20 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
   }
 };
 
-template <fm_type type, fm_op op, bool multiplies>
+template <fm_type type, fm_op op, bool multiplies, bool is_masked>
 __global__ void __launch_bounds__(FMI_THREADS) reduce(const __grid_constant__ fmi_reduction job) {
   __shared__ fm_scalar of_warp[FMI_THREADS / 32];
   reducer<type, op, multiplies> r{job.part, job.identity};
-  if (job.part.run)
+  if constexpr (is_masked) {
+    if (job.list.has_vectors)
+      r.add_chosen_vectors(job.list);
+    else
+      r.add_chosen_scalars(job.list);
+  } else if (job.part.run) {
     r.add_rows();
-  else
+  } else {
     r.add_units(job.identity);
+  }
   r.add_warp();
   if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = r.total;
   __syncthreads();
@@ -109,13 +168,17 @@ __global__ void __launch_bounds__(FMI_THREADS) reduce(const __grid_constant__ fm
   fm_scalar_store(job.result_type, job.results + blockIdx.x * sizeof(fm_scalar), type, r.total);
 }
 
-cudaError_t fmi_cuda_reduce(const fmi_reduction *job, cudaStream_t stream) {
-  auto kernel = with_type(job->type, [&](auto constant) {
+template <bool is_masked> static auto kernel_for(const fmi_reduction *job) {
+  return with_type(job->type, [&](auto constant) {
     constexpr fm_type type = decltype(constant)::value;
-    return job->part.src          ? &reduce<type, FM_OP_SUM, true>
-           : job->op == FM_OP_SUM ? &reduce<type, FM_OP_SUM, false>
-           : job->op == FM_OP_MIN ? &reduce<type, FM_OP_MIN, false>
-                                  : &reduce<type, FM_OP_MAX, false>;
+    if (job->part.src || job->list.b.data) return &reduce<type, FM_OP_SUM, true, is_masked>;
+    if (job->op == FM_OP_SUM) return &reduce<type, FM_OP_SUM, false, is_masked>;
+    if (job->op == FM_OP_MIN) return &reduce<type, FM_OP_MIN, false, is_masked>;
+    return &reduce<type, FM_OP_MAX, false, is_masked>;
   });
+}
+
+cudaError_t fmi_cuda_reduce(const fmi_reduction *job, cudaStream_t stream) {
+  const auto kernel = job->list.mask.words ? kernel_for<true>(job) : kernel_for<false>(job);
   return launch(kernel, job->blocks, 0, stream, *job);
 }

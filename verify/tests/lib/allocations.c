@@ -166,6 +166,8 @@ static fm_status plan_copy(void) {
   DO(COLLECTIVE, fm_sparse_insert(s.sparse, corner, NULL))                                         \
   DO(COLLECTIVE | BUFFERED, fm_sparse_flush(s.sparse, (fm_op[]){FM_OP_MAX, FM_OP_OR}))             \
   DO(LOCAL, fm_sparse_reclaim(s.sparse))                                                           \
+  DO(COLLECTIVE, fm_sparse_reduce(total, s.sparse, 1, &(fm_box){{2, 2}, {9, 9}}, FM_OP_MAX))       \
+  DO(COLLECTIVE, fm_sparse_ghost_get(s.sparse, NULL))                                              \
   DO(COLLECTIVE, fm_sparse_plan_get(s.sparse, NULL, &s.made.exchange))                             \
   DO(COLLECTIVE, fm_sparse_plan_put(s.sparse, FM_OP_SUM, NULL, &s.made.exchange))                  \
   DO(COLLECTIVE, fm_sparse_rebalance(s.sparse))
@@ -180,6 +182,7 @@ static const struct {
 static fm_status make_call(size_t number) {
   const fm_rows_options padded = stored_as(FM_STORAGE_PADDED, 0);
   const fm_view corner = host_view((int64_t[]){12, 21}, FM_I64, SHAPE(1, 2));
+  const fm_view total = host_view(&(double){0}, FM_F64, 0, NULL);
 #define MAKE(flags, call)                                                                          \
   if (number-- == 0) return call;
   CALLS(MAKE)

@@ -24,7 +24,7 @@ class Library(StandinTest):
                         visible="0,1,2", mode="exclusive", mpi="aware")
 
     def test_on_two_nodes_with_an_mpi_that_is_not_aware(self):
-        self.run_groups(["declared", "sparse_model", "grid_files"], ranks=3,
+        self.run_groups(["declared", "sparse_model", "sparse_reductions", "grid_files"], ranks=3,
                         node="0,0,1", visible="0,1,0")
 
     def test_graphs_of_time_steps_alone_and_over_nccl(self):

@@ -55,6 +55,9 @@ static bool run_reduce(fms_task *task) {
 
 cudaError_t fmi_cuda_reduce(const fmi_reduction *job, cudaStream_t stream) {
   check_part(__func__, &job->part);
+  fms_require_not_pageable(__func__, job->list.mask.words);
+  fms_require_not_pageable(__func__, job->list.a.data);
+  fms_require_not_pageable(__func__, job->list.b.data);
   fms_require_not_pageable(__func__, job->results);
   return FMS_LAUNCH(__func__, stream, run_reduce, *job);
 }
