@@ -115,8 +115,7 @@ fm_status fmi_grid_check_pair(const char *who, const fm_grid *a, int a_entry, co
                                  &b->field->layout.entry[b_entry]);
 }
 
-fm_view fmi_grid_view(const fm_grid *grid, int patch, const fm_view *elements, fm_box box) {
-  const fmi_geometry *g = grid->geometry;
+fm_view fmi_geometry_view(const fmi_geometry *g, int patch, const fm_view *elements, fm_box box) {
   int last = g->info.ndim - 1;
   int64_t element = fmi_geometry_element(g, patch, box), lanes = fmi_max(elements->tile.lanes, 1),
           step = elements->tile.lanes ? elements->tile.stride : elements->stride[0];
@@ -139,20 +138,24 @@ fm_view fmi_grid_view(const fm_grid *grid, int patch, const fm_view *elements, f
   return view;
 }
 
+fm_status fmi_geometry_check_box(const char *who, const fmi_geometry *g, int patch, fm_box *box) {
+  FM_REQUIRE(patch >= 0 && patch < g->patches.count, "%s: no patch %d among this rank's %d", who,
+             patch, g->patches.count);
+  const fm_box all = g->patches.at[patch].with_ghosts;
+  *box = fmi_box_of(*box, g->info.ndim);
+  FMI_EACH_AXIS(axis)
+  FM_REQUIRE(all.begin[axis] <= box->begin[axis] && box->begin[axis] <= box->end[axis] &&
+                 box->end[axis] <= all.end[axis],
+             "%s: range [%" PRId64 ", %" PRId64 ") of axis %d does not lie in the patch's [%" PRId64
+             ", %" PRId64 ")",
+             who, box->begin[axis], box->end[axis], axis, all.begin[axis], all.end[axis]);
+  return FM_OK;
+}
+
 fm_status fm_grid_view(const fm_grid *grid, int patch, int entry, fm_box box, fm_view *view) {
   FM_TRY(fmi_grid_check_entry(__func__, grid, entry));
-  const fmi_geometry *g = grid->geometry;
   FM_REQUIRE(view, "fm_grid_view: view is NULL");
-  FM_REQUIRE(patch >= 0 && patch < g->patches.count,
-             "fm_grid_view: no patch %d among this rank's %d", patch, g->patches.count);
-  const fm_box all = g->patches.at[patch].with_ghosts;
-  box = fmi_box_of(box, g->info.ndim);
-  FMI_EACH_AXIS(axis)
-  FM_REQUIRE(all.begin[axis] <= box.begin[axis] && box.begin[axis] <= box.end[axis] &&
-                 box.end[axis] <= all.end[axis],
-             "fm_grid_view: range [%" PRId64 ", %" PRId64
-             ") of axis %d does not lie in the patch's [%" PRId64 ", %" PRId64 ")",
-             box.begin[axis], box.end[axis], axis, all.begin[axis], all.end[axis]);
+  FM_TRY(fmi_geometry_check_box(__func__, grid->geometry, patch, &box));
   *view = fmi_grid_view(grid, patch, &grid->field->views[entry], box);
   return FM_OK;
 }

@@ -24,9 +24,11 @@ struct fm_particles {
   fm_field *field;
   uint64_t layout_hash; /* of the field as it was made */
   int position;         /* the entry */
-  fm_transport transport;
   fm_particle_map map;
   fmi_cell_lists lists;
+  fm_box_node *owners; /* the tree of all ranks' patches, in the context's space */
+  struct fm_router *router;
+  struct fmi_ghost_cells *ghost_cells; /* from the first ghost get on */
 };
 
 static inline bool fmi_particles_are_listed(const fm_particles *p) {
@@ -43,6 +45,20 @@ fm_status fmi_particles_ready(const char *who, const fm_particles *p);
 
 /* fm_particles_sort under another name. */
 fm_status fmi_particles_sort(const char *who, fm_particles *p);
+
+/* Why a graph cannot hold a call that blocks. */
+#define FMI_PARTICLES_BLOCK "it waits for the device, and may move the field"
+
+/* A particle's position on the host, for a message. */
+typedef struct fmi_position {
+  double x[FM_MAX_GRID_DIMS];
+  int digits;    /* that tell any two of its type apart */
+  char text[96]; /* "(0.5, nan)" */
+} fmi_position;
+
+/* Blocks. `field` is the particles' own, or one like it. */
+fm_status fmi_position_read(const fm_particles *p, const fm_field *field, int64_t element,
+                            fmi_position *position);
 
 /* Clear the map even if this fails. */
 fm_status fmi_particle_map_init(const char *who, const fmi_geometry *g, fm_type type,

@@ -202,19 +202,19 @@ TEST(bad_arguments_on_one_rank_are_refused_on_all_and_change_nothing) {
   fm_router_destroy(router);
 }
 
-/* Returns whether an allocation failed. */
-static bool send_in_shortage(fm_context *counted, int64_t successes, fm_view ranks, traffic t) {
+static bool send_in_shortage(fm_context *counted, int64_t successes) {
+  const traffic t = {TO_NEXT, 40};
+  const fm_view ranks = ranks_for(t);
   fm_field *src = new_field(counted, FM_LAYOUT_SOA), *dst = new_field(counted, FM_LAYOUT_AOSOA);
   write_elements(src, fm_comm_rank(comm), ranks.extent[0]);
   write_elements(dst, OLD, OLD_COUNT);
   fm_router *router = NULL;
-  begin_shortage(fm_comm_rank(comm) == 0 ? successes : -1);
+  begin_shortage(successes);
   fm_status status = fm_router_create(counted, comm, FM_TRANSPORT_AUTO, &router);
   if (status == FM_OK) status = fm_router_send(router, dst, src, ranks);
-  int64_t has_failed = end_shortage();
-  OK(fmi_comm_max(comm, &has_failed));
+  const bool has_failed = end_shortage();
   if (status != FM_OK) {
-    assert_true(has_failed && status == FM_ERROR_MEMORY);
+    FAILS(status, FM_ERROR_MEMORY, "memory");
     expect_arrivals(dst, (traffic){NOWHERE, 0});
     if (!router) OK(fm_router_create(counted, comm, FM_TRANSPORT_AUTO, &router));
     OK(fm_router_send(router, dst, src, ranks));
@@ -227,14 +227,7 @@ static bool send_in_shortage(fm_context *counted, int64_t successes, fm_view ran
 }
 
 TEST(a_failed_allocation_on_one_rank_changes_nothing_and_leaks_nothing) {
-  const traffic t = {SCATTERED, 40};
-  const fm_view ranks = ranks_for(t);
-  fm_context *counted = new_counted_context();
-  int64_t successes = 0;
-  while (send_in_shortage(counted, successes, ranks, t)) successes++;
-  assert_true(successes > 10);
-  fm_context_destroy(counted);
-  assert_int_equal(blocks_held(), 0);
+  assert_true(fail_each_allocation(send_in_shortage) > 10);
 }
 
 GROUP(router, CASE(runs_of_changing_sizes_arrive_in_order_over_every_transport),

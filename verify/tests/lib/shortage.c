@@ -1,5 +1,7 @@
 #include "lib/shortage.h"
 
+#include "exchange/comm.h"
+
 static _Thread_local int64_t left = -1;
 static _Thread_local bool has_failed;
 static int64_t held;
@@ -56,4 +58,17 @@ void begin_shortage(int64_t successes) {
 bool end_shortage(void) {
   left = -1;
   return has_failed;
+}
+
+int64_t fail_each_allocation(bool (*attempt)(fm_context *counted, int64_t successes)) {
+  int64_t successes = 0;
+  for (;; successes++) {
+    fm_context *counted = new_counted_context();
+    const bool is_last_rank = fm_comm_rank(comm) == fm_comm_size(comm) - 1;
+    int64_t was_reached = attempt(counted, is_last_rank ? successes : -1);
+    fm_context_destroy(counted);
+    assert_int_equal(blocks_held(), 0);
+    OK(fmi_comm_max(comm, &was_reached));
+    if (!was_reached) return successes;
+  }
 }

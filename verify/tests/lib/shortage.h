@@ -12,4 +12,9 @@ int64_t blocks_held(void);
 void begin_shortage(int64_t successes);
 bool end_shortage(void);
 
+/* Collective. Repeats an attempt with each number of successes on the last rank, until no
+ * allocation fails, and returns that number. An attempt has a counted context of its own, on which
+ * it must leave nothing. It begins and ends the shortage, and returns what ending it said. */
+int64_t fail_each_allocation(bool (*attempt)(fm_context *counted, int64_t successes));
+
 #endif

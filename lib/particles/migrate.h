@@ -1,0 +1,23 @@
+/* A migration of any field that is like the particles' own. */
+#ifndef FMI_MIGRATE_H
+#define FMI_MIGRATE_H
+
+#include "particles/particles.h"
+
+typedef struct fmi_migration {
+  const char *who;
+  const fm_particles *particles;
+  fm_field *field;
+  fm_migration_options options; /* checked */
+
+  /* If the field was read from files: that of the positions, and the row of its first element. */
+  const char *path;
+  int64_t first_row;
+
+  fm_migration done;
+} fmi_migration;
+
+/* Collective, and blocks. `status` is the caller's so far. */
+fm_status fmi_migrate(fmi_migration *migration, fm_status status);
+
+#endif

@@ -1,0 +1,54 @@
+/* The write-once kernels behind a migration. A mover is a particle that lies outside the domain, or
+ * in no cell of its rank. */
+#ifndef FMI_MIGRATE_KERNELS_H
+#define FMI_MIGRATE_KERNELS_H
+
+#include "exchange/records.h"
+
+#include <fieldmark/detail/particle_map.h>
+#include <fieldmark/element.h>
+
+/* Axes that the grid lacks repeat the first. */
+typedef struct fmi_mover_test {
+  fm_particle_axis_f32 f32[3];
+  fm_particle_axis_f64 f64[3];
+  int32_t ndim;
+  int32_t begin[3], end[3]; /* the bounds of the rank's cells */
+  const fm_box_node *owned; /* NULL if those cells fill their bounds */
+} fmi_mover_test;
+
+/* For each particle. The slots are three components of the position, and a byte for the flag. */
+FM_DECLARE_ELEMENT_KERNEL(fmi_flag_mover);
+
+/* What a mover has in place of a rank. The router refuses the second. */
+enum { FMI_REMOVED = -1, FMI_REFUSED = -2 };
+
+/* The domain is in the positions' type, which a double holds exactly. */
+typedef struct fmi_mover_job {
+  fm_particle_map map;
+  double low[3], top[3], high[3];
+  int32_t periodic[3], removes_leavers;
+  const fm_box_node *owners;
+  fm_slot positions;
+  fmi_picks movers;
+  int32_t *ranks;         /* or NULL */
+  int64_t *first_refused; /* or NULL. It starts as INT64_MAX */
+} fmi_mover_job;
+
+/* For each mover. It sets its rank, and lowers `first_refused` to its element if it is refused. */
+FM_DECLARE_ELEMENT_KERNEL(fmi_address_mover);
+
+/* For each mover. It wraps the position, unless `first_refused` names a particle. */
+FM_DECLARE_ELEMENT_KERNEL(fmi_wrap_mover);
+
+/* A field is to end at `end`. It has as many holes, which ascend, as it has elements past that. */
+typedef struct fmi_tail_job {
+  const int64_t *holes;
+  int64_t hole_count, end;
+  int64_t *places;
+} fmi_tail_job;
+
+/* For each element past the end. Its place is the hole that it fills, or -1 if it is one itself. */
+FM_DECLARE_ELEMENT_KERNEL(fmi_place_tail);
+
+#endif
