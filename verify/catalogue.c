@@ -53,6 +53,8 @@ static const fm_checked_kernel catalogue[] = {
     {&fmk_sparse_lbm, fmv_lbm},
     {&fmk_sparse_ghost_get, fmv_unchanged},
     {&fmk_sparse_rebalance, fmv_sparse_rebalance},
+    {&fmk_particles_sort, fmv_unchanged},
+    {&fmk_particles_migrate, fmv_particles_migrate},
     {&fmk_particles_deposit, fmv_particles_deposit},
     {&fmk_particles_interpolate, fmv_particles_interpolate},
     {&fmk_machine_bandwidth, fmv_machine_bandwidth},

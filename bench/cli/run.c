@@ -6,6 +6,7 @@
 #include "describe/case.h"
 #include "describe/suggest.h"
 #include "engine/inputs.h"
+#include "engine/particles.h"
 #include "results/file.h"
 
 #include <inttypes.h>
@@ -76,6 +77,16 @@ static fm_slot_info slot_named(const fm_kernel *kernel, const char *name) {
   return (fm_slot_info){.type = FM_F32, .rows = 1, .columns = 1};
 }
 
+/* A file holds an entry of the particles, or a vector for each cell of their grid. */
+static void infer_for_particles(const fm_view *view, fmb_texts *inferred) {
+  char *shape = shape_text(FM_MAX_GRID_DIMS, view->extent);
+  if (view->ndim > FM_MAX_GRID_DIMS)
+    fmb_texts_add(inferred, "shape=%s", shape);
+  else if (view->ndim > 0)
+    fmb_texts_add(inferred, "n=%" PRId64, view->extent[0]);
+  free(shape);
+}
+
 /* A file gives the axes type, shape and n their values, ahead of the settings, which win. A
  * stencil's weights say nothing of the shape, and a lone element, as a fill takes, nothing of the
  * size. */
@@ -83,6 +94,10 @@ static void infer_settings(fmb_session *session, const fm_kernel *kernel, const 
                            fmb_texts *inferred) {
   for (const input *in = f->inputs; in && in < f->inputs + f->count; in++) {
     fm_view view = fm_buffer_view(in->buffer);
+    if (fmk_axis_find(kernel, "distribution") >= 0) {
+      infer_for_particles(&view, inferred);
+      continue;
+    }
     const fm_slot_info slot = slot_named(kernel, in->name);
     const int component_axes = slot.rows * slot.columns > 1 && view.ndim > 2 ? 2 : 0;
     char *shape = shape_text(view.ndim - component_axes, view.extent);
@@ -195,7 +210,9 @@ static fm_status dump_array(const fmb_session *session, const fmv_trial *trial, 
   char *path = dump_path(session->options.dump, side, array);
   void *whole;
   fm_view view;
-  fm_status status = fmv_trial_gather(trial, k, share, &whole);
+  const bool is_reordered = fmv_is_reordered(array) && share == trial->actual[k];
+  fm_status status = is_reordered ? fmv_particles_gather(trial, k, &whole)
+                                  : fmv_trial_gather(trial, k, share, &whole);
   if (status == FM_OK && whole)
     status = fm_view_wrap(NULL, FM_SPACE_HOST, whole, array->type, array->ndim, array->shape, NULL,
                           &view);

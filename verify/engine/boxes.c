@@ -2,6 +2,7 @@
 #include "engine/trial.h"
 
 #include "engine/inputs.h"
+#include "engine/particles.h"
 
 #include <stdlib.h>
 
@@ -81,7 +82,7 @@ static fm_status add_ghosts(finding *f, fm_placement p, fmv_box_kind kind, int a
 int fmv_trial_placements(const fmv_trial *trial, int array, bool after) {
   const fm_array *a = &trial->problem.array[array];
   const bool is_gone = a->flags & FM_ARRAY_MOVES && !(a->role & (after ? FM_ROLE_OUT : FM_ROLE_IN));
-  if (is_gone || a->flags & FM_ARRAY_STRUCTURE) return 0;
+  if (is_gone || a->flags & FM_ARRAY_STRUCTURE || (after && fmv_is_reordered(a))) return 0;
   return a->flags & FM_ARRAY_PLACED ? trial->run.boxes : 1;
 }
 

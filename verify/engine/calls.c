@@ -1,6 +1,7 @@
 #include "engine/calls.h"
 
 #include "engine/inputs.h"
+#include "engine/particles.h"
 #include "engine/room.h"
 
 #include <inttypes.h>
@@ -135,7 +136,8 @@ static bool has_passed(const fmv_input_set *set, fmv_digests digests) {
 
 static fm_status take_digests(fmv_calls *calls, fmv_digests *digests) {
   FM_TRY(fmv_footprint_find(&calls->footprint, calls->trial, true));
-  return fmv_footprint_digest(&calls->footprint, &calls->trial->site->arena, digests);
+  FM_TRY(fmv_footprint_digest(&calls->footprint, &calls->trial->site->arena, digests));
+  return fmv_particles_digest(calls->trial, &digests->written);
 }
 
 static fm_status check(fmv_calls *calls, fmv_outcome *outcome) {

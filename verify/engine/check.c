@@ -8,6 +8,7 @@
 #include "engine/host_memory.h"
 #include "engine/image.h"
 #include "engine/inputs.h"
+#include "engine/particles.h"
 #include "engine/remote.h"
 #include "number.h"
 
@@ -122,13 +123,11 @@ static fm_status check_on_host(const fmv_trial *trial, const fmv_block *block, c
   int64_t stain = status == FM_OK && block->is_poisoned
                       ? fmv_image_first_stain(image, block->bytes, block->poison)
                       : block->bytes;
-  FILE *out = stain < block->bytes ? fail(outcome) : NULL;
-  if (out) {
-    fprintf(out,
-            "on rank %d, byte %" PRId64 " of the buffer of %s was written, outside every output",
-            trial->team->rank, stain, name);
-    fclose(out);
-  }
+  if (stain < block->bytes)
+    fmv_outcome_fail(outcome,
+                     "on rank %d, byte %" PRId64
+                     " of the buffer of %s was written, outside every output",
+                     trial->team->rank, stain, name);
   free(image);
   return status;
 }
@@ -169,22 +168,17 @@ static fm_status check_block(const fmv_trial *trial, const fmv_block *block, fmv
     return FM_OK;
   }
   FM_TRY(check_on_host(trial, block, name, outcome));
-  FILE *out = fail(outcome);
-  if (!out) return FM_OK;
-  fprintf(out, "on rank %d, the GPU finds the buffer of %s wrong, and the host finds it right",
-          trial->team->rank, name);
-  fclose(out);
+  fmv_outcome_fail(outcome,
+                   "on rank %d, the GPU finds the buffer of %s wrong, and the host finds it right",
+                   trial->team->rank, name);
   return FM_OK;
 }
 
 static fm_status check_guards(fmv_trial *trial, fmv_outcome *outcome) {
   fmv_arena *arena = &trial->site->arena;
   FM_TRY(fmv_arena_inspect(arena));
-  FILE *out = arena->damage[0] ? fail(outcome) : NULL;
-  if (out) {
-    fprintf(out, "on rank %d, %s", trial->team->rank, arena->damage);
-    fclose(out);
-  }
+  if (arena->damage[0])
+    fmv_outcome_fail(outcome, "on rank %d, %s", trial->team->rank, arena->damage);
   return FM_OK;
 }
 
@@ -200,13 +194,15 @@ static fm_status check_memory(fmv_trial *trial, const fmv_footprint *intact, fmv
 static fm_status check_coverage(const fmv_trial *trial) {
   fm_status status = FM_OK;
   for (int k = 0; k < trial->problem.array_count; k++) {
-    if (!trial->values->expected[k] || trial->problem.array[k].flags & FM_ARRAY_STRUCTURE) continue;
+    const fm_array *array = &trial->problem.array[k];
+    if (!trial->values->expected[k] || array->flags & FM_ARRAY_STRUCTURE || fmv_is_reordered(array))
+      continue;
     fmv_coverage covered = {0};
     for (const fmv_box *box = trial->boxes.at; box < trial->boxes.at + trial->boxes.count; box++)
       if (box->array == k && box->kind == FMV_ELEMENTS)
         fmv_locator_each_range(&box->locator, true, fmv_coverage_add, &covered);
     const fmv_team *sharers = fmv_trial_spreads(trial, k) ? trial->team : NULL;
-    if (fmv_coverage_require(covered, sharers, "the boxes", &trial->problem.array[k]) != FM_OK)
+    if (fmv_coverage_require(covered, sharers, "the boxes", array) != FM_OK)
       status = FM_ERROR_ARGUMENT; /* but the other ranks may go on to the next array */
   }
   return status;
@@ -231,6 +227,7 @@ fm_status fmv_trial_check(fmv_trial *trial, const fmv_footprint *intact, fmv_out
   *outcome = (fmv_outcome){.verdict = FMV_PASS};
   FM_TRY(fmv_team_agree(team, check_memory(trial, intact, outcome)));
   FM_TRY(fmv_team_agree(team, check_coverage(trial)));
+  FM_TRY(fmv_particles_check(trial, outcome));
   const fmv_outcome own = *outcome;
   share_outcome(team, outcome);
   const bool is_distributed = trial->run.c->kernel->distributed;

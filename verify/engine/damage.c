@@ -1,6 +1,7 @@
 #include "engine/damage.h"
 
 #include "engine/inputs.h"
+#include "engine/particles.h"
 #include "number.h"
 
 #include <math.h>
@@ -15,7 +16,10 @@ static bool fits(const fm_array *array, fmv_damage damage) {
   return array->role & FM_ROLE_OUT && (damage != FMV_NAN || fm_type_is_float(array->type));
 }
 
+/* Any one ghost may have no particle near it, and is then free to be stale. */
 bool fmv_damage_fits(const fm_problem *problem, fmv_damage damage) {
+  if (damage >= FMV_LOST_PARTICLE) return fmv_damage_fits_particles(problem, damage);
+  if (damage == FMV_STALE_GHOST && problem->array->flags & FM_ARRAY_PARTICLES) return false;
   if (damage == FMV_SKIPPED_STEP && problem->steps == 0) return false;
   if (damage == FMV_IDLE && problem->steps > 0) return fmv_damage_fits(problem, FMV_SKIPPED_STEP);
   for (int k = 0; k < problem->array_count; k++)
@@ -74,12 +78,14 @@ static fm_status find_box(fmv_trial *trial, fmv_damage damage, const fmv_box **f
   return FM_OK;
 }
 
-static fm_status plant(const fmv_trial *trial, const fmv_box *box, fmv_damage damage) {
+fm_status fmv_damage_guard(const fmv_trial *trial, const fmv_block *block) {
   const fmv_arena *arena = &trial->site->arena;
-  if (damage == FMV_GUARD_WRITE) {
-    if (!arena->guard) return FM_FAIL(FM_ERROR_UNSUPPORTED, "there are no guard bands");
-    return fmv_arena_copy(arena, box->block->data + box->block->bytes, &(char){0}, 1);
-  }
+  if (!arena->guard) return FM_FAIL(FM_ERROR_UNSUPPORTED, "there are no guard bands");
+  return fmv_arena_copy(arena, block->data + block->bytes, &(char){0}, 1);
+}
+
+static fm_status plant(const fmv_trial *trial, const fmv_box *box, fmv_damage damage) {
+  if (damage == FMV_GUARD_WRITE) return fmv_damage_guard(trial, box->block);
   const fmv_locator *l = &box->locator;
   int64_t offset, position;
   fmv_locator_block(l, damage == FMV_UNWRITTEN ? l->count - 1 : l->count / 2, 1, &offset,
@@ -115,6 +121,8 @@ static fm_status run_with_stale_ghost(fmv_trial *trial) {
 
 fm_status fmv_damage_run(fmv_trial *trial, fmv_damage damage) {
   if (damage == FMV_IDLE) return FM_OK;
+  if (damage >= FMV_LOST_PARTICLE || fmv_is_reordered(trial->problem.array))
+    return fmv_damage_particles(trial, damage);
   if (damage == FMV_STALE_GHOST) return run_with_stale_ghost(trial);
   trial->run.steps -= damage == FMV_SKIPPED_STEP;
   fm_status status = fmv_trial_run(trial);

@@ -4,22 +4,31 @@
  * the verification, it is the tenth. */
 enum { FAULTY_TIMED_CALL = 6 };
 
-const fmv_fault fmv_faults[] = {{"wrong_value", FMV_WRONG_VALUE, FMV_FIRST_CALL},
-                                {"unwritten", FMV_UNWRITTEN, FMV_FIRST_CALL},
-                                {"guard_write", FMV_GUARD_WRITE, FMV_FIRST_CALL},
-                                {"changed_input", FMV_CHANGED_INPUT, FMV_FIRST_CALL},
-                                {"nan", FMV_NAN, FMV_FIRST_CALL},
-                                {"stale_ghost", FMV_STALE_GHOST, FMV_FIRST_CALL},
-                                {"skipped_step", FMV_SKIPPED_STEP, FMV_FIRST_CALL},
-                                {"wrong_second_call", FMV_WRONG_VALUE, FMV_REPEATED_CALL},
-                                {"idle_on_same_inputs", FMV_IDLE, FMV_REPEATED_CALL},
-                                {"wrong_over_old_outputs", FMV_WRONG_VALUE, FMV_UNCLEARED_CALL},
-                                {"idle_over_old_outputs", FMV_IDLE, FMV_LOOKALIKE_CALL},
-                                {"timed_wrong_value", FMV_WRONG_VALUE, FMV_TIMED_CALL},
-                                {"timed_idle", FMV_IDLE, FMV_TIMED_CALL},
-                                {"timed_changed_input", FMV_CHANGED_INPUT, FMV_TIMED_CALL},
-                                {"timed_guard_write", FMV_GUARD_WRITE, FMV_TIMED_CALL},
-                                {0}};
+const fmv_fault fmv_faults[] = {
+    {"wrong_value", FMV_WRONG_VALUE, FMV_FIRST_CALL},
+    {"unwritten", FMV_UNWRITTEN, FMV_FIRST_CALL},
+    {"guard_write", FMV_GUARD_WRITE, FMV_FIRST_CALL},
+    {"changed_input", FMV_CHANGED_INPUT, FMV_FIRST_CALL},
+    {"nan", FMV_NAN, FMV_FIRST_CALL},
+    {"stale_ghost", FMV_STALE_GHOST, FMV_FIRST_CALL},
+    {"skipped_step", FMV_SKIPPED_STEP, FMV_FIRST_CALL},
+    {"lost_particle", FMV_LOST_PARTICLE, FMV_FIRST_CALL},
+    {"doubled_particle", FMV_DOUBLED_PARTICLE, FMV_FIRST_CALL},
+    {"misplaced_particle", FMV_MISPLACED_PARTICLE, FMV_FIRST_CALL},
+    {"half_moved_particle", FMV_HALF_MOVED_PARTICLE, FMV_FIRST_CALL},
+    {"wrong_cell_list", FMV_WRONG_CELL_LIST, FMV_FIRST_CALL},
+    {"wrong_second_call", FMV_WRONG_VALUE, FMV_REPEATED_CALL},
+    {"idle_on_same_inputs", FMV_IDLE, FMV_REPEATED_CALL},
+    {"wrong_over_old_outputs", FMV_WRONG_VALUE, FMV_UNCLEARED_CALL},
+    {"idle_over_old_outputs", FMV_IDLE, FMV_LOOKALIKE_CALL},
+    {"timed_wrong_value", FMV_WRONG_VALUE, FMV_TIMED_CALL},
+    {"timed_idle", FMV_IDLE, FMV_TIMED_CALL},
+    {"timed_changed_input", FMV_CHANGED_INPUT, FMV_TIMED_CALL},
+    {"timed_guard_write", FMV_GUARD_WRITE, FMV_TIMED_CALL},
+    {"timed_misplaced_particle", FMV_MISPLACED_PARTICLE, FMV_TIMED_CALL},
+    {"timed_half_moved_particle", FMV_HALF_MOVED_PARTICLE, FMV_TIMED_CALL},
+    {"timed_wrong_cell_list", FMV_WRONG_CELL_LIST, FMV_TIMED_CALL},
+    {0}};
 
 static bool keeps_old_outputs(const fmv_fault *fault) {
   return fault->damage == FMV_IDLE && fault->call == FMV_LOOKALIKE_CALL;

@@ -1,7 +1,9 @@
-// Grid-stride loops over a job's batches. Each warp adds its tally to the total once.
+// Grid-stride loops over a job's batches, or a census's particles. Each warp adds its tally to the
+// total once.
 #include "engine/job.h"
 
 #include "baseline/baseline.h"
+#include "engine/census.h"
 
 #include <algorithm>
 
@@ -59,6 +61,20 @@ static __global__ void __launch_bounds__(THREADS)
   add_to(&total->wrong, stains);
 }
 
+static __global__ void __launch_bounds__(THREADS)
+    take_census(const __grid_constant__ fmv_census_job job, fmv_census *total) {
+  fmv_census own = {};
+  for (int64_t i = thread_number(); i < job.records.count; i += thread_count())
+    fmv_count_particle(&job, i, &own);
+  for (int64_t i = thread_number(); i < job.listed_cells; i += thread_count())
+    fmv_count_list(&job, i, &own);
+  add_to(&total->checksum, own.checksum);
+  add_to(&total->listed, own.listed);
+  for (int flaw = 0; flaw < FMV_FLAWS; flaw++)
+    if (own.after[flaw])
+      atomicMax(reinterpret_cast<unsigned long long *>(&total->after[flaw]), own.after[flaw]);
+}
+
 static unsigned blocks_for(int64_t elements) {
   return unsigned(std::min<int64_t>(elements / (THREADS * FMV_BATCH) + 1, MOST_BLOCKS));
 }
@@ -78,4 +94,10 @@ fm_status fmv_count_stains_on_device(const void *image, int64_t bytes, uint64_t 
   count_stains<<<blocks_for(bytes / 8), THREADS, 0, cudaStream_t(stream)>>>(
       static_cast<const uint64_t *>(image), bytes, paint, tally);
   return fmk_cuda_status("looking for stray writes", cudaGetLastError());
+}
+
+fm_status fmv_census_on_device(const fmv_census_job *job, fmv_census *census, void *stream) {
+  const unsigned blocks = blocks_for(std::max(job->records.count, job->listed_cells));
+  take_census<<<blocks, THREADS, 0, cudaStream_t(stream)>>>(*job, census);
+  return fmk_cuda_status("counting particles", cudaGetLastError());
 }

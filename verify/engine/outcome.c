@@ -11,6 +11,15 @@ fmv_outcome fmv_outcome_of(fm_status status) {
   return outcome;
 }
 
+void fmv_outcome_fail(fmv_outcome *outcome, const char *format, ...) {
+  if (outcome->verdict == FMV_FAIL) return;
+  outcome->verdict = FMV_FAIL;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(outcome->reason, sizeof outcome->reason, format, arguments);
+  va_end(arguments);
+}
+
 void fmv_outcome_preface(fmv_outcome *outcome, const char *format, ...) {
   const fmv_outcome was = *outcome;
   va_list values;

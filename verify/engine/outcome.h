@@ -20,6 +20,9 @@ typedef struct fmv_outcome {
 /* A skip for want of memory or support, or else a failure, with this thread's message. */
 fmv_outcome fmv_outcome_of(fm_status status);
 
+/* Makes it a failure for that reason, unless it is one already. */
+void fmv_outcome_fail(fmv_outcome *outcome, const char *format, ...) FM_PRINTF(2);
+
 /* Puts some words in front of the reason. */
 void fmv_outcome_preface(fmv_outcome *outcome, const char *format, ...) FM_PRINTF(2);
 

@@ -1,6 +1,7 @@
 /* Twins of the kernels that the checker, the stopwatch and the catalogue write in CUDA. */
 #include "kernels.h"
 
+#include "engine/census.h"
 #include "engine/digest.h"
 #include "engine/job.h"
 #include "machine/gpu.h"
@@ -77,6 +78,24 @@ fm_status fmv_count_stains_on_device(const void *image, int64_t bytes, uint64_t 
                                      fmv_tally *tally, void *stream) {
   const stains_twin own = {image, bytes, (uint8_t)paint, tally};
   return fmk_cuda_status(__func__, LAUNCH(stream, run_stains, own));
+}
+
+typedef struct census_twin {
+  fmv_census_job job;
+  fmv_census *total;
+} census_twin;
+
+static bool run_census(fms_task *task) {
+  const census_twin *own = (const census_twin *)task->arguments;
+  *own->total = fmv_census_on_host(&own->job);
+  return true;
+}
+
+fm_status fmv_census_on_device(const fmv_census_job *job, fmv_census *census, void *stream) {
+  const census_twin own = {*job, census};
+  fms_require_not_pageable(__func__, job->patches);
+  if (job->records.count) fms_require_not_pageable(__func__, job->records.entry->base);
+  return fmk_cuda_status(__func__, LAUNCH(stream, run_census, own));
 }
 
 static bool run_delay(fms_task *task) {
