@@ -1,5 +1,6 @@
 #include "report/advice.h"
 
+#include "report/particle_step.h"
 #include "report/remarks.h"
 #include "results/context.h"
 #include "results/units.h"
@@ -175,6 +176,9 @@ fmb_advice fmb_advice_of(const fmb_stored *stored) {
   if (!stored->is_timed) return advice;
   add_tables(&advice, stored);
   add_layouts(&advice, stored, "layout");
+  fmb_stored steps = fmb_particle_steps(stored);
+  add_layouts(&advice, &steps, "layout");
+  fmb_stored_clear(&steps);
   add_layouts(&advice, stored, "storage");
   return advice;
 }

@@ -113,6 +113,22 @@ class Advice(ProgramTest):
                       for time, layout in [(1, "aos"), (2, "soa")]])
         self.assertIn("Best layout: none; ranks shared a GPU", self.out)
 
+    def test_the_layout_for_particles_is_that_of_the_shortest_step(self):
+        def step(layout, *times, keys=None):
+            parts = [("migrate", {"order": "sorted", "leavers": 1}), ("sort", {"order": "drifted"}),
+                     ("deposit", {"order": "sorted", "weights": "linear"}),
+                     ("interpolate", {"order": "sorted", "weights": "linear"}),
+                     ("sort", {"order": "random"})]
+            return sum((timed(time, kernel=f"particles.{kernel}", layout=layout, **axes,
+                              keys=keys if kernel == "deposit" else None)
+                        for (kernel, axes), time in zip(parts, times)), [])
+
+        self.advise(step("aos", 10, 10, 10, 90, 1), step("soa", 20, 20, 20, 40, 900),
+                    step("aosoa8", 1, 1, 1),
+                    step("aosoa32", 1, 1, 1, 1, keys={"error_occurred": True}))
+        self.assertRegex(self.out, "Best layout: soa; layout=aos takes 20% longer; 1 FAILED  "
+                                   r"particles.migrate\+sort\+deposit\+interpolate")
+
     def test_failures_and_skips_never_win_and_are_named(self):
         wrong = {"error_occurred": True, "error_message": "a <b>wrong</b>\x1b ghost"}
         request = [{"name": "grid.heat/split:9", "skipped": True, "skip_message": "9 yields none"}]
