@@ -12,7 +12,8 @@
 #
 #   FIELDMARK             the program (build/bin/fieldmark)
 #   FIELDMARK_TRANSPORTS  transports that must work, such as staged,nccl (all that the cluster has)
-#   FIELDMARK_VERIFY      what to verify first: patterns and options ('grid.* rows.* sparse.*')
+#   FIELDMARK_VERIFY      what to verify first: patterns and options
+#                         ('grid.* rows.* sparse.* particles.*')
 #   FIELDMARK_GPUS        how many distinct GPUs must take part (one for each task)
 #   SLURM_MPI_TYPE        such as pmix, where srun needs it
 set -euo pipefail
@@ -21,7 +22,7 @@ program=${FIELDMARK:-build/bin/fieldmark}
 out=fieldmark-${SLURM_JOB_ID:?submit this with sbatch}
 tasks=${SLURM_NTASKS:?give sbatch --ntasks or --ntasks-per-node}
 gpus=${FIELDMARK_GPUS:-$tasks}
-read -ra kernels <<<"${FIELDMARK_VERIFY:-grid.* rows.* sparse.*}"
+read -ra kernels <<<"${FIELDMARK_VERIFY:-grid.* rows.* sparse.* particles.*}"
 arguments=("$@")
 
 run=(srun --kill-on-bad-exit "--cpus-per-task=${SLURM_CPUS_PER_TASK:-1}" "$program")

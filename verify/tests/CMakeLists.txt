@@ -110,7 +110,7 @@ function(fieldmark_library_test name backend ranks groups)
 endfunction()
 function(fieldmark_catalogue_test name backend ranks)
   fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} ${share_gpu} fieldmark verify
-                 grid.* rows.* sparse.* machine.message machine.collective
+                 grid.* rows.* sparse.* particles.* machine.message machine.collective
                  --set backend=${backend} --strict ${ARGN})
   set_property(TEST ${name}.${backend} PROPERTY RUN_SERIAL TRUE)
 endfunction()
@@ -181,7 +181,8 @@ find_program(FIELDMARK_SYSTEM_PYTHON python3 HINTS /usr/bin)
 foreach(name browser ci_jobs)
   fieldmark_test(program_${name} host ${FIELDMARK_SYSTEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${name}.py)
 endforeach()
-set_property(TEST program_grids.host program_sparse.host program_shares.host PROPERTY RUN_SERIAL TRUE)
+set_property(TEST program_grids.host program_sparse.host program_shares.host program_particles.host
+             PROPERTY RUN_SERIAL TRUE)
 fieldmark_test(program_calls cuda ${FIELDMARK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_calls.py)
 
 # Python cannot load a library that was built with ASan.

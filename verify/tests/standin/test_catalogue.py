@@ -47,12 +47,13 @@ class Catalogue(StandinTest):
         self.verify("--device", 2, *settings(peer=0), least=1000, uses="2", mpi="aware")
 
     def test_distributed_kernels_verify_on_two_nodes(self):
-        self.verify("grid.*", "rows.*", "sparse.*", "machine.message", least=400, ranks=4,
-                    node="0,0,1,1", uses="0,1", mode="exclusive", mpi="aware")
+        self.verify("grid.*", "rows.*", "sparse.*", "particles.*", "machine.message", least=500,
+                    ranks=4, node="0,0,1,1", uses="0,1", mode="exclusive", mpi="aware")
 
     def test_they_verify_over_nccl(self):
         self.verify("grid.heat", "grid.jacobi", "grid.ghost_put", "rows.spmv", "sparse.gray_scott",
-                    *settings(transport="nccl"), least=50, ranks=2, uses="0,1", mode="exclusive")
+                    "particles.migrate", *settings(transport="nccl"), least=50, ranks=2, uses="0,1",
+                    mode="exclusive")
 
     def test_they_verify_where_only_pairs_have_peer_access(self):
         self.verify("grid.heat", "rows.spmv", "sparse.stencil", *settings(transport="auto"),
