@@ -98,11 +98,11 @@ static fm_status add_to_bits(const victim *v, const void *address, int size, uin
   return copy(v, (void *)address, &bytes, size);
 }
 
-/* The first particle's list takes in one element more, so every particle is still in its own. */
+/* The last particle's list takes in one element more, so every particle is still in its own. */
 static fm_status lengthen_list(const victim *v) {
-  const fmv_cell_list *end = &v->first_cell.patch->end;
+  const fmv_cell_list *end = &v->last_cell.patch->end;
   const char *address = end->data;
-  for (int axis = 0; axis < 3; axis++) address += v->first_cell.index[axis] * end->pitch[axis];
+  for (int axis = 0; axis < 3; axis++) address += v->last_cell.index[axis] * end->pitch[axis];
   return add_to_bits(v, address, sizeof(int32_t), 1);
 }
 
@@ -132,7 +132,7 @@ static fm_status run_and_spoil(victim *v, fmv_damage damage) {
   const bool is_misplaced = damage == FMV_MISPLACED_PARTICLE;
   if (is_misplaced && !v->particles.job.checks_order) return swap_between_ranks(v);
   const bool has_room =
-      v->first_cell.patch && (!is_misplaced || v->first_cell.number != v->last_cell.number);
+      v->last_cell.patch && (!is_misplaced || v->first_cell.number != v->last_cell.number);
   bool is_chosen;
   FM_TRY(choose(v, has_room, &is_chosen));
   return fmv_team_agree(team, is_chosen ? spoil_result(v, damage) : FM_OK);

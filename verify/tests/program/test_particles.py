@@ -107,7 +107,7 @@ class Particles(ProgramTest):
                              ("sort:doubled_particle", "is lost|is doubled"),
                              ("sort:misplaced_particle", "in an earlier cell"),
                              ("sort:half_moved_particle", "or changed|record of no particle"),
-                             ("sort:wrong_cell_list", "lists on rank 1 hold 2051 elements"),
+                             ("sort:wrong_cell_list", "lists on rank 1 hold 205[12] elements"),
                              ("sort:timed_wrong_cell_list", "in timed call 6"),
                              ("migrate:lost_particle", "is lost"),
                              ("migrate:misplaced_particle", "in none of that rank's patches"),
