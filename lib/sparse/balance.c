@@ -1,191 +1,171 @@
-/* Rebalancing. Each box is halved where that shares its active blocks among its ranks most evenly,
- * and the blocks move through the host. */
-#include "sparse/points.h"
+/* Rebalancing. Blocks that change their rank travel whole, and a new store is built from those that
+ * arrive and those that stay. */
+#include "grid/box_search.h"
+#include "sparse/bisection.h"
+#include "sparse/delivery.h"
 
-#include <string.h>
+#include <fieldmark/sort.h>
 
-/* A cut is looked for among this many planes, which bounds each reduction. */
-enum { MOST_PLANES = 4096 };
+#define WHO "fm_sparse_rebalance"
 
-typedef struct place {
-  int64_t at[FM_MAX_GRID_DIMS];
-} place;
+typedef struct rebalance {
+  fm_sparse *grid;
+  fm_decomposition *decomposition;
+  fm_box_node *owners;
+  fmi_move_job job;
+  fm_field *staying, *leaving, *pieces;
+  fmi_store next;
+  fmi_uploads work;
+} rebalance;
 
-typedef struct bisection {
-  const fm_sparse *grid;
-  fm_box *boxes; /* in blocks */
-  int *owners, count;
-  int64_t (*blocks)[MOST_PLANES];
-} bisection;
+static fm_status launch(const rebalance *r, const fm_element_kernel *kernel, int64_t count,
+                        const fm_view *views, int view_count) {
+  return fm_launch(r->grid->ctx, kernel, count, views, view_count, &r->job, sizeof r->job);
+}
 
-/* Collective. Cuts `box` down to all ranks' places in it. */
-static fm_status bound(const bisection *b, const place *places, int64_t count, fm_box *box) {
-  FMI_EACH_AXIS(axis) {
-    int64_t low = INT64_MIN, high = 0;
-    for (int64_t k = 0; k < count; k++) {
-      low = fmi_max(low, -places[k].at[axis]);
-      high = fmi_max(high, places[k].at[axis] + 1);
-    }
-    FM_TRY(fmi_comm_max(b->grid->comm, &low));
-    FM_TRY(fmi_comm_max(b->grid->comm, &high));
-    box->begin[axis] = high ? -low : 0;
-    box->end[axis] = high;
+/* With the pieces' keys and masks as the slots. */
+static fm_status launch_on_labels(const rebalance *r, const fm_element_kernel *kernel,
+                                  int64_t count) {
+  return launch(r, kernel, count, r->pieces->views, FMI_PIECE_VALUES);
+}
+
+/* For each cell of some blocks, one entry after another. */
+static fm_status launch_on_values(const rebalance *r, const fm_element_kernel *kernel,
+                                  int64_t blocks) {
+  const fm_field *old = r->grid->store.field, *next = r->next.field ? r->next.field : old;
+  for (int k = 0; k < fmi_sparse_entries(r->grid); k++) {
+    const fm_view views[] = {r->pieces->views[FMI_PIECE_VALUES + k], old->views[k], next->views[k]};
+    FM_TRY(launch(r, kernel, blocks << r->job.old.bits, views, 3));
   }
   return FM_OK;
 }
 
-/* The longest axis has the least surface to cut, so another must be better by a hundredth to win.
- */
-static fm_status choose_cut(const bisection *b, const place *places, int64_t count, double share,
-                            int *best_axis, int64_t *best) {
-  fm_box box;
-  int64_t step[FM_MAX_GRID_DIMS], longest = 0, total = 0;
-  FM_TRY(bound(b, places, count, &box));
-  memset(b->blocks, 0, FM_MAX_GRID_DIMS * sizeof *b->blocks);
-  FMI_EACH_AXIS(axis) {
-    step[axis] = fmi_max(fmi_ceil_div(box.end[axis] - box.begin[axis], MOST_PLANES), 1);
-    longest = fmi_max(longest, box.end[axis] - box.begin[axis]);
-    for (int64_t k = 0; k < count; k++)
-      b->blocks[axis][(places[k].at[axis] - box.begin[axis]) / step[axis]]++;
-  }
-  FM_TRY(fmi_comm_sum(b->grid->comm, *b->blocks, FM_MAX_GRID_DIMS * MOST_PLANES));
-  for (int plane = 0; plane < MOST_PLANES; plane++) total += b->blocks[0][plane];
-  double least = INFINITY;
-  FMI_EACH_AXIS(axis)
-  for (int64_t plane = 0, below = 0, cut;
-       (cut = box.begin[axis] + (plane + 1) * step[axis]) < box.end[axis]; plane++) {
-    below += b->blocks[axis][plane];
-    double error = fabs((double)below / (double)total - share) +
-                   (box.end[axis] - box.begin[axis] < longest ? 0.01 : 0);
-    if (error >= least) continue;
-    least = error;
-    *best_axis = axis;
-    *best = cut;
-  }
+static fm_status place_blocks(rebalance *r, fmi_place **places) {
+  const fm_sparse *g = r->grid;
+  FM_TRY(fmi_sparse_ready(WHO, g));
+  FM_REQUIRE(!g->buffer.batches.count, WHO ": inserts are buffered; call fm_sparse_flush first");
+  const int64_t blocks = g->store.view.slots;
+  FM_TRY(fmi_uploads_add(g->ctx, &r->work, NULL, blocks * (int64_t)sizeof **places, places));
+  const fmi_cut_job job = {.view = g->store.view, .places = *places};
+  r->job.places = *places;
+  return fm_launch(g->ctx, &fmi_place_block, blocks, NULL, 0, &job, sizeof job);
+}
+
+static fm_status list_staying_and_leaving(rebalance *r) {
+  const fm_sparse *g = r->grid;
+  const int64_t blocks = g->store.view.slots;
+  fm_view stays, leaves;
+  FM_TRY(fmi_owner_search_build(g->ctx, r->decomposition, &r->owners));
+  FM_TRY(fmi_work_list(g->ctx, &r->work, FM_U8, blocks, &stays));
+  FM_TRY(fmi_work_list(g->ctx, &r->work, FM_U8, blocks, &leaves));
+  r->job.owners = r->owners;
+  r->job.stays = stays.data;
+  r->job.leaves = leaves.data;
+  FM_TRY(launch(r, &fmi_judge_block, blocks, NULL, 0));
+  FM_TRY(fmi_points_choose(g, stays, false, &r->staying));
+  FM_TRY(fmi_points_choose(g, leaves, false, &r->leaving));
+  r->job.staying = fmi_points_ids(r->staying);
+  r->job.staying_count = r->staying->count;
+  r->job.leaving = fmi_points_ids(r->leaving);
   return FM_OK;
 }
 
-static fm_status bisect(bisection *b, fm_box box, int first_rank, int ranks, place *places,
-                        int64_t count) {
-  int axis = -1, low_ranks = ranks / 2;
-  int64_t cut = 0, below = 0;
-  if (ranks > 1) FM_TRY(choose_cut(b, places, count, (double)low_ranks / ranks, &axis, &cut));
-  if (axis < 0) {
-    b->boxes[b->count] = box;
-    b->owners[b->count++] = first_rank;
-    return FM_OK;
-  }
-  for (int64_t k = 0; k < count; k++) {
-    place kept = places[k];
-    if (kept.at[axis] >= cut) continue;
-    places[k] = places[below];
-    places[below++] = kept;
-  }
-  fm_box low = box, high = box;
-  low.end[axis] = high.begin[axis] = cut;
-  FM_TRY(bisect(b, low, first_rank, low_ranks, places, below));
-  return bisect(b, high, first_rank + low_ranks, ranks - low_ranks, places + below, count - below);
+static int32_t choose_piece_bits(const fm_sparse *g) {
+  const fmi_layout *layout = &g->store.field->layout;
+  int32_t bits = g->store.view.bits;
+  for (const fm_entry *entry = layout->entry; entry < layout->entry + layout->count; entry++)
+    while ((int64_t)entry->rows * entry->columns << bits > FMI_MOST_COMPONENTS) bits--;
+  return bits;
 }
 
-static fm_status cut_anew(const fm_sparse *g, const fmi_points *blocks, fm_status status,
-                          fm_decomposition **made) {
-  const fm_sparse_view *view = &g->store.view;
-  const int ranks = fm_comm_size(g->comm);
-  bisection b = {g, fmi_calloc((size_t)ranks, sizeof(fm_box)),
-                 fmi_calloc((size_t)ranks, sizeof(int)), 0,
-                 fmi_calloc(FM_MAX_GRID_DIMS, sizeof *b.blocks)};
-  place *places = fmi_calloc((size_t)blocks->count, sizeof *places);
-  bool has_memory = b.boxes && b.owners && b.blocks && places;
-  fm_decomposition_options options = {0};
-  fm_box whole = g->decomposition->whole;
-  for (int64_t k = 0; places && k < blocks->count; k++)
-    fmi_sparse_index(view, *fmi_point(blocks, k), places[k].at);
-  for (int axis = 0; axis < view->ndim; axis++) {
-    for (int64_t k = 0; places && k < blocks->count; k++) places[k].at[axis] >>= view->shift[2];
-    whole.end[axis] = fmi_ceil_div(whole.end[axis], INT64_C(1) << view->shift[2]);
-    options.ghost[axis] = g->decomposition->ghost[axis];
-    options.periodic[axis] = g->decomposition->periodic[axis];
+static fm_status create_pieces(rebalance *r, int64_t count) {
+  const fmi_layout *layout = &r->grid->store.field->layout;
+  fm_entry entries[FMI_PIECE_VALUES + FM_MAX_SLOTS] = {
+      [FMI_PIECE_KEY] = {.type = FM_I64},
+      [FMI_PIECE_MASK] = {.type = FM_U32, .rows = r->job.old.words}};
+  for (int k = 0; k < layout->count; k++) {
+    const fm_entry *entry = &layout->entry[k];
+    entries[FMI_PIECE_VALUES + k] =
+        (fm_entry){.type = entry->type, .rows = entry->rows * entry->columns << r->job.piece_bits};
   }
-  status = fmi_comm_agree(g->comm, status != FM_OK || has_memory ? status : FM_ERROR_MEMORY);
-  if (status == FM_OK && has_memory && !fmi_box_is_empty(whole))
-    status = bisect(&b, whole, 0, ranks, places, blocks->count);
-  if (status == FM_OK)
-    status = fmi_sparse_cut(view, ranks, options, b.boxes, b.owners, b.count, made);
-  free(b.boxes);
-  free(b.owners);
-  free(b.blocks);
-  free(places);
-  return status;
+  return fmi_work_field(r->grid->ctx, entries, FMI_PIECE_VALUES + layout->count, FM_LAYOUT_AOS,
+                        count, &r->pieces);
 }
 
-/* A block travels as the id of its first cell, its mask, and each entry's values. */
-static int64_t move_block(const fm_sparse *g, const fmi_mirror *m, int64_t block, char *item,
-                          bool reads) {
-  int64_t at = sizeof(int64_t);
-  for (int k = -1; k < fmi_sparse_entries(g); k++) {
-    int64_t bytes = k < 0 ? g->store.view.words * (int64_t)sizeof(uint32_t)
-                          : fmi_entry_bytes(&g->store.field->layout.entry[k]) << g->store.view.bits;
-    char *kept = item ? (k < 0 ? (char *)m->view.own : m->values[k]) + block * bytes : NULL;
-    if (item) memcpy(reads ? item + at : kept, reads ? kept : item + at, (size_t)bytes);
-    at += fmi_round_up(bytes, sizeof(int64_t));
-  }
-  return at;
+static fm_status pack_leaving(rebalance *r, fm_view *ranks) {
+  const int64_t pieces = r->leaving->count << (r->job.old.bits - r->job.piece_bits);
+  FM_TRY(create_pieces(r, pieces));
+  FM_TRY(fmi_work_list(r->grid->ctx, &r->work, FM_I32, pieces, ranks));
+  r->job.piece_ranks = ranks->data;
+  FM_TRY(launch_on_labels(r, &fmi_label_piece, pieces));
+  return launch_on_values(r, &fmi_pack_cell, r->leaving->count);
 }
 
-static fm_status list_blocks(const fm_sparse *g, fmi_points *blocks) {
-  fmi_mirror m;
-  FM_TRY(fmi_sparse_ready("fm_sparse_rebalance", g));
-  FM_REQUIRE(!g->buffer.batches.count,
-             "fm_sparse_rebalance: inserts are buffered; call fm_sparse_flush first");
-  fm_status status = fmi_mirror_read(g, true, &m);
-  for (int64_t block = 1; status == FM_OK && block < m.view.slots; block++) {
-    uint32_t any = 0;
-    for (int word = 0; word < m.view.words; word++) any |= m.view.own[block * m.view.words + word];
-    int64_t *item = any ? fmi_points_add(blocks, NULL) : NULL;
-    if (any && !item) status = FM_ERROR_MEMORY;
-    if (item) *item = m.view.keys[block] << m.view.bits;
-    if (item) move_block(g, &m, block, (char *)item, true);
-  }
-  fmi_mirror_clear(&m);
-  return status;
+/* Gives the next store its keys, and each of its blocks a source. */
+static fm_status sort_sources(rebalance *r, int64_t blocks) {
+  fm_context *ctx = r->grid->ctx;
+  const fm_sort_options options = {.size = sizeof options, .key_bits = r->grid->key_bits};
+  fm_view keys, sorted, sources;
+  FM_TRY(fmi_work_list(ctx, &r->work, FM_I64, blocks, &keys));
+  FM_TRY(fmi_work_list(ctx, &r->work, FM_I64, blocks, &sources));
+  FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEFAULT, (int64_t *)r->next.view.keys + 1, FM_I64, 1, &blocks,
+                      NULL, &sorted));
+  r->job.source_keys = keys.data;
+  r->job.sources = sources.data;
+  FM_TRY(launch_on_labels(r, &fmi_list_source_key, blocks));
+  return fm_sort(ctx, &sorted, &sources, keys, &options);
 }
 
-/* Slot 0, and what were ghosts within a block, get the background. */
-static fm_status store_blocks(const fm_sparse *g, fmi_points *blocks, fmi_store *store) {
-  fmi_mirror m = {0};
-  fm_status status = fmi_points_sort(blocks);
-  if (status == FM_OK) status = fmi_store_create(g, blocks->count + 1, store);
-  if (status == FM_OK) status = fmi_mirror_create(g, blocks->count + 1, true, &m);
-  for (int64_t block = 0; status == FM_OK && block <= blocks->count; block++) {
-    ((int64_t *)m.view.keys)[block] = block ? *fmi_point(blocks, block - 1) >> m.view.bits : -1;
-    if (block) move_block(g, &m, block, (char *)fmi_point(blocks, block - 1), false);
-    memcpy((uint32_t *)m.view.present + block * m.view.words, m.view.own + block * m.view.words,
-           (size_t)m.view.words * sizeof(uint32_t));
-    for (int k = 0; k < fmi_sparse_entries(g); k++) {
-      int64_t bytes = fmi_entry_bytes(&g->store.field->layout.entry[k]);
-      for (int64_t element = block << m.view.bits; element < (block + 1) << m.view.bits; element++)
-        if (!fm_sparse_mask_has(&m.view, m.view.own, element))
-          memcpy(m.values[k] + element * bytes, g->background + g->entry_offset[k], (size_t)bytes);
-    }
-  }
-  if (status == FM_OK) status = fmi_mirror_write(g, &m, store);
-  fmi_mirror_clear(&m);
-  return status;
+static fm_status build_store(rebalance *r) {
+  const int64_t arrived = r->pieces->count >> (r->job.old.bits - r->job.piece_bits);
+  const int64_t blocks = r->staying->count + arrived;
+  FM_TRY(fmi_store_create(r->grid, blocks + 1, &r->next));
+  r->job.next = r->next.view;
+  FM_TRY(sort_sources(r, blocks));
+  FM_TRY(launch_on_labels(r, &fmi_move_mask, (blocks + 1) * r->job.old.words));
+  FM_TRY(launch_on_values(r, &fmi_move_cell, blocks + 1));
+  return fm_context_sync(r->grid->ctx);
+}
+
+/* Leaves the old store, patches and search in place of the new. */
+static fm_status commit(rebalance *r) {
+  fm_sparse *g = r->grid;
+  FM_TRY(fmi_store_adopt(g, &r->next));
+  fm_decomposition *decomposition = g->decomposition;
+  fm_box_node *owners = g->owners;
+  g->decomposition = r->decomposition;
+  g->owners = r->owners;
+  r->decomposition = decomposition;
+  r->owners = owners;
+  return FM_OK;
+}
+
+static void clear(rebalance *r) {
+  fm_context *ctx = r->grid->ctx;
+  fmi_uploads_clear(ctx, &r->work);
+  fmi_store_clear(r->grid, &r->next);
+  fm_field_destroy(r->staying);
+  fm_field_destroy(r->leaving);
+  fm_field_destroy(r->pieces);
+  fm_free(ctx, FM_SPACE_DEFAULT, r->owners);
+  fm_decomposition_destroy(r->decomposition);
 }
 
 fm_status fm_sparse_rebalance(fm_sparse *grid) {
-  FM_REQUIRE(grid, "fm_sparse_rebalance: grid is NULL");
-  fmi_points blocks = {.bytes = move_block(grid, NULL, 0, NULL, true)};
-  fm_decomposition *made = NULL;
-  fmi_store store = {0};
-  fm_status status = list_blocks(grid, &blocks);
-  status = cut_anew(grid, &blocks, status, &made);
-  status = fmi_points_route(grid, made, status, &blocks);
-  if (status == FM_OK) status = fmi_comm_agree(grid->comm, store_blocks(grid, &blocks, &store));
-  if (status == FM_OK) status = fmi_store_adopt(grid, &store);
-  fm_decomposition_destroy(status == FM_OK ? grid->decomposition : made);
-  if (status == FM_OK) grid->decomposition = made;
-  fmi_store_clear(grid, &store);
-  free(blocks.at);
+  FM_REQUIRE(grid, WHO ": grid is NULL");
+  rebalance r = {.grid = grid,
+                 .job = {.old = grid->store.view,
+                         .rank = fm_comm_rank(grid->comm),
+                         .piece_bits = choose_piece_bits(grid)}};
+  fmi_place *places = NULL;
+  fm_view ranks = {0};
+  fm_status status = place_blocks(&r, &places);
+  status = fmi_sparse_bisect(grid, status, places, &r.decomposition);
+  if (status == FM_OK) status = list_staying_and_leaving(&r);
+  if (status == FM_OK) status = pack_leaving(&r, &ranks);
+  status = fmi_agreed(status, fmi_sparse_send_once(WHO, grid, status, ranks, &r.pieces));
+  if (status == FM_OK) status = fmi_comm_agree(grid->comm, build_store(&r));
+  if (status == FM_OK) status = commit(&r);
+  clear(&r);
   return status;
 }

@@ -16,42 +16,6 @@ FM_INLINE void *scalar_of(const fm_slot *entry, int64_t element, int64_t compone
                     component ? component % entry->columns : 0, 0);
 }
 
-/* The element of an id, or -1 if its block is absent. */
-FM_INLINE int64_t element_of(const fm_sparse_view *view, int64_t id) {
-  int64_t block = fm_sparse_block_before(view, id >> view->bits);
-  return view->keys[block] == id >> view->bits
-             ? block << view->bits | (id & ((1 << view->bits) - 1))
-             : -1;
-}
-
-FM_INLINE uint32_t set_bit(const fm_sparse_view *view, const uint32_t *mask, int64_t element) {
-  int64_t c = element & ((1 << view->bits) - 1);
-  return fm_atomic_or_u32((uint32_t *)mask + (element >> view->bits) * view->words + c / 32,
-                          1U << (c & 31)) >>
-             (c & 31) &
-         1;
-}
-
-FM_ELEMENT_KERNEL(fmi_merge_point, fmi_point_job, it, job) {
-  const int64_t element = element_of(&job->view, job->list.ids[it.index]);
-  bool was_active = set_bit(&job->view, job->view.own, element);
-  set_bit(&job->view, job->view.present, element);
-  for (int64_t k = job->list.first[it.index]; k < job->list.first[it.index + 1];
-       k++, was_active = true)
-    EACH_SCALAR(it) {
-      int64_t e = entry - it.launch->slot;
-      fmi_combine_into(was_active ? job->op[e] : FM_OP_REPLACE, entry->type,
-                       scalar_of(entry, element, component),
-                       job->list.points + k * job->point_bytes + job->entry_offset[e] +
-                           component * size);
-    }
-}
-
-FM_ELEMENT_KERNEL(fmi_doom_point, fmi_point_job, it, job) {
-  const int64_t element = element_of(&job->view, job->list.ids[it.index]);
-  if (element >= 0) set_bit(&job->view, job->doomed, element);
-}
-
 /* The active cells of one word of a block that lie in the box. */
 FM_INLINE uint32_t word_in_box(const fm_sparse_job *f, int64_t block, int32_t word) {
   const int32_t *origin = f->view.table + block * FM_TABLE_ROW + FM_TABLE_ORIGIN;

@@ -1,5 +1,5 @@
 /* Removing, counting, tagging and looking up cells, in the blocks that exist. */
-#include "sparse/points.h"
+#include "sparse/delivery.h"
 #include "view/view.h"
 
 #include <fieldmark/buffer.h>
@@ -26,33 +26,29 @@ fm_status fm_sparse_remove_box(fm_sparse *grid, fm_box box) {
   return status;
 }
 
-/* `room` holds the ids and then a mask. */
-static fm_status remove_ids(fm_sparse *g, const fmi_points *ids, int64_t *room) {
-  fmi_point_job job = {
-      .view = g->store.view, .list.ids = room, .doomed = (uint32_t *)(room + ids->count)};
-  int64_t words = words_of(g);
-  fm_view doomed;
-  FM_TRY(fm_view_wrap(g->ctx, FM_SPACE_DEFAULT, job.doomed, FM_U32, 1, &words, NULL, &doomed));
-  FM_TRY(fm_fill_bytes(g->ctx, doomed, 0));
-  FM_TRY(fmi_copy_now(g->ctx, room, ids->at, ids->count * (int64_t)sizeof *room));
-  FM_TRY(fmi_sparse_run(g, &fmi_doom_point, ids->count, &job, sizeof job));
-  return fmi_sparse_erase(g, job.doomed);
+/* Makes a mask like the grid's, of the points. */
+static fm_status doom_points(const fm_sparse *g, const fm_field *points, fmi_uploads *work,
+                             fm_view *doomed) {
+  FM_TRY(fmi_work_list(g->ctx, work, FM_U32, words_of(g), doomed));
+  FM_TRY(fm_fill_bytes(g->ctx, *doomed, 0));
+  const fmi_list_job job = {
+      .view = g->store.view, .ids = fmi_points_ids(points), .doomed = doomed->data};
+  return fm_launch(g->ctx, &fmi_doom_point, points->count, NULL, 0, &job, sizeof job);
 }
 
 fm_status fm_sparse_remove(fm_sparse *grid, fm_view points) {
   FM_REQUIRE(grid, "fm_sparse_remove: grid is NULL");
-  fmi_points ids = {.bytes = sizeof(int64_t)};
-  int64_t *room = NULL;
-  fm_status status = fmi_points_route(grid, grid->decomposition,
-                                      fmi_points_read(__func__, grid, &points, NULL, &ids), &ids);
-  if (status == FM_OK)
-    status = fmi_comm_agree(grid->comm, fm_alloc(grid->ctx, FM_SPACE_DEFAULT,
-                                                 ids.count * (int64_t)sizeof *room +
-                                                     words_of(grid) * (int64_t)sizeof(uint32_t),
-                                                 (void **)&room));
-  if (status == FM_OK && ids.count) status = remove_ids(grid, &ids, room);
-  fm_free(grid->ctx, FM_SPACE_DEFAULT, room);
-  free(ids.at);
+  fm_field *list = NULL;
+  fmi_uploads work = {0};
+  fm_view doomed = {0};
+  fm_status status = fmi_points_read(__func__, grid, &points, false, &list);
+  status = fmi_points_route(__func__, grid, status, &list);
+  const bool has_points = status == FM_OK && list->count > 0;
+  if (has_points) status = doom_points(grid, list, &work, &doomed);
+  status = fmi_comm_agree(grid->comm, status);
+  if (status == FM_OK && has_points) status = fmi_sparse_erase(grid, doomed.data);
+  fmi_uploads_clear(grid->ctx, &work);
+  fm_field_destroy(list);
   return status;
 }
 

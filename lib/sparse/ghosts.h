@@ -3,7 +3,7 @@
 #ifndef FMI_SPARSE_GHOSTS_H
 #define FMI_SPARSE_GHOSTS_H
 
-#include "sparse/points.h"
+#include "sparse/host_points.h"
 
 /* Consecutive cells of a list that have one rank at the other end, and one set of directions. */
 typedef struct fmi_cell_run {

@@ -71,22 +71,6 @@ FM_DECLARE_ELEMENT_KERNEL(fmi_merge_cells);
 FM_DECLARE_ELEMENT_KERNEL(fmi_merge_masks);
 enum { FMI_MASK_WORDS = 4 }; /* that an item of it takes */
 
-/* For each distinct id, the points [first[k], first[k + 1]). */
-typedef struct fmi_point_groups {
-  const int64_t *ids, *first;
-  const char *points;
-} fmi_point_groups;
-
-typedef struct fmi_point_job {
-  fm_sparse_view view;
-  fmi_point_groups list;
-  uint32_t *doomed;
-  int32_t point_bytes, entry_offset[FM_MAX_SLOTS];
-  fm_op op[FM_MAX_SLOTS];
-} fmi_point_job;
-FM_DECLARE_ELEMENT_KERNEL(fmi_merge_point);
-FM_DECLARE_ELEMENT_KERNEL(fmi_doom_point);
-
 /* For each word of the masks. The first sets `doomed` to the cells in the box. */
 typedef struct fmi_box_job {
   fm_sparse_job box;

@@ -1,45 +1,48 @@
-/* Lists of a sparse grid's cells on the host, and sending them to other ranks. */
+/* Lists of a sparse grid's cells, where its context computes. A list is a field in SoA: the cells'
+ * ids, and then, if it has values, the grid's entries. Destroy one even if making it fails. */
 #ifndef FMI_POINTS_H
 #define FMI_POINTS_H
 
+#include "sparse/point_kernels.h"
 #include "sparse/sparse.h"
+#include "sparse/work.h"
 
-/* Each item starts with an int64_t, which is a cell's id unless a comment says otherwise. The list
- * starts zeroed but for `bytes`, and `at` is released with free. */
-typedef struct fmi_points {
-  char *at;
-  int64_t bytes, count, room;
-} fmi_points;
+/* Of undefined contents. */
+fm_status fmi_points_create(const fm_sparse *g, int64_t count, bool has_values, fm_field **points);
 
-FM_INLINE int64_t *fmi_point(const fmi_points *points, int64_t k) {
-  return (int64_t *)(points->at + k * points->bytes);
-}
+/* Blocks. A list with a point for each flag that is not zero. Its ids are those flags' numbers. */
+fm_status fmi_points_choose(const fm_sparse *g, fm_view flags, bool has_values, fm_field **points);
 
-/* Appends an item that starts as a copy of `model`, or zeroed; NULL if memory runs out. */
-int64_t *fmi_points_add(fmi_points *points, const void *model);
-
-/* A view of one entry of all points: (count, rows, columns). */
-fm_view fmi_points_entry(const fm_sparse *g, const fmi_points *points, int entry);
-
-/* Appends a caller's points, as fm_sparse_insert takes them. */
+/* Blocks. A caller's points, as fm_sparse_insert takes them. Any values are undefined. */
 fm_status fmi_points_read(const char *who, const fm_sparse *g, const fm_view *indices,
-                          const fm_view *values, fmi_points *points);
+                          bool has_values, fm_field **points);
 
-/* Appends this rank's active cells. */
-fm_status fmi_points_export(const fm_sparse *g, fmi_points *points);
+/* Blocks. This rank's active cells, with their values. */
+fm_status fmi_points_export(const fm_sparse *g, fm_field **points);
 
-/* Sorts by the first number, and keeps the order of equal ones. */
-fm_status fmi_points_sort(fmi_points *points);
+/* Sets the values of all points to the background. */
+fm_status fmi_points_fill(const fm_sparse *g, fm_field *points);
 
-/* Collective. Replaces the list by the items that all ranks have for this one, in the order of
- * those ranks. `status` is the caller's so far. The second sends each to the owner of its cell. */
-fm_status fmi_points_send(const fm_comm *comm, fm_status status,
-                          int (*rank_of)(void *user, const int64_t *item), void *user,
-                          fmi_points *points);
-fm_status fmi_points_route(const fm_sparse *g, const fm_decomposition *owners, fm_status status,
-                           fmi_points *points);
+/* Sets them to those elements of a field with the grid's entries. */
+fm_status fmi_points_gather(fm_field *points, const fm_field *from, fm_view elements);
 
-/* Collective. Buffers the points on their owners, and frees them. */
-fm_status fmi_points_insert(fm_sparse *g, fm_status status, fmi_points *points);
+/* Collective. Buffers points that this rank owns, and takes the list. `status` is the caller's so
+ * far. */
+fm_status fmi_points_buffer(fm_sparse *g, fm_status status, fm_field *points);
+
+static inline bool fmi_points_have_values(const fm_field *points) {
+  return points->layout.count > 1;
+}
+static inline int64_t *fmi_points_ids(const fm_field *points) {
+  return points->views->data;
+}
+static inline fm_view fmi_points_id_list(const fm_field *points) {
+  fm_view ids = fmi_field_range(points, 0, 0, points->count);
+  ids.ndim = 1;
+  return ids;
+}
+static inline fm_view fmi_points_values(const fm_field *points, int entry) {
+  return fmi_field_range(points, 1 + entry, 0, points->count);
+}
 
 #endif

@@ -1,46 +1,33 @@
-/* A sparse grid as .npy files. Each rank reads or writes one range of the cells. */
+/* A sparse grid as .npy files. Each rank reads or writes one range of the cells, which is put in
+ * order where the context computes. */
 #include "io/npy_lists.h"
-#include "sparse/points.h"
+#include "sparse/c_order.h"
+#include "sparse/delivery.h"
 #include "view/view.h"
 
 /* Sets a list for each entry. */
-static void list_values(const fm_sparse *g, const char *const *paths, const fmi_points *points,
+static void list_values(const fm_sparse *g, const char *const *paths, const fm_field *points,
                         fmi_npy_list *lists) {
   for (int k = 0; k < fmi_sparse_entries(g); k++)
-    lists[k] = (fmi_npy_list){paths ? paths[k] : NULL,
-                              fmi_view_squeeze(fmi_points_entry(g, points, k), 1)};
+    lists[k] =
+        (fmi_npy_list){paths ? paths[k] : NULL, fmi_view_squeeze(fmi_points_values(points, k), 1)};
 }
 
-/* Collective. Room for the indices of `count` cells, which the caller frees. */
-static fm_status new_indices(const fm_sparse *g, fm_status status, int64_t count,
+/* Room for the indices of `count` cells. */
+static fm_status new_indices(const fm_sparse *g, int64_t count, fmi_uploads *work,
                              fm_view *indices) {
-  const int64_t ndim = g->store.view.ndim, size = sizeof(int64_t);
-  *indices = (fm_view){.data = fmi_calloc((size_t)(count * ndim), (size_t)size),
-                       .type = FM_I64,
-                       .space = FM_SPACE_HOST,
-                       .ndim = 2,
-                       .extent = {count, ndim},
-                       .stride = {ndim * size, size}};
-  return fmi_comm_agree(g->comm, status != FM_OK || indices->data ? status : FM_ERROR_MEMORY);
+  const int64_t extent[] = {count, g->store.view.ndim};
+  fm_view list;
+  FM_TRY(fmi_work_list(g->ctx, work, FM_I64, extent[0] * extent[1], &list));
+  return fm_view_wrap(g->ctx, FM_SPACE_DEFAULT, list.data, FM_I64, 2, extent, NULL, indices);
 }
 
-static int rank_by_position(void *user, const int64_t *position) {
-  const fm_sparse *g = user;
-  return (int)(*position / (fmi_box_cells(g->decomposition->whole) / fm_comm_size(g->comm) + 1));
-}
-
-/* Gives each rank the cells of one range of positions, in order. They start with those, and not
- * ids. */
-static fm_status sort_in_c_order(const fm_sparse *g, fm_status status, fmi_points *points) {
-  const int64_t *shape = g->decomposition->whole.end;
-  if (status == FM_OK) status = fmi_points_export(g, points);
-  for (int64_t k = 0; k < points->count; k++) {
-    int64_t index[FM_MAX_GRID_DIMS] = {0};
-    fmi_sparse_index(&g->store.view, *fmi_point(points, k), index);
-    *fmi_point(points, k) = (index[0] * shape[1] + index[1]) * shape[2] + index[2];
-  }
-  FM_TRY(fmi_points_send(g->comm, status, rank_by_position, (void *)g, points));
-  return fmi_points_sort(points);
+static fm_status list_indices(const fm_sparse *g, const fm_field *points, fmi_uploads *work,
+                              fm_view *indices) {
+  FM_TRY(new_indices(g, points->count, work, indices));
+  const fmi_list_job job = {
+      .view = g->store.view, .ids = fmi_points_ids(points), .numbers = indices->data};
+  return fm_launch(g->ctx, &fmi_index_of_position, points->count, NULL, 0, &job, sizeof job);
 }
 
 /* Only a flush is told how buffered cells are to be merged. */
@@ -56,22 +43,29 @@ static fm_status check_save(const char *who, const fm_sparse *g) {
 fm_status fm_sparse_save(const fm_sparse *grid, const char *points_path,
                          const char *const *value_paths) {
   FM_REQUIRE(grid, "fm_sparse_save: grid is NULL");
-  const int ndim = grid->store.view.ndim;
-  fmi_points points = {.bytes = grid->point_bytes};
-  fm_view indices;
-  fm_status status = check_save(__func__, grid);
-  status = sort_in_c_order(grid, status, &points);
-  status = new_indices(grid, status, points.count, &indices);
-  for (int64_t k = 0; status == FM_OK && k < points.count; k++)
-    for (int64_t axis = ndim - 1, rest = *fmi_point(&points, k); axis >= 0;
-         rest /= grid->decomposition->whole.end[axis--])
-      ((int64_t *)indices.data)[k * ndim + axis] = rest % grid->decomposition->whole.end[axis];
-  fmi_npy_list lists[1 + FM_MAX_SLOTS] = {{points_path, indices}};
-  list_values(grid, value_paths, &points, lists + 1);
+  fm_field *points = NULL;
+  fmi_uploads work = {0};
+  fmi_npy_list lists[1 + FM_MAX_SLOTS] = {{.path = points_path}};
+  fm_status status = fmi_points_in_c_order(__func__, grid, check_save(__func__, grid), &points);
+  if (status == FM_OK) status = list_indices(grid, points, &work, &lists->items);
+  if (status == FM_OK) list_values(grid, value_paths, points, lists + 1);
   status = fmi_npy_lists_save(__func__, grid->ctx, grid->comm, status, lists,
                               1 + fmi_sparse_entries(grid));
-  free(indices.data);
-  free(points.at);
+  fmi_uploads_clear(grid->ctx, &work);
+  fm_field_destroy(points);
+  return status;
+}
+
+/* Collective. Makes a list with the background of this rank's range of the indices. */
+static fm_status load_indices(const char *who, const fm_sparse *g, const char *path,
+                              fmi_npy_range range, fm_field **points) {
+  fmi_uploads work = {0};
+  fmi_npy_list indices = {.path = path};
+  fm_status status = new_indices(g, range.count, &work, &indices.items);
+  status = fmi_npy_lists_load(who, g->ctx, g->comm, status, &indices, 1, range);
+  if (status == FM_OK) status = fmi_points_read(who, g, &indices.items, true, points);
+  if (status == FM_OK) status = fmi_points_fill(g, *points);
+  fmi_uploads_clear(g->ctx, &work);
   return status;
 }
 
@@ -81,14 +75,12 @@ fm_status fm_sparse_load(fm_sparse *grid, const char *points_path, const char *c
   if (!points_path) status = FM_FAIL(FM_ERROR_ARGUMENT, "fm_sparse_load: points_path is NULL");
   fmi_npy_range range;
   FM_TRY(fmi_npy_lists_divide(__func__, grid->comm, status, points_path, &range));
-  fmi_points points = {.bytes = grid->point_bytes};
-  fmi_npy_list indices = {.path = points_path}, values[FM_MAX_SLOTS];
-  status = new_indices(grid, FM_OK, range.count, &indices.items);
-  status = fmi_npy_lists_load(__func__, grid->ctx, grid->comm, status, &indices, 1, range);
-  if (status == FM_OK) status = fmi_points_read(__func__, grid, &indices.items, NULL, &points);
-  list_values(grid, value_paths, &points, values);
+  fm_field *points = NULL;
+  fmi_npy_list values[FM_MAX_SLOTS];
+  status = load_indices(__func__, grid, points_path, range, &points);
+  if (status == FM_OK) list_values(grid, value_paths, points, values);
   status = fmi_npy_lists_load(__func__, grid->ctx, grid->comm, status, values,
                               fmi_sparse_entries(grid), range);
-  free(indices.items.data);
-  return fmi_points_insert(grid, status, &points);
+  status = fmi_points_route_once(__func__, grid, grid->decomposition, status, &points);
+  return fmi_points_buffer(grid, status, points);
 }

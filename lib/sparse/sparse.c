@@ -3,6 +3,7 @@
 
 #include "core/hash.h"
 #include "core/options.h"
+#include "exchange/router.h"
 
 #include <string.h>
 
@@ -171,10 +172,12 @@ fm_status fm_sparse_create(fm_context *ctx, int ndim, const int64_t *shape, cons
 
 void fm_sparse_destroy(fm_sparse *grid) {
   if (!grid) return;
+  fmi_router_abandon(grid->router);
   fmi_buffer_empty(grid);
   fm_field_destroy(grid->buffer.field);
   fm_free(grid->ctx, FM_SPACE_DEFAULT, grid->buffer.keys);
   fm_free(grid->ctx, FM_SPACE_DEFAULT, grid->census.blocks);
+  fm_free(grid->ctx, FM_SPACE_DEFAULT, grid->owners);
   free(grid->buffer.batches.at);
   fmi_store_clear(grid, &grid->store);
   fm_decomposition_destroy(grid->decomposition);
@@ -195,6 +198,14 @@ const fm_decomposition *fm_sparse_decomposition(const fm_sparse *grid) {
 fm_status fmi_sparse_ready(const char *who, const fm_sparse *g) {
   FM_REQUIRE(g, "%s: grid is NULL", who);
   return fmi_context_ready(who, g->ctx);
+}
+
+fm_status fmi_sparse_router(fm_sparse *g, fm_router **router) {
+  if (!g->router)
+    FM_TRY(
+        fmi_router_create("a sparse grid", g->ctx, g->comm, FM_TRANSPORT_AUTO, FM_OK, &g->router));
+  *router = g->router;
+  return FM_OK;
 }
 
 bool fmi_sparse_job(const fm_sparse *g, const fm_box *box, fm_sparse_job *job) {

@@ -25,8 +25,8 @@ typedef struct fmi_store {
  * or points. */
 typedef struct fmi_batch {
   int32_t first, count;
-  fmi_point_groups points; /* `ids` is their one allocation, or NULL */
-  int64_t point_count;
+  fm_field *points; /* a list as in points.h, sorted by id; or NULL */
+  fm_field *keys;   /* a list of the blocks of those points */
 } fmi_batch;
 
 typedef struct fmi_insert_buffer {
@@ -36,7 +36,6 @@ typedef struct fmi_insert_buffer {
   int32_t count, capacity;
   int64_t limit;
   FMI_LIST(fmi_batch) batches;
-  int64_t *point_keys, point_key_count; /* on the host */
 } fmi_insert_buffer;
 
 /* What launches need to know of a grid's cells, as of one version. */
@@ -55,6 +54,8 @@ struct fm_sparse {
   int key_bits;
   uint64_t version; /* changes with the cells, the ghosts and their addresses */
   fmi_census census;
+  fm_router *router;          /* NULL until it is needed */
+  struct fm_box_node *owners; /* finds the rank of a cell; NULL until that is needed */
 
   /* A point, on the host, is its id and then its entries, each in C order. */
   int32_t entry_offset[FM_MAX_SLOTS], point_bytes;

@@ -1,7 +1,7 @@
 /* A sparse grid stores only the blocks of cells in which some are active, in 1 to 3 dimensions. Its
  * cells have the entries of a field, and absent ones read as the background. Calls that add or
  * remove cells block, and need only be made where they concern a rank's patches unless they are
- * collective. */
+ * collective. Cells stay where the context computes, and go between ranks by FM_TRANSPORT_AUTO. */
 #ifndef FIELDMARK_SPARSE_H
 #define FIELDMARK_SPARSE_H
 
@@ -40,7 +40,7 @@ FM_API fm_status fm_sparse_create_like(const fm_sparse *model, const fm_entry *e
                                        int entry_count, const fm_field_options *field,
                                        const void *const *background, fm_sparse **grid);
 
-/* Frees as fm_free does. NULL is allowed. */
+/* Frees as fm_free does, and waits for no other rank. NULL is allowed. */
 FM_API void fm_sparse_destroy(fm_sparse *grid);
 
 /* These last until the set of blocks changes, and the decomposition until a rebalance. */

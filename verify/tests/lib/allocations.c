@@ -22,7 +22,7 @@ static struct scene {
   fm_collection *collection;
   fm_rows *rows, *ghosts;
   fm_ghost_plan *plan;
-  fm_grid *grid, *other;
+  fm_grid *grid, *other, *like_sparse;
   fm_sparse *sparse;
   struct made {
     fm_context *ctx;
@@ -73,6 +73,11 @@ static void set_scene(int flags) {
   if (flags & SHAPED) OK(fm_rows_plan_pull(s.plan, s.rows, s.ghosts, &pull));
   fm_exchange_destroy(pull);
   write_cells(s.grid, 0, number_of);
+  grid_plan like_sparse = plan_of(0, false, 1);
+  like_sparse.entries = entries;
+  like_sparse.entry_count = 2;
+  s.like_sparse = new_grid(like_sparse, 2, shape);
+  OK(fm_grid_fill(s.like_sparse, 0, &(double){2}));
   OK(create_sparse(&s.sparse));
   OK(speckle_box(6));
   OK(fm_sparse_flush(s.sparse, NULL));
@@ -91,6 +96,7 @@ static void clear_scene(void) {
   fm_collection_destroy(s.collection);
   fm_rows_destroy(s.ghosts);
   fm_grid_destroy(s.other);
+  fm_grid_destroy(s.like_sparse);
   for (int k = 0; k < 2; k++) {
     fm_field_destroy(k ? s.field : s.made.field);
     fm_rows_destroy(k ? s.rows : s.made.rows);
@@ -107,7 +113,7 @@ static double sum_of(fm_view view) {
 }
 
 /* It flushes, so that it covers the buffered cells too. */
-enum { FACTS = 9 };
+enum { FACTS = 10 };
 static void describe_scene(double *facts) {
   fm_view view;
   fm_rows_view table;
@@ -122,6 +128,7 @@ static void describe_scene(double *facts) {
     *facts++ = (double)(100 * table.count + table.scalars);
   }
   *facts++ = total_of(s.grid, 0, NULL, FM_OP_SUM);
+  *facts++ = total_of(s.like_sparse, 0, NULL, FM_OP_SUM);
   OK(fm_sparse_flush(s.sparse, (fm_op[]){FM_OP_SUM, FM_OP_SUM}));
   OK(fm_sparse_total(s.sparse, NULL, &cells, NULL));
   OK(fm_field_entry_at(fm_sparse_field(s.sparse), 0, &view));
@@ -134,6 +141,12 @@ static fm_status plan_copy(void) {
   OK(fm_field_entry_at(s.field, 1, &pair.dst));
   OK(fm_view_step(pair.dst, 0, -1, &pair.src));
   return fm_copy_plan_create(ctx, &pair, 1, NULL, &s.made.copy);
+}
+
+static fm_status remove_row(void) {
+  int64_t points[22][2];
+  for (int k = 0; k < 22; k++) memcpy(points[k], LIST(5, k), sizeof *points);
+  return fm_sparse_remove(s.sparse, host_view(points, FM_I64, SHAPE(22, 2)));
 }
 
 // clang-format off
@@ -164,6 +177,10 @@ static fm_status plan_copy(void) {
   DO(COLLECTIVE, create_sparse(&s.made.sparse))                                                    \
   DO(LOCAL | BUFFERED, speckle_box(13))                                                            \
   DO(COLLECTIVE, fm_sparse_insert(s.sparse, corner, NULL))                                         \
+  DO(COLLECTIVE, fm_sparse_insert_mask(s.sparse, NULL, corner))                                    \
+  DO(COLLECTIVE, fm_sparse_from_grid(s.sparse, s.like_sparse, -1))                                 \
+  DO(COLLECTIVE, fm_sparse_to_grid(s.like_sparse, s.sparse))                                       \
+  DO(COLLECTIVE, remove_row())                                                                     \
   DO(COLLECTIVE | BUFFERED, fm_sparse_flush(s.sparse, (fm_op[]){FM_OP_MAX, FM_OP_OR}))             \
   DO(LOCAL, fm_sparse_reclaim(s.sparse))                                                           \
   DO(COLLECTIVE, fm_sparse_reduce(total, s.sparse, 1, &(fm_box){{2, 2}, {9, 9}}, FM_OP_MAX))       \

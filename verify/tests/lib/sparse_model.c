@@ -56,6 +56,14 @@ static void launch_inserts(void) {
   }
 }
 
+/* Half of the views are copied to where the context computes. */
+static fm_view in_either_space(fm_view on_host) {
+  if (random_below(2)) return on_host;
+  const fm_view copy = new_array(on_host.type, on_host.ndim, on_host.extent);
+  OK(fm_copy(ctx, copy, on_host));
+  return copy;
+}
+
 /* Each rank in turn has some of the points, which come in clusters so that some repeat. */
 static void change_points(bool inserts) {
   int32_t points[MOST_POINTS * 3], b[MOST_POINTS][2];
@@ -77,9 +85,9 @@ static void change_points(bool inserts) {
       a[count] = value.a;
       memcpy(b[count++], value.b, sizeof value.b);
     }
-  const fm_view list = host_view(points, FM_I32, SHAPE(count, m.ndim)),
-                values[] = {host_view(a, FM_F64, SHAPE(count, 1, 1)),
-                            host_view(b, FM_I32, SHAPE(count, 2, 1))};
+  const fm_view list = in_either_space(host_view(points, FM_I32, SHAPE(count, m.ndim)));
+  const fm_view values[] = {in_either_space(host_view(a, FM_F64, SHAPE(count, 1, 1))),
+                            in_either_space(host_view(b, FM_I32, SHAPE(count, 2, 1)))};
   OK(inserts ? fm_sparse_insert(m.grid, list, values) : fm_sparse_remove(m.grid, list));
 }
 
@@ -93,7 +101,8 @@ static void insert_mask(void) {
     index_of(k, index);
     if (box_holds(&box, index) && (*next++ = (uint8_t)random_below(2))) buffer(k, background);
   }
-  OK(fm_sparse_insert_mask(m.grid, box.begin, host_view(mask, FM_U8, m.ndim, extent)));
+  OK(fm_sparse_insert_mask(m.grid, box.begin,
+                           in_either_space(host_view(mask, FM_U8, m.ndim, extent))));
 }
 
 static double merged(fm_op op, double old, double given) {
