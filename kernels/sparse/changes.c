@@ -1,5 +1,5 @@
 /* The kernels that change the cells, or their ranks. Each ends with new `coords` and `u`. */
-#include "sparse/family.h"
+#include "sparse/sources.h"
 
 enum { GIVEN = FMK_FIRST_VALUES, NEW_COORDS, NEW_U };
 
@@ -21,6 +21,7 @@ static fm_status describe_insert(const fm_case *c, fm_problem *problem) {
   fm_problem_add(problem, "salt", FM_ROLE_IN, FM_U32, 0, NULL)->space = FM_SPACE_HOST;
   add_outputs(c, problem, r, r->cells);
   problem->useful_bytes = fm_array_bytes(&problem->array[NEW_U]);
+  problem->extra_bytes += fmk_sparse_source_bytes(c, r);
   return FM_OK;
 }
 
@@ -28,10 +29,15 @@ static fm_status create(fm_run *run) {
   return fmk_sparse_create(run, run->state, 1);
 }
 
+static fm_status set_up_insert(fm_run *run) {
+  FM_TRY(create(run));
+  return fmk_sparse_make_source(run, run->state);
+}
+
 static fm_status insert(fm_run *run) {
   fmk_sparse *s = run->state;
   s->sowing.salt = *(const uint32_t *)run->array[GIVEN].data;
-  return fmk_sparse_sow(s);
+  return s->points || s->mask || s->dense ? fmk_sparse_sow_from_source(s) : fmk_sparse_sow(s);
 }
 
 static fmk_choice kept_by(const fm_case *c) {
@@ -52,16 +58,6 @@ static fm_status describe_change(const fm_case *c, fm_problem *problem) {
   return FM_OK;
 }
 
-/* Each rank gives a share of the points, whoever owns them. */
-static fm_status list_points(const fm_run *run, const fmk_cell_list *all, fm_buffer **points) {
-  const int64_t ndim = all->region.ndim, first = all->count * run->rank / run->ranks;
-  const int64_t count = all->count * (run->rank + 1) / run->ranks - first;
-  const fm_buffer_options on_host = {.size = sizeof on_host, .space = FM_SPACE_HOST};
-  FM_TRY(fm_buffer_create(run->ctx, FM_I64, 2, (int64_t[]){count, ndim}, &on_host, points));
-  fmk_cell_list_write(all, first * ndim, count * ndim, fm_buffer_view(*points).data);
-  return FM_OK;
-}
-
 static fm_status set_up_remove(fm_run *run) {
   fmk_sparse *s = run->state;
   FM_TRY(create(run));
@@ -69,7 +65,7 @@ static fm_status set_up_remove(fm_run *run) {
   if (s->kept.choice == FMK_BUT_CORNER) return FM_OK;
   fmk_cell_list removed;
   fm_status status = fmk_cell_list_make(&s->cells.region, FMK_SOME_OF_CORNER, &removed);
-  if (status == FM_OK) status = list_points(run, &removed, &s->points);
+  if (status == FM_OK) status = fmk_sparse_list_points(run, &removed, s);
   fmk_cell_list_clear(&removed);
   return status;
 }
@@ -126,14 +122,20 @@ static const fm_sharing sharing = {fmk_sparse_share, fmk_sparse_refine, survey};
 #define CHANGE_KERNEL                                                                              \
   FMK_SPARSE_KERNEL, .impls = "tuned", .distributed = true, .sharing = &sharing, .place = place
 
-const fm_kernel fmk_sparse_insert = {
-    CHANGE_KERNEL,
-    .name = "sparse.insert",
-    .summary = "empties the grid, inserts the domain and flushes",
-    .axes = (const fm_axis[]){FMK_SPARSE_AXES(false), FM_REPEAT_AXIS, {0}},
-    .describe = describe_insert,
-    .setup = create,
-    .run = insert};
+const fm_kernel fmk_sparse_insert = {CHANGE_KERNEL,
+                                     .name = "sparse.insert",
+                                     .summary = "empties the grid, inserts the domain and flushes",
+                                     .axes =
+                                         (const fm_axis[]){FMK_SPARSE_AXES(false),
+                                                           FM_REPEAT_AXIS,
+                                                           {.name = "by",
+                                                            .hidden_at_default = 1,
+                                                            .default_value = "launch",
+                                                            .choices = "launch,points,mask,grid"},
+                                                           {0}},
+                                     .describe = describe_insert,
+                                     .setup = set_up_insert,
+                                     .run = insert};
 
 const fm_kernel fmk_sparse_remove = {
     CHANGE_KERNEL,

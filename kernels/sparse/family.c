@@ -102,6 +102,9 @@ void fmk_sparse_clear(fm_context *ctx, fmk_sparse *s) {
   fm_exchange_destroy(s->get);
   fm_sparse_destroy(s->grid);
   fm_buffer_destroy(s->points);
+  fm_buffer_destroy(s->values);
+  fm_buffer_destroy(s->mask);
+  fm_grid_destroy(s->dense);
   fmk_cell_list_clear(&s->cells);
   fmk_cell_list_clear(&s->kept);
   fm_free(ctx, FM_SPACE_DEFAULT, (void *)s->sowing.region.mask);

@@ -19,7 +19,11 @@ typedef struct fmk_sparse {
   fmk_sowing sowing;
   fm_exchange *get;
   fm_plan *plan;
-  fm_buffer *points;
+
+  /* What cells are inserted or removed from. */
+  fm_buffer *points, *values, *mask;
+  int64_t mask_origin[FM_MAX_GRID_DIMS];
+  fm_grid *dense;
 
   /* For the ranks' shares. */
   fmk_cell_list cells, kept; /* the second, if it is made, lists those of the outputs */
