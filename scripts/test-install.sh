@@ -38,6 +38,12 @@ expect_commits() {
   [[ $found == "$2 $3" ]] || fail "$1 records the commits $found, not $2 $3"
 }
 
+# expect_plasma OUTPUT: the particle example has kept its count and its charge.
+expect_plasma() {
+  [[ $1 == '65536 particles put a charge of -4096.00 on the grid. The field has 1.0 of'* ]] ||
+    fail "the particle example says: $1"
+}
+
 # try_examples BUILD_DIR [CMAKE_OPTION...]
 try_examples() {
   local dir=$1 mpirun=(mpirun --oversubscribe --bind-to none -np)
@@ -50,7 +56,7 @@ try_examples() {
   "$dir/kernel/my_kernels" compare "$dir.json" "$dir.json"
   "${mpirun[@]}" 2 "$dir/solver/my_solver" verify --small --set transport=auto
   "${mpirun[@]}" 3 "$dir/poisson/poisson"
-  [[ $("$dir/particles/particles") == *'(1, 0, 6)'* ]] || fail "the particles did not fall"
+  expect_plasma "$("${mpirun[@]}" 3 "$dir/particles/particles")"
   # 151 steps shrink the wave by (3/4 + cos(2 pi / 128) / 4)^151.
   "${mpirun[@]}" 3 "$dir/heat/heat" 101 "$dir.npy"
   [[ $("${mpirun[@]}" 2 "$dir/heat/heat" 50 "$dir.npy") == *0.9555* ]] || fail "the heat went wrong"
@@ -86,8 +92,8 @@ grep -q '<svg' report/index.html || fail "the report has no plot"
 
 ln -s "$prefix"/lib* libraries
 read -ra flags < <(PKG_CONFIG_PATH=libraries/pkgconfig pkg-config --cflags --libs fieldmark)
-cc -std=c11 examples/particles/particles.c "${flags[@]}" -o by-pkg-config
-CUDA_VISIBLE_DEVICES='' LD_LIBRARY_PATH=libraries ./by-pkg-config
+mpicc -std=c11 examples/particles/particles.c "${flags[@]}" -o by-pkg-config
+expect_plasma "$(CUDA_VISIBLE_DEVICES='' LD_LIBRARY_PATH=libraries ./by-pkg-config)"
 
 echo "Through FetchContent"
 fetched=$(commit_all source)
