@@ -1,15 +1,17 @@
 /* Usage: mpirun -np N particles
  *
- * A particle-in-cell loop. A cold beam of electrons drifts across a periodic square, with a ripple
- * in its velocity. The field follows Ampere's law, in units where the plasma frequency is 1. After
- * a quarter of a period, the ripple's kinetic energy has all gone into the field. */
+ * A particle-in-cell loop. A cold beam of electrons drifts along the diagonal of a periodic square,
+ * with a ripple in its velocity. The field follows Ampere's law, in units where the plasma
+ * frequency is 1. After a quarter of a period, the ripple's kinetic energy has all gone into the
+ * field. */
 #include <fieldmark/fieldmark.h>
 
 /* The particles' entries, the grid's, and a reduction. All kernels share these slots. */
 enum { POSITION, VELOCITY, CHARGE, FIELD, CURRENT, DENSITY, ENERGY };
 enum { CELLS = 64, SIDE = 4 * CELLS, COUNT = SIDE * SIDE, STEPS = 40 };
 
-FM_TABLE float drift[2] = {9, -5}; /* the beam's velocity; the ions carry its current back */
+#define DRIFT                                                                                      \
+  6.0F /* the beam's velocity on each axis; ions that drift with it cancel its current */
 #define RIPPLE 0.125F
 #define TWO_PI 6.2831853F
 
@@ -18,11 +20,12 @@ FM_ELEMENT_KERNEL(place, int64_t, it, first, FM_WRITES(POSITION, float, FM_ROWS(
                   FM_WRITES(VELOCITY, float, FM_ROWS(2)), FM_WRITES(CHARGE, float)) {
   const int64_t row = (*first + it.index) / SIDE, column = (*first + it.index) % SIDE;
   const float spacing = (float)CELLS / SIDE;
-  const float x = spacing * ((float)column + 0.5F);
-  FM_OUT1(float, it, POSITION, it.index, 0) = spacing * ((float)row + 0.5F);
-  FM_OUT1(float, it, POSITION, it.index, 1) = x;
-  FM_OUT1(float, it, VELOCITY, it.index, 0) = drift[0];
-  FM_OUT1(float, it, VELOCITY, it.index, 1) = drift[1] + RIPPLE * fm_sin(TWO_PI * x / CELLS);
+  const float at[2] = {spacing * ((float)row + 0.5F), spacing * ((float)column + 0.5F)};
+  const float velocity = DRIFT + RIPPLE * fm_sin(TWO_PI * (at[0] + at[1]) / CELLS);
+  FM_UNROLL for (int axis = 0; axis < 2; axis++) {
+    FM_OUT1(float, it, POSITION, it.index, axis) = at[axis];
+    FM_OUT1(float, it, VELOCITY, it.index, axis) = velocity;
+  }
   FM_OUT(float, it, CHARGE, it.index) = -spacing * spacing;
 }
 
@@ -37,7 +40,7 @@ FM_PARTICLE_KERNEL(push, float, it, dt, FM_UPDATES(POSITION, float, FM_ROWS(2), 
     const float velocity = FM_IN1(float, it, VELOCITY, it.index, axis) + *dt * acceleration;
     FM_OUT1(float, it, VELOCITY, it.index, axis) = velocity;
     FM_OUT1(float, it, POSITION, it.index, axis) += *dt * velocity;
-    FM_DEPOSIT1(float, it, CURRENT, axis, charge * velocity);
+    FM_DEPOSIT1(float, it, CURRENT, axis, charge *velocity);
   }
   FM_DEPOSIT(float, it, DENSITY, charge);
 }
@@ -45,10 +48,10 @@ FM_PARTICLE_KERNEL(push, float, it, dt, FM_UPDATES(POSITION, float, FM_ROWS(2), 
 FM_CELL_KERNEL(ampere, float, it, dt, FM_UPDATES(FIELD, float, FM_ROWS(2)),
                FM_READS(CURRENT, float, FM_ROWS(2)), FM_REDUCES(ENERGY, float, FM_OP_SUM)) {
   FM_UNROLL for (int axis = 0; axis < 2; axis++) {
-    const float current = FM_IN1(float, it, CURRENT, it.index, axis) + drift[axis];
+    const float current = FM_IN1(float, it, CURRENT, it.index, axis) + DRIFT;
     const float field = FM_IN1(float, it, FIELD, it.index, axis) - *dt * current;
     FM_OUT1(float, it, FIELD, it.index, axis) = field;
-    FM_REDUCE(float, it, ENERGY, field * field / 2);
+    FM_REDUCE(float, it, ENERGY, field *field / 2);
   }
 }
 
@@ -140,7 +143,7 @@ static fm_status report(const plasma *p) {
   FM_TRY(fm_view_wrap(NULL, FM_SPACE_HOST, &charge, FM_F64, 0, NULL, NULL, &result));
   FM_TRY(fm_grid_reduce(result, p->sources, 1, NULL, FM_OP_SUM));
   FM_TRY(fm_plan_fetch(p->ampere, ENERGY, &energy));
-  const double ripple_energy = CELLS * CELLS * RIPPLE * RIPPLE / 4;
+  const double ripple_energy = CELLS * CELLS * RIPPLE * RIPPLE / 2;
   if (fm_comm_rank(p->comm) == 0)
     printf("%lld particles put a charge of %.2f on the grid. The field has %.1f of the energy.\n",
            (long long)count, charge, energy.f / ripple_energy);
