@@ -144,7 +144,8 @@ const fm_kernel fmk_sparse_stencil = {
     .setup = set_up_stencil,
     .place = place,
     .run = smooth,
-    .examples = "shape=50x41x67 type=f32,f64 domain=porous boundary=all",
+    .examples = "shape=50x41x67 type=f32,f64 domain=porous boundary=all\n"
+                "shape=24x24x40,20x20x36,16x23x36 boundary=periodic",
     .large = "shape=2048x2048x2048 domain=shell inner=1760 outer=1800"};
 
 const fm_kernel fmk_sparse_ghost_get = {

@@ -1,5 +1,6 @@
 /* Pulls and pushes of ghost rows. Rows that stay on their rank pass through a box of their own. */
 #include "exchange/lists.h"
+#include "sort/sort.h"
 
 #include "rows/ghost_plan.h"
 #include "rows/kernels.h"
@@ -198,8 +199,11 @@ static fm_status address_mail(const draft *d, const fm_exchange *e, int which, c
 static fm_status plan_fold(const draft *d, int64_t *firsts) {
   fmi_row_fold *fold = &d->cargo->fold;
   fmi_fan_in fan;
-  FM_TRY(fmi_fan_in_plan(d->cargo->ctx, &d->cargo->memory, d->plan->lent.rows, d->plan->lent.count,
-                         &fan, firsts));
+  fm_context *ctx = d->cargo->ctx;
+  const int64_t count = d->plan->lent.count;
+  const fm_view lent = fmi_list_at(ctx, (void *)d->cargo->mail[OWN].list.rows, FM_I64, count);
+  FM_TRY(fmi_fan_in_plan(ctx, &d->cargo->memory, lent, &fan));
+  FM_TRY(fmi_fan_in_firsts(ctx, &fan, count, firsts));
   fold->owners = (fmi_row_list){.count = fan.count, .rows = fan.targets};
   fold->first_source = fan.first_source;
   fold->source = fan.source;

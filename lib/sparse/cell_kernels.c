@@ -18,21 +18,11 @@ FM_INLINE void *scalar_of(const fm_slot *entry, int64_t element, int64_t compone
 
 /* The active cells of one word of a block that lie in the box. */
 FM_INLINE uint32_t word_in_box(const fm_sparse_job *f, int64_t block, int32_t word) {
-  const int32_t *origin = f->view.table + block * FM_TABLE_ROW + FM_TABLE_ORIGIN;
-  uint32_t cells = f->view.own[block * f->view.words + word];
-  for (int axis = 0; axis < 3; axis++) {
-    int32_t begin = f->begin[axis] - origin[axis], end = f->end[axis] - origin[axis],
-            edge = 1 << f->view.shift[axis];
-    if (begin >= edge || end <= 0) return 0;
-    for (int32_t bit = 0; (begin > 0 || end < edge) && bit < 32; bit++) {
-      int32_t place = fm_sparse_place(&f->view, 32 * word + bit, axis);
-      if (place < begin || place >= end) cells &= ~(1U << bit);
-    }
-  }
-  return cells;
+  const uint32_t own = f->view.own[block * f->view.words + word];
+  return own ? own & fmi_word_in_box(&f->view, block, word, f->begin, f->end) : 0;
 }
 
-FM_ELEMENT_KERNEL(fmi_doom_box, fmi_box_job, it, job) {
+FM_ELEMENT_KERNEL(fmi_mask_box, fmi_box_job, it, job) {
   job->doomed[it.index] = word_in_box(&job->box, it.index / job->box.view.words,
                                       (int32_t)(it.index % job->box.view.words));
 }

@@ -20,7 +20,7 @@ fm_status fm_sparse_remove_box(fm_sparse *grid, fm_box box) {
   if (!fmi_sparse_job(grid, &box, &job.box)) return FM_OK;
   FM_TRY(fm_alloc(grid->ctx, FM_SPACE_DEFAULT, words_of(grid) * (int64_t)sizeof *job.doomed,
                   (void **)&job.doomed));
-  fm_status status = fmi_sparse_run(grid, &fmi_doom_box, words_of(grid), &job, sizeof job);
+  fm_status status = fmi_sparse_run(grid, &fmi_mask_box, words_of(grid), &job, sizeof job);
   if (status == FM_OK) status = fmi_sparse_erase(grid, job.doomed);
   fm_free(grid->ctx, FM_SPACE_DEFAULT, job.doomed);
   return status;

@@ -63,8 +63,7 @@ static fm_status keep_owner_search(fm_sparse *g) {
 fm_status fmi_points_route(const char *who, fm_sparse *g, fm_status status, fm_field **points) {
   if (fm_comm_size(g->comm) == 1) return status;
   fm_router *router;
-  if (!g->router) FM_TRY(fmi_comm_agree(g->comm, status));
-  FM_TRY(fmi_sparse_router(g, &router));
+  FM_TRY(fmi_sparse_router(who, g, FM_TRANSPORT_AUTO, status, &router));
   fmi_uploads work = {0};
   fm_view ranks = {0};
   if (status == FM_OK) status = keep_owner_search(g);

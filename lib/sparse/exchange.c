@@ -2,10 +2,7 @@
  * box of their own. */
 #include "exchange/exchange.h"
 
-#include "core/hash.h"
-#include "exchange/lists.h"
-#include "exchange/options.h"
-#include "sparse/ghosts.h"
+#include "sparse/cell_lists.h"
 
 enum { SENT, RECEIVED };
 
@@ -52,8 +49,8 @@ static int64_t after_parcel(const cargo *c, int64_t offset, const fmi_cell_run *
 /* Of the runs for `rank` from the one at `*next` on, which it passes. */
 static int64_t message_bytes(const cargo *c, const fmi_cell_list *list, int rank, int *next) {
   int64_t bytes = 0;
-  while (*next < list->runs.count && list->runs.at[*next].rank == rank)
-    bytes = after_parcel(c, bytes, &list->runs.at[(*next)++]);
+  while (*next < list->run_count && list->runs[*next].rank == rank)
+    bytes = after_parcel(c, bytes, &list->runs[(*next)++]);
   return bytes;
 }
 
@@ -77,8 +74,8 @@ static fm_status address_mail(cargo *c, const fm_exchange *e, int which, const f
   FMI_LIST(fmi_cell_parcel) parcels = {0};
   fm_status status = FM_OK;
   int64_t offset = 0;
-  for (int k = 0; status == FM_OK && k < list->runs.count; k++) {
-    const fmi_cell_run *run = &list->runs.at[k];
+  for (int k = 0; status == FM_OK && k < list->run_count; k++) {
+    const fmi_cell_run *run = &list->runs[k];
     fmi_cell_parcel parcel = {c->count[which], run->count, .directions = run->directions};
     if (k > 0 && run->rank != run[-1].rank) offset = 0;
     fmi_links_boxes(&e->links, run->rank, which == RECEIVED, own_box, parcel.box);
@@ -105,15 +102,12 @@ static fm_status load(cargo *c, const fm_exchange *e, fm_op op, const fmi_cell_l
   c->mail[SENT].directions = in->directions;
   FM_TRY(address_mail(c, e, SENT, sent, own_box));
   FM_TRY(address_mail(c, e, RECEIVED, received, own_box));
-  FM_TRY(fmi_uploads_add(e->ctx, &c->memory, sent->elements.at,
-                         c->count[SENT] * (int64_t)sizeof(int64_t), &c->mail[SENT].elements));
+  c->mail[SENT].elements = sent->elements.data;
   in->op = op ? op : FM_OP_REPLACE;
-  if (!op)
-    return fmi_uploads_add(e->ctx, &c->memory, received->elements.at,
-                           c->count[RECEIVED] * (int64_t)sizeof(int64_t), &in->elements);
+  in->elements = received->elements.data;
+  if (!op) return FM_OK;
   fmi_fan_in fan;
-  FM_TRY(fmi_fan_in_plan(e->ctx, &c->memory, (int64_t *)received->elements.at, c->count[RECEIVED],
-                         &fan, NULL));
+  FM_TRY(fmi_fan_in_plan(e->ctx, &c->memory, received->elements, &fan));
   c->count[RECEIVED] = fan.count;
   in->elements = fan.targets;
   in->first_source = fan.first_source;
@@ -148,32 +142,21 @@ static void destroy(void *held) {
 static fm_status plan(const char *who, fm_sparse *g, fm_op op, const fm_exchange_options *options,
                       fmi_pulls pulls, fm_status status, fm_exchange **exchange) {
   static const fmi_cargo calls = {pack, NULL, unpack, destroy};
-  fm_exchange_options chosen = {0};
   fmi_cell_list lists[2] = {0}, *sent = &lists[op ? FMI_GHOSTS : FMI_LENT],
                 *received = &lists[op ? FMI_LENT : FMI_GHOSTS];
   fmi_links links = {0};
   fm_exchange *made = NULL;
-  int entries[FM_MAX_SLOTS] = {0}, count = 0;
-  if (status == FM_OK)
-    status = exchange ? fmi_sparse_ready(who, g)
-                      : FM_FAIL(FM_ERROR_ARGUMENT, "%s: exchange is NULL", who);
-  if (status == FM_OK)
-    status =
-        fmi_exchange_options_read(who, options, &g->store.field->layout, &chosen, entries, &count);
-  if (status == FM_OK) status = fmi_context_refuse_capture(who, g->ctx, FMI_PLAN_BEFORE_CAPTURE);
-  if (status == FM_OK && chosen.boundaries)
-    status =
-        FM_FAIL(FM_ERROR_ARGUMENT, "%s: a sparse grid has no boundaries but its background", who);
-  FM_TRY(fmi_comm_require_same(
-      who, g->comm, status,
-      fmi_hash(op << 1 | chosen.reach, entries, (size_t)count * sizeof *entries)));
+  fmi_ghost_request request;
+  if (status == FM_OK && !exchange)
+    status = FM_FAIL(FM_ERROR_ARGUMENT, "%s: exchange is NULL", who);
+  FM_TRY(fmi_ghost_request_read(who, g, op, options, status, &request));
   cargo *c = fmi_calloc(1, sizeof *c);
-  if (c) *c = (cargo){.grid = g, .entry_count = count};
-  status =
-      fmi_sparse_find_ghosts(g, chosen.reach, pulls != NULL, c ? FM_OK : FM_ERROR_MEMORY, lists);
-  if (status == FM_OK && c) status = list_scalars(c, entries, pulls);
+  if (c) *c = (cargo){.grid = g, .entry_count = request.entry_count};
+  status = fmi_cell_lists_make(g, &request, pulls != NULL, c ? FM_OK : FM_ERROR_MEMORY,
+                               c ? &c->memory : NULL, lists);
+  if (status == FM_OK && c) status = list_scalars(c, request.entries, pulls);
   if (status == FM_OK && c) status = list_links(c, sent, received, &links);
-  status = fmi_exchange_create(who, g->ctx, g->comm, chosen.transport, status, links, &made);
+  status = fmi_exchange_create(who, g->ctx, g->comm, request.transport, status, links, &made);
   if (status == FM_OK && c) {
     c->version = g->version;
     made->cargo = &calls;
@@ -182,7 +165,8 @@ static fm_status plan(const char *who, fm_sparse *g, fm_op op, const fm_exchange
   } else {
     destroy(c);
   }
-  fmi_cell_lists_clear(lists);
+  free(sent->runs);
+  free(received->runs);
   return status;
 }
 
@@ -201,13 +185,4 @@ fm_status fm_sparse_plan_put(fm_sparse *grid, fm_op op, const fm_exchange_option
                              fm_exchange **exchange) {
   FM_REQUIRE(grid, "fm_sparse_plan_put: grid is NULL");
   return plan(__func__, grid, op, options, NULL, fmi_check_put_op(__func__, op), exchange);
-}
-
-fm_status fm_sparse_ghost_get(fm_sparse *grid, const fm_exchange_options *options) {
-  fm_exchange *get = NULL;
-  FM_REQUIRE(grid, "fm_sparse_ghost_get: grid is NULL");
-  FM_TRY(plan(__func__, grid, 0, options, NULL, FM_OK, &get));
-  fm_status status = fm_exchange_run(get);
-  fm_exchange_destroy(get);
-  return status;
 }

@@ -1,253 +1,189 @@
 #include "sparse/ghosts.h"
 
-#include <stddef.h>
-#include <string.h>
+#include "core/hash.h"
+#include "exchange/options.h"
+#include "exchange/router.h"
+#include "sparse/loans.h"
+#include "sparse/work.h"
 
-/* Some cells of one block that a rank lends to another, or to itself across a period. */
-typedef struct loan {
-  int64_t rank, lender, key, shift[FM_MAX_GRID_DIMS];
-  int64_t directions; /* as in fmi_cell_parcel */
-  uint32_t mask[];
-} loan;
+/* A message is a field in SoA: the ghosts' ids, and then the entries that travel. */
+enum { IDS, FIRST_VALUES };
 
-typedef struct survey {
-  const fm_sparse *grid;
-  fm_ghost_reach reach;
-  bool by_direction;
-  fmi_mirror mirror;
-  fmi_points loans;
-} survey;
+/* A change of the ghosts that is ready to be made. */
+typedef struct change {
+  fmi_store next; /* without a field, unless blocks are new */
+  fmi_ghost_job job;
+  fmi_ghost_news news;
+  fmi_uploads work;
+} change;
 
-static loan *loan_at(const survey *s, int64_t k) {
-  return (loan *)fmi_point(&s->loans, k);
+static fm_view whole_entry(const fm_field *field, int entry) {
+  return fmi_field_range(field, entry, 0, field->count);
 }
 
-/* Ghosts before a patch are read only by offsets that point back, and so on for each axis. */
-static uint32_t directions_to(const fm_ghost_region *region, int ndim) {
-  uint32_t directions = 1U << FMI_ANY_DIRECTION;
-  for (int direction = 0; direction < FMI_ANY_DIRECTION; direction++) {
-    const int sign[] = {direction / 9 - 1, direction / 3 % 3 - 1, direction % 3 - 1};
-    bool reaches = true;
-    for (int axis = 0, at = 3 - ndim; at < 3; axis++, at++) {
-      if (region->ghosts.end[axis] <= region->to.owned.begin[axis]) reaches &= sign[at] < 0;
-      if (region->ghosts.begin[axis] >= region->to.owned.end[axis]) reaches &= sign[at] > 0;
-    }
-    directions |= (uint32_t)reaches << direction;
-  }
-  return directions;
+static int64_t words_of(const fm_sparse_view *view) {
+  return (int64_t)view->slots * view->words;
 }
 
-/* From a cell to its ghost, leaving out the axes along which the two are stored as one. */
-static bool find_shift(const fm_sparse_view *v, const fm_ghost_region *region, int64_t *shift) {
-  bool moves = false;
-  for (int axis = 0, at = 3 - v->ndim; at < 3; axis++, at++) {
-    shift[axis] =
-        fmi_is_seamless(v, at) ? 0 : region->ghosts.begin[axis] - region->source.begin[axis];
-    moves |= shift[axis] != 0;
-  }
-  return moves;
+static fm_status launch(const fm_sparse *g, const fm_element_kernel *kernel, int64_t count,
+                        const fmi_ghost_job *job) {
+  return fm_launch(g->ctx, kernel, count, NULL, 0, job, sizeof *job);
 }
 
-static fm_status lend_block(survey *s, const fm_ghost_region *region, const fm_sparse_job *f,
-                            uint32_t directions, int64_t block) {
-  const fm_sparse_view *v = &s->mirror.view;
-  int64_t origin[3] = {0, 0, 0};
-  int32_t begin[3], end[3];
-  loan *l = (loan *)fmi_points_add(&s->loans, NULL);
-  if (!l) return FM_ERROR_MEMORY;
-  l->rank = region->to.rank;
-  l->lender = region->from.rank;
-  l->key = v->keys[block];
-  l->directions = directions;
-  find_shift(v, region, l->shift);
-  fmi_sparse_index(v, l->key << v->bits, origin + 3 - v->ndim);
-  for (int at = 0; at < 3; at++) {
-    begin[at] = (int32_t)fmi_max(f->begin[at], origin[at]);
-    end[at] = (int32_t)fmi_min(f->end[at], origin[at] + (1 << v->shift[at]));
-  }
-  for (int32_t z = begin[0]; z < end[0]; z++)
-    for (int32_t y = begin[1]; y < end[1]; y++)
-      for (int32_t x = begin[2], c = fm_sparse_cell_in_block(v, z, y, x); x < end[2]; x++, c++)
-        l->mask[c / 32] |= v->own[block * v->words + c / 32] & 1U << (c & 31);
-  return FM_OK;
+fm_status fmi_sparse_lent_elements(const fm_sparse *g, const fm_field *loans, fmi_uploads *memory,
+                                   fm_view *elements) {
+  FM_TRY(fmi_work_list(g->ctx, memory, FM_I64, loans->count, elements));
+  const fmi_ghost_job job = {
+      .view = g->store.view, .ids = loans->views[FMI_LOAN_CELL].data, .numbers = elements->data};
+  return launch(g, &fmi_locate_cell, loans->count, &job);
 }
 
-/* Skips from key to key, so an empty stretch costs one search. */
-static fm_status lend_region(void *user, const fm_ghost_region *region) {
-  survey *s = user;
-  const fm_sparse_view *v = &s->mirror.view;
-  fm_sparse_job f;
-  int64_t shift[FM_MAX_GRID_DIMS];
-  if ((region->to.rank == region->from.rank && !find_shift(v, region, shift)) ||
-      !fmi_sparse_job(s->grid, &region->source, &f))
-    return FM_OK;
-  const uint32_t directions = s->by_direction ? directions_to(region, v->ndim) : FMI_ALL_DIRECTIONS;
-  const int64_t low = fm_sparse_key(v, f.begin[0], f.begin[1], f.begin[2]),
-                high = fm_sparse_key(v, f.end[0] - 1, f.end[1] - 1, f.end[2] - 1),
-                plane = v->key_pitch[0], row = v->key_pitch[1];
-  for (int64_t block = fm_sparse_block_before(v, low - 1) + 1;
-       block < v->slots && v->keys[block] <= high;) {
-    int64_t key = v->keys[block], y = key % plane / row, x = key % row, next = key;
-    if (y < low % plane / row)
-      next = key - key % plane + low % plane;
-    else if (y > high % plane / row)
-      next = key - key % plane + plane + low % plane;
-    else if (x < low % row)
-      next = key - x + low % row;
-    else if (x > high % row)
-      next = key - x + row + low % row;
-    if (next == key)
-      FM_TRY(lend_block(s, region, &f, directions, block++));
-    else
-      block = fm_sparse_block_before(v, next - 1) + 1;
-  }
-  return FM_OK;
+static fm_status create_message(const fm_sparse *g, const fmi_ghost_request *request, int64_t count,
+                                fm_field **message) {
+  fm_entry entries[FIRST_VALUES + FM_MAX_SLOTS] = {[IDS] = {.type = FM_I64}};
+  for (int k = 0; k < request->entry_count; k++)
+    entries[FIRST_VALUES + k] = g->store.field->layout.entry[request->entries[k]];
+  return fmi_work_field(g->ctx, entries, FIRST_VALUES + request->entry_count, FM_LAYOUT_SOA, count,
+                        message);
 }
 
-static fm_status lend_patch(void *user, const fm_patch *patch) {
-  const survey *s = user;
-  return fm_decomposition_each_outgoing(s->grid->decomposition, patch->number, s->reach,
-                                        lend_region, user);
+/* Between a message and those elements of the store. It allocates nothing, so it may follow a
+ * change. */
+static fm_status move_values(const fm_sparse *g, const fmi_ghost_request *request,
+                             const fm_field *message, fm_view elements, bool packs) {
+  if (request->entry_count == 0) return FM_OK;
+  fm_view chosen[FM_MAX_SLOTS];
+  for (int k = 0; k < request->entry_count; k++)
+    chosen[k] = g->store.field->views[request->entries[k]];
+  fm_field values = *message;
+  values.layout.count = request->entry_count;
+  values.layout.entry += FIRST_VALUES;
+  values.views += FIRST_VALUES;
+  const fm_field stored = {.ctx = g->ctx, .layout = values.layout, .views = chosen};
+  const fmi_record_end in_message = {.field = &values};
+  const fmi_record_end in_store = {.field = &stored,
+                                   .picks = {.list = elements.data, .listed = message->count}};
+  return packs ? fmi_move_records(&in_message, &in_store, message->count)
+               : fmi_move_records(&in_store, &in_message, message->count);
 }
 
-static int in_loan_order(const void *a, const void *b) {
-  for (size_t k = 0; k < offsetof(loan, directions) / sizeof(int64_t); k++)
-    if (((const int64_t *)a)[k] != ((const int64_t *)b)[k])
-      return fmi_by_number((const int64_t *)a + k, (const int64_t *)b + k);
-  return 0;
+static fm_status write_message(const fm_sparse *g, const fmi_ghost_request *request,
+                               const fm_field *loans, fmi_uploads *work, fm_field **message) {
+  FM_TRY(create_message(g, request, loans->count, message));
+  FM_TRY(fm_copy(g->ctx, whole_entry(*message, IDS), whole_entry(loans, FMI_LOAN_GHOST)));
+  if (request->entry_count == 0) return FM_OK;
+  fm_view elements;
+  FM_TRY(fmi_sparse_lent_elements(g, loans, work, &elements));
+  return move_values(g, request, *message, elements, true);
 }
 
-static int in_message_order(const void *left, const void *right) {
-  const loan *a = left, *b = right;
-  if (a->rank != b->rank || a->directions == b->directions) return in_loan_order(a, b);
-  return fmi_compare(a->directions, b->directions);
-}
-
-/* Two patches of a rank may want the same ghost, which it gets once. */
-static void merge_loans(survey *s) {
-  int64_t kept = 0;
-  if (s->loans.count == 0) return;
-  qsort(s->loans.at, (size_t)s->loans.count, (size_t)s->loans.bytes, in_loan_order);
-  for (int64_t k = 0; k < s->loans.count; k++) {
-    if (!kept || in_loan_order(loan_at(s, kept - 1), loan_at(s, k)))
-      memmove(loan_at(s, kept++), loan_at(s, k), (size_t)s->loans.bytes);
-    loan_at(s, kept - 1)->directions |= loan_at(s, k)->directions;
-    for (int word = 0; word < s->mirror.view.words; word++)
-      loan_at(s, kept - 1)->mask[word] |= loan_at(s, k)->mask[word];
-  }
-  s->loans.count = kept;
-  if (s->by_direction) qsort(s->loans.at, (size_t)kept, (size_t)s->loans.bytes, in_message_order);
-}
-
-static fm_status count_in_run(fmi_cell_list *list, int rank, uint32_t directions) {
-  fmi_cell_run *last = list->runs.count ? &list->runs.at[list->runs.count - 1] : NULL;
-  if (!last || last->rank != rank || last->directions != directions)
-    return FMI_APPEND(&list->runs, (&(fmi_cell_run){rank, directions, 1}));
-  last->count++;
-  return FM_OK;
-}
-
-/* Lists the ids of the loans' cells: as the lender has them, or as ghosts. */
-static fm_status list_cells(const survey *s, bool as_ghosts, fmi_cell_list *list) {
-  const fm_sparse_view *v = &s->grid->store.view;
-  list->elements.bytes = sizeof(int64_t);
-  for (int64_t k = 0; k < s->loans.count; k++) {
-    const loan *l = loan_at(s, k);
-    int64_t origin[FM_MAX_GRID_DIMS], index[FM_MAX_GRID_DIMS];
-    fmi_sparse_index(v, l->key << v->bits, origin);
-    for (int32_t word = 0; word < v->words; word++)
-      for (uint32_t bits = l->mask[word]; bits; bits &= bits - 1) {
-        int32_t c = 32 * word + __builtin_ctz(bits);
-        for (int axis = 0, at = 3 - v->ndim; as_ghosts && at < 3; axis++, at++)
-          index[axis] = fm_sparse_wrap(
-              v, at, (int32_t)(origin[axis] + l->shift[axis] + fm_sparse_place(v, c, at)));
-        if (!fmi_points_add(&list->elements, &(int64_t){as_ghosts ? fmi_sparse_id(v, index)
-                                                                  : l->key << v->bits | c}))
-          return FM_ERROR_MEMORY;
-        FM_TRY(count_in_run(list, (int)(as_ghosts ? l->lender : l->rank), (uint32_t)l->directions));
-      }
-  }
-  return FM_OK;
-}
-
-static fm_status add_blocks(fm_sparse *g, survey *s, const fmi_points *ids) {
-  const fm_sparse_view *v = &s->mirror.view;
-  fmi_points keys = {.bytes = sizeof(int64_t)};
-  fm_status status = FM_OK;
-  fmi_store next = {0};
-  for (int64_t k = 0, latest = -1, key; status == FM_OK && k < ids->count; k++, latest = key)
-    if ((key = *fmi_point(ids, k) >> v->bits) != latest &&
-        v->keys[fm_sparse_block_before(v, key)] != key && !fmi_points_add(&keys, &key))
-      status = FM_ERROR_MEMORY;
-  if (status == FM_OK)
-    status = fmi_store_with_blocks(g, NULL, 0, (int64_t *)keys.at, keys.count, NULL, NULL, &next);
-  const bool moved = status == FM_OK && next.field;
-  if (moved) status = fmi_store_adopt(g, &next);
-  fmi_store_clear(g, &next);
-  free(keys.at);
-  if (moved) fmi_mirror_clear(&s->mirror);
-  return moved && status == FM_OK ? fmi_mirror_read(g, false, &s->mirror) : status;
-}
-
-static void ids_to_elements(const fm_sparse_view *v, const fmi_points *ids) {
-  for (int64_t k = 0, block = 0, *id; k < ids->count; k++) {
-    if (v->keys[block] != *(id = fmi_point(ids, k)) >> v->bits)
-      block = fm_sparse_block_before(v, *id >> v->bits);
-    *id = block << v->bits | (*id & ((1 << v->bits) - 1));
-  }
-}
-
-/* It spoils the mirror: `own` becomes the new mask of present cells, and `present` those that go.
- */
-static fm_status mark_ghosts(fm_sparse *g, const fm_sparse_view *v, const fmi_points *ghosts) {
-  uint32_t *wanted = (uint32_t *)v->own, *doomed = (uint32_t *)v->present, *copy;
-  int64_t words = (int64_t)v->slots * v->words, bytes = words * (int64_t)sizeof *copy;
-  for (int64_t k = 0; k < ghosts->count; k++) {
-    int64_t element = *fmi_point(ghosts, k), c = element & ((1 << v->bits) - 1);
-    wanted[(element >> v->bits) * v->words + c / 32] |= 1U << (c & 31);
-  }
-  if (memcmp(wanted, doomed, (size_t)bytes) == 0) return FM_OK;
-  for (int64_t k = 0; k < words; k++) doomed[k] &= ~wanted[k];
-  FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT, bytes, (void **)&copy));
-  fm_status status = fmi_copy_now(g->ctx, copy, doomed, bytes);
-  if (status == FM_OK) status = fmi_sparse_erase(g, copy);
-  fm_free(g->ctx, FM_SPACE_DEFAULT, copy);
-  return status == FM_OK ? fmi_copy_now(g->ctx, (void *)g->store.view.present, wanted, bytes)
-                         : status;
-}
-
-static int borrower_of(void *user, const int64_t *item) {
-  (void)user;
-  return (int)*item;
-}
-
-fm_status fmi_sparse_find_ghosts(fm_sparse *g, fm_ghost_reach reach, bool by_direction,
-                                 fm_status status, fmi_cell_list *lists) {
-  survey s = {.grid = g,
-              .reach = reach,
-              .by_direction = by_direction,
-              .loans.bytes = fmi_round_up((int64_t)sizeof(loan) +
-                                              g->store.view.words * (int64_t)sizeof(uint32_t),
-                                          sizeof(int64_t))};
-  if (status == FM_OK) status = fmi_mirror_read(g, false, &s.mirror);
-  if (status == FM_OK)
-    status = fm_decomposition_each_owned(g->decomposition, fm_comm_rank(g->comm), lend_patch, &s);
-  if (status == FM_OK) merge_loans(&s);
-  if (status == FM_OK) status = list_cells(&s, false, &lists[FMI_LENT]);
-  status = fmi_points_send(g->comm, status, borrower_of, NULL, &s.loans);
-  if (status == FM_OK) status = list_cells(&s, true, &lists[FMI_GHOSTS]);
-  if (status == FM_OK) status = add_blocks(g, &s, &lists[FMI_GHOSTS].elements);
-  for (int k = 0; status == FM_OK && k < 2; k++)
-    ids_to_elements(&s.mirror.view, &lists[k].elements);
-  if (status == FM_OK) status = mark_ghosts(g, &s.mirror.view, &lists[FMI_GHOSTS].elements);
-  fmi_mirror_clear(&s.mirror);
-  free(s.loans.at);
+/* Collective. Destroy what has arrived even if this fails. */
+static fm_status send(fm_sparse *g, const fmi_ghost_request *request, fm_status status,
+                      const fm_field *loans, fm_field **arrived) {
+  fm_router *router;
+  FM_TRY(fmi_sparse_router(request->who, g, request->transport, status, &router));
+  fm_field *message = NULL;
+  fmi_uploads work = {0};
+  if (status == FM_OK) status = write_message(g, request, loans, &work, &message);
+  if (status == FM_OK) status = create_message(g, request, 0, arrived);
+  const fm_view ranks = status == FM_OK ? whole_entry(loans, FMI_LOAN_RANK) : (fm_view){0};
+  status = fmi_agreed(
+      status, fmi_router_send(request->who, router, status, *arrived, message, NULL, ranks));
+  fmi_uploads_clear(g->ctx, &work);
+  fm_field_destroy(message);
   return status;
 }
 
-void fmi_cell_lists_clear(fmi_cell_list *lists) {
-  for (int k = 0; k < 2; k++) {
-    free(lists[k].elements.at);
-    free(lists[k].runs.at);
-  }
+/* Blocks. Finds the ghosts in a store, and compares them with those that it has. */
+static fm_status survey(const fm_sparse *g, const fmi_store *store, int64_t count, change *c) {
+  const int64_t words = words_of(&store->view), news_words = sizeof c->news / sizeof(uint32_t);
+  fm_view zeroed, doomed;
+  FM_TRY(fmi_work_list(g->ctx, &c->work, FM_U32, words + news_words, &zeroed));
+  FM_TRY(fmi_work_list(g->ctx, &c->work, FM_U32, words, &doomed));
+  FM_TRY(fm_fill_bytes(g->ctx, zeroed, 0));
+  fmi_ghost_job *job = &c->job;
+  job->view = store->view;
+  job->wanted = zeroed.data;
+  job->news = (fmi_ghost_news *)(job->wanted + words);
+  job->doomed = doomed.data;
+  FM_TRY(launch(g, &fmi_locate_cell, count, job));
+  FM_TRY(launch(g, &fmi_want_ghost, count, job));
+  FM_TRY(launch(g, &fmi_compare_ghosts, words, job));
+  return fmi_copy_now(g->ctx, &c->news, job->news, sizeof c->news);
+}
+
+/* Does all that can run out of memory, and changes nothing. */
+static fm_status prepare(const fm_sparse *g, const fm_field *arrived, fmi_uploads *memory,
+                         fm_view *ghosts, change *c) {
+  const int64_t count = arrived->count;
+  FM_TRY(fmi_work_list(g->ctx, memory, FM_I64, count, ghosts));
+  c->job = (fmi_ghost_job){.ids = arrived->views[IDS].data, .numbers = ghosts->data};
+  FM_TRY(survey(g, &g->store, count, c));
+  if (!c->news.lacks_blocks) return FM_OK;
+  FM_TRY(launch(g, &fmi_key_of_cell, count, &c->job));
+  FM_TRY(fmi_store_with_blocks(g, c->job.numbers, count, NULL, 0, NULL, NULL, &c->next));
+  return survey(g, &c->next, count, c);
+}
+
+/* If the ghosts are the same as before, the grid keeps its version, and so its plans. */
+static fm_status commit(fm_sparse *g, change *c) {
+  if (c->next.field) FM_TRY(fmi_store_adopt(g, &c->next));
+  if (!c->news.has_changed) return FM_OK;
+  FM_TRY(fmi_sparse_erase(g, c->job.doomed));
+  return launch(g, &fmi_admit_ghosts, words_of(&g->store.view), &c->job);
+}
+
+fm_status fmi_sparse_lend(fm_sparse *g, const fmi_ghost_request *request, fm_status status,
+                          const fm_field *loans, fmi_uploads *memory, fm_view *ghosts) {
+  fm_field *arrived = NULL;
+  change c = {0};
+  status = send(g, request, status, loans, &arrived);
+  if (status == FM_OK) status = fmi_comm_agree(g->comm, prepare(g, arrived, memory, ghosts, &c));
+  if (status == FM_OK) status = commit(g, &c);
+  if (status == FM_OK) status = move_values(g, request, arrived, *ghosts, false);
+  fmi_store_clear(g, &c.next);
+  fmi_uploads_clear(g->ctx, &c.work);
+  fm_field_destroy(arrived);
+  return status;
+}
+
+static fm_status read_options(const fm_sparse *g, const fm_exchange_options *options,
+                              fmi_ghost_request *request) {
+  const char *who = request->who;
+  fm_exchange_options chosen;
+  FM_TRY(fmi_sparse_ready(who, g));
+  FM_TRY(fmi_exchange_options_read(who, options, &g->store.field->layout, &chosen, request->entries,
+                                   &request->entry_count));
+  FM_TRY(fmi_context_refuse_capture(who, g->ctx, FMI_PLAN_BEFORE_CAPTURE));
+  FM_REQUIRE(!chosen.boundaries, "%s: a sparse grid has no boundaries but its background", who);
+  FM_REQUIRE((unsigned)chosen.transport < FMI_TRANSPORTS, "%s: transport %d is not an fm_transport",
+             who, (int)chosen.transport);
+  request->transport = chosen.transport;
+  request->reach = chosen.reach;
+  return FM_OK;
+}
+
+fm_status fmi_ghost_request_read(const char *who, const fm_sparse *g, fm_op op,
+                                 const fm_exchange_options *options, fm_status status,
+                                 fmi_ghost_request *request) {
+  *request = (fmi_ghost_request){.who = who};
+  if (status == FM_OK) status = read_options(g, options, request);
+  const size_t entry_bytes = (size_t)request->entry_count * sizeof *request->entries;
+  const int facts[] = {op, request->reach, request->transport};
+  const uint64_t hash = fmi_hash(fmi_hash(0, facts, sizeof facts), request->entries, entry_bytes);
+  return fmi_comm_require_same(who, g->comm, status, hash);
+}
+
+fm_status fm_sparse_ghost_get(fm_sparse *grid, const fm_exchange_options *options) {
+  FM_REQUIRE(grid, "fm_sparse_ghost_get: grid is NULL");
+  fmi_ghost_request request;
+  FM_TRY(fmi_ghost_request_read(__func__, grid, 0, options, FM_OK, &request));
+  fm_field *loans = NULL;
+  fmi_uploads memory = {0};
+  fm_view ghosts;
+  fm_status status = fmi_loans_list(grid, request.reach, false, &loans);
+  status = fmi_sparse_lend(grid, &request, status, loans, &memory, &ghosts);
+  fmi_uploads_clear(grid->ctx, &memory);
+  fm_field_destroy(loans);
+  return fmi_comm_agree(grid->comm, status == FM_OK ? fm_context_sync(grid->ctx) : status);
 }

@@ -1,32 +1,34 @@
-/* Finds a sparse grid's ghosts. Patches of one rank share its blocks, so only cells of other ranks
- * and periodic images are ghosts. */
+/* Brings a sparse grid's set of ghosts up to date. Each rank lists its loans, and the grid's router
+ * takes them to their borrowers. */
 #ifndef FMI_SPARSE_GHOSTS_H
 #define FMI_SPARSE_GHOSTS_H
 
-#include "sparse/host_points.h"
+#include "exchange/lists.h"
+#include "sparse/sparse.h"
 
-/* Consecutive cells of a list that have one rank at the other end, and one set of directions. */
-typedef struct fmi_cell_run {
-  int rank;
-  uint32_t directions;
-  int64_t count;
-} fmi_cell_run;
+/* What a ghost get or a put is asked for. */
+typedef struct fmi_ghost_request {
+  const char *who;
+  fm_transport transport;
+  fm_ghost_reach reach;
+  int entries[FM_MAX_SLOTS], entry_count; /* the widest first */
+} fmi_ghost_request;
 
-/* Elements in the order of the ranks at the other end. Both ends list a pair's cells in one order.
- */
-typedef struct fmi_cell_list {
-  fmi_points elements;
-  FMI_LIST(fmi_cell_run) runs;
-} fmi_cell_list;
+/* Collective. Checks the options, and that all ranks give the same. A get has no op. `status` is
+ * the caller's so far, here and below. */
+fm_status fmi_ghost_request_read(const char *who, const fm_sparse *g, fm_op op,
+                                 const fm_exchange_options *options, fm_status status,
+                                 fmi_ghost_request *request);
 
-enum { FMI_LENT, FMI_GHOSTS };
+/* Collective. Makes the grid's ghosts those of all ranks' active cells, with the values of the
+ * request's entries. `loans` is from fmi_loans_list. `ghosts` gets the elements
+ * of the ghosts in the order of their lenders, and lasts until `memory` is cleared. */
+fm_status fmi_sparse_lend(fm_sparse *g, const fmi_ghost_request *request, fm_status status,
+                          const fm_field *loans, fmi_uploads *memory, fm_view *ghosts);
 
-/* Collective. Makes the grid's ghosts those of all ranks' active cells, and fills the two lists,
- * which start zeroed. Without `by_direction`, each rank has one run, with all directions. `status`
- * is the caller's so far. Clear the lists even if this fails. */
-fm_status fmi_sparse_find_ghosts(fm_sparse *g, fm_ghost_reach reach, bool by_direction,
-                                 fm_status status, fmi_cell_list *lists);
-void fmi_cell_lists_clear(fmi_cell_list *lists);
+/* The elements of the cells that are lent, which last likewise. */
+fm_status fmi_sparse_lent_elements(const fm_sparse *g, const fm_field *loans, fmi_uploads *memory,
+                                   fm_view *elements);
 
 /* The FM_PULLS of each entry, or NULL for one that is read anywhere. */
 typedef const int (*const fmi_pulls[FM_MAX_ENTRIES])[3];

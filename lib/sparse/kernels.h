@@ -3,6 +3,8 @@
 #ifndef FMI_SPARSE_KERNELS_H
 #define FMI_SPARSE_KERNELS_H
 
+#include "core/arithmetic.h"
+
 #include <fieldmark/sparse_kernel.h>
 
 /* Keys count blocks from two before the grid's first: its ghosts', and their neighbours'. */
@@ -28,6 +30,50 @@ FM_INLINE void fmi_sparse_index(const fm_sparse_view *view, int64_t id, int64_t 
   for (int at = 3 - view->ndim; at < 3; at++)
     index[at + view->ndim - 3] = (place[at] - FMI_MARGIN) * (1 << view->shift[at]) +
                                  fm_sparse_place(view, (int32_t)(id & ((1 << view->bits) - 1)), at);
+}
+
+/* The number in its block of an id or an element. */
+FM_INLINE int64_t fmi_cell_of(const fm_sparse_view *view, int64_t id) {
+  return id & ((1 << view->bits) - 1);
+}
+
+/* The element of an id, or -1 if its block is absent. */
+FM_INLINE int64_t fmi_element_of_id(const fm_sparse_view *view, int64_t id) {
+  const int64_t key = id >> view->bits, block = fm_sparse_block_before(view, key);
+  return view->keys[block] == key ? block << view->bits | fmi_cell_of(view, id) : -1;
+}
+
+/* The word of a mask that has an element's bit. For an id, it tells one word from another. */
+FM_INLINE int64_t fmi_word_of(const fm_sparse_view *view, int64_t element) {
+  return element >> (view->bits < 5 ? view->bits : 5);
+}
+
+FM_INLINE uint32_t fmi_bit_of(const fm_sparse_view *view, int64_t id) {
+  return 1U << (fmi_cell_of(view, id) & 31);
+}
+
+/* The index of a block's first cell, along z, y and x. */
+FM_INLINE const int32_t *fmi_block_origin(const fm_sparse_view *view, int64_t block) {
+  return view->table + block * FM_TABLE_ROW + FM_TABLE_ORIGIN;
+}
+
+/* The bits of one word of a block's masks whose cells lie in a box. It goes row by row. */
+FM_INLINE uint32_t fmi_word_in_box(const fm_sparse_view *view, int64_t block, int32_t word,
+                                   const int32_t *begin, const int32_t *end) {
+  const int32_t *origin = fmi_block_origin(view, block);
+  const int32_t cells = (int32_t)fmi_min(1 << view->bits, 32);
+  const int32_t width = (int32_t)fmi_min(1 << view->shift[2], 32);
+  const int64_t x = origin[2] + fm_sparse_place(view, 32 * word, 2);
+  const int64_t first = fmi_max(begin[2] - x, 0), past = fmi_min(end[2] - x, width);
+  if (first >= past) return 0;
+  const uint32_t row = UINT32_MAX >> (32 - (past - first)) << first;
+  uint32_t bits = 0;
+  for (int32_t bit = 0; bit < cells; bit += width) {
+    const int32_t z = origin[0] + fm_sparse_place(view, 32 * word + bit, 0);
+    const int32_t y = origin[1] + fm_sparse_place(view, 32 * word + bit, 1);
+    if (z >= begin[0] && z < end[0] && y >= begin[1] && y < end[1]) bits |= row << bit;
+  }
+  return bits;
 }
 
 /* Keeps some of a list of keys. `places` is one longer than the list. The first two kernels set it
@@ -77,7 +123,7 @@ typedef struct fmi_box_job {
   uint32_t *doomed;
   int64_t *counts; /* cells and blocks */
 } fmi_box_job;
-FM_DECLARE_ELEMENT_KERNEL(fmi_doom_box);
+FM_DECLARE_ELEMENT_KERNEL(fmi_mask_box);
 FM_DECLARE_ELEMENT_KERNEL(fmi_erase_cells);
 /* For each block. */
 FM_DECLARE_ELEMENT_KERNEL(fmi_count_cells);

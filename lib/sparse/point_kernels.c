@@ -7,25 +7,6 @@ FM_INLINE int64_t extent_of(const fm_sparse_view *view, int axis) {
   return view->shape[axis + 3 - view->ndim];
 }
 
-FM_INLINE int64_t cell_in_block(const fm_sparse_view *view, int64_t id) {
-  return id & ((1 << view->bits) - 1);
-}
-
-/* The element of an id, or -1 if its block is absent. */
-FM_INLINE int64_t element_of(const fm_sparse_view *view, int64_t id) {
-  const int64_t key = id >> view->bits, block = fm_sparse_block_before(view, key);
-  return view->keys[block] == key ? block << view->bits | cell_in_block(view, id) : -1;
-}
-
-/* The word of a mask that has an element's bit. For an id, it tells one word from another. */
-FM_INLINE int64_t word_of(const fm_sparse_view *view, int64_t element) {
-  return element >> (view->bits < 5 ? view->bits : 5);
-}
-
-FM_INLINE uint32_t bit_of(const fm_sparse_view *view, int64_t id) {
-  return 1U << (cell_in_block(view, id) & 31);
-}
-
 FM_ELEMENT_KERNEL(fmi_identify_point, fmi_list_job, it, job) {
   const fm_slot *indices = fm_element_slot(it, 0);
   int64_t index[FM_MAX_GRID_DIMS] = {0, 0, 0};
@@ -45,8 +26,7 @@ FM_ELEMENT_KERNEL(fmi_flag_active, fmi_list_job, it, job) {
 FM_ELEMENT_KERNEL(fmi_identify_element, fmi_list_job, it, job) {
   const fm_sparse_view *view = &job->view;
   const int64_t element = job->ids[it.index];
-  job->ids[it.index] =
-      view->keys[element >> view->bits] << view->bits | cell_in_block(view, element);
+  job->ids[it.index] = view->keys[element >> view->bits] << view->bits | fmi_cell_of(view, element);
 }
 
 FM_ELEMENT_KERNEL(fmi_find_owner, fmi_list_job, it, job) {
@@ -55,8 +35,9 @@ FM_ELEMENT_KERNEL(fmi_find_owner, fmi_list_job, it, job) {
 
 FM_ELEMENT_KERNEL(fmi_doom_point, fmi_list_job, it, job) {
   const fm_sparse_view *view = &job->view;
-  const int64_t element = element_of(view, job->ids[it.index]);
-  if (element >= 0) fm_atomic_or_u32(&job->doomed[word_of(view, element)], bit_of(view, element));
+  const int64_t element = fmi_element_of_id(view, job->ids[it.index]);
+  if (element >= 0)
+    fm_atomic_or_u32(&job->doomed[fmi_word_of(view, element)], fmi_bit_of(view, element));
 }
 
 FM_ELEMENT_KERNEL(fmi_flag_first_in_block, fmi_list_job, it, job) {
@@ -75,7 +56,7 @@ FM_ELEMENT_KERNEL(fmi_merge_point, fmi_list_job, it, job) {
   if (it.index > 0 && job->ids[it.index - 1] == id) return;
   const bool has_values = it.launch->slot_count > 1;
   const fm_slot *stored = fm_element_slot(it, 0), *given = fm_element_slot(it, has_values);
-  const int64_t element = element_of(&job->view, id);
+  const int64_t element = fmi_element_of_id(&job->view, id);
   fm_op op = fm_sparse_mask_has(&job->view, job->view.own, element) ? job->op : FM_OP_REPLACE;
   for (int64_t k = it.index; k < job->count && job->ids[k] == id; k++) {
     fmi_combine_element(op, stored, element, given, has_values ? k : 0);
@@ -86,12 +67,12 @@ FM_ELEMENT_KERNEL(fmi_merge_point, fmi_list_job, it, job) {
 /* The first point of a word of the masks takes all its points, which needs no atomics. */
 FM_ELEMENT_KERNEL(fmi_activate_point, fmi_list_job, it, job) {
   const fm_sparse_view *view = &job->view;
-  const int64_t id = job->ids[it.index], group = word_of(view, id);
-  if (it.index > 0 && word_of(view, job->ids[it.index - 1]) == group) return;
+  const int64_t id = job->ids[it.index], group = fmi_word_of(view, id);
+  if (it.index > 0 && fmi_word_of(view, job->ids[it.index - 1]) == group) return;
   uint32_t bits = 0;
-  for (int64_t k = it.index; k < job->count && word_of(view, job->ids[k]) == group; k++)
-    bits |= bit_of(view, job->ids[k]);
-  const int64_t word = word_of(view, element_of(view, id));
+  for (int64_t k = it.index; k < job->count && fmi_word_of(view, job->ids[k]) == group; k++)
+    bits |= fmi_bit_of(view, job->ids[k]);
+  const int64_t word = fmi_word_of(view, fmi_element_of_id(view, id));
   ((uint32_t *)view->own)[word] |= bits;
   ((uint32_t *)view->present)[word] |= bits;
 }

@@ -43,7 +43,7 @@ static fm_status mask_box(const fm_sparse *g, const fm_box *box, uint32_t **mask
   fmi_sparse_job(g, box, &job.box);
   FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT, words * (int64_t)sizeof **mask, (void **)mask));
   job.doomed = *mask;
-  return fm_launch(g->ctx, &fmi_doom_box, words, NULL, 0, &job, sizeof job);
+  return fm_launch(g->ctx, &fmi_mask_box, words, NULL, 0, &job, sizeof job);
 }
 
 static fm_status reduce(const char *who, const fm_view *result, reduction r, const fm_box *box,

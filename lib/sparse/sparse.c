@@ -172,7 +172,7 @@ fm_status fm_sparse_create(fm_context *ctx, int ndim, const int64_t *shape, cons
 
 void fm_sparse_destroy(fm_sparse *grid) {
   if (!grid) return;
-  fmi_router_abandon(grid->router);
+  for (int k = 0; k < FMI_TRANSPORTS; k++) fmi_router_abandon(grid->routers[k]);
   fmi_buffer_empty(grid);
   fm_field_destroy(grid->buffer.field);
   fm_free(grid->ctx, FM_SPACE_DEFAULT, grid->buffer.keys);
@@ -200,11 +200,11 @@ fm_status fmi_sparse_ready(const char *who, const fm_sparse *g) {
   return fmi_context_ready(who, g->ctx);
 }
 
-fm_status fmi_sparse_router(fm_sparse *g, fm_router **router) {
-  if (!g->router)
-    FM_TRY(
-        fmi_router_create("a sparse grid", g->ctx, g->comm, FM_TRANSPORT_AUTO, FM_OK, &g->router));
-  *router = g->router;
+fm_status fmi_sparse_router(const char *who, fm_sparse *g, fm_transport transport, fm_status status,
+                            fm_router **router) {
+  fm_router **kept = &g->routers[transport];
+  if (!*kept) FM_TRY(fmi_router_create(who, g->ctx, g->comm, transport, status, kept));
+  *router = *kept;
   return FM_OK;
 }
 

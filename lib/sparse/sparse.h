@@ -45,6 +45,8 @@ typedef struct fmi_census {
   int64_t rim;
 } fmi_census;
 
+enum { FMI_TRANSPORTS = FM_TRANSPORT_NCCL + 1 };
+
 struct fm_sparse {
   fm_context *ctx;
   const fm_comm *comm;
@@ -54,8 +56,8 @@ struct fm_sparse {
   int key_bits;
   uint64_t version; /* changes with the cells, the ghosts and their addresses */
   fmi_census census;
-  fm_router *router;          /* NULL until it is needed */
-  struct fm_box_node *owners; /* finds the rank of a cell; NULL until that is needed */
+  fm_router *routers[FMI_TRANSPORTS]; /* by the transport that was asked for */
+  struct fm_box_node *owners;         /* finds the rank of a cell; NULL until that is needed */
 
   /* A point, on the host, is its id and then its entries, each in C order. */
   int32_t entry_offset[FM_MAX_SLOTS], point_bytes;
@@ -76,9 +78,10 @@ fm_status fmi_sparse_ready(const char *who, const fm_sparse *g);
 /* A caller's box, or the whole grid, cut down to it, as a job. False if that is empty. */
 bool fmi_sparse_job(const fm_sparse *g, const fm_box *box, fm_sparse_job *job);
 
-/* Collective. The router that the grid keeps from its first use on. Destroying the grid abandons
- * it, which is not collective. */
-fm_status fmi_sparse_router(fm_sparse *g, fm_router **router);
+/* Collective. The router that the grid keeps for a transport, from its first use on. Only that use
+ * agrees on `status`. Destroying the grid abandons it, which is not collective. */
+fm_status fmi_sparse_router(const char *who, fm_sparse *g, fm_transport transport, fm_status status,
+                            fm_router **router);
 
 /* Brings the census up to date. It blocks if the cells have changed. */
 fm_status fmi_sparse_take_census(fm_sparse *g);
@@ -105,11 +108,11 @@ fm_status fmi_store_fill(const fm_sparse *g, const fmi_store *store);
 /* Builds the store's table from its keys, and makes it the grid's. It is left with the old one. */
 fm_status fmi_store_adopt(fm_sparse *g, fmi_store *store);
 
-/* Builds `next`, which starts zeroed: the grid's cells, the blocks of the keys in two lists, one in
- * the context's space and one on the host, and merged in, `first`, unless that is NULL. If no block
- * is new, it leaves `next` without a field. Clear that even if this fails. */
+/* Builds `next`, which starts zeroed: the grid's cells, the blocks of the keys in two lists in the
+ * context's space, and merged in, `first`, unless that is NULL. If no block is new, it leaves
+ * `next` without a field. Clear that even if this fails. */
 fm_status fmi_store_with_blocks(const fm_sparse *g, const int64_t *keys, int64_t count,
-                                const int64_t *host_keys, int64_t host_count,
+                                const int64_t *more_keys, int64_t more_count,
                                 const fmi_batch *first, const fm_op *ops, fmi_store *next);
 
 /* Merges a batch of blocks, all of which the grid has. `numbers` is work space for one each. */
@@ -120,18 +123,6 @@ fm_status fmi_sparse_erase(fm_sparse *g, const uint32_t *doomed);
 
 /* Forgets all batches. */
 void fmi_buffer_empty(fm_sparse *g);
-
-/* A copy on the host of the keys and masks, and with `values` of each entry, packed. Its view has
- * no table. Clear it even if this fails. */
-typedef struct fmi_mirror {
-  fm_sparse_view view;
-  char *values[FM_MAX_SLOTS];
-} fmi_mirror;
-
-fm_status fmi_mirror_create(const fm_sparse *g, int64_t numbers, bool values, fmi_mirror *mirror);
-fm_status fmi_mirror_read(const fm_sparse *g, bool values, fmi_mirror *mirror);
-fm_status fmi_mirror_write(const fm_sparse *g, const fmi_mirror *mirror, const fmi_store *store);
-void fmi_mirror_clear(fmi_mirror *mirror);
 
 /* Cuts the grid into boxes that are given in blocks. */
 fm_status fmi_sparse_cut(const fm_sparse_view *view, int ranks, fm_decomposition_options options,

@@ -120,16 +120,16 @@ static fm_status keep_keys(const fm_sparse *g, const fm_element_kernel *sift, fm
 }
 
 fm_status fmi_store_with_blocks(const fm_sparse *g, const int64_t *keys, int64_t count,
-                                const int64_t *host_keys, int64_t host_count,
+                                const int64_t *more_keys, int64_t more_count,
                                 const fmi_batch *first, const fm_op *ops, fmi_store *next) {
-  const int64_t old = g->store.view.slots - 1, all = old + count + host_count, size = sizeof *keys;
+  const int64_t old = g->store.view.slots - 1, all = old + count + more_count, size = sizeof *keys;
   int64_t *list;
   if (all == old) return FM_OK;
   FM_TRY(fm_alloc(g->ctx, FM_SPACE_DEFAULT, (2 * all + 1) * size, (void **)&list));
   fm_status status = fm_copy_bytes(g->ctx, list, g->store.view.keys + 1, old * size);
   if (status == FM_OK) status = fm_copy_bytes(g->ctx, list + old, keys, count * size);
   if (status == FM_OK)
-    status = fm_copy_bytes(g->ctx, list + old + count, host_keys, host_count * size);
+    status = fm_copy_bytes(g->ctx, list + old + count, more_keys, more_count * size);
   const fm_view sorted = fmi_list_at(g->ctx, list + all + 1, FM_I64, all);
   const fm_sort_options options = {.size = sizeof options, .key_bits = g->key_bits};
   if (status == FM_OK)

@@ -92,7 +92,7 @@ fieldmark_groups("host;cuda" sorting particle_sort)
 fieldmark_groups(cuda streams replay capture)
 fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows matrix_market
                  sparse sparse_model sparse_files allocations threads declared stepping
-                 lattice_boltzmann collectives sparse_reductions sparse_lists)
+                 lattice_boltzmann collectives sparse_ghosts sparse_reductions sparse_lists)
 
 # Tests the library or the catalogue, as far as it is distributed, on several ranks. Waiting ranks
 # spin, and beside another test that takes ten times as long, so these run alone.
@@ -101,7 +101,7 @@ set(share_gpu ${CMAKE_CURRENT_SOURCE_DIR}/lib/share_gpu.sh)
 set(file_groups grid_files,sparse_files,particle_files)
 set(router_groups router,migration,ghost_particles)
 set(kernel_groups particle_launches,stencils,declared,stepping,lattice_boltzmann)
-set(sparse_groups sparse,sparse_model,sparse_reductions,sparse_lists)
+set(sparse_groups sparse,sparse_model,sparse_ghosts,sparse_reductions,sparse_lists)
 set(rank_groups grids,exchanges,collectives,${kernel_groups},ghost_rows,${sparse_groups},allocations,${router_groups},${file_groups})
 function(fieldmark_library_test name backend ranks groups)
   fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} ${share_gpu} fieldmark_tests
@@ -133,7 +133,7 @@ else()
     fieldmark_catalogue_test(self_test_ranks_3 ${backend} 3 --self-test)
   endforeach()
   fieldmark_library_test(graphs_ranks_3 cuda 3 replay,capture)
-  fieldmark_library_test(library_over_nccl cuda 4 declared,stepping,ghost_rows,${router_groups},sparse,sparse_lists)
+  fieldmark_library_test(library_over_nccl cuda 4 declared,stepping,ghost_rows,${router_groups},sparse,sparse_ghosts,sparse_lists)
   fieldmark_catalogue_test(verify_over_nccl cuda 4 --small --set transport=nccl --set library=nccl)
   set_property(TEST library_over_nccl.cuda APPEND PROPERTY ENVIRONMENT FIELDMARK_TRANSPORT=nccl)
   set_property(TEST graphs_ranks_3.cuda library_over_nccl.cuda verify_over_nccl.cuda PROPERTY

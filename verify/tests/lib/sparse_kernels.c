@@ -29,3 +29,16 @@ FM_INSERT_KERNEL(insert_speckles, int, it, salt) {
   FM_OUT(double, it, 0, element) = p;
   for (int row = 0; row < 2; row++) FM_OUT1(int32_t, it, 1, element, row) = p * (row + 1);
 }
+
+FM_SPARSE_KERNEL(survey_neighbours, int, it, radius) {
+  const int r = *radius, side = 2 * r + 1;
+  int32_t present = 0, sum = 0;
+  for (int n = 0; n < side * side * side; n++) {
+    const int64_t element =
+        fm_sparse_near3(it, n / side / side - r, n / side % side - r, n % side - r);
+    present += fm_sparse_has(it, element);
+    sum += (n + 1) * (int32_t)FM_IN(double, it, 0, element);
+  }
+  FM_OUT1(int32_t, it, 1, it.index, 0) = present;
+  FM_OUT1(int32_t, it, 1, it.index, 1) = sum;
+}

@@ -26,4 +26,8 @@ FM_INLINE int32_t speckle(const int64_t *index, int salt) {
  * and p and 2 p. */
 FM_DECLARE_SPARSE_KERNEL(insert_speckles);
 
+/* Takes a radius, in three dimensions, with the same slots. It sets slot 1 to the number of cells
+ * that are present in that cube, and the sum of slot 0 times each one's place in it, from 1. */
+FM_DECLARE_SPARSE_KERNEL(survey_neighbours);
+
 #endif

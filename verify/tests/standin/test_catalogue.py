@@ -23,9 +23,9 @@ class Library(StandinTest):
         self.run_groups(["exchanges", "grids", "ghost_rows", "sparse", "sparse_files"], ranks=3,
                         visible="0,1,2", mode="exclusive", mpi="aware")
 
-    def test_sparse_lists_alone_and_with_a_peer_and_another_node(self):
-        self.run_groups(["sparse_lists"])
-        self.run_groups(["sparse_lists"], ranks=3, node="0,0,1", visible="0,1,0")
+    def test_sparse_lists_and_ghosts_alone_and_with_a_peer_and_another_node(self):
+        self.run_groups(["sparse_lists", "sparse_ghosts"])
+        self.run_groups(["sparse_lists", "sparse_ghosts"], ranks=3, node="0,0,1", visible="0,1,0")
 
     def test_on_two_nodes_with_an_mpi_that_is_not_aware(self):
         self.run_groups(["declared", "sparse_model", "sparse_reductions", "grid_files"], ranks=3,

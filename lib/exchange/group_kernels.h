@@ -1,0 +1,15 @@
+#ifndef FMI_GROUP_KERNELS_H
+#define FMI_GROUP_KERNELS_H
+
+#include <fieldmark/element.h>
+
+typedef struct fmi_group_job {
+  const int64_t *sorted;
+  int64_t count;
+  uint8_t *flags;
+} fmi_group_job;
+
+/* For each key, and one more. It flags the first of equal keys, and the end of the list. */
+FM_DECLARE_ELEMENT_KERNEL(fmi_flag_group_start);
+
+#endif
