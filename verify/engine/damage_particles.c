@@ -100,6 +100,7 @@ static fm_status add_to_bits(const victim *v, const void *address, int size, uin
 
 /* The last particle's list takes in one element more, so every particle is still in its own. */
 static fm_status lengthen_list(const victim *v) {
+  FM_REQUIRE(v->last_cell.patch && v->particles.job.listed_cells, FMV_NOWHERE_TO_PLANT);
   const fmv_cell_list *end = &v->last_cell.patch->end;
   const char *address = end->data;
   for (int axis = 0; axis < 3; axis++) address += v->last_cell.index[axis] * end->pitch[axis];
