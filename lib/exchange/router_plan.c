@@ -7,6 +7,8 @@ enum {
   PERIOD = 8,
   /* Added to every box, so that a few items in a new direction need no plan. */
   LEAST_ROOM = 4096,
+  /* A box has half as much again as its message up to this many bytes, and then an eighth. */
+  LARGE_HEADROOM = 8 << 20,
   /* A rank's boxes shrink once they are this many times too large, and by this many bytes. */
   WASTE_FACTOR = 4,
   WASTE_BYTES = 1 << 20
@@ -29,7 +31,8 @@ static void note_traffic(fm_router *r) {
 
 static int64_t with_headroom(const int64_t *longest) {
   const int64_t bytes = fmi_max(longest[0], longest[1]);
-  return bytes + bytes / 2 + LEAST_ROOM;
+  const int64_t headroom = fmi_max(fmi_min(bytes / 2, LARGE_HEADROOM), bytes / 8);
+  return bytes + headroom + LEAST_ROOM;
 }
 
 static bool has_traffic(const fmi_traffic *t) {

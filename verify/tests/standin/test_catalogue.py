@@ -31,6 +31,16 @@ class Library(StandinTest):
         self.run_groups(["declared", "sparse_model", "sparse_reductions", "grid_files"], ranks=3,
                         node="0,0,1", visible="0,1,0")
 
+    def test_the_router_and_particles_over_every_transport(self):
+        groups = ["migration", "ghost_particles"]
+        self.run_groups([*groups, "router", "particle_files"])
+        done = self.run_groups(["router"], ranks=3, uses="0,1,2", mpi="aware")
+        self.assertNotIn("left out", done.stdout + done.stderr)
+        self.run_groups([*groups, "particle_files"], ranks=3, node="0,0,1", visible="0,1,0")
+        for transport in "direct", "nccl":
+            self.run_groups(groups, ranks=2, node="0,1", mpi="aware",
+                            env={"FIELDMARK_TRANSPORT": transport})
+
     def test_graphs_of_time_steps_alone_and_over_nccl(self):
         self.run_groups(["replay", "capture"])
         done = self.run_groups(["replay", "capture"], ranks=2, node="0,1")
