@@ -6,7 +6,6 @@
 
 #include "core/options.h"
 #include "exchange/router.h"
-#include "particles/migrate_kernels.h"
 #include "sort/sort.h"
 
 /* The lists of one migration, in the context's space. */
@@ -16,38 +15,15 @@ typedef struct work {
   fmi_rank_order order;
 } work;
 
-static fmi_mover_test describe_test(const fm_particles *p) {
-  const fmi_geometry *g = p->geometry;
-  fmi_mover_test test = {.ndim = g->info.ndim};
-  fm_box bounds = g->patches.count ? g->patches.at->owned : (fm_box){0};
-  int64_t cells = 0;
-  for (int k = 0; k < g->patches.count; k++) {
-    const fm_box owned = g->patches.at[k].owned;
-    cells += fmi_box_cells(owned);
-    FMI_EACH_AXIS(axis) {
-      bounds.begin[axis] = fmi_min(bounds.begin[axis], owned.begin[axis]);
-      bounds.end[axis] = fmi_max(bounds.end[axis], owned.end[axis]);
-    }
-  }
-  if (cells < fmi_box_cells(bounds)) test.owned = p->map.owned;
-  FMI_EACH_AXIS(axis) {
-    test.f32[axis] = p->map.f32[axis < test.ndim ? axis : 0];
-    test.f64[axis] = p->map.f64[axis < test.ndim ? axis : 0];
-    test.begin[axis] = (int32_t)bounds.begin[axis];
-    test.end[axis] = (int32_t)bounds.end[axis];
-  }
-  return test;
-}
-
 static fm_view positions_of(const fmi_migration *m) {
   return fmi_field_range(m->field, m->particles->position, 0, m->field->count);
 }
 
 static fm_status flag_movers(const fmi_migration *m, fm_view flags) {
-  const fmi_mover_test test = describe_test(m->particles);
+  const fmi_mover_test test = fmi_mover_test_for(m->particles);
   fm_view slots[FM_MAX_GRID_DIMS + 1];
   FMI_EACH_AXIS(axis) {
-    slots[axis] = fmi_view_component(positions_of(m), axis < test.ndim ? axis : 0);
+    slots[axis] = fmi_view_component(positions_of(m), axis < test.map.ndim ? axis : 0);
   }
   slots[FM_MAX_GRID_DIMS] = flags;
   return fm_launch(m->field->ctx, &fmi_flag_mover, m->field->count, slots, FM_MAX_GRID_DIMS + 1,

@@ -2,6 +2,7 @@
 #ifndef FMI_MIGRATE_H
 #define FMI_MIGRATE_H
 
+#include "particles/migrate_kernels.h"
 #include "particles/particles.h"
 
 typedef struct fmi_migration {
@@ -19,5 +20,7 @@ typedef struct fmi_migration {
 
 /* Collective, and blocks. `status` is the caller's so far. */
 fm_status fmi_migrate(fmi_migration *migration, fm_status status);
+
+fmi_mover_test fmi_mover_test_for(const fm_particles *p);
 
 #endif

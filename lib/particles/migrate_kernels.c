@@ -2,15 +2,23 @@
 
 #include "core/arithmetic.h"
 
-/* Each sets a position's cell, and tells whether it lies in the domain, which a NaN does not. */
-FM_INLINE bool locate_f32(const fm_particle_axis_f32 *axis, float x, int32_t *cell) {
-  *cell = fm_cell_at_f32(fm_coordinate_f32(axis, x));
-  return x >= axis->low && x <= axis->top;
+/* A NaN lies in no bounds. */
+FM_INLINE bool is_in_bounds(const fmi_mover_test *test, bool is_narrow, int axis, double x) {
+  if (is_narrow) return ((float)x >= test->least_f32[axis]) & ((float)x <= test->most_f32[axis]);
+  return (x >= test->least_f64[axis]) & (x <= test->most_f64[axis]);
 }
 
-FM_INLINE bool locate_f64(const fm_particle_axis_f64 *axis, double x, int32_t *cell) {
-  *cell = fm_cell_at_f64(fm_coordinate_f64(axis, x));
-  return x >= axis->low && x <= axis->top;
+FM_INLINE bool is_owned(const fm_particle_map *map, double x, double y, double z) {
+  const int32_t cell[3] = {fmi_cell_on_axis(map, 0, x),
+                           map->ndim > 1 ? fmi_cell_on_axis(map, 1, y) : 0,
+                           map->ndim > 2 ? fmi_cell_on_axis(map, 2, z) : 0};
+  return fm_box_search(map->owned, cell) != FM_NO_BOX;
+}
+
+FM_INLINE bool stays(const fmi_mover_test *test, bool is_narrow, double x, double y, double z) {
+  const bool is_near = is_in_bounds(test, is_narrow, 0, x) & is_in_bounds(test, is_narrow, 1, y) &
+                       is_in_bounds(test, is_narrow, 2, z);
+  return test->has_gaps ? is_near && is_owned(&test->map, x, y, z) : is_near;
 }
 
 enum { X, Y, Z, FLAG };
@@ -18,22 +26,11 @@ enum { X, Y, Z, FLAG };
 FM_REAL_ELEMENT_KERNEL((fmi_flag_mover, fmi_mover_test, it, test, FM_READS(X, fm_real),
                         FM_READS(Y, fm_real), FM_READS(Z, fm_real), FM_WRITES(FLAG, uint8_t)),
                        {
-                         fm_real x[3];
-                         x[0] = FM_IN(fm_real, it, X, it.index);
-                         x[1] = FM_IN(fm_real, it, Y, it.index);
-                         x[2] = FM_IN(fm_real, it, Z, it.index);
-                         int32_t cell[3];
-                         bool stays = true;
-                         for (int axis = 0; axis < 3; axis++) {
-                           stays &= sizeof(fm_real) == sizeof(float)
-                                        ? locate_f32(&test->f32[axis], (float)x[axis], &cell[axis])
-                                        : locate_f64(&test->f64[axis], x[axis], &cell[axis]);
-                           if (axis >= test->ndim) cell[axis] = 0;
-                         }
-                         stays &= fm_cell_is_in(cell, test->begin, test->end);
-                         if (test->owned && stays)
-                           stays = fm_box_search(test->owned, cell) != FM_NO_BOX;
-                         FM_OUT(uint8_t, it, FLAG, it.index) = !stays;
+                         const fm_real x = FM_IN(fm_real, it, X, it.index);
+                         const fm_real y = FM_IN(fm_real, it, Y, it.index);
+                         const fm_real z = FM_IN(fm_real, it, Z, it.index);
+                         const bool is_narrow = sizeof(fm_real) < sizeof(double);
+                         FM_OUT(uint8_t, it, FLAG, it.index) = !stays(test, is_narrow, x, y, z);
                        })
 
 FM_INLINE void *position_at(const fmi_mover_job *job, int64_t element, int axis) {
@@ -69,8 +66,8 @@ FM_INLINE int32_t rank_of(const fmi_mover_job *job, int64_t element) {
     double x = position_of(job, element, axis);
     if (!isfinite(x)) return FMI_REFUSED;
     if (job->periodic[axis] && !is_inside(job, axis, x)) x = image_of(job, axis, x);
-    has_left |= job->map.type == FM_F32 ? !locate_f32(&job->map.f32[axis], (float)x, &cell[axis])
-                                        : !locate_f64(&job->map.f64[axis], x, &cell[axis]);
+    has_left |= !is_inside(job, axis, x);
+    cell[axis] = fmi_cell_on_axis(&job->map, axis, x);
   }
   if (has_left) return job->removes_leavers ? FMI_REMOVED : FMI_REFUSED;
   return job->ranks ? fm_box_search(job->owners, cell) : 0;

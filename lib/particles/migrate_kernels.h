@@ -8,13 +8,19 @@
 #include <fieldmark/detail/particle_map.h>
 #include <fieldmark/element.h>
 
+/* The cell of a position of the map's type. */
+FM_INLINE int32_t fmi_cell_on_axis(const fm_particle_map *map, int axis, double x) {
+  return map->type == FM_F32 ? fm_cell_at_f32(fm_coordinate_f32(&map->f32[axis], (float)x))
+                             : fm_cell_at_f64(fm_coordinate_f64(&map->f64[axis], x));
+}
+
 /* Axes that the grid lacks repeat the first. */
 typedef struct fmi_mover_test {
-  fm_particle_axis_f32 f32[3];
-  fm_particle_axis_f64 f64[3];
-  int32_t ndim;
-  int32_t begin[3], end[3]; /* the bounds of the rank's cells */
-  const fm_box_node *owned; /* NULL if those cells fill their bounds */
+  /* The least and the greatest position in the box around the rank's cells, in both types. */
+  float least_f32[3], most_f32[3];
+  double least_f64[3], most_f64[3];
+  int32_t has_gaps; /* whether other ranks have cells in that box */
+  fm_particle_map map;
 } fmi_mover_test;
 
 /* For each particle. The slots are three components of the position, and a byte for the flag. */

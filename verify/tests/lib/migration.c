@@ -154,6 +154,21 @@ TEST(any_finite_position_wraps_into_the_domain_and_one_inside_keeps_its_bits) {
   }
 }
 
+TEST(positions_a_rounding_away_from_a_border_go_where_a_sort_expects_them) {
+  enum { BORDERS = 9, NEAR = 17, COUNT = BORDERS * NEAR };
+  const double low = -0.3, high = 0.45;
+  for (int is_wide = 0; is_wide < 2; is_wide++) {
+    double given[COUNT];
+    for (int k = 0; k < COUNT; k++) {
+      const int border = k / NEAR + 1, steps = k % NEAR - NEAR / 2;
+      const double x = low + (high - low) * border / 10;
+      given[k] = is_wide ? x + steps * 0x1p-55 : (float)(x + steps * 0x1p-26);
+    }
+    const double *found = wrapped(is_wide ? FM_F64 : FM_F32, low, high, given, COUNT);
+    assert_memory_equal(found, given, sizeof given);
+  }
+}
+
 static void set_position(const swarm *s, int64_t i, double x, double y, double z) {
   fm_view view;
   OK(fm_field_entry_at(s->field, SWARM_POSITION, &view));
@@ -270,6 +285,7 @@ GROUP(migration, CASE(particles_reach_their_owners_from_near_and_far),
       CASE(a_few_movers_leave_the_others_in_place),
       CASE(leavers_are_removed_or_handed_over_on_the_rank_that_held_them),
       CASE(any_finite_position_wraps_into_the_domain_and_one_inside_keeps_its_bits),
+      CASE(positions_a_rounding_away_from_a_border_go_where_a_sort_expects_them),
       CASE(a_bad_position_is_named_and_changes_nothing),
       CASE(a_bad_field_for_the_leavers_is_refused_on_all_ranks),
       CASE(no_failed_allocation_loses_or_doubles_a_particle), CASE(a_failed_creation_leaks_nothing))
