@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Of addresses for the program. As many follow for the second mappings. */
@@ -129,9 +130,15 @@ static void map(char *at, size_t bytes, int rights, int file) {
     fms_fault("cannot map %zu bytes", bytes);
 }
 
+/* A test may limit the size of files, as for a full disk. A device's memory is none. */
 static int new_file(size_t bytes) {
+  struct rlimit limit;
+  getrlimit(RLIMIT_FSIZE, &limit);
+  const bool is_limited = limit.rlim_cur < bytes;
+  if (is_limited) setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
   const int file = memfd_create("stand-in", MFD_CLOEXEC);
   if (file < 0 || ftruncate(file, (off_t)bytes) != 0) fms_fault("cannot make %zu bytes", bytes);
+  if (is_limited) setrlimit(RLIMIT_FSIZE, &limit);
   return file;
 }
 
