@@ -60,19 +60,26 @@ static verdict judge(const fm_router *r) {
   return held > WASTE_FACTOR * wanted + WASTE_BYTES ? SHRINK : KEEP;
 }
 
+/* While planning, messages are never empty, so that both directions connect. Nor are they very
+ * long, since a race between transports sends them several times. */
+static int64_t probe_bytes(int64_t bytes) {
+  enum { MOST_PROBE_BYTES = 4 << 20 };
+  return fmi_min(bytes, MOST_PROBE_BYTES) + LEAST_ROOM;
+}
+
 /* A plan that grows keeps every link and its room, so that ranks that seldom talk do not force a
- * plan each time. While planning, messages are never empty, so that both directions connect. */
+ * plan each time. */
 static fm_status list_links(const fm_router *r, verdict why, fmi_links *links) {
   for (int rank = 0; rank < r->ranks; rank++) {
     const fmi_traffic *t = &r->traffic[rank];
     const fmi_link *old = why == GROW ? link_to(r, rank) : NULL;
     if (!old && !has_traffic(t)) continue;
-    const fmi_link link = {
-        .rank = rank,
-        .send_bytes = r->sent[rank] * r->record_bytes + LEAST_ROOM,
-        .receive_bytes = r->received[rank] * r->record_bytes + LEAST_ROOM,
-        .send_room = fmi_max(with_headroom(t->sent), old ? old->send_room : 0),
-        .receive_room = fmi_max(with_headroom(t->received), old ? old->receive_room : 0)};
+    const fmi_link link = {.rank = rank,
+                           .send_bytes = probe_bytes(r->sent[rank] * r->record_bytes),
+                           .receive_bytes = probe_bytes(r->received[rank] * r->record_bytes),
+                           .send_room = fmi_max(with_headroom(t->sent), old ? old->send_room : 0),
+                           .receive_room =
+                               fmi_max(with_headroom(t->received), old ? old->receive_room : 0)};
     FM_TRY(FMI_APPEND(links, &link));
   }
   return FM_OK;
