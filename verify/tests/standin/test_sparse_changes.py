@@ -30,7 +30,7 @@ class SparseChanges(StandinTest):
         self.check_few(ranks=2, node="0,1", env={"FIELDMARK_TRANSPORT": "nccl"})
 
     def test_the_staged_transport_does_not(self):
-        counts = self.host_bytes(ranks=2, env={"FIELDMARK_TRANSPORT": "staged"})
+        counts = self.host_bytes(ranks=2, visible="0,1", env={"FIELDMARK_TRANSPORT": "staged"})
         for call in "insert", "rebalance", "to_grid", "remove", "from_grid", "insert_mask":
             self.assertGreater(counts[call], CELLS, call)
 
