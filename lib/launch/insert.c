@@ -2,7 +2,7 @@
 #include "launch/frames.h"
 #include "sparse/sparse.h"
 
-enum { FIRST_BYTES = 16 << 20 };
+enum { FIRST_BYTES = 8 << 20 };
 
 typedef struct launch {
   fm_sparse *grid;
@@ -124,9 +124,9 @@ static fm_status insert(launch *l) {
   FM_TRY(each_patch(l));
   if (!l->blocks) return FM_OK;
   if (!b->field)
-    FM_TRY(grow(g, b->limit ? b->limit
-                            : fmi_min(l->blocks,
-                                      (FIRST_BYTES >> g->store.view.bits) / g->point_bytes + 1)));
+    FM_TRY(grow(
+        g, b->limit ? b->limit
+                    : fmi_min(l->blocks, (FIRST_BYTES >> g->store.view.bits) / g->cell_bytes + 1)));
   int64_t needed;
   FM_TRY(attempt(l, &needed));
   while (needed > b->capacity) {

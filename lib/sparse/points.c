@@ -1,9 +1,8 @@
 #include "sparse/points.h"
 
-#include "view/view.h"
+#include "sort/sort.h"
 
 #include <fieldmark/gather.h>
-#include <fieldmark/sort.h>
 
 fm_status fmi_points_create(const fm_sparse *g, int64_t count, bool has_values, fm_field **points) {
   const int values = has_values ? fmi_sparse_entries(g) : 0;
@@ -13,11 +12,16 @@ fm_status fmi_points_create(const fm_sparse *g, int64_t count, bool has_values, 
 }
 
 fm_status fmi_points_choose(const fm_sparse *g, fm_view flags, bool has_values, fm_field **points) {
+  fmi_flag_job job;
   int64_t count;
-  FM_TRY(fm_nonzero(g->ctx, NULL, flags, &count));
-  FM_TRY(fmi_points_create(g, count, has_values, points));
-  const fm_view numbers = fmi_points_id_list(*points);
-  return count ? fm_nonzero(g->ctx, &numbers, flags, &count) : FM_OK;
+  fm_status status = fmi_flags_count("a sparse grid", g->ctx, &flags, &job, &count);
+  if (status == FM_OK) status = fmi_points_create(g, count, has_values, points);
+  if (status == FM_OK && count > 0) {
+    const fm_view numbers = fmi_points_id_list(*points);
+    status = fmi_flags_list(g->ctx, &job, &numbers);
+  }
+  fm_free(g->ctx, FM_SPACE_DEFAULT, job.counts);
+  return status;
 }
 
 static fm_status refuse_point(const char *who, const fm_sparse *g, fm_view indices, int64_t point,

@@ -9,7 +9,7 @@
 
 #define WHO "fm_sparse_create"
 
-enum { MOST_BITS = 12, MOST_EXTENT = INT32_MAX - (1 << 16), MOST_POINT_BYTES = 1 << 16 };
+enum { MOST_BITS = 12, MOST_EXTENT = INT32_MAX - (1 << 16), MOST_CELL_BYTES = 1 << 16 };
 
 static fm_status describe(fm_sparse *g, int ndim, const int64_t *shape, int edge) {
   fm_sparse_view *v = &g->store.view;
@@ -113,17 +113,17 @@ static void choose_wraps(fm_sparse_view *view, const fm_decomposition *d) {
   }
 }
 
-static fm_status describe_points(fm_sparse *g, const void *const *background) {
+static fm_status keep_background(fm_sparse *g, const void *const *background) {
   const fmi_layout *layout = &g->store.field->layout;
-  int64_t bytes = sizeof(int64_t);
+  int64_t bytes = 0;
   FM_REQUIRE(layout->count <= FM_MAX_SLOTS, WHO ": %d entries; a sparse grid has up to %d",
              layout->count, FM_MAX_SLOTS);
   for (int k = 0; k < layout->count; k++) {
     g->entry_offset[k] = (int32_t)bytes;
     bytes += fmi_round_up(fmi_entry_bytes(&layout->entry[k]), sizeof(int64_t));
-    FM_REQUIRE(bytes <= MOST_POINT_BYTES, WHO ": a cell has more than %d bytes", MOST_POINT_BYTES);
+    FM_REQUIRE(bytes <= MOST_CELL_BYTES, WHO ": a cell has more than %d bytes", MOST_CELL_BYTES);
   }
-  g->background = fmi_calloc(1, (size_t)(g->point_bytes = (int32_t)bytes));
+  g->background = fmi_calloc(1, (size_t)(g->cell_bytes = (int32_t)bytes));
   for (int k = 0; g->background && background && k < layout->count; k++)
     if (background[k])
       memcpy(g->background + g->entry_offset[k], background[k],
@@ -142,7 +142,7 @@ static fm_status init(fm_sparse *g, int ndim, const int64_t *shape, const fm_ent
              options->insert_blocks);
   g->buffer.limit = options->insert_blocks;
   FM_TRY(describe(g, ndim, shape, options->edge));
-  FM_TRY(describe_points(g, options->background));
+  FM_TRY(keep_background(g, options->background));
   FM_TRY(decompose(g, shape, options->decomposition));
   choose_wraps(&g->store.view, g->decomposition);
   return fm_sparse_clear(g);

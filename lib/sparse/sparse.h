@@ -59,9 +59,9 @@ struct fm_sparse {
   fm_router *routers[FMI_TRANSPORTS]; /* by the transport that was asked for */
   struct fm_box_node *owners;         /* finds the rank of a cell; NULL until that is needed */
 
-  /* A point, on the host, is its id and then its entries, each in C order. */
-  int32_t entry_offset[FM_MAX_SLOTS], point_bytes;
-  char *background; /* as a point */
+  /* One cell on the host: its entries, each in C order and padded to 8 bytes. */
+  char *background;
+  int32_t entry_offset[FM_MAX_SLOTS], cell_bytes;
 };
 
 /* FM_BLOCK_SHARERS, on the grid's back end. */
