@@ -73,6 +73,7 @@ void fmi_router_abandon(fm_router *router) {
 
 fm_status fmi_router_check_field(const char *who, const char *name, const fm_router *router,
                                  const fm_field *field) {
+  FM_REQUIRE(field, "%s: %s is NULL", who, name);
   FM_REQUIRE(field->ctx == router->ctx, "%s: %s belongs to another context", who, name);
   FM_REQUIRE(field->buffer.space == fm_context_space(router->ctx),
              "%s: %s must be in the space that its context computes on", who, name);
@@ -83,10 +84,10 @@ static fm_status check(const char *who, const fm_router *r, const fm_field *dst,
                        const fm_field *src, fm_view *ranks) {
   FM_TRY(fmi_context_ready(who, r->ctx));
   FM_TRY(fmi_context_refuse_capture(who, r->ctx, "the host must learn the counts"));
-  FM_TRY(fmi_field_check_entries(who, dst, src, false));
-  FM_REQUIRE(dst != src, "%s: dst and src are one field; use a second one", who);
   FM_TRY(fmi_router_check_field(who, "dst", r, dst));
   FM_TRY(fmi_router_check_field(who, "src", r, src));
+  FM_REQUIRE(dst != src, "%s: dst and src are one field; use a second one", who);
+  FM_TRY(fmi_field_check_entries(who, dst, src, false));
   FM_TRY(fmi_list_check(who, "ranks", r->ctx, ranks));
   FM_REQUIRE(ranks->type == FM_I32, "%s: ranks is %s; it must be a list of i32", who,
              fmi_view_text(ranks).text);

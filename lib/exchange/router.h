@@ -60,7 +60,7 @@ static inline const int64_t *fmi_sent_items(const fmi_rank_order *order) {
   return order->items ? order->items + order->dropped : NULL;
 }
 
-/* Refuses a field of another context, or in another space. */
+/* Refuses a field that is NULL, of another context, or in another space. */
 fm_status fmi_router_check_field(const char *who, const char *name, const fm_router *router,
                                  const fm_field *field);
 

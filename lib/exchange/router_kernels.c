@@ -31,7 +31,8 @@ FM_ELEMENT_KERNEL(fmi_move_record, fmi_record_move, it, move) {
   const int32_t first = (int32_t)(it.index - item * move->shares) * move->span;
   const int64_t to = fmi_pick(&move->to, item), from = fmi_pick(&move->from, item);
   if (to < 0 || from < 0) return;
-  char *record = move->parcels ? record_of(move, item) : NULL;
+  const bool packs = !move->entry->to.data, unpacks = !move->entry->from.data;
+  char *record = packs || unpacks ? record_of(move, item) : NULL;
   int k = 0;
   for (int32_t scalar = first; scalar < first + move->span; scalar++) {
     while (scalar >= move->entry[k].end) k++;
@@ -39,9 +40,8 @@ FM_ELEMENT_KERNEL(fmi_move_record, fmi_record_move, it, move) {
     const uint32_t component = (uint32_t)(scalar - entry->first);
     const int size = (int)fm_type_size(entry->to.type);
     const int64_t offset = entry->offset + (int64_t)component * size;
-    copy_scalar(entry->to.data ? component_of(&entry->to, to, component) : record + offset,
-                entry->from.data ? component_of(&entry->from, from, component) : record + offset,
-                size);
+    copy_scalar(packs ? record + offset : component_of(&entry->to, to, component),
+                unpacks ? record + offset : component_of(&entry->from, from, component), size);
   }
 }
 

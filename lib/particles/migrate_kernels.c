@@ -16,8 +16,9 @@ FM_INLINE bool is_owned(const fm_particle_map *map, double x, double y, double z
 }
 
 FM_INLINE bool stays(const fmi_mover_test *test, bool is_narrow, double x, double y, double z) {
-  const bool is_near = is_in_bounds(test, is_narrow, 0, x) & is_in_bounds(test, is_narrow, 1, y) &
-                       is_in_bounds(test, is_narrow, 2, z);
+  bool is_near = is_in_bounds(test, is_narrow, 0, x);
+  is_near &= is_in_bounds(test, is_narrow, 1, y);
+  is_near &= is_in_bounds(test, is_narrow, 2, z);
   return test->has_gaps ? is_near && is_owned(&test->map, x, y, z) : is_near;
 }
 

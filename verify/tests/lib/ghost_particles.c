@@ -28,7 +28,8 @@ static snapshot snapshot_of(const swarm *s) {
 
 /* Whether a particle has an image in the cell, and if so its position. */
 static bool has_image_in(const swarm *s, int64_t id, const int64_t *cell, double *position) {
-  for (int axis = 0; axis < s->plan.ndim; axis++) {
+  for (int axis = 0; axis < FM_MAX_GRID_DIMS; axis++) {
+    if (axis >= s->plan.ndim) continue;
     const int64_t offset = cell[axis] - s->ticks[id][axis] / CELL_TICKS;
     if (s->plan.periodic[axis] ? offset % s->plan.shape[axis] != 0 : offset != 0) return false;
     position[axis] = position_at(s->ticks[id][axis] + offset * CELL_TICKS);
@@ -115,7 +116,7 @@ TEST(there_may_be_no_particles_or_no_ghost_cells) {
 }
 
 TEST(a_ghost_stays_in_its_cell_though_its_position_rounds_to_the_next) {
-  const swarm_plan plan = {1, {64}, {1}, 2, 1, FM_F32, FM_LAYOUT_SOA};
+  const swarm_plan plan = {1, {1}, {64}, 2, 1, FM_F32, FM_LAYOUT_SOA};
   swarm *s = new_swarm(ctx, &plan, 1);
   const float end_of_first_cell = nextafterf((float)position_at(CELL_TICKS), -INFINITY);
   OK(fm_field_fill(s->field, (const void *[]){NULL, &end_of_first_cell, NULL, NULL}));

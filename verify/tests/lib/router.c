@@ -125,7 +125,8 @@ TEST(runs_of_changing_sizes_arrive_in_order_over_every_transport) {
     }
     OK(status);
     for (int k = 0; k < (int)(sizeof runs / sizeof *runs); k++)
-      send_and_check(router, runs[k], (k + fm_comm_rank(comm)) % 3, k / 2 % 3);
+      send_and_check(router, runs[k], (fm_layout)((k + fm_comm_rank(comm)) % 3),
+                     (fm_layout)(k / 2 % 3));
     if (transport != FM_TRANSPORT_AUTO && (is_on_gpu || transport != FM_TRANSPORT_STAGED))
       assert_int_equal(fm_exchange_neighbours(router->exchange, transport),
                        router->exchange->links.count);

@@ -3,12 +3,12 @@
 #include "field/field.h"
 
 const swarm_plan swarm_plans[SWARM_PLANS] = {
-    {3, {8, 6, 5}, {1, 1, 1}, 1, 1, FM_F32, FM_LAYOUT_SOA},
-    {3, {7, 4, 9}, {1, 0, 1}, 2, 0, FM_F64, FM_LAYOUT_AOSOA},
-    {2, {13, 10}, {0, 1}, 1, 3, FM_F32, FM_LAYOUT_AOS},
-    {2, {11, 8}, {0, 0}, 4, 0, FM_F32, FM_LAYOUT_AOSOA},
-    {1, {40}, {1}, 3, 5, FM_F64, FM_LAYOUT_SOA},
-    {1, {2}, {1}, 5, 1, FM_F64, FM_LAYOUT_AOS}};
+    {3, {1, 1, 1}, {8, 6, 5}, 1, 1, FM_F32, FM_LAYOUT_SOA},
+    {3, {1, 0, 1}, {7, 4, 9}, 2, 0, FM_F64, FM_LAYOUT_AOSOA},
+    {2, {0, 1}, {13, 10}, 1, 3, FM_F32, FM_LAYOUT_AOS},
+    {2, {0, 0}, {11, 8}, 4, 0, FM_F32, FM_LAYOUT_AOSOA},
+    {1, {1}, {40}, 3, 5, FM_F64, FM_LAYOUT_SOA},
+    {1, {1}, {2}, 5, 1, FM_F64, FM_LAYOUT_AOS}};
 
 enum { BOX_EDGE = 3, MOST_BOXES = 64 };
 

@@ -9,10 +9,9 @@ enum { SWARM_ID, SWARM_POSITION, SWARM_TAG, SWARM_SPIN, SWARM_ENTRIES };
 enum { CELL_TICKS = 64, MOST_IN_A_SWARM = 4000 };
 
 typedef struct swarm_plan {
-  int ndim;
+  int ndim, periodic[3];
   int64_t shape[3];
-  int periodic[3];
-  int64_t ghost;
+  int ghost;
   int patches; /* for each rank; or 0 for boxes of 3 cells a side, dealt to the ranks in turn */
   fm_type type;
   fm_layout layout;
