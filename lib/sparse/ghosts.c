@@ -169,7 +169,7 @@ fm_status fmi_ghost_request_read(const char *who, const fm_sparse *g, fm_op op,
   *request = (fmi_ghost_request){.who = who};
   if (status == FM_OK) status = read_options(g, options, request);
   const size_t entry_bytes = (size_t)request->entry_count * sizeof *request->entries;
-  const int facts[] = {op, request->reach, request->transport};
+  const int64_t facts[] = {op, request->reach, request->transport};
   const uint64_t hash = fmi_hash(fmi_hash(0, facts, sizeof facts), request->entries, entry_bytes);
   return fmi_comm_require_same(who, g->comm, status, hash);
 }

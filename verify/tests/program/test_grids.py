@@ -70,7 +70,7 @@ class Grids(ProgramTest):
     def test_the_self_test_passes_over_a_case_without_ghosts(self):
         for boundary, is_planted in [("periodic,fixed", True), ("fixed", False)]:
             out = self.call("verify", "sparse.ghost_get", "--self-test",
-                            *settings(boundary=boundary, shape="8x8x8", domain="box")).stdout
+                            *settings(boundary=boundary, shape="6x6x6", domain="box")).stdout
             self.assertEqual("stale_ghost" in out, is_planted)
 
     @slow
