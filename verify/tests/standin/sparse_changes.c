@@ -2,7 +2,8 @@
  *
  * Changes a sparse grid in every way that takes a list, a mask or a dense grid, with a cube of
  * SIDE^3 cells that every rank holds on its device. The cube starts in a corner, so a rebalance
- * moves most of it. For each call, it prints the most bytes that a rank copied to or from its host.
+ * moves most of it. Then it gets the ghosts. For each call, it prints the most bytes that a rank
+ * copied to or from its host.
  */
 #include "require.h"
 #include "standin.h"
@@ -10,7 +11,7 @@
 #include <fieldmark/comm_mpi.h>
 #include <fieldmark/fieldmark.h>
 
-enum { EXTENT = 128 };
+enum { EXTENT = 126 }; /* it ends within a block, so even a lone rank has ghosts */
 
 static fm_comm *comm;
 static fm_context *ctx;
@@ -29,7 +30,10 @@ static void make_grids(void) {
   OK(fm_context_create(&where, &ctx));
   const int64_t shape[] = {EXTENT, EXTENT, EXTENT};
   const fm_entry entry = {.name = "u", .type = FM_F32};
-  const fm_sparse_options sparse_options = {.size = sizeof sparse_options, .comm = comm};
+  const fm_decomposition_options cut = {
+      .size = sizeof cut, .ghost = {1, 1, 1}, .periodic = {1, 1, 1}};
+  const fm_sparse_options sparse_options = {
+      .size = sizeof sparse_options, .comm = comm, .decomposition = &cut};
   const fm_grid_options dense_options = {.size = sizeof dense_options, .comm = comm};
   OK(fm_sparse_create(ctx, 3, shape, &entry, 1, &sparse_options, &grid));
   OK(fm_grid_create(ctx, 3, shape, &entry, 1, &dense_options, &dense));
@@ -80,6 +84,12 @@ int main(int argc, char **argv) {
   report("from_grid", fm_sparse_from_grid(grid, dense, -1));
   report("clear", fm_sparse_clear(grid));
   report("insert_mask", fm_sparse_insert_mask(grid, NULL, fm_buffer_view(mask)));
+  fm_exchange *get, *put;
+  report("ghost_get", fm_sparse_ghost_get(grid, NULL));
+  report("plan_get", fm_sparse_plan_get(grid, NULL, &get));
+  report("plan_put", fm_sparse_plan_put(grid, FM_OP_SUM, NULL, &put));
+  fm_exchange_destroy(get);
+  fm_exchange_destroy(put);
   fm_buffer_destroy(points);
   fm_buffer_destroy(values);
   fm_buffer_destroy(mask);

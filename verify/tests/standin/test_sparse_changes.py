@@ -13,7 +13,8 @@ class SparseChanges(StandinTest):
         facts = self.facts(str(SIDE), program="sparse_changes", **cluster)
         cells = {fact["call"]: fact["cells"] for fact in facts}
         self.assertEqual(cells, {"insert": CELLS, "rebalance": CELLS, "to_grid": CELLS, "remove": 0,
-                                 "from_grid": CELLS, "clear": 0, "insert_mask": CELLS})
+                                 "from_grid": CELLS, "clear": 0, "insert_mask": CELLS,
+                                 "ghost_get": CELLS, "plan_get": CELLS, "plan_put": CELLS})
         return {fact["call"]: fact["host_bytes"] for fact in facts}
 
     def check_few(self, **cluster):
@@ -33,6 +34,7 @@ class SparseChanges(StandinTest):
         counts = self.host_bytes(ranks=2, visible="0,1", env={"FIELDMARK_TRANSPORT": "staged"})
         for call in "insert", "rebalance", "to_grid", "remove", "from_grid", "insert_mask":
             self.assertGreater(counts[call], CELLS, call)
+        self.assertGreater(counts["ghost_get"], SIDE**2)
 
 
 if __name__ == "__main__":
