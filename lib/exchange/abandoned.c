@@ -45,12 +45,14 @@ static int64_t latest_below(const fmi_abandoned *list, int64_t bound) {
   return latest;
 }
 
-static fm_exchange *take(fmi_abandoned *list, int64_t serial) {
-  fm_exchange **link = &list->first;
-  while ((*link)->serial != serial) link = &(*link)->abandoned.next;
-  fm_exchange *taken = *link;
-  *link = taken->abandoned.next;
-  return taken;
+static void free_serial(fmi_abandoned *list, int64_t serial) {
+  for (fm_exchange **link = &list->first; *link; link = &(*link)->abandoned.next) {
+    fm_exchange *e = *link;
+    if (e->serial != serial) continue;
+    *link = e->abandoned.next;
+    free_remains(e);
+    return;
+  }
 }
 
 /* Ranks go down their lists together. A serial above the least is one that some rank lacks. */
@@ -60,7 +62,7 @@ fm_status fmi_abandoned_collect(const fm_comm *comm) {
     int64_t least, most;
     FM_TRY(fmi_comm_range(comm, latest_below(list, bound), &least, &most));
     const bool is_shared = least > 0 && least == most;
-    if (is_shared) free_remains(take(list, least));
+    if (is_shared) free_serial(list, least);
     bound = is_shared ? least : least + 1;
   }
   return FM_OK;

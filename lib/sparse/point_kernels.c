@@ -80,8 +80,8 @@ FM_ELEMENT_KERNEL(fmi_activate_point, fmi_list_job, it, job) {
 FM_ELEMENT_KERNEL(fmi_position_of_id, fmi_list_job, it, job) {
   int64_t index[FM_MAX_GRID_DIMS] = {0, 0, 0}, position = 0;
   fmi_sparse_index(&job->view, job->ids[it.index], index);
-  for (int axis = 0; axis < job->view.ndim; axis++)
-    position = position * extent_of(&job->view, axis) + index[axis];
+  for (int axis = 0; axis < FM_MAX_GRID_DIMS; axis++)
+    if (axis < job->view.ndim) position = position * extent_of(&job->view, axis) + index[axis];
   job->ids[it.index] = position;
 }
 

@@ -131,7 +131,7 @@ TEST(thousands_of_repeats_count_in_the_order_of_the_ranks_and_their_lists) {
   }
   const fm_view points = array_of(cells, FM_I32, SHAPE(COUNT, 1));
   const fm_view values = array_of(numbers, FM_F64, SHAPE(COUNT));
-  fm_sparse *grid = new_sparse(one_f64, &(double){-1}, 4, SHAPE(CELLS * 100));
+  fm_sparse *grid = new_sparse(one_f64, &(double){-1}, 4, SHAPE(100 * (int64_t)CELLS));
   OK(fm_sparse_insert(grid, points, rank == 0 ? NULL : &values));
   OK(fm_sparse_insert(grid, points, &values));
   OK(fm_sparse_flush(grid, &(fm_op){FM_OP_KEEP}));
@@ -197,7 +197,7 @@ TEST(a_rebalance_moves_blocks_of_more_than_a_million_scalars) {
   uint8_t given[BYTES], got[BYTES];
   random_bytes(given, BYTES);
   const fm_entry matrix = {.name = "m", .type = FM_U8, .rows = ROWS, .columns = COLUMNS};
-  fm_sparse *grid = new_sparse(matrix, NULL, EDGE, SHAPE(100 * EDGE));
+  fm_sparse *grid = new_sparse(matrix, NULL, EDGE, SHAPE(100 * (int64_t)EDGE));
   const fm_view points = array_of(cells, FM_I64, SHAPE(COUNT, 1));
   const fm_view values = array_of(given, FM_U8, SHAPE(COUNT, ROWS, COLUMNS));
   OK(fm_sparse_insert(grid, points, &values));
@@ -222,7 +222,7 @@ TEST(cells_in_a_corner_of_a_vast_grid_are_saved_in_c_order) {
   OK(fm_sparse_flush(grid, NULL));
   OK(fm_sparse_rebalance(grid));
   OK(fm_sparse_save(grid, path, NULL));
-  const fm_view saved = new_array(FM_I64, SHAPE(SIDE * SIDE, 2));
+  const fm_view saved = new_array(FM_I64, SHAPE((int64_t)SIDE * SIDE, 2));
   OK(fm_npy_read(ctx, path, saved));
   const double *index = values_of(saved);
   for (int row = FAR - SIDE; row < FAR; row++)
