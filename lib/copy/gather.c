@@ -78,8 +78,8 @@ static fm_status move(fm_context *ctx, const fm_copy_pair *pair, const fm_view *
   return ctx->ops->gather(ctx, &job);
 }
 
-fm_status fmi_move_indexed(const char *who, fm_context *ctx, const fm_copy_pair *pairs, int count,
-                           const fm_view *index, bool scatters) {
+fm_status fmi_check_indexed(const char *who, fm_context *ctx, const fm_copy_pair *pairs, int count,
+                            const fm_view *index, bool scatters) {
   FM_TRY(fmi_context_ready(who, ctx));
   FM_TRY(check_side(who, "index", ctx, index));
   FM_TRY(fmi_view_check_aligned(who, "index", index));
@@ -87,14 +87,23 @@ fm_status fmi_move_indexed(const char *who, fm_context *ctx, const fm_copy_pair 
              "%s: index is %s; it must be a list of 32- or 64-bit integers", who,
              fmi_view_text(index).text);
   for (int k = 0; k < count; k++) FM_TRY(check_pair(who, ctx, &pairs[k], index, scatters));
+  return FM_OK;
+}
+
+fm_status fmi_move_indexed(fm_context *ctx, const fm_copy_pair *pairs, int count,
+                           const fm_view *index, bool scatters) {
   for (int k = 0; k < count; k++) FM_TRY(move(ctx, &pairs[k], index, scatters));
   return FM_OK;
 }
 
 fm_status fm_gather(fm_context *ctx, fm_view dst, fm_view src, fm_view index) {
-  return fmi_move_indexed(__func__, ctx, &(fm_copy_pair){dst, src}, 1, &index, false);
+  const fm_copy_pair pair = {dst, src};
+  FM_TRY(fmi_check_indexed(__func__, ctx, &pair, 1, &index, false));
+  return move(ctx, &pair, &index, false);
 }
 
 fm_status fm_scatter(fm_context *ctx, fm_view dst, fm_view src, fm_view index) {
-  return fmi_move_indexed(__func__, ctx, &(fm_copy_pair){dst, src}, 1, &index, true);
+  const fm_copy_pair pair = {dst, src};
+  FM_TRY(fmi_check_indexed(__func__, ctx, &pair, 1, &index, true));
+  return move(ctx, &pair, &index, true);
 }

@@ -31,8 +31,10 @@ fm_status fmi_fill_bytes(fm_context *ctx, const fm_view *views, int count, uint8
 fm_status fmi_fill_elements(const char *who, fm_context *ctx, const fm_view *views,
                             const void *const *elements, int count, const fm_copy_options *options);
 
-/* fm_gather or fm_scatter on several pairs. Nothing moves unless all are sound. */
-fm_status fmi_move_indexed(const char *who, fm_context *ctx, const fm_copy_pair *pairs, int count,
+/* The halves of fm_gather or fm_scatter, on several pairs. */
+fm_status fmi_check_indexed(const char *who, fm_context *ctx, const fm_copy_pair *pairs, int count,
+                            const fm_view *index, bool scatters);
+fm_status fmi_move_indexed(fm_context *ctx, const fm_copy_pair *pairs, int count,
                            const fm_view *index, bool scatters);
 
 #endif

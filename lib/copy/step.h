@@ -333,4 +333,12 @@ FM_INLINE char *fmi_element_at(const fm_view *view, int64_t i) {
          (j & (view->tile.lanes - 1)) * view->stride[0];
 }
 
+/* Element i of a list of 32- or 64-bit integers. */
+FM_INLINE int64_t fmi_index_at(const fm_view *index, int64_t i) {
+  const char *at = fmi_element_at(index, i);
+  if (fm_type_size(index->type) == 8) return *(const int64_t *)at;
+  const uint32_t bits = *(const uint32_t *)at;
+  return index->type == FM_I32 ? (int64_t)(int32_t)bits : (int64_t)bits;
+}
+
 #endif

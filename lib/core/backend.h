@@ -5,7 +5,7 @@
 #include <fieldmark/context.h>
 #include <fieldmark/detail/body.h>
 
-/* The planners' tables, which copy/step.h, rows/spans.h and sort/jobs.h define. */
+/* The planners' tables, which their own headers define. */
 struct fmi_step;
 struct fmi_indexed;
 struct fmi_reduction;
@@ -13,6 +13,8 @@ struct fmi_span_job;
 struct fmi_scan_job;
 struct fmi_sort_job;
 struct fmi_flag_job;
+struct fmi_bin_job;
+struct fmi_column_move;
 
 /* One launch of a kernel. */
 typedef struct fmi_call {
@@ -87,6 +89,8 @@ typedef struct fmi_sorting {
   /* The first writes the masks and the counts, and the second the indices. */
   fm_status (*count_flags)(fm_context *ctx, const struct fmi_flag_job *job);
   fm_status (*list_flags)(fm_context *ctx, const struct fmi_flag_job *job);
+
+  fm_status (*bin_particles)(fm_context *ctx, const struct fmi_bin_job *job);
 } fmi_sorting;
 
 typedef struct fmi_backend {
@@ -119,6 +123,9 @@ typedef struct fmi_backend {
   fm_status (*reduce)(fm_context *ctx, const struct fmi_reduction *job);
   fm_status (*launch)(fm_context *ctx, const fmi_call *call);
   fm_status (*reduce_rows)(fm_context *ctx, const struct fmi_span_job *job);
+
+  /* One fmi_leg of a gather or scatter. The host back end lacks this. */
+  fm_status (*move_columns)(fm_context *ctx, const struct fmi_column_move *job, int leg);
 
   /* The bytes of a thread's values that a frame of a GPU keeps in memory, for lack of registers. */
   fm_status (*count_spills)(fm_context *ctx, const fm_cuda_body *body, const fm_cuda_frame *frame,

@@ -22,6 +22,10 @@ typedef struct fmi_tuning {
   int64_t search_bytes;   /* a copy this large repays the 20 us of a search for the best brick */
   int32_t reduce_blocks;  /* how many partial results a large reduction is cut into */
 
+  /* Gathers and scatters of fields, on a GPU. */
+  int64_t records_from; /* a field this large outgrows the cache, and may go through records */
+  int64_t cached_bytes; /* of a field that a gather has read and still finds in the cache */
+
   /* Launches. */
   int32_t shared_most; /* bytes of shared memory that a block can have */
   int32_t processors;

@@ -3,6 +3,7 @@
 
 #include "copy/plan.h"
 #include "core/context.h"
+#include "field/gather.h"
 #include "view/view.h"
 
 static fm_copy_options padding_of(const fm_field *dst) {
@@ -41,7 +42,7 @@ fm_status fmi_field_copy(const char *who, fm_context *ctx, fm_field *dst, const 
 }
 
 fm_status fmi_field_check_entries(const char *who, const fm_field *dst, const fm_field *src,
-                               bool convert) {
+                                  bool convert) {
   FM_REQUIRE(dst && src, "%s: %s is NULL", who, dst ? "src" : "dst");
   FM_REQUIRE(dst->layout.count == src->layout.count,
              "%s: the entries differ: dst has %d, src has %d", who, dst->layout.count,
@@ -133,18 +134,8 @@ static fm_status move_indexed(const char *who, fm_field *dst, const fm_field *sr
   FM_REQUIRE(dst != src, "%s: dst and src are one field; use a second one, and then fm_field_swap",
              who);
   FM_TRY(enter(dst, src, &ctx));
-  fm_copy_pair *pairs = room_for_pairs(dst);
-  if (!pairs) return FM_ERROR_MEMORY;
-  bool whole_records =
-      fmi_layout_lanes(&dst->layout) == 1 && fmi_layout_same_tiles(&dst->layout, &src->layout);
-  int count = whole_records ? 1 : dst->layout.count;
-  for (int k = 0; k < count; k++)
-    pairs[k] = whole_records ? (fm_copy_pair){fmi_field_tiles(dst, 0, dst->count),
-                                              fmi_field_tiles(src, 0, src->count)}
-                             : (fm_copy_pair){entry_of(dst, k), entry_of(src, k)};
-  fm_status status = fmi_move_indexed(who, ctx, pairs, count, index, scatters);
-  free(pairs);
-  return leave(dst, src, ctx, status);
+  const fmi_field_move move = {.dst = dst, .src = src, .index = *index, .scatters = scatters};
+  return leave(dst, src, ctx, fmi_field_move_indexed(who, ctx, &move));
 }
 
 fm_status fm_field_gather(fm_field *dst, const fm_field *src, fm_view index) {

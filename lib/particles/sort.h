@@ -1,38 +1,57 @@
-/* The steps of a counting sort by cell. A particle's key is its cell's element. */
+/* The steps of a counting sort by cell. A particle's key is its cell's element. It draws a ticket
+ * from that cell's count, which is its place among the particles there. */
 #ifndef FMI_PARTICLE_SORT_H
 #define FMI_PARTICLE_SORT_H
 
-#include <fieldmark/detail/particle_map.h>
-#include <fieldmark/element.h>
+#include "copy/disorder.h"
 
-/* Each particle draws a ticket from its cell's count: its place among the particles there. */
+#include <fieldmark/detail/particle_map.h>
+
+/* Memory traffic limits the sort, so a key shares one word with its ticket. A ticket that does not
+ * fit there leaves all its bits set, and goes to `overflow`. */
+typedef struct fmi_tickets {
+  uint32_t *words, *overflow;
+  int64_t count;
+  int32_t key_bits; /* the low ones; below 32 */
+} fmi_tickets;
+
+FM_INLINE void fmi_ticket_store(const fmi_tickets *tickets, int64_t i, uint32_t key,
+                                uint32_t ticket) {
+  const uint32_t most = UINT32_MAX >> tickets->key_bits;
+  tickets->words[i] = key | (ticket < most ? ticket : most) << tickets->key_bits;
+  if (ticket >= most) tickets->overflow[i] = ticket;
+}
+
+/* Counts the particles of each cell, and gives them their tickets. */
 typedef struct fmi_bin_job {
   fm_particle_map map;
   fm_slot positions;
-  uint32_t *keys, *tickets;
-  uint32_t *counts; /* of each cell, from zero */
-  uint32_t *stray;  /* from zero. The complement of the first particle that has no cell here */
+  fmi_tickets tickets;
+  uint32_t no_cell; /* the key past the last cell's, for particles that this rank does not own */
+  uint32_t *counts; /* from zero, for each key */
+  uint32_t *stray;  /* from zero. The complement of the first such particle's index */
 } fmi_bin_job;
 
-/* Returns false for a particle that this rank does not own. */
-FM_INLINE bool fmi_particle_key(const fmi_bin_job *job, int64_t i, uint32_t *key) {
-  int32_t cell[3];
+FM_INLINE uint32_t fmi_key_of_cell(const fmi_bin_job *job, const int32_t *cell) {
   fm_particle_patch patch;
-  fm_particle_cell(&job->map, &job->positions, i, cell);
-  const bool is_owned = fm_owning_patch(&job->map, cell, &patch);
-  *key = fm_patch_element(&patch, cell);
-  return is_owned;
+  return fm_owning_patch(&job->map, cell, &patch) ? fm_patch_element(&patch, cell) : job->no_cell;
 }
 
-FM_DECLARE_ELEMENT_KERNEL(fmi_bin_particle);
+FM_INLINE void fmi_bin_record(const fmi_bin_job *job, int64_t i, uint32_t key, uint32_t ticket) {
+  if (key == job->no_cell) fm_atomic_max_u32(job->stray, ~(uint32_t)i);
+  fmi_ticket_store(&job->tickets, i, key, ticket);
+}
 
-/* Replaces each ticket by the particle's place in the sorted field. */
+/* A particle's place in the sorted field is its cell's start plus its ticket. */
 typedef struct fmi_place_job {
-  const uint32_t *keys;
-  uint32_t *tickets;
-  const int32_t *starts;
+  fmi_tickets tickets;
+  const uint32_t *starts;
+  uint32_t *index;
+  int32_t inverts; /* whether to write the particle of each place, or the place of each particle */
 } fmi_place_job;
 
-FM_DECLARE_ELEMENT_KERNEL(fmi_place_particle);
+/* Each element of fmi_place_particles takes this many particles, a warp apart, to have more loads
+ * in flight. */
+enum { FMI_PLACE_TRIPS = 4 };
 
 #endif

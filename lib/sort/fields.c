@@ -1,7 +1,7 @@
 /* Sorting and compacting the elements of a field. */
 #include "sort/sort.h"
 
-#include "field/field.h"
+#include "field/gather.h"
 
 static fm_status check(const char *who, const fm_field *field, const char *name, fm_view *list) {
   FM_REQUIRE(field, "%s: field is NULL", who);
@@ -16,10 +16,12 @@ static fm_status check(const char *who, const fm_field *field, const char *name,
 }
 
 /* Leaves the field with the elements that `index` lists. */
-static fm_status keep(const char *who, fm_field *field, const fm_view *index) {
+static fm_status keep(const char *who, fm_field *field, const fm_view *index,
+                      fmi_index_order order) {
   fm_field spare;
   fm_status status = fmi_spare_create(who, field, field->capacity, index->extent[0], &spare);
-  if (status == FM_OK) status = fm_field_gather(&spare, field, *index);
+  const fmi_field_move move = {.dst = &spare, .src = field, .index = *index, .order = order};
+  if (status == FM_OK) status = fmi_field_move_indexed(who, field->ctx, &move);
   if (status == FM_OK) status = fmi_field_adopt(who, field, &spare);
   fmi_spare_clear(&spare);
   return status;
@@ -31,7 +33,7 @@ fm_status fm_field_sort(fm_field *field, fm_view keys, const fm_sort_options *op
   fm_view order;
   fm_status status = fmi_list_create(ctx, fmi_index_type(field->count), field->count, &order);
   if (status == FM_OK) status = fmi_sort(__func__, ctx, NULL, &order, keys, options);
-  if (status == FM_OK) status = keep(__func__, field, &order);
+  if (status == FM_OK) status = keep(__func__, field, &order, FMI_ORDER_UNKNOWN);
   fm_free(ctx, FM_SPACE_DEFAULT, order.data);
   return status;
 }
@@ -40,7 +42,7 @@ static fm_status keep_flagged(const char *who, fm_field *field, fmi_flag_job *jo
   fm_view kept;
   fm_status status = fmi_list_create(field->ctx, fmi_index_type(field->count), count, &kept);
   if (status == FM_OK) status = fmi_flags_list(field->ctx, job, &kept);
-  if (status == FM_OK) status = keep(who, field, &kept);
+  if (status == FM_OK) status = keep(who, field, &kept, FMI_ORDER_NEAR);
   fm_free(field->ctx, FM_SPACE_DEFAULT, kept.data);
   return status;
 }

@@ -3,16 +3,6 @@
 
 #include "copy/overlap.h"
 
-fm_view fmi_list_at(const fm_context *ctx, void *data, fm_type type, int64_t count) {
-  return (fm_view){.data = data,
-                   .type = type,
-                   .space = fm_context_space(ctx),
-                   .device = ctx->device,
-                   .ndim = 1,
-                   .extent = {count},
-                   .stride = {fm_type_size(type)}};
-}
-
 fm_status fmi_list_create(fm_context *ctx, fm_type type, int64_t count, fm_view *list) {
   *list = fmi_list_at(ctx, NULL, type, count);
   return fm_alloc(ctx, FM_SPACE_DEFAULT, fmi_view_bytes(list), &list->data);

@@ -9,10 +9,7 @@
 #include <fieldmark/memory.h>
 #include <fieldmark/sort.h>
 
-/* A packed list in the context's space. */
-fm_view fmi_list_at(const fm_context *ctx, void *data, fm_type type, int64_t count);
-
-/* The same, in new memory. Free its data even if this fails. */
+/* A packed list in new memory of the context's space. Free its data even if this fails. */
 fm_status fmi_list_create(fm_context *ctx, fm_type type, int64_t count, fm_view *list);
 
 /* Each checks a caller's list, and leaves it with one dimension. An index list must be able to

@@ -133,6 +133,16 @@ fm_view fmi_view_simplify(fm_view view) {
   return view;
 }
 
+fm_view fmi_list_at(const fm_context *ctx, void *data, fm_type type, int64_t count) {
+  return (fm_view){.data = data,
+                   .type = type,
+                   .space = fm_context_space(ctx),
+                   .device = ctx->device,
+                   .ndim = 1,
+                   .extent = {count},
+                   .stride = {fm_type_size(type)}};
+}
+
 fm_status fm_view_wrap(const fm_context *ctx, fm_space space, void *data, fm_type type, int ndim,
                        const int64_t *extent, const int64_t *stride, fm_view *out) {
   FM_REQUIRE(out && (extent || ndim == 0), "fm_view_wrap: %s is NULL", out ? "extent" : "out");

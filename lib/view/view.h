@@ -58,6 +58,9 @@ FM_INLINE fm_view fmi_view_squeeze(fm_view view, int least) {
 /* The view has up to three dimensions, and is tiled on none but the first. */
 fm_slot fmi_slot_of(fm_view view);
 
+/* A packed list in the context's space. */
+fm_view fmi_list_at(const fm_context *ctx, void *data, fm_type type, int64_t count);
+
 /* Sets the strides of a view whose extents and type are set, so that it is packed in C order. */
 void fmi_view_pack(fm_view *view);
 

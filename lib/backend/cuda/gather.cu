@@ -28,10 +28,7 @@ __global__ void __launch_bounds__(FMI_THREADS)
              fast = fm_divide(&slow, some.inner);
     element[k] = some.first + (job.inner_first ? slow : fast);
     unit[k] = job.inner_first ? fast : slow;
-    const char *at = fmi_element_at(&job.index, element[k]);
-    index[k] = job.index.type == FM_I32   ? *reinterpret_cast<const int32_t *>(at)
-               : job.index.type == FM_U32 ? *reinterpret_cast<const uint32_t *>(at)
-                                          : *reinterpret_cast<const int64_t *>(at);
+    index[k] = fmi_index_at(&job.index, element[k]);
   }
   T value[trips], *dst[trips];
 #pragma unroll

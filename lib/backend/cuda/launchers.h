@@ -2,7 +2,8 @@
 #ifndef FMI_LAUNCHERS_H
 #define FMI_LAUNCHERS_H
 
-#include "copy/step.h"
+#include "copy/columns.h"
+#include "particles/sort.h"
 #include "rows/spans.h"
 #include "sort/jobs.h"
 
@@ -19,12 +20,17 @@ FM_EXTERN cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault_line faul
 FM_EXTERN cudaError_t fmi_cuda_reduce_rows(const fmi_span_job *job, cudaStream_t stream);
 FM_EXTERN cudaError_t fmi_cuda_copy_rows(const fm_rows_view *dst, const fm_rows_view *src,
                                          cudaStream_t stream);
+FM_EXTERN cudaError_t fmi_cuda_move_columns(const fmi_column_move *job, fmi_leg leg,
+                                            fm_fault_line faults, cudaStream_t stream);
+FM_EXTERN cudaError_t fmi_cuda_bin(const fmi_bin_job *job, cudaStream_t stream);
 FM_EXTERN cudaError_t fmi_cuda_count_flags(const fmi_flag_job *job, cudaStream_t stream);
 FM_EXTERN cudaError_t fmi_cuda_list_flags(const fmi_flag_job *job, cudaStream_t stream);
 
 /* Without `work`, these only set the bytes that are needed there. */
-FM_EXTERN cudaError_t fmi_cuda_sort(void *work, size_t *bytes, const fmi_sort_job *job, cudaStream_t stream);
-FM_EXTERN cudaError_t fmi_cuda_scan(void *work, size_t *bytes, const fmi_scan_job *job, cudaStream_t stream);
+FM_EXTERN cudaError_t fmi_cuda_sort(void *work, size_t *bytes, const fmi_sort_job *job,
+                                    cudaStream_t stream);
+FM_EXTERN cudaError_t fmi_cuda_scan(void *work, size_t *bytes, const fmi_scan_job *job,
+                                    cudaStream_t stream);
 
 /* Writes up to FMI_INLINE_TABLE bytes, which travel as the kernel's parameter. */
 FM_EXTERN cudaError_t fmi_cuda_put(void *dst, const void *src, size_t bytes, cudaStream_t stream);

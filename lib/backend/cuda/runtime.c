@@ -176,6 +176,12 @@ static fm_status gather(fm_context *ctx, const fmi_indexed *job) {
   return leave(ctx, previous, "launch a gather", fmi_cuda_gather(job, ctx->faults, ctx->stream));
 }
 
+static fm_status move_columns(fm_context *ctx, const fmi_column_move *job, int leg) {
+  int previous = enter(ctx);
+  return leave(ctx, previous, "launch a gather",
+               fmi_cuda_move_columns(job, (fmi_leg)leg, ctx->faults, ctx->stream));
+}
+
 static fm_status reduce(fm_context *ctx, const fmi_reduction *job) {
   int previous = enter(ctx);
   return leave(ctx, previous, "launch a reduction", fmi_cuda_reduce(job, ctx->stream));
@@ -222,6 +228,7 @@ const fmi_backend fmi_cuda_backend = {
     .reduce = reduce,
     .launch = launch,
     .reduce_rows = reduce_rows,
+    .move_columns = move_columns,
     .count_spills = count_spills,
     .copy_rows = copy_rows,
     .sorting = &fmi_cuda_sorting,

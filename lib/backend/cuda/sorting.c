@@ -41,9 +41,15 @@ static fm_status list_flags(fm_context *ctx, const fmi_flag_job *job) {
   return leave(ctx, previous, "list flags", fmi_cuda_list_flags(job, ctx->stream));
 }
 
+static fm_status bin_particles(fm_context *ctx, const fmi_bin_job *job) {
+  int previous = enter(ctx);
+  return leave(ctx, previous, "count particles", fmi_cuda_bin(job, ctx->stream));
+}
+
 const fmi_sorting fmi_cuda_sorting = {
     .scan = scan,
     .sort = sort,
     .count_flags = count_flags,
     .list_flags = list_flags,
+    .bin_particles = bin_particles,
 };

@@ -4,10 +4,6 @@
 
 enum { PREFETCH_AHEAD = 16 };
 
-static int64_t index_at(const fmi_indexed *job, int64_t i) {
-  return fm_scalar_load(job->index.type, fmi_element_at(&job->index, i)).i;
-}
-
 static bool in_range(const fmi_indexed *job, int64_t j) {
   return j >= 0 && j < job->picked.extent[0];
 }
@@ -26,7 +22,8 @@ fm_status fmi_host_gather(fm_context *ctx, const fmi_indexed *job) {
   int64_t count = job->listed.extent[0];
 #pragma omp parallel for schedule(static) if (count * job->units * job->width > FMI_PARALLEL_BYTES)
   for (int64_t i = 0; i < count; i++) {
-    int64_t j = index_at(job, i), ahead = index_at(job, fmi_min(i + PREFETCH_AHEAD, count - 1));
+    const int64_t j = fmi_index_at(&job->index, i);
+    const int64_t ahead = fmi_index_at(&job->index, fmi_min(i + PREFETCH_AHEAD, count - 1));
     if (in_range(job, ahead)) __builtin_prefetch(fmi_element_at(&job->picked, ahead));
     if (in_range(job, j))
       move_element(job, fmi_element_at(&job->listed, i), fmi_element_at(&job->picked, j));

@@ -90,6 +90,7 @@ fm_status fmi_host_scan(fm_context *ctx, const struct fmi_scan_job *job);
 fm_status fmi_host_sort(fm_context *ctx, const struct fmi_sort_job *job);
 fm_status fmi_host_count_flags(fm_context *ctx, const struct fmi_flag_job *job);
 fm_status fmi_host_list_flags(fm_context *ctx, const struct fmi_flag_job *job);
+fm_status fmi_host_bin(fm_context *ctx, const struct fmi_bin_job *job);
 
 extern const fmi_transit fmi_host_transit;
 

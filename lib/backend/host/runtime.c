@@ -87,6 +87,7 @@ static const fmi_sorting sorting = {
     .sort = fmi_host_sort,
     .count_flags = fmi_host_count_flags,
     .list_flags = fmi_host_list_flags,
+    .bin_particles = fmi_host_bin,
 };
 
 const fmi_backend fmi_host_backend = {

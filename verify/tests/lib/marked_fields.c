@@ -1,5 +1,12 @@
 #include "lib/marked_fields.h"
 
+#include "core/context.h"
+
+void go_through_records(fm_context *context) {
+  context->tuning.records_from = 1;
+  context->tuning.cached_bytes = 4096;
+}
+
 void mark_field(fm_field *field, int first_entry) {
   for (int k = first_entry; k < fm_field_entry_count(field); k++) {
     const fm_view entry = entry_of(field, k);

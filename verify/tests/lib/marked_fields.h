@@ -11,6 +11,9 @@ typedef struct entry_copy {
   int64_t size; /* of an element */
 } entry_copy;
 
+/* Lets fields of a test's size go through packed records, as large ones do on a GPU. */
+void go_through_records(fm_context *context);
+
 /* Fills the entries from `first_entry` on with random bits. */
 void mark_field(fm_field *field, int first_entry);
 

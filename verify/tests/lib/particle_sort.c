@@ -33,6 +33,7 @@ static fm_particles *new_particles(fm_context *context, const scene *s, int64_t 
   const fm_particles_options options = {.size = sizeof options, .field = &layout};
   fm_grid *grid;
   fm_particles *p;
+  go_through_records(context);
   OK(fm_grid_create(context, s->ndim, s->shape, &entries[NUMBER], 1, &grid_options, &grid));
   OK(fm_particles_create(grid, entries, 5, &options, &p));
   fm_grid_destroy(grid);
@@ -144,12 +145,12 @@ TEST(particles_are_sorted_in_every_layout_type_and_grid) {
       for (fm_type type = FM_F32; type <= FM_F64; type++) {
         scene s = {.ndim = ndim, .patches = patches, .type = type, .layout = layout};
         memcpy(s.shape, shapes[ndim - 1], sizeof s.shape);
-        check_random_and_drifted(&s, 5003, 5003);
+        check_random_and_drifted(&s, 9001, 9001);
       }
 }
 
 TEST(any_count_is_sorted) {
-  const int64_t counts[] = {0, 1, 2, 31, 257, 2047, 2048, 2049, 100003};
+  const int64_t counts[] = {0, 1, 2, 31, 257, 1023, 1024, 8193, 100003};
   for (int k = 0; k < 9; k++) check_random_and_drifted(&cube, counts[k], counts[k]);
 }
 
@@ -188,8 +189,8 @@ TEST(a_sort_without_memory_succeeds_or_changes_nothing) {
   fm_context *counted = new_counted_context();
   bool was_short = true;
   for (int64_t successes = 0; was_short; successes++) {
-    fm_particles *p = new_particles(counted, &cube, 3000);
-    place(p, &cube, 3000);
+    fm_particles *p = new_particles(counted, &cube, 9000);
+    place(p, &cube, 9000);
     const entry_copy *before = number_and_copy(p);
     begin_shortage(successes);
     const fm_status status = fm_particles_sort(p);
@@ -198,7 +199,7 @@ TEST(a_sort_without_memory_succeeds_or_changes_nothing) {
       assert_sorted(p, before);
     } else {
       assert_true(was_short && status == FM_ERROR_MEMORY && !fmi_particles_are_listed(p));
-      assert_elements(p->field, before, new_permutation(3000, 0));
+      assert_elements(p->field, before, new_permutation(9000, 0));
     }
     fm_particles_destroy(p);
   }

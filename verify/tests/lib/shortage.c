@@ -5,6 +5,7 @@
 static _Thread_local int64_t left = -1;
 static _Thread_local bool has_failed;
 static int64_t held;
+static bool is_refusing;
 
 static bool fails(void) {
   if (left < 0 || left-- > 0) return false;
@@ -26,7 +27,7 @@ void *__wrap_realloc(void *data, size_t size) {
 static void *allocate(void *user, fm_space space, size_t bytes, void *stream) {
   (void)stream;
   void *data;
-  if (fails() || fm_alloc(user, space, (int64_t)bytes, &data) != FM_OK) return NULL;
+  if (is_refusing || fails() || fm_alloc(user, space, (int64_t)bytes, &data) != FM_OK) return NULL;
   held++;
   return data;
 }
@@ -71,4 +72,8 @@ int64_t fail_each_allocation(bool (*attempt)(fm_context *counted, int64_t succes
     OK(fmi_comm_max(comm, &was_reached));
     if (!was_reached) return successes;
   }
+}
+
+void refuse_blocks(bool refuses) {
+  is_refusing = refuses;
 }

@@ -17,4 +17,7 @@ bool end_shortage(void);
  * it must leave nothing. It begins and ends the shortage, and returns what ending it said. */
 int64_t fail_each_allocation(bool (*attempt)(fm_context *counted, int64_t successes));
 
+/* While this is set, the counted context's allocator gives nothing. */
+void refuse_blocks(bool refuses);
+
 #endif

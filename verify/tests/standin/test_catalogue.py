@@ -17,7 +17,7 @@ class Library(StandinTest):
         self.run_groups(["streams", "threads", "fields", "launch", "reduce", "rows", "row_plans"])
 
     def test_sorting(self):
-        self.run_groups(["sorting", "particle_sort"])
+        self.run_groups(["sorting", "reordering", "particle_sort"])
 
     def test_on_ranks_that_each_see_one_gpu(self):
         self.run_groups(["exchanges", "grids", "ghost_rows", "sparse", "sparse_files"], ranks=3,

@@ -43,3 +43,12 @@ cudaError_t fmi_cuda_list_flags(const fmi_flag_job *job, cudaStream_t stream) {
   fms_require_not_pageable(__func__, job->indices.data);
   return FMS_LAUNCH(__func__, stream, run_list_flags, *job);
 }
+
+static bool run_bin(fms_task *task) {
+  return fms_succeeds(fmi_host_bin(NULL, (const fmi_bin_job *)task->arguments));
+}
+
+cudaError_t fmi_cuda_bin(const fmi_bin_job *job, cudaStream_t stream) {
+  fms_require_not_pageable(__func__, job->positions.data);
+  return FMS_LAUNCH(__func__, stream, run_bin, *job);
+}

@@ -1,0 +1,174 @@
+// The legs of copy/columns.h. A thread takes all columns of its elements, so the index is read
+// once.
+//
+// A warp packs or unpacks 32 records in its own image in shared memory. There a thread handles the
+// columns of one record, but neighbouring threads move neighbouring vectors, so each random access
+// is one run of whole sectors. The limit is the bandwidth of memory.
+#include "backend/cuda/launch.cuh"
+
+#include <cuda_pipeline.h>
+
+// Elements for each thread. Blocks of a leg that is not taken must be few, to end soon.
+constexpr int direct_trips = 2, record_trips = 4;
+
+// Calls f with a scalar of each width that has columns, their range, and their offset in a record.
+template <class F> __device__ __forceinline__ void for_each_width(const fmi_column_move &job, F f) {
+  int begin = 0, offset = 0;
+  auto visit = [&](auto scalar, int end) {
+    if (begin < end) f(scalar, begin, end, offset);
+    offset += (end - begin) * int(sizeof scalar);
+    begin = end;
+  };
+  visit(uint64_t(), job.ends[0]);
+  visit(uint32_t(), job.ends[1]);
+  visit(uint16_t(), job.ends[2]);
+  visit(uint8_t(), job.ends[3]);
+}
+
+// All loads of a batch come before its stores, so that they are in flight together.
+template <class T>
+__device__ __forceinline__ void move_columns(const fmi_column_move &job, int begin, int end,
+                                             const int64_t *to, const int64_t *from,
+                                             const bool *is_live) {
+  constexpr int batch = sizeof(T) == 8 ? 4 : 8;
+  int64_t dst[direct_trips], src[direct_trips];
+#pragma unroll
+  for (int k = 0; k < direct_trips; k++) {
+    dst[k] = fmi_column_offset(&job.dst, to[k], sizeof(T));
+    src[k] = fmi_column_offset(&job.src, from[k], sizeof(T));
+  }
+#pragma unroll 1
+  for (int first = begin; first < end; first += batch) {
+    T value[batch][direct_trips];
+#pragma unroll
+    for (int c = 0; c < batch; c++)
+#pragma unroll
+      for (int k = 0; k < direct_trips; k++)
+        if (first + c < end && is_live[k])
+          value[c][k] = *reinterpret_cast<const T *>(job.src.at[first + c] + src[k]);
+#pragma unroll
+    for (int c = 0; c < batch; c++)
+#pragma unroll
+      for (int k = 0; k < direct_trips; k++)
+        if (first + c < end && is_live[k])
+          *reinterpret_cast<T *>(job.dst.at[first + c] + dst[k]) = value[c][k];
+  }
+}
+
+__global__ void __launch_bounds__(FMI_THREADS)
+    move_directly(const __grid_constant__ fmi_column_move job, fm_fault_line faults) {
+  const int64_t first = int64_t(blockIdx.x) * (FMI_THREADS * direct_trips) + threadIdx.x;
+  const int64_t count = job.index.extent[0];
+  int64_t index[direct_trips], to[direct_trips], from[direct_trips];
+  bool is_live[direct_trips];
+#pragma unroll
+  for (int k = 0; k < direct_trips; k++)
+    index[k] = fmi_index_at(&job.index, fmi_min(first + k * FMI_THREADS, count - 1));
+  if (!fmi_leg_is_taken(&job, FMI_LEG_DIRECT)) return;
+#pragma unroll
+  for (int k = 0; k < direct_trips; k++) {
+    const int64_t i = first + k * FMI_THREADS;
+    is_live[k] = i < count && fmi_element_named(&job, index[k], faults) != FMI_NO_ELEMENT;
+    to[k] = job.scatters ? index[k] : i;
+    from[k] = job.scatters ? i : index[k];
+  }
+  for_each_width(job, [&](auto scalar, int begin, int end, int) {
+    move_columns<decltype(scalar)>(job, begin, end, to, from, is_live);
+  });
+}
+
+// An odd number of vectors for each record spreads a column over the banks.
+__host__ __device__ static int image_pitch(const fmi_column_move &job) {
+  return job.record_bytes / FMI_VECTOR | 1;
+}
+
+class warp_image {
+  const fmi_column_move &job;
+  const int lane = threadIdx.x % FMI_WARP, pitch = image_pitch(job);
+  uint4 *vectors;
+
+public:
+  __device__ explicit warp_image(const fmi_column_move &job) : job(job) {
+    extern __shared__ uint4 images[];
+    vectors = images + (threadIdx.x - lane) * pitch;
+  }
+
+  // Calls f with each scalar of this thread's record in the image, and that of element i of `set`.
+  template <class F>
+  __device__ void for_each_scalar(const fmi_column_set &set, int64_t i, F f) const {
+    char *record = reinterpret_cast<char *>(vectors + lane * pitch);
+    for_each_width(job, [&](auto scalar, int begin, int end, int offset) {
+      using T = decltype(scalar);
+      const int64_t element = fmi_column_offset(&set, i, sizeof(T));
+      T *in_image = reinterpret_cast<T *>(record + offset);
+#pragma unroll 4
+      for (int c = begin; c < end; c++) f(in_image++, reinterpret_cast<T *>(set.at[c] + element));
+    });
+  }
+
+  // Calls f with vectors of the image and their places in the records. Each thread of the warp
+  // gives the number of its own record.
+  template <class F>
+  __device__ void for_each_vector(int64_t own_record, fm_divisor length, F f) const {
+    uint4 *records = reinterpret_cast<uint4 *>(job.records);
+    for (uint32_t k = lane; k < FMI_WARP * length.value; k += FMI_WARP) {
+      uint32_t owner = k;
+      const uint32_t vector = fm_divide(&owner, length);
+      const int64_t record = __shfl_sync(~0U, own_record, int(owner));
+      if (record != FMI_NO_ELEMENT)
+        f(vectors + owner * pitch + vector, records + record * length.value + vector);
+    }
+  }
+};
+
+template <class T> __device__ static void start_load(T *in_image, const T *in_memory) {
+  if constexpr (sizeof(T) >= 4)
+    __pipeline_memcpy_async(in_image, in_memory, sizeof(T));
+  else
+    *in_image = *in_memory;
+}
+
+__device__ static void finish_loads() {
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  __syncwarp();
+}
+
+// `length` is that of a record, in vectors.
+template <fmi_leg leg>
+__global__ void __launch_bounds__(FMI_THREADS)
+    move_records(const __grid_constant__ fmi_column_move job, fm_divisor length,
+                 fm_fault_line faults) {
+  if (!fmi_leg_is_taken(&job, leg)) return;
+  const warp_image image(job);
+  const auto load = [](auto *in_image, auto *in_memory) { start_load(in_image, in_memory); };
+  const auto store = [](auto *in_image, auto *in_memory) { *in_memory = *in_image; };
+  const auto record_of = [&](int64_t i) {
+    return i < fmi_leg_count(&job, leg) ? fmi_record_of(&job, leg, i, faults) : FMI_NO_ELEMENT;
+  };
+  int64_t i = int64_t(blockIdx.x) * (FMI_THREADS * record_trips) + threadIdx.x;
+  int64_t next = record_of(i);
+#pragma unroll 1
+  for (int trip = 1; trip <= record_trips; trip++, i += FMI_THREADS) {
+    const int64_t record = next;
+    const bool is_live = record != FMI_NO_ELEMENT;
+    if (leg == FMI_LEG_UNPACK) image.for_each_vector(record, length, load);
+    if (leg == FMI_LEG_PACK && is_live) image.for_each_scalar(job.src, i, load);
+    if (leg == FMI_LEG_PACK && is_live) fmi_note_record(&job, record);
+    if (trip < record_trips) next = record_of(i + FMI_THREADS);
+    finish_loads();
+    if (leg == FMI_LEG_PACK) image.for_each_vector(record, length, store);
+    if (leg == FMI_LEG_UNPACK && is_live) image.for_each_scalar(job.dst, i, store);
+    __syncwarp();
+  }
+}
+
+cudaError_t fmi_cuda_move_columns(const fmi_column_move *job, fmi_leg leg, fm_fault_line faults,
+                                  cudaStream_t stream) {
+  const int trips = leg == FMI_LEG_DIRECT ? direct_trips : record_trips;
+  const auto blocks = unsigned(fmi_ceil_div(fmi_leg_count(job, leg), FMI_THREADS * trips));
+  if (leg == FMI_LEG_DIRECT) return launch(move_directly, blocks, 0, stream, *job, faults);
+  return launch(leg == FMI_LEG_PACK ? move_records<FMI_LEG_PACK> : move_records<FMI_LEG_UNPACK>,
+                blocks, FMI_THREADS * image_pitch(*job) * FMI_VECTOR, stream, *job,
+                fmi_divisor_of(job->record_bytes / FMI_VECTOR), faults);
+}

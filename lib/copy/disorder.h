@@ -1,0 +1,33 @@
+/* Estimates how far an index is from order, from a sample of windows that a warp would take. */
+#ifndef FMI_DISORDER_H
+#define FMI_DISORDER_H
+
+#include "copy/step.h"
+
+enum {
+  FMI_WINDOWS = 256,
+  FMI_SAMPLES = FMI_WINDOWS * FMI_WARP,
+  FMI_WINDOW_COST_LIMIT = 16 /* beyond this, a way through packed records is faster */
+};
+
+/* The place of a sample in a list of at least FMI_SAMPLES. Each window lies at random within its
+ * own stretch of the list, so that no period of the index can hide from them. */
+FM_INLINE int64_t fmi_sample_place(int64_t count, int64_t sample) {
+  const int64_t window = sample / FMI_WARP, stretch = count / FMI_SAMPLES;
+  const int64_t fraction = (uint16_t)(window * 40503); /* of 2^16, in steps of the golden ratio */
+  return (window * stretch + (stretch * fraction >> 16)) * FMI_WARP + sample % FMI_WARP;
+}
+
+/* For the kernel fmi_measure_disorder, over FMI_SAMPLES elements. */
+typedef struct fmi_disorder_job {
+  fm_view index;
+  int32_t scatters;
+  int64_t cached_elements; /* an element this near to a recent one is still in the cache */
+  uint32_t *disorder;      /* from zero */
+} fmi_disorder_job;
+
+FM_INLINE bool fmi_is_disordered(uint32_t disorder) {
+  return disorder > FMI_WINDOWS * FMI_WINDOW_COST_LIMIT;
+}
+
+#endif
