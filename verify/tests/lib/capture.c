@@ -5,6 +5,7 @@
 
 #include "lib/cell_kernels.h"
 #include "lib/declared_kernels.h"
+#include "lib/marked_fields.h"
 #include "lib/rows.h"
 
 #include "core/context.h"
@@ -284,7 +285,32 @@ TEST(what_a_graph_cannot_hold_is_refused_and_harms_neither_capture_nor_context) 
   clear_dense_scene(grid);
 }
 
-GROUP(capture, CASE(captured_steps_replay_from_either_order_of_the_entries),
+TEST(a_captured_gather_of_a_field_takes_no_work_space) {
+  enum { COUNT = 10000 };
+  const fm_entry entry = {.name = "x", .type = FM_F32, .rows = 3};
+  fm_field *dst = new_field(&entry, 1, IN_LAYOUT(FM_LAYOUT_SOA), COUNT);
+  fm_field *src = new_field(&entry, 1, IN_LAYOUT(FM_LAYOUT_SOA), COUNT);
+  const fm_view index = new_list(LIST_PACKED, FM_I32, COUNT);
+  int64_t count;
+  go_through_records(ctx);
+  begin_capture();
+  OK(fm_field_gather(dst, src, index));
+  UNCAPTURABLE(fm_field_sort(src, index, NULL), "fm_field_sort");
+  UNCAPTURABLE(fm_field_compact(src, index), "fm_field_compact");
+  UNCAPTURABLE(fm_nonzero(ctx, NULL, index, &count), "fm_nonzero");
+  end_capture();
+  const int64_t *origin = new_permutation(COUNT, COUNT);
+  write_list(index, FM_I64, origin);
+  mark_field(src, 0);
+  replay();
+  assert_elements(dst, copy_entries(src), origin);
+  destroy_graph();
+  fm_field_destroy(dst);
+  fm_field_destroy(src);
+}
+
+GROUP(capture, CASE(a_captured_gather_of_a_field_takes_no_work_space),
+      CASE(captured_steps_replay_from_either_order_of_the_entries),
       CASE(captured_steps_replay_on_a_sparse_grid_until_it_changes),
       CASE(a_captured_launch_reduces_to_the_bits_that_the_host_gives),
       CASE(captured_exchanges_overlap_with_a_launch_and_carry_new_values_in_each_replay),
