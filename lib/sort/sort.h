@@ -26,7 +26,7 @@ static inline fm_type fmi_index_type(int64_t bound) {
 }
 
 fm_status fmi_sort(const char *who, fm_context *ctx, const fm_view *sorted, const fm_view *order,
-                   fm_view keys, const fm_sort_options *options);
+                   fm_view keys, const fm_sort_options *given);
 
 /* The halves of fm_nonzero, for checked lists. The first blocks. Free `job->counts` even if it
  * fails. */

@@ -169,8 +169,8 @@ TEST(a_stray_particle_is_named_and_nothing_changes) {
   const double *sound = positions_of(p);
   for (int k = 0; k < 5; k++) {
     double *x = positions_of(p);
-    memcpy(&x[4321 * 3], (double[]){1.5, strays[k], 2}, 3 * sizeof *x);
-    x[8999 * 3] = -1;
+    memcpy(&x[4321L * 3], (double[]){1.5, strays[k], 2}, 3 * sizeof *x);
+    x[8999L * 3] = -1;
     write_list(entry_of(p->field, POSITION), FM_F64, x);
     const entry_copy *before = copy_entries(p->field);
     REFUSED(fm_particles_sort(p), "fm_particles_sort: particle 4321 of rank 0 is at (1.5, ");
