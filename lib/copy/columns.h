@@ -76,8 +76,4 @@ FM_INLINE int64_t fmi_record_of(const fmi_column_move *job, fmi_leg leg, int64_t
   return is_skipped ? (int64_t)FMI_NO_ELEMENT : i;
 }
 
-FM_INLINE void fmi_note_record(const fmi_column_move *job, int64_t record) {
-  if (job->named) fm_atomic_or_u32(&job->named[record / 32], 1U << record % 32);
-}
-
 #endif

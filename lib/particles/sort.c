@@ -30,39 +30,42 @@ static fm_status refuse_stray(const char *who, const fm_particles *p, int64_t i)
                  fm_error_message());
 }
 
-/* What the host waits for, between counting the particles and moving them. */
+/* What the host waits for. */
 typedef struct findings {
   uint32_t stray, disorder;
 } findings;
 
-/* The work space is one list: the counts, the findings, and three words for each particle. */
 typedef struct sorter {
   const char *who;
   fm_particles *p;
-  fm_view work;
   int64_t keys;
+  fm_view counts; /* for each key, and then the findings. They become the cell lists */
+  fm_view lists;  /* three words for each particle */
   findings *found;
   fmi_place_job places;
 } sorter;
 
 static fm_status allocate_work(sorter *s) {
-  enum { LINE_WORDS = 32 };
-  const int64_t count = s->p->field->count, list_words = fmi_round_up(count, LINE_WORDS);
+  enum { LINE_WORDS = 32, FINDINGS_WORDS = sizeof(findings) / sizeof(uint32_t) };
+  fm_context *ctx = s->p->ctx;
+  const int64_t count = s->p->field->count, pitch = fmi_round_up(count, LINE_WORDS);
   s->keys = s->p->geometry->elements + 1;
-  const int64_t head_words = fmi_round_up(s->keys + (int64_t)sizeof(findings) / 4, LINE_WORDS);
-  FM_TRY(fmi_list_create(s->p->ctx, FM_U32, head_words + 3 * list_words, &s->work));
-  uint32_t *counts = s->work.data, *lists = counts + head_words;
+  FM_TRY(fmi_list_create(ctx, FM_U32, s->keys + FINDINGS_WORDS, &s->counts));
+  FM_TRY(fm_fill_bytes(ctx, s->counts, 0));
+  FM_TRY(fmi_list_create(ctx, FM_U32, 3 * pitch + 1, &s->lists));
+  uint32_t *counts = s->counts.data, *lists = s->lists.data;
   s->found = (findings *)(counts + s->keys);
-  s->places = (fmi_place_job){.tickets = {lists, lists + list_words, count, fmi_log2(s->keys)},
+  s->places = (fmi_place_job){.tickets = {lists, lists + pitch, count, fmi_log2(s->keys)},
                               .starts = counts,
-                              .index = lists + 2 * list_words};
-  return fm_fill_bytes(s->p->ctx, fmi_view_slice(s->work, 0, 0, head_words), 0);
+                              .index = lists + 2 * pitch,
+                              .disorder = &s->found->disorder};
+  return FM_OK;
 }
 
 /* Counts the particles of each cell, and turns the counts into starts where they are. */
 static fm_status find_starts(const sorter *s) {
   const fm_particles *p = s->p;
-  const fm_view counts = fmi_view_slice(s->work, 0, 0, s->keys);
+  const fm_view counts = fmi_view_slice(s->counts, 0, 0, s->keys);
   const fmi_bin_job job = {.map = p->map,
                            .positions = fmi_slot_of(p->field->views[p->position]),
                            .tickets = s->places.tickets,
@@ -77,54 +80,59 @@ static fm_status find_starts(const sorter *s) {
 /* A permutation is about as far from order as its inverse, so the places can speak for a gather. */
 static fm_status measure_disorder(const sorter *s) {
   fm_context *ctx = s->p->ctx;
-  if (!fmi_field_gains_from_records(s->p->field)) return FM_OK;
   const fm_view sample = fmi_list_at(ctx, s->places.index, FM_U32, FMI_SAMPLES);
   FM_TRY(fm_launch(ctx, &fmi_sample_places, FMI_SAMPLES, NULL, 0, &s->places, sizeof s->places));
   return fmi_field_measure_disorder(ctx, s->p->field, &sample, false, &s->found->disorder);
 }
 
-/* In near order a gather is faster, as it writes whole sectors. In disorder, inverting the places
- * for it would cost more than all the scatter does. */
-static fm_status move(const sorter *s, bool is_disordered, fm_field *sorted) {
-  fm_context *ctx = s->p->ctx;
-  fmi_place_job places = s->places;
-  places.inverts = !is_disordered;
-  const int64_t warps = fmi_ceil_div(sorted->count, (int64_t)FMI_WARP * FMI_PLACE_TRIPS);
-  FM_TRY(fm_launch(ctx, &fmi_place_particles, warps * FMI_WARP, NULL, 0, &places, sizeof places));
-  const fmi_field_move move = {.dst = sorted,
-                               .src = s->p->field,
-                               .index = fmi_list_at(ctx, places.index, FM_U32, sorted->count),
-                               .scatters = is_disordered,
-                               .order = is_disordered ? FMI_ORDER_SHUFFLED : FMI_ORDER_NEAR};
-  return fmi_field_move_indexed(s->who, ctx, &move);
+static fm_status find_places(const sorter *s) {
+  const int64_t warps = fmi_ceil_div(s->p->field->count, (int64_t)FMI_WARP * FMI_PLACE_TRIPS);
+  if (fmi_field_gains_from_records(s->p->field)) FM_TRY(measure_disorder(s));
+  return fm_launch(s->p->ctx, &fmi_place_particles, warps * FMI_WARP, NULL, 0, &s->places,
+                   sizeof s->places);
 }
 
-/* Nothing changes until no step is left that can fail for lack of memory. */
-static fm_status finish(const sorter *s, fm_field *sorted) {
-  fm_particles *p = s->p;
-  const int64_t list_bytes = s->keys * (int64_t)sizeof *p->lists.starts;
+/* The gather is queued before the findings are known, so that in near order the device never waits
+ * for the host. Strays do it no harm: their places are the last. */
+static fm_status move(const sorter *s, fm_field *sorted) {
+  fm_context *ctx = s->p->ctx;
+  fmi_field_move move = {.dst = sorted,
+                         .src = s->p->field,
+                         .index = fmi_list_at(ctx, s->places.index, FM_U32, sorted->count),
+                         .order = FMI_ORDER_NEAR,
+                         .disorder = s->places.disorder};
   findings found;
-  if (!p->lists.starts)
-    FM_TRY(fm_alloc(p->ctx, FM_SPACE_DEFAULT, list_bytes, (void **)&p->lists.starts));
-  FM_TRY(fmi_copy_now(p->ctx, &found, s->found, sizeof found));
-  if (found.stray) return refuse_stray(s->who, p, ~found.stray);
-  FM_TRY(move(s, fmi_is_disordered(found.disorder), sorted));
-  FM_TRY(fm_copy_bytes(p->ctx, p->lists.starts, s->places.starts, list_bytes));
-  FM_TRY(fmi_field_adopt(s->who, p->field, sorted));
-  p->lists.version = p->field->version;
-  p->lists.has_ghosts = false;
-  p->lists.ghost_count = 0;
-  return FM_OK;
+  FM_TRY(fmi_field_move_indexed(s->who, ctx, &move));
+  FM_TRY(fmi_copy_now(ctx, &found, s->found, sizeof found));
+  if (found.stray) return refuse_stray(s->who, s->p, ~found.stray);
+  if (!fmi_is_disordered(found.disorder)) return FM_OK;
+  move.scatters = true;
+  move.order = FMI_ORDER_SHUFFLED;
+  move.disorder = NULL;
+  FM_TRY(fmi_field_move_indexed(s->who, ctx, &move));
+  return fm_context_sync(ctx);
+}
+
+/* Leaves the sorter with the old lists, to free. */
+static void adopt_lists(sorter *s) {
+  fmi_cell_lists *lists = &s->p->lists;
+  int32_t *old = lists->starts;
+  lists->starts = s->counts.data;
+  s->counts.data = old;
+  lists->version = s->p->field->version;
+  lists->has_ghosts = false;
+  lists->ghost_count = 0;
 }
 
 static fm_status sort(sorter *s) {
-  const fm_field *field = s->p->field;
+  fm_field *field = s->p->field, sorted;
   FM_TRY(allocate_work(s));
   FM_TRY(find_starts(s));
-  FM_TRY(measure_disorder(s));
-  fm_field sorted;
+  FM_TRY(find_places(s));
   fm_status status = fmi_spare_create(s->who, field, field->capacity, field->count, &sorted);
-  if (status == FM_OK) status = finish(s, &sorted);
+  if (status == FM_OK) status = move(s, &sorted);
+  if (status == FM_OK) status = fmi_field_adopt(s->who, field, &sorted);
+  if (status == FM_OK) adopt_lists(s);
   fmi_spare_clear(&sorted);
   return status;
 }
@@ -137,8 +145,9 @@ fm_status fmi_particles_sort(const char *who, fm_particles *p) {
              "%s: this rank has %" PRId64 " particles; it may have fewer than 2^31", who, count);
   sorter s = {.who = who, .p = p};
   const fm_status status = sort(&s);
-  fm_free(p->ctx, FM_SPACE_DEFAULT, s.work.data);
-  return status == FM_OK ? fm_context_sync(p->ctx) : status;
+  fm_free(p->ctx, FM_SPACE_DEFAULT, s.lists.data);
+  fm_free(p->ctx, FM_SPACE_DEFAULT, s.counts.data);
+  return status;
 }
 
 fm_status fm_particles_sort(fm_particles *particles) {

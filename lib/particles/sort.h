@@ -32,9 +32,13 @@ typedef struct fmi_bin_job {
   uint32_t *stray;  /* from zero. The complement of the first such particle's index */
 } fmi_bin_job;
 
-FM_INLINE uint32_t fmi_key_of_cell(const fmi_bin_job *job, const int32_t *cell) {
-  fm_particle_patch patch;
-  return fm_owning_patch(&job->map, cell, &patch) ? fm_patch_element(&patch, cell) : job->no_cell;
+/* `*patch` starts as the map's `only`. It keeps the patch that was found last, which saves most
+ * searches in near order. */
+FM_INLINE uint32_t fmi_key_of_cell(const fmi_bin_job *job, bool has_patches, const int32_t *cell,
+                                   fm_particle_patch *patch) {
+  const bool is_owned = fm_cell_is_in(cell, patch->begin, patch->end) ||
+                        (has_patches && fm_owning_patch(&job->map, cell, patch));
+  return is_owned ? fm_patch_element(patch, cell) : job->no_cell;
 }
 
 FM_INLINE void fmi_bin_record(const fmi_bin_job *job, int64_t i, uint32_t key, uint32_t ticket) {
@@ -42,12 +46,14 @@ FM_INLINE void fmi_bin_record(const fmi_bin_job *job, int64_t i, uint32_t key, u
   fmi_ticket_store(&job->tickets, i, key, ticket);
 }
 
-/* A particle's place in the sorted field is its cell's start plus its ticket. */
+/* A particle's place in the sorted field is its cell's start plus its ticket. In near order a gather
+ * is faster, as it writes whole sectors, so `index` gets the particle of each place. In disorder
+ * that inversion costs too much, and it gets the place of each particle, for a scatter. */
 typedef struct fmi_place_job {
   fmi_tickets tickets;
   const uint32_t *starts;
   uint32_t *index;
-  int32_t inverts; /* whether to write the particle of each place, or the place of each particle */
+  const uint32_t *disorder;
 } fmi_place_job;
 
 /* Each element of fmi_place_particles takes this many particles, a warp apart, to have more loads

@@ -13,6 +13,7 @@ FM_INLINE uint32_t place_of(const fmi_place_job *job, int64_t i, uint32_t word) 
 FM_ELEMENT_KERNEL(fmi_place_particles, fmi_place_job, it, job) {
   const uint32_t lane = (uint32_t)it.index % FMI_WARP, last = (uint32_t)job->tickets.count - 1;
   const uint32_t first = ((uint32_t)it.index - lane) * FMI_PLACE_TRIPS + lane;
+  const bool inverts = !fmi_is_disordered(*job->disorder);
   uint32_t particle[FMI_PLACE_TRIPS], word[FMI_PLACE_TRIPS], place[FMI_PLACE_TRIPS];
   for (uint32_t k = 0; k < FMI_PLACE_TRIPS; k++) {
     particle[k] = first + k * FMI_WARP < last ? first + k * FMI_WARP : last;
@@ -20,7 +21,7 @@ FM_ELEMENT_KERNEL(fmi_place_particles, fmi_place_job, it, job) {
   }
   for (uint32_t k = 0; k < FMI_PLACE_TRIPS; k++) place[k] = place_of(job, particle[k], word[k]);
   for (uint32_t k = 0; k < FMI_PLACE_TRIPS && first + k * FMI_WARP <= last; k++) {
-    if (job->inverts)
+    if (inverts)
       job->index[place[k]] = particle[k];
     else
       job->index[particle[k]] = place[k];

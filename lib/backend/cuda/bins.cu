@@ -22,7 +22,7 @@ __device__ static int32_t cell_at(const fm_particle_map &map, int axis, double p
   return fm_cell_at_f64(fm_coordinate_f64(&map.f64[axis], position));
 }
 
-template <class T, int ndim>
+template <class T, int ndim, bool has_patches>
 __device__ static void find_keys(const fmi_bin_job &job, uint32_t first, uint32_t *key) {
   const uint32_t last = uint32_t(job.tickets.count - 1);
   T position[trips][ndim];
@@ -34,24 +34,25 @@ __device__ static void find_keys(const fmi_bin_job &job, uint32_t first, uint32_
       position[k][axis] =
           *static_cast<const T *>(fm_slot_at(&job.positions, FM_ADDRESS_TILED, i, axis, 0, 0));
   }
+  fm_particle_patch patch = job.map.only;
 #pragma unroll
   for (int k = 0; k < trips; k++) {
     int32_t cell[3] = {};
 #pragma unroll
     for (int axis = 0; axis < ndim; axis++) cell[axis] = cell_at(job.map, axis, position[k][axis]);
-    key[k] = first + k * FMI_THREADS <= last ? fmi_key_of_cell(&job, cell) : job.no_cell;
+    key[k] = fmi_key_of_cell(&job, has_patches, cell, &patch);
   }
 }
 
-template <class T, int ndim>
+template <class T, int ndim, bool has_patches>
 __global__ void __launch_bounds__(FMI_THREADS) bin(const __grid_constant__ fmi_bin_job job) {
   __shared__ uint32_t served[buckets], counts[buckets];
-  const uint32_t first = blockIdx.x * buckets + threadIdx.x;
+  const uint32_t first = blockIdx.x * buckets + threadIdx.x, count = uint32_t(job.tickets.count);
   uint32_t key[trips], ticket[trips], start[trips];
   bool is_served[trips];
 #pragma unroll
   for (int k = 0; k < trips; k++) counts[threadIdx.x + k * FMI_THREADS] = 0;
-  find_keys<T, ndim>(job, first, key);
+  find_keys<T, ndim, has_patches>(job, first, key);
 #pragma unroll
   for (int k = 0; k < trips; k++) served[bucket_of(key[k])] = key[k]; // any one of them wins
   __syncthreads();
@@ -59,7 +60,9 @@ __global__ void __launch_bounds__(FMI_THREADS) bin(const __grid_constant__ fmi_b
 #pragma unroll
   for (int k = 0; k < trips; k++) {
     is_served[k] = served[bucket_of(key[k])] == key[k];
-    if (is_served[k])
+    if (first + k * FMI_THREADS >= count)
+      ticket[k] = 0;
+    else if (is_served[k])
       ticket[k] = atomicAdd(&counts[bucket_of(key[k])], 1);
     else
       ticket[k] = atomicAdd(&job.counts[key[k]], 1);
@@ -80,16 +83,21 @@ __global__ void __launch_bounds__(FMI_THREADS) bin(const __grid_constant__ fmi_b
   for (int k = 0; k < trips; k++) {
     const uint32_t i = first + k * FMI_THREADS;
     if (is_served[k]) ticket[k] += counts[bucket_of(key[k])];
-    if (i < job.tickets.count) fmi_bin_record(&job, i, key[k], ticket[k]);
+    if (i < count) fmi_bin_record(&job, i, key[k], ticket[k]);
   }
 }
 
-template <class T> static auto kernel_for(int ndim) {
-  return ndim == 1 ? bin<T, 1> : ndim == 2 ? bin<T, 2> : bin<T, 3>;
+template <class T, int ndim> static auto kernel_for(const fm_particle_map &map) {
+  return map.patch_count > 1 ? bin<T, ndim, true> : bin<T, ndim, false>;
+}
+
+template <class T> static auto kernel_for(const fm_particle_map &map) {
+  if (map.ndim == 1) return kernel_for<T, 1>(map);
+  return map.ndim == 2 ? kernel_for<T, 2>(map) : kernel_for<T, 3>(map);
 }
 
 cudaError_t fmi_cuda_bin(const fmi_bin_job *job, cudaStream_t stream) {
-  const int ndim = job->map.ndim;
-  return launch(job->map.type == FM_F32 ? kernel_for<float>(ndim) : kernel_for<double>(ndim),
+  const fm_particle_map &map = job->map;
+  return launch(map.type == FM_F32 ? kernel_for<float>(map) : kernel_for<double>(map),
                 unsigned(fmi_ceil_div(job->tickets.count, buckets)), 0, stream, *job);
 }

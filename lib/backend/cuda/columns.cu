@@ -8,8 +8,8 @@
 
 #include <cuda_pipeline.h>
 
-// Elements for each thread. Blocks of a leg that is not taken must be few, to end soon.
-constexpr int direct_trips = 2, record_trips = 4;
+// Records for each thread. With fewer blocks, a leg that is not taken ends sooner.
+constexpr int record_trips = 4;
 
 // Calls f with a scalar of each width that has columns, their range, and their offset in a record.
 template <class F> __device__ __forceinline__ void for_each_width(const fmi_column_move &job, F f) {
@@ -27,53 +27,33 @@ template <class F> __device__ __forceinline__ void for_each_width(const fmi_colu
 
 // All loads of a batch come before its stores, so that they are in flight together.
 template <class T>
-__device__ __forceinline__ void move_columns(const fmi_column_move &job, int begin, int end,
-                                             const int64_t *to, const int64_t *from,
-                                             const bool *is_live) {
+__device__ __forceinline__ void move_columns(const fmi_column_move &job, int begin, int end, int64_t to, int64_t from) {
   constexpr int batch = sizeof(T) == 8 ? 4 : 8;
-  int64_t dst[direct_trips], src[direct_trips];
-#pragma unroll
-  for (int k = 0; k < direct_trips; k++) {
-    dst[k] = fmi_column_offset(&job.dst, to[k], sizeof(T));
-    src[k] = fmi_column_offset(&job.src, from[k], sizeof(T));
-  }
+  const int64_t dst = fmi_column_offset(&job.dst, to, sizeof(T));
+  const int64_t src = fmi_column_offset(&job.src, from, sizeof(T));
 #pragma unroll 1
   for (int first = begin; first < end; first += batch) {
-    T value[batch][direct_trips];
+    T value[batch];
 #pragma unroll
     for (int c = 0; c < batch; c++)
-#pragma unroll
-      for (int k = 0; k < direct_trips; k++)
-        if (first + c < end && is_live[k])
-          value[c][k] = *reinterpret_cast<const T *>(job.src.at[first + c] + src[k]);
+      if (first + c < end) value[c] = *reinterpret_cast<const T *>(job.src.at[first + c] + src);
 #pragma unroll
     for (int c = 0; c < batch; c++)
-#pragma unroll
-      for (int k = 0; k < direct_trips; k++)
-        if (first + c < end && is_live[k])
-          *reinterpret_cast<T *>(job.dst.at[first + c] + dst[k]) = value[c][k];
+      if (first + c < end) *reinterpret_cast<T *>(job.dst.at[first + c] + dst) = value[c];
   }
 }
 
+// Each thread waits for the index and then for its columns, so it takes many to hide that.
 __global__ void __launch_bounds__(FMI_THREADS)
     move_directly(const __grid_constant__ fmi_column_move job, fm_fault_line faults) {
-  const int64_t first = int64_t(blockIdx.x) * (FMI_THREADS * direct_trips) + threadIdx.x;
-  const int64_t count = job.index.extent[0];
-  int64_t index[direct_trips], to[direct_trips], from[direct_trips];
-  bool is_live[direct_trips];
-#pragma unroll
-  for (int k = 0; k < direct_trips; k++)
-    index[k] = fmi_index_at(&job.index, fmi_min(first + k * FMI_THREADS, count - 1));
+  const int64_t i = int64_t(blockIdx.x) * FMI_THREADS + threadIdx.x;
+  if (i >= job.index.extent[0]) return;
+  const int64_t index = fmi_index_at(&job.index, i);
   if (!fmi_leg_is_taken(&job, FMI_LEG_DIRECT)) return;
-#pragma unroll
-  for (int k = 0; k < direct_trips; k++) {
-    const int64_t i = first + k * FMI_THREADS;
-    is_live[k] = i < count && fmi_element_named(&job, index[k], faults) != FMI_NO_ELEMENT;
-    to[k] = job.scatters ? index[k] : i;
-    from[k] = job.scatters ? i : index[k];
-  }
+  if (fmi_element_named(&job, index, faults) == FMI_NO_ELEMENT) return;
+  const int64_t to = job.scatters ? index : i, from = job.scatters ? i : index;
   for_each_width(job, [&](auto scalar, int begin, int end, int) {
-    move_columns<decltype(scalar)>(job, begin, end, to, from, is_live);
+    move_columns<decltype(scalar)>(job, begin, end, to, from);
   });
 }
 
@@ -154,7 +134,7 @@ __global__ void __launch_bounds__(FMI_THREADS)
     const bool is_live = record != FMI_NO_ELEMENT;
     if (leg == FMI_LEG_UNPACK) image.for_each_vector(record, length, load);
     if (leg == FMI_LEG_PACK && is_live) image.for_each_scalar(job.src, i, load);
-    if (leg == FMI_LEG_PACK && is_live) fmi_note_record(&job, record);
+    if (leg == FMI_LEG_PACK && is_live && job.named) atomicOr(&job.named[record / 32], 1U << record % 32);
     if (trip < record_trips) next = record_of(i + FMI_THREADS);
     finish_loads();
     if (leg == FMI_LEG_PACK) image.for_each_vector(record, length, store);
@@ -165,7 +145,7 @@ __global__ void __launch_bounds__(FMI_THREADS)
 
 cudaError_t fmi_cuda_move_columns(const fmi_column_move *job, fmi_leg leg, fm_fault_line faults,
                                   cudaStream_t stream) {
-  const int trips = leg == FMI_LEG_DIRECT ? direct_trips : record_trips;
+  const int trips = leg == FMI_LEG_DIRECT ? 1 : record_trips;
   const auto blocks = unsigned(fmi_ceil_div(fmi_leg_count(job, leg), FMI_THREADS * trips));
   if (leg == FMI_LEG_DIRECT) return launch(move_directly, blocks, 0, stream, *job, faults);
   return launch(leg == FMI_LEG_PACK ? move_records<FMI_LEG_PACK> : move_records<FMI_LEG_UNPACK>,

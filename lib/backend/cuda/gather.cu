@@ -16,6 +16,13 @@ struct batch {
   fm_divisor inner; // the units or the elements, whichever vary faster
 };
 
+// An index that is not is a fault.
+__device__ static bool is_in_range(const fmi_indexed &job, int64_t index, fm_fault_line faults) {
+  if (index >= 0 && index < job.picked.extent[0]) return true;
+  fm_fault_raise(faults, FM_FAULT_LIST, 0, index, job.picked.extent[0]);
+  return false;
+}
+
 template <class T>
 __global__ void __launch_bounds__(FMI_THREADS)
     move_indexed(const __grid_constant__ fmi_indexed job, batch some, fm_fault_line faults) {
@@ -35,10 +42,7 @@ __global__ void __launch_bounds__(FMI_THREADS)
   for (int k = 0; k < trips; k++) {
     dst[k] = nullptr;
     if (first + k * FMI_THREADS >= some.items) continue;
-    if (index[k] < 0 || index[k] >= job.picked.extent[0]) {
-      fm_fault_raise(faults, FM_FAULT_LIST, 0, index[k], job.picked.extent[0]);
-      continue;
-    }
+    if (!is_in_range(job, index[k], faults)) continue;
     char *listed = fmi_element_at(&job.listed, element[k]),
          *picked = fmi_element_at(&job.picked, index[k]);
     fmi_offsets at = fmi_walk(job.axis, 0, job.ndim, unit[k], -1, nullptr);
@@ -50,7 +54,57 @@ __global__ void __launch_bounds__(FMI_THREADS)
     if (dst[k]) *dst[k] = value[k];
 }
 
+// For elements that are one run of units each. A warp finds the addresses of 32 once, and then
+// shares their units out.
+template <class T>
+__global__ void __launch_bounds__(FMI_THREADS)
+    move_runs(const __grid_constant__ fmi_indexed job, fm_fault_line faults) {
+  constexpr int in_flight = sizeof(T) <= 4 ? 8 : 4;
+  __shared__ T *dst[FMI_THREADS];
+  __shared__ const T *src[FMI_THREADS];
+  const int64_t i = int64_t(blockIdx.x) * FMI_THREADS + threadIdx.x;
+  dst[threadIdx.x] = nullptr;
+  if (i < job.listed.extent[0]) {
+    const int64_t index = fmi_index_at(&job.index, i);
+    if (is_in_range(job, index, faults)) {
+      T *listed = reinterpret_cast<T *>(fmi_element_at(&job.listed, i));
+      T *picked = reinterpret_cast<T *>(fmi_element_at(&job.picked, index));
+      dst[threadIdx.x] = job.scatters ? picked : listed;
+      src[threadIdx.x] = job.scatters ? listed : picked;
+    }
+  }
+  __syncwarp();
+
+  const uint32_t lane = threadIdx.x % FMI_WARP, first_owner = threadIdx.x - lane;
+  for (uint32_t first = 0; first < job.units; first += in_flight) {
+    T value[in_flight], *to[in_flight];
+#pragma unroll
+    for (int k = 0; k < in_flight; k++) {
+      uint32_t owner = (first + k) * FMI_WARP + lane;
+      const uint32_t unit = fm_divide(&owner, job.axis[0].extent);
+      to[k] = first + k < job.units ? dst[first_owner + owner] : nullptr;
+      if (!to[k]) continue;
+      to[k] += unit;
+      value[k] = src[first_owner + owner][unit];
+    }
+#pragma unroll
+    for (int k = 0; k < in_flight; k++)
+      if (to[k]) *to[k] = value[k];
+  }
+}
+
+// Longer runs would leave a short list with too few warps.
+static bool has_short_runs(const fmi_indexed *job) {
+  constexpr uint32_t most_units = 64;
+  const fmi_walk_axis *units = job->axis;
+  return job->ndim == 1 && units->dst == job->width && units->src == job->width &&
+         job->units <= most_units;
+}
+
 cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault_line faults, cudaStream_t stream) {
+  if (has_short_runs(job))
+    return launch(with_width(job->width, [](auto word) { return &move_runs<decltype(word)>; }),
+                  unsigned(fmi_ceil_div(job->listed.extent[0], FMI_THREADS)), 0, stream, *job, faults);
   auto kernel = with_width(job->width, [](auto word) { return &move_indexed<decltype(word)>; });
   const int64_t elements = job->listed.extent[0], most = INT32_MAX / job->units;
   cudaError_t error = cudaSuccess;

@@ -8,10 +8,11 @@ enum { BATCH = 256 };
 /* An atomic sum is slow, so neighbours in one cell draw their tickets together. */
 static void bin_batch(const fmi_bin_job *job, int64_t first, int count) {
   uint32_t keys[BATCH];
+  fm_particle_patch patch = job->map.only;
   for (int k = 0; k < count; k++) {
     int32_t cell[3];
     fm_particle_cell(&job->map, &job->positions, first + k, cell);
-    keys[k] = fmi_key_of_cell(job, cell);
+    keys[k] = fmi_key_of_cell(job, job->map.patch_count > 1, cell, &patch);
     __builtin_prefetch(&job->counts[keys[k]], 1);
   }
   for (int begin = 0, end = 0; begin < count; begin = end) {

@@ -36,7 +36,7 @@ static bool run_leg(fms_task *task) {
                               ? fmi_element_named(job, fmi_index_at(&job->index, i), own->faults)
                               : fmi_record_of(job, leg, i, own->faults);
     if (other == FMI_NO_ELEMENT) continue;
-    if (leg == FMI_LEG_PACK) fmi_note_record(job, other);
+    if (leg == FMI_LEG_PACK && job->named) job->named[other / 32] |= 1U << other % 32;
     move_element(job, leg, walks_src ? other : i, walks_src ? i : other);
   }
   return true;
