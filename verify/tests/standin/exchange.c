@@ -3,7 +3,7 @@
  * Each rank takes a device as a user's program would, and a slab of a periodic grid. They fill
  * their ghosts a few times, and check every value. If the transport is refused, they go on with
  * `staged`. For each rank, it prints any such refusal, and how the ghosts were filled. */
-#include "require.h"
+#include "rank.h"
 #include "standin.h"
 
 #include <fieldmark/comm_mpi.h>
@@ -26,15 +26,9 @@ static fm_context *ctx;
 static fm_grid *grid;
 
 static void set_up(void) {
-  fm_context_options where = FM_CONTEXT_OPTIONS;
   fm_decomposition_options cut = FM_DECOMPOSITION_OPTIONS;
   fm_grid_options options = FM_GRID_OPTIONS;
-  int visible;
-  OK(fm_comm_create(MPI_COMM_WORLD, &comm));
-  OK(fm_device_count(&visible));
-  where.backend = FM_BACKEND_CUDA;
-  where.device = fm_choose_device(fm_comm_node_rank(comm), visible);
-  OK(fm_context_create(&where, &ctx));
+  start_rank(&comm, &ctx);
   cut.split = FM_SPLIT_SLABS;
   cut.ghost[0] = cut.periodic[0] = 1;
   options.comm = comm;

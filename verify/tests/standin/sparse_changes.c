@@ -5,7 +5,7 @@
  * moves most of it. Then it gets the ghosts. For each call, it prints the most bytes that a rank
  * copied to or from its host.
  */
-#include "require.h"
+#include "rank.h"
 #include "standin.h"
 
 #include <fieldmark/comm_mpi.h>
@@ -21,13 +21,7 @@ static fm_buffer *points, *values, *mask;
 static int64_t noted_bytes;
 
 static void make_grids(void) {
-  fm_context_options where = FM_CONTEXT_OPTIONS;
-  int visible;
-  OK(fm_comm_create(MPI_COMM_WORLD, &comm));
-  OK(fm_device_count(&visible));
-  where.backend = FM_BACKEND_CUDA;
-  where.device = fm_choose_device(fm_comm_node_rank(comm), visible);
-  OK(fm_context_create(&where, &ctx));
+  start_rank(&comm, &ctx);
   const int64_t shape[] = {EXTENT, EXTENT, EXTENT};
   const fm_entry entry = {.name = "u", .type = FM_F32};
   const fm_decomposition_options cut = {
