@@ -1,5 +1,5 @@
 /* What a launch over elements adds for a particle kernel. */
-#include "launch/launch.h"
+#include "launch/frames.h"
 
 #include "particles/particles.h"
 
@@ -97,6 +97,12 @@ fm_status fmi_launch_check_particles(fmi_launch *launch) {
   return FM_OK;
 }
 
+/* The particles of all blocks that a GPU runs at once. */
+static int32_t wave_of(const fmi_launch *l) {
+  const fm_cuda_frame *frame = fmi_frame_of(l, l->frame);
+  return l->ctx->tuning.processors * frame->resident * frame->threads * frame->cells[2];
+}
+
 fm_status fmi_launch_ready_particles(fmi_launch *launch) {
   const fm_particles *p = launch->particles;
   fm_elements_job *job = &launch->job.elements;
@@ -111,6 +117,7 @@ fm_status fmi_launch_ready_particles(fmi_launch *launch) {
   FM_REQUIRE(!meets_grids || p->map.patch_count > 0 || p->field->count == 0,
              "%s: this rank has no patch, but holds %" PRId64 " particles; migrate them first",
              launch->who, p->field->count);
+  job->ahead = launch->cuda ? wave_of(launch) : 0;
   if (visited_cells == 0) return FM_OK;
   job->neighbour_cells = visited_cells - 1;
   FM_REQUIRE(job->neighbour_cells ? fmi_particles_have_ghosts(p) : fmi_particles_are_listed(p),

@@ -33,7 +33,7 @@ class Library(StandinTest):
 
     def test_the_router_and_particles_over_every_transport(self):
         groups = ["migration", "ghost_particles"]
-        self.run_groups([*groups, "router", "particle_files"])
+        self.run_groups([*groups, "router", "particle_files", "particle_launches"])
         done = self.run_groups(["router"], ranks=3, visible="0,1,2", mpi="aware")
         self.assertNotIn("left out", done.stdout + done.stderr)
         self.run_groups([*groups, "particle_files"], ranks=3, node="0,0,1", visible="0,1,0")

@@ -200,6 +200,20 @@ template <class K, class Shape, class Grip> struct direct_frame {
     }
   }
 
+  // A thread waits for its positions and then for the grid, so too few loads from memory would be
+  // in flight. It fetches into L2 what a thread of the next wave of blocks will load.
+  FM_DEVICE void prefetch_particles() const {
+    constexpr int threads_in_line = line_bytes / FM_VECTOR_BYTES;
+    const int ahead = job.elements.ahead;
+    if (threadIdx.x % threads_in_line || grip.element() + ahead >= job.count) return;
+    each_slot<K>([&](auto s) FM_LAMBDA {
+      if constexpr (decltype(s)::is_loaded) {
+#pragma unroll
+        for (int c = 0; c < decltype(s)::components; c++) prefetch(address(s, c, 0, 0, ahead));
+      }
+    });
+  }
+
   // At the positions that the body starts with, or at those that it has written.
   template <bool has_run> FM_DEVICE void locate_particles() {
     const slot_traits<K, T::position> position;
@@ -226,6 +240,7 @@ template <class K, class Shape, class Grip> struct direct_frame {
   template <class Members>
   FM_DEVICE void compute(const typename K::fm_args &args, Members members) {
     if constexpr (!is_scalar) load_windows();
+    if constexpr (T::interpolates && !is_scalar) prefetch_particles();
     if constexpr (T::interpolates) locate_particles<false>();
 #pragma unroll
     for (int cell = 0; cell < Shape::cells; cell++) {

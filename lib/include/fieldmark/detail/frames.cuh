@@ -29,7 +29,7 @@ fm_cuda_frame direct_frame_of() {
     using Shape = grip_shape<choice.planes, choice.rows, choice.width>;
     frame = frame_of<K>(direct<K, Shape, Grip, choice.threads, choice.blocks>, choice.threads);
     frame.cells[0] = choice.planes, frame.cells[1] = choice.rows, frame.cells[2] = choice.width;
-    frame.roves = Grip<K, Shape>::roves;
+    frame.roves = Grip<K, Shape>::roves, frame.resident = choice.blocks;
     frame.shared_bytes =
         direct_warp_bytes<K, Shape, Grip<K, Shape>>() * choice.threads / FM_WARP_THREADS;
   }

@@ -14,6 +14,7 @@ typedef struct fm_elements_job {
 
   /* The rest is for particles. The cell lists are set if the kernel visits neighbours. */
   int32_t position, neighbour_cells; /* a slot, and the furthest that any slot is read */
+  int32_t ahead;                     /* from a particle to the one that its thread prefetches */
   const int32_t *starts, *ghost_starts;
   fm_particle_map map;
 } fm_elements_job;

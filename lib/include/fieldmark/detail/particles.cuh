@@ -2,7 +2,7 @@
 // deposits after it.
 //
 // Interpolation reads the cells around each particle through the L1 cache, where sorted particles
-// find each other's. Its limit is the rate of those loads.
+// find each other's. Its limits are the latency of those loads, and their number.
 //
 // A deposit is limited by atomic additions to the same cell, which the L2 cache takes one at a
 // time. So it first adds up each run of particles that share a cell: within a thread in registers,
