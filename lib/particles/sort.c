@@ -12,22 +12,12 @@ FM_DECLARE_ELEMENT_KERNEL(fmi_place_particles);
 FM_DECLARE_ELEMENT_KERNEL(fmi_sample_places);
 
 static fm_status refuse_stray(const char *who, const fm_particles *p, int64_t i) {
-  const fm_view *positions = &p->field->views[p->position];
-  const int ndim = p->geometry->info.ndim;
-  double position[3];
-  fm_view on_host;
-  FM_TRY(
-      fm_view_wrap(NULL, FM_SPACE_HOST, position, FM_F64, 2, (int64_t[]){ndim, 1}, NULL, &on_host));
-  FM_TRY(fm_convert(p->ctx, on_host, fmi_view_index(*positions, 0, i)));
-  const int digits = positions->type == FM_F32 ? 9 : 17;
-  fm_error_set("%s: particle %" PRId64 " of rank %d is at (", who, i,
-               fm_comm_rank(p->geometry->comm));
-  for (int axis = 0; axis < ndim; axis++)
-    fm_error_set("%s%s%.*g", fm_error_message(), axis ? ", " : "", digits, position[axis]);
+  fmi_position at;
+  FM_TRY(fmi_position_read(p, p->field, i, &at));
   return FM_FAIL(FM_ERROR_ARGUMENT,
-                 "%s), in no cell that this rank owns; positions must be finite, and "
-                 "fm_particles_migrate must follow when they change",
-                 fm_error_message());
+                 "%s: particle %" PRId64 " of rank %d is at %s, in no cell that this rank owns; "
+                 "positions must be finite, and fm_particles_migrate must follow when they change",
+                 who, i, fm_comm_rank(p->geometry->comm), at.text);
 }
 
 /* What the host waits for. */
@@ -139,7 +129,7 @@ static fm_status sort(sorter *s) {
 
 fm_status fmi_particles_sort(const char *who, fm_particles *p) {
   FM_TRY(fmi_particles_ready(who, p));
-  FM_TRY(fmi_context_refuse_capture(who, p->ctx, "it waits for the device, and moves the field"));
+  FM_TRY(fmi_context_refuse_capture(who, p->ctx, FMI_PARTICLES_BLOCK));
   const int64_t count = p->field->count;
   FM_REQUIRE(count <= INT32_MAX,
              "%s: this rank has %" PRId64 " particles; it may have fewer than 2^31", who, count);
