@@ -19,15 +19,19 @@ static fm_view positions_of(const fmi_migration *m) {
   return fmi_field_range(m->field, m->particles->position, 0, m->field->count);
 }
 
-static fm_status flag_movers(const fmi_migration *m, fm_view flags) {
+/* The flags have room for whole groups. Free them even if this fails. */
+static fm_status flag_movers(const fmi_migration *m, fm_view *flags) {
+  const int64_t count = m->field->count;
+  FM_TRY(fmi_list_create(m->field->ctx, FM_U8, fmi_round_up(count, FMI_FLAG_GROUP), flags));
+  flags->extent[0] = count;
   const fmi_mover_test test = fmi_mover_test_for(m->particles);
   fm_view slots[FM_MAX_GRID_DIMS + 1];
   FMI_EACH_AXIS(axis) {
     slots[axis] = fmi_view_component(positions_of(m), axis < test.map.ndim ? axis : 0);
   }
-  slots[FM_MAX_GRID_DIMS] = flags;
-  return fm_launch(m->field->ctx, &fmi_flag_mover, m->field->count, slots, FM_MAX_GRID_DIMS + 1,
-                   &test, sizeof test);
+  slots[FM_MAX_GRID_DIMS] = *flags;
+  return fm_launch(m->field->ctx, &fmi_flag_mover, count, slots, FM_MAX_GRID_DIMS + 1, &test,
+                   sizeof test);
 }
 
 /* Blocks. */
@@ -37,8 +41,7 @@ static fm_status list_movers(const fmi_migration *m, fm_view *movers) {
   fm_view flags;
   fmi_flag_job job = {0};
   int64_t count = 0;
-  fm_status status = fmi_list_create(ctx, FM_U8, m->field->count, &flags);
-  if (status == FM_OK) status = flag_movers(m, flags);
+  fm_status status = flag_movers(m, &flags);
   if (status == FM_OK) status = fmi_flags_count(m->who, ctx, &flags, &job, &count);
   if (status == FM_OK) status = fmi_list_create(ctx, FM_I64, count, movers);
   if (status == FM_OK && count) status = fmi_flags_list(ctx, &job, movers);
@@ -97,18 +100,25 @@ static fm_status refuse(const fmi_migration *m, const fmi_mover_job *job, int64_
                  m->path ? "" : "; options.removes_leavers would remove it");
 }
 
-/* A lone rank that removes nothing keeps all its particles where they are. */
-static fm_status wrap_in_place(const fmi_migration *m, const work *w) {
+/* A lone rank that removes nothing keeps all its particles where they are. It needs no list of the
+ * movers, and so waits only once. */
+static fm_status wrap_in_place(const fmi_migration *m) {
   fm_context *ctx = m->field->ctx;
-  const int64_t count = w->movers.extent[0];
-  if (count == 0) return FM_OK;
-  fmi_mover_job job = describe_job(m, w);
+  const int64_t groups = fmi_ceil_div(m->field->count, FMI_FLAG_GROUP);
+  if (groups == 0) return FM_OK;
+  fmi_mover_job job = describe_job(m, &(work){0});
+  job.positions.count = m->field->count;
   int64_t refused = INT64_MAX;
-  fm_status status = fmi_upload(ctx, &refused, sizeof refused, (void **)&job.first_refused);
-  if (status == FM_OK) status = launch(m, &fmi_address_mover, count, &job);
-  if (status == FM_OK) status = launch(m, &fmi_wrap_mover, count, &job);
+  fm_view flags;
+  fm_status status = flag_movers(m, &flags);
+  job.flags = flags.data;
+  if (status == FM_OK)
+    status = fmi_upload(ctx, &refused, sizeof refused, (void **)&job.first_refused);
+  if (status == FM_OK) status = launch(m, &fmi_check_flagged, groups, &job);
+  if (status == FM_OK) status = launch(m, &fmi_wrap_flagged, groups, &job);
   if (status == FM_OK) status = fmi_copy_now(ctx, &refused, job.first_refused, sizeof refused);
   fm_free(ctx, FM_SPACE_DEFAULT, job.first_refused);
+  fm_free(ctx, FM_SPACE_DEFAULT, flags.data);
   return status == FM_OK && refused != INT64_MAX ? refuse(m, &job, refused) : status;
 }
 
@@ -189,12 +199,11 @@ fm_status fmi_migrate(fmi_migration *migration, fm_status status) {
   fmi_migration *m = migration;
   fm_context *ctx = m->particles->ctx;
   const bool removes = m->options.removes_leavers || m->options.leavers;
+  if (m->particles->router->ranks == 1 && !removes)
+    return status == FM_OK ? wrap_in_place(m) : status;
   work w = {0};
   if (status == FM_OK) status = list_movers(m, &w.movers);
-  if (m->particles->router->ranks > 1 || removes)
-    status = send_movers(m, &w, status);
-  else if (status == FM_OK)
-    status = wrap_in_place(m, &w);
+  status = send_movers(m, &w, status);
   fm_free(ctx, FM_SPACE_DEFAULT, w.movers.data);
   fm_free(ctx, FM_SPACE_DEFAULT, w.ranks.data);
   fm_free(ctx, FM_SPACE_DEFAULT, w.tail_places.data);

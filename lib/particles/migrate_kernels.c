@@ -1,6 +1,6 @@
 #include "particles/migrate_kernels.h"
 
-#include "core/arithmetic.h"
+#include "sort/jobs.h"
 
 /* A NaN lies in no bounds. */
 FM_INLINE bool is_in_bounds(const fmi_mover_test *test, bool is_narrow, int axis, double x) {
@@ -38,9 +38,15 @@ FM_INLINE void *position_at(const fmi_mover_job *job, int64_t element, int axis)
   return fm_slot_at(&job->positions, FM_ADDRESS_TILED, element, axis, 0, 0);
 }
 
-FM_INLINE double position_of(const fmi_mover_job *job, int64_t element, int axis) {
-  const void *x = position_at(job, element, axis);
-  return job->map.type == FM_F32 ? *(const float *)x : *(const double *)x;
+/* All axes are loaded before any is used, so that their latencies overlap. */
+FM_INLINE void load_position(const fmi_mover_job *job, int64_t element, double *x) {
+  const int ndim = job->map.ndim;
+  const void *at[] = {position_at(job, element, 0), position_at(job, element, ndim > 1 ? 1 : 0),
+                      position_at(job, element, ndim - 1)};
+  if (job->map.type == FM_F32)
+    for (int axis = 0; axis < 3; axis++) x[axis] = *(const float *)at[axis];
+  else
+    for (int axis = 0; axis < 3; axis++) x[axis] = *(const double *)at[axis];
 }
 
 FM_INLINE bool is_inside(const fmi_mover_job *job, int axis, double x) {
@@ -59,40 +65,83 @@ FM_INLINE double image_of(const fmi_mover_job *job, int axis, double x) {
   return image >= low ? image : low;
 }
 
-FM_INLINE int32_t rank_of(const fmi_mover_job *job, int64_t element) {
-  int32_t cell[3] = {0, 0, 0};
+/* FMI_REFUSED, FMI_REMOVED, or 0 for a position that has an owner. */
+FM_INLINE int32_t fate_of(const fmi_mover_job *job, const double *x) {
   bool has_left = false;
   for (int axis = 0; axis < 3; axis++) {
     if (axis >= job->map.ndim) continue;
-    double x = position_of(job, element, axis);
-    if (!isfinite(x)) return FMI_REFUSED;
-    if (job->periodic[axis] && !is_inside(job, axis, x)) x = image_of(job, axis, x);
-    has_left |= !is_inside(job, axis, x);
-    cell[axis] = fmi_cell_on_axis(&job->map, axis, x);
+    if (!isfinite(x[axis])) return FMI_REFUSED;
+    has_left |= !job->periodic[axis] && !is_inside(job, axis, x[axis]);
   }
-  if (has_left) return job->removes_leavers ? FMI_REMOVED : FMI_REFUSED;
-  return job->ranks ? fm_box_search(job->owners, cell) : 0;
+  if (!has_left) return 0;
+  return job->removes_leavers ? FMI_REMOVED : FMI_REFUSED;
+}
+
+FM_INLINE int32_t owner_of(const fmi_mover_job *job, const double *x) {
+  int32_t cell[3] = {0, 0, 0};
+  for (int axis = 0; axis < 3; axis++) {
+    if (axis >= job->map.ndim) continue;
+    const double inside = is_inside(job, axis, x[axis]) ? x[axis] : image_of(job, axis, x[axis]);
+    cell[axis] = fmi_cell_on_axis(&job->map, axis, inside);
+  }
+  return fm_box_search(job->owners, cell);
+}
+
+/* The particle has an owner, so it lies outside periodic axes alone. */
+FM_INLINE void wrap(const fmi_mover_job *job, int64_t element) {
+  double x[3];
+  load_position(job, element, x);
+  for (int axis = 0; axis < 3; axis++) {
+    if (axis >= job->map.ndim || is_inside(job, axis, x[axis])) continue;
+    const double image = image_of(job, axis, x[axis]);
+    if (job->map.type == FM_F32)
+      *(float *)position_at(job, element, axis) = (float)image;
+    else
+      *(double *)position_at(job, element, axis) = image;
+  }
 }
 
 FM_ELEMENT_KERNEL(fmi_address_mover, fmi_mover_job, it, job) {
-  const int64_t element = fmi_pick(&job->movers, it.index);
-  const int32_t rank = rank_of(job, element);
-  if (job->ranks) job->ranks[it.index] = rank;
-  if (job->first_refused && rank == FMI_REFUSED) fm_atomic_min_i64(job->first_refused, element);
+  double x[3];
+  load_position(job, fmi_pick(&job->movers, it.index), x);
+  const int32_t fate = fate_of(job, x);
+  job->ranks[it.index] = fate == 0 ? owner_of(job, x) : fate;
 }
 
 FM_ELEMENT_KERNEL(fmi_wrap_mover, fmi_mover_job, it, job) {
-  if (job->first_refused && *job->first_refused != INT64_MAX) return;
-  const int64_t element = fmi_pick(&job->movers, it.index);
-  for (int axis = 0; axis < job->map.ndim; axis++) {
-    if (!job->periodic[axis]) continue;
-    const double x = position_of(job, element, axis);
-    if (is_inside(job, axis, x)) continue;
-    if (job->map.type == FM_F32)
-      *(float *)position_at(job, element, axis) = (float)image_of(job, axis, x);
-    else
-      *(double *)position_at(job, element, axis) = image_of(job, axis, x);
+  wrap(job, fmi_pick(&job->movers, it.index));
+}
+
+/* A bit for each mover of a group. The last group may reach past the particles. */
+FM_INLINE uint32_t movers_in(const fmi_mover_job *job, int64_t group) {
+  const uint32_t *words = job->flags + group * (FMI_FLAG_GROUP / 4);
+  const int64_t particles = fmi_min(job->positions.count - group * FMI_FLAG_GROUP, FMI_FLAG_GROUP);
+  uint32_t mask = 0;
+  for (int k = 0; k < FMI_FLAG_GROUP / 4; k++) mask |= fmi_mask_of_bytes(words[k]) << 4 * k;
+  return mask & ((1U << particles) - 1);
+}
+
+/* The element of the lowest bit, which it clears. */
+FM_INLINE int64_t take_mover(uint32_t *mask, int64_t group) {
+  int bit = 0;
+  while ((*mask >> bit & 1) == 0) bit++;
+  *mask -= 1U << bit;
+  return group * FMI_FLAG_GROUP + bit;
+}
+
+FM_ELEMENT_KERNEL(fmi_check_flagged, fmi_mover_job, it, job) {
+  for (uint32_t mask = movers_in(job, it.index); mask;) {
+    const int64_t element = take_mover(&mask, it.index);
+    double x[3];
+    load_position(job, element, x);
+    if (fate_of(job, x) == FMI_REFUSED) fm_atomic_min_i64(job->first_refused, element);
   }
+}
+
+FM_ELEMENT_KERNEL(fmi_wrap_flagged, fmi_mover_job, it, job) {
+  uint32_t mask = movers_in(job, it.index);
+  if (*job->first_refused != INT64_MAX) return;
+  while (mask) wrap(job, take_mover(&mask, it.index));
 }
 
 FM_INLINE int64_t holes_before(const fmi_tail_job *job, int64_t element) {

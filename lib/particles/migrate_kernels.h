@@ -36,16 +36,24 @@ typedef struct fmi_mover_job {
   int32_t periodic[3], removes_leavers;
   const fm_box_node *owners;
   fm_slot positions;
+
   fmi_picks movers;
-  int32_t *ranks;         /* or NULL */
-  int64_t *first_refused; /* or NULL. It starts as INT64_MAX */
+  int32_t *ranks;
+
+  /* In place of those two, where all particles stay. The flags are in whole groups. */
+  const uint32_t *flags;
+  int64_t *first_refused; /* it starts as INT64_MAX */
 } fmi_mover_job;
 
-/* For each mover. It sets its rank, and lowers `first_refused` to its element if it is refused. */
+/* For each mover. The first sets its rank, and the second wraps its position. */
 FM_DECLARE_ELEMENT_KERNEL(fmi_address_mover);
-
-/* For each mover. It wraps the position, unless `first_refused` names a particle. */
 FM_DECLARE_ELEMENT_KERNEL(fmi_wrap_mover);
+
+/* For each group of flags. The first lowers `first_refused` to any mover that is refused. If there
+ * is none, the second wraps their positions. */
+enum { FMI_FLAG_GROUP = 16 };
+FM_DECLARE_ELEMENT_KERNEL(fmi_check_flagged);
+FM_DECLARE_ELEMENT_KERNEL(fmi_wrap_flagged);
 
 /* A field is to end at `end`. It has as many holes, which ascend, as it has elements past that. */
 typedef struct fmi_tail_job {

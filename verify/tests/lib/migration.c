@@ -258,7 +258,7 @@ static bool remove_in_shortage(fm_context *counted, int64_t successes) {
 }
 
 TEST(no_failed_allocation_loses_or_doubles_a_particle) {
-  assert_true(fail_each_allocation(wrap_in_shortage) > 2);
+  assert_true(fail_each_allocation(wrap_in_shortage) >= 2);
   assert_true(fail_each_allocation(remove_in_shortage) > 8);
 }
 
