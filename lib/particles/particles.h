@@ -10,7 +10,8 @@
 
 /* The cell that is element k of a grid's storage holds the particles [starts[k], starts[k + 1]),
  * and the ghosts [ghost_starts[k], ghost_starts[k + 1]). Both count the field's elements, and each
- * is one longer than that storage. They are in the context's space, from their first use on. */
+ * is one longer than that storage. They are in the context's space, and each sort moves `starts`.
+ */
 typedef struct fmi_cell_lists {
   int32_t *starts, *ghost_starts;
   uint64_t version; /* of the field that `starts` is for, or 0 */

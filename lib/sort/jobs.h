@@ -11,6 +11,7 @@ typedef struct fmi_scan_job {
   int64_t count;
   fm_type type;
   int32_t is_inclusive;
+  int32_t ends_with_total; /* exclusive and in place: the last scalar is not initialised */
 } fmi_scan_job;
 
 /* A stable sort of unsigned keys by their lowest `bits`. A value may travel with each. The arrays

@@ -22,12 +22,18 @@ static fm_status check(const char *who, fm_context *ctx, fm_view *dst, fm_view *
   return FM_OK;
 }
 
-/* Both are packed, of one type, and either start together or are apart. */
-static fm_status scan_packed(fm_context *ctx, const fm_view *dst, const fm_view *src,
+/* `src` has `count` scalars of dst's type. Both are packed, and either start together or are apart.
+ */
+static fm_status scan_packed(fm_context *ctx, const fm_view *dst, const void *src, int64_t count,
                              fm_scan_kind kind) {
-  fmi_scan_job job = {dst->data, src->data, dst->extent[0], dst->type, kind == FM_SCAN_INCLUSIVE};
-  const bool reads_past_src = dst->extent[0] > src->extent[0] && dst->data != src->data;
-  if (!reads_past_src) return ctx->ops->sorting->scan(ctx, &job);
+  const bool has_total = dst->extent[0] > count, is_in_place = dst->data == src;
+  fmi_scan_job job = {.dst = dst->data,
+                      .src = src,
+                      .count = dst->extent[0],
+                      .type = dst->type,
+                      .is_inclusive = kind == FM_SCAN_INCLUSIVE,
+                      .ends_with_total = has_total && is_in_place};
+  if (!has_total || is_in_place) return ctx->ops->sorting->scan(ctx, &job);
 
   /* An exclusive scan with its total is a zero, and then the inclusive scan. */
   job.dst = fmi_element_at(dst, 1);
@@ -42,7 +48,7 @@ static fm_status scan_in_copy(fm_context *ctx, const fm_view *dst, const fm_view
   fm_view sums;
   fm_status status = fmi_list_create(ctx, dst->type, dst->extent[0], &sums);
   if (status == FM_OK) status = fm_convert(ctx, fmi_view_slice(sums, 0, 0, src->extent[0]), *src);
-  if (status == FM_OK) status = scan_packed(ctx, &sums, &sums, kind);
+  if (status == FM_OK) status = scan_packed(ctx, &sums, sums.data, src->extent[0], kind);
   if (status == FM_OK) status = fm_copy(ctx, *dst, sums);
   fm_free(ctx, FM_SPACE_DEFAULT, sums.data);
   return status;
@@ -54,6 +60,6 @@ fm_status fm_scan(fm_context *ctx, fm_view dst, fm_view src, fm_scan_kind kind) 
   const bool are_alike = dst.type == src.type && fm_view_is_packed(dst) && fm_view_is_packed(src);
   bool overlaps = false;
   if (are_alike && dst.data != src.data) FM_TRY(fmi_overlap_views(__func__, &dst, &src, &overlaps));
-  if (are_alike && !overlaps) return scan_packed(ctx, &dst, &src, kind);
+  if (are_alike && !overlaps) return scan_packed(ctx, &dst, src.data, src.extent[0], kind);
   return scan_in_copy(ctx, &dst, &src, kind);
 }

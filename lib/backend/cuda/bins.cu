@@ -53,8 +53,14 @@ __global__ void __launch_bounds__(FMI_THREADS) bin(const __grid_constant__ fmi_b
 #pragma unroll
   for (int k = 0; k < trips; k++) counts[threadIdx.x + k * FMI_THREADS] = 0;
   find_keys<T, ndim, has_patches>(job, first, key);
+
+  // Any of a bucket's keys may win it. Only the first of a run of equal keys has to try.
 #pragma unroll
-  for (int k = 0; k < trips; k++) served[bucket_of(key[k])] = key[k]; // any one of them wins
+  for (int k = 0; k < trips; k++) {
+    const uint32_t previous = __shfl_up_sync(~0U, key[k], 1);
+    const bool starts_run = threadIdx.x % FMI_WARP == 0 || previous != key[k];
+    if (starts_run) atomicExch(&served[bucket_of(key[k])], key[k]);
+  }
   __syncthreads();
 
 #pragma unroll

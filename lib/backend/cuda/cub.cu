@@ -30,6 +30,10 @@ template <class T>
 static cudaError_t scan(void *work, size_t &bytes, const fmi_scan_job &job, cudaStream_t stream) {
   const T *src = static_cast<const T *>(job.src);
   T *dst = static_cast<T *>(job.dst);
+  if (work && job.ends_with_total) { // CUB reads that scalar, though no sum depends on it
+    const cudaError_t error = cudaMemsetAsync(dst + job.count - 1, 0, sizeof(T), stream);
+    if (error != cudaSuccess) return error;
+  }
   if (job.is_inclusive)
     return cub::DeviceScan::InclusiveSum(work, bytes, src, dst, job.count, stream);
   return cub::DeviceScan::ExclusiveSum(work, bytes, src, dst, job.count, stream);

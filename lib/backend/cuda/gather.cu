@@ -16,7 +16,7 @@ struct batch {
   fm_divisor inner; // the units or the elements, whichever vary faster
 };
 
-// An index that is not is a fault.
+// An index out of range raises a fault.
 __device__ static bool is_in_range(const fmi_indexed &job, int64_t index, fm_fault_line faults) {
   if (index >= 0 && index < job.picked.extent[0]) return true;
   fm_fault_raise(faults, FM_FAULT_LIST, 0, index, job.picked.extent[0]);
@@ -104,7 +104,8 @@ static bool has_short_runs(const fmi_indexed *job) {
 cudaError_t fmi_cuda_gather(const fmi_indexed *job, fm_fault_line faults, cudaStream_t stream) {
   if (has_short_runs(job))
     return launch(with_width(job->width, [](auto word) { return &move_runs<decltype(word)>; }),
-                  unsigned(fmi_ceil_div(job->listed.extent[0], FMI_THREADS)), 0, stream, *job, faults);
+                  unsigned(fmi_ceil_div(job->listed.extent[0], FMI_THREADS)), 0, stream, *job,
+                  faults);
   auto kernel = with_width(job->width, [](auto word) { return &move_indexed<decltype(word)>; });
   const int64_t elements = job->listed.extent[0], most = INT32_MAX / job->units;
   cudaError_t error = cudaSuccess;
