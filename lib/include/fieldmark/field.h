@@ -97,8 +97,8 @@ FM_API fm_status fm_field_fill(fm_field *dst, const void *const *values);
 FM_API fm_status fm_field_pack(const fm_view *dst, const fm_field *src);
 FM_API fm_status fm_field_unpack(fm_field *dst, const fm_view *src);
 
-/* fm_gather and fm_scatter on all entries of two different fields. To sort a field, gather into a
- * second one and swap. */
+/* fm_gather and fm_scatter on all entries of two different fields. sort.h sorts and compacts a
+ * field in place. */
 FM_API fm_status fm_field_gather(fm_field *dst, const fm_field *src, fm_view index);
 FM_API fm_status fm_field_scatter(fm_field *dst, const fm_field *src, fm_view index);
 
