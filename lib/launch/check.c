@@ -125,8 +125,9 @@ static fm_status check_binding(const fmi_launch *l, int slot) {
   const bool is_entry = l->operand[slot].field != NULL;
   FM_REQUIRE(l->body->domain < FM_OVER_CELLS || d->is_anywhere || is_entry,
              "%s: %s takes slot %d at each cell, so it must be bound to a grid", who, kernel, slot);
-  const bool is_grid = d->weights || (l->body->domain >= FM_OVER_CELLS && !d->is_anywhere);
-  FM_REQUIRE(!is_grid || s->stride + s->tile_jump <= INT32_MAX,
+  const bool has_short_strides =
+      d->weights || d->visited_cells || (l->body->domain >= FM_OVER_CELLS && !d->is_anywhere);
+  FM_REQUIRE(!has_short_strides || s->stride + s->tile_jump <= INT32_MAX,
              "%s: %s lies in records or tiles of more than 2 GiB", who, name_of(l, slot).text);
   return FM_OK;
 }

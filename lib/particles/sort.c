@@ -114,12 +114,14 @@ static void adopt_lists(sorter *s) {
   lists->ghost_count = 0;
 }
 
+/* The second buffer comes first. A GPU's pool would otherwise cut the lists out of the last sort's,
+ * and take milliseconds to map another. */
 static fm_status sort(sorter *s) {
   fm_field *field = s->p->field, sorted;
-  FM_TRY(allocate_work(s));
-  FM_TRY(find_starts(s));
-  FM_TRY(find_places(s));
   fm_status status = fmi_spare_create(s->who, field, field->capacity, field->count, &sorted);
+  if (status == FM_OK) status = allocate_work(s);
+  if (status == FM_OK) status = find_starts(s);
+  if (status == FM_OK) status = find_places(s);
   if (status == FM_OK) status = move(s, &sorted);
   if (status == FM_OK) status = fmi_field_adopt(s->who, field, &sorted);
   if (status == FM_OK) adopt_lists(s);

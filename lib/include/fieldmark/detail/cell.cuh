@@ -6,7 +6,7 @@
 //   bool has(fm_offset to)                           whether a neighbour is present
 #pragma once
 
-#include <fieldmark/detail/traits.cuh>
+#include <fieldmark/detail/vector.cuh>
 
 namespace fm_detail {
 
@@ -79,6 +79,21 @@ FM_DEVICE void with_sound_use(const fm_job *job, int64_t own, const fm_use &use,
   if (fault) fm_raise_for_use(job, fault, &use, own);
 }
 
+// A scalar of any particle. There are fewer than 2^31, and the kernel writes none of this entry.
+template <class S>
+FM_DEVICE typename S::scalar visited(const fm_job &job, S s, const fm_use &use, int component) {
+  using T = typename S::scalar;
+#ifdef FM_CHECKED
+  if (const void *sink = fm_refuse_in_memory(&job, use)) return *static_cast<const T *>(sink);
+#endif
+  const fm_slot &slot = job.slot[S::number];
+  const uint32_t particle = uint32_t(use.i), tile = particle >> (slot.tile_shift & 31);
+  const uint64_t bytes =
+      uint64_t(particle) * uint32_t(slot.stride) + uint64_t(tile) * uint32_t(slot.tile_jump);
+  const int64_t first = whole(int64_t(component_of(job, s, component)));
+  return __ldg(reinterpret_cast<const T *>(first + whole(int64_t(bytes))));
+}
+
 template <class T, int known_slot, class K, class Members, class Reader>
 FM_DEVICE T input(const declared_it<K, Members, Reader> &it, int slot, int64_t i, int64_t row,
                   int64_t column) {
@@ -89,6 +104,8 @@ FM_DEVICE T input(const declared_it<K, Members, Reader> &it, int slot, int64_t i
         using S = decltype(s);
         if constexpr (S::type != FM_TYPE_OF(T))
           return;
+        else if constexpr (S::is_visited)
+          value = visited(*it.launch, s, use, c);
         else if constexpr (S::is_anywhere)
           value = *static_cast<const T *>(fm_address_in_memory(it.launch, FM_ADDRESS_TILED, use));
         else if constexpr (S::is_output)

@@ -27,6 +27,7 @@ template <class K, int slot> struct slot_traits {
   static constexpr fm_op op = declared.op;
   static constexpr bool is_input = access == FM_ACCESS_READ && !declared.is_anywhere;
   static constexpr bool is_anywhere = declared.is_anywhere;
+  static constexpr bool is_visited = declared.visited_cells > 0;
   static constexpr bool is_output = fm_declared_output(&declared);
   static constexpr bool is_reduction = access == FM_ACCESS_REDUCE;
   static constexpr fm_weights weights = declared.weights;

@@ -7,8 +7,8 @@
 #include <fieldmark/detail/job.h>
 
 typedef struct fm_visit {
-  int64_t index; /* the neighbour */
-  int64_t own, end;
+  int32_t index; /* the neighbour */
+  int32_t own, end;
   const fm_elements_job *job;
   uint32_t corner, pitch[2]; /* the first cell's element, and the pitches of the outer axes */
   int32_t rows, range, ranges;
@@ -17,7 +17,7 @@ typedef struct fm_visit {
 FM_INLINE fm_visit fm_visit_begin(const fm_job *job, int64_t own) {
   const fm_elements_job *particles = &job->elements;
   const int32_t reach = particles->neighbour_cells, ndim = particles->map.ndim;
-  fm_visit visit = {0, own, 0, particles, 0, {0, 0}, 1, 0, 0};
+  fm_visit visit = {0, (int32_t)own, 0, particles, 0, {0, 0}, 1, 0, 0};
   if (!particles->starts) {
     fm_fault_raise(job->faults, FM_FAULT_NO_NEIGHBOURS, 0, 0, 0);
     return visit;
@@ -61,12 +61,13 @@ FM_INLINE void fm_visit_next_range(fm_visit *visit) {
 
 FM_INLINE bool fm_visit_next(fm_visit *visit) {
   visit->index++;
-  for (;;) {
-    if (visit->index == visit->own) visit->index++;
-    if (visit->index < visit->end) return true;
+  if (visit->index == visit->own) visit->index++;
+  while (__builtin_expect(visit->index >= visit->end, false)) {
     if (visit->range == visit->ranges) return false;
     fm_visit_next_range(visit);
+    if (visit->index == visit->own) visit->index++;
   }
+  return true;
 }
 
 #endif
