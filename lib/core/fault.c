@@ -8,9 +8,11 @@
 
 static void describe_reach(const fm_fault *fault, const char *place) {
   const fm_offset to = fm_offset_unpack(fault->value);
-  fm_error_set("a kernel accessed %s at the offset (%d, %d, %d) from its own element, beyond the "
-               "reach that it declares",
-               place, to.z, to.y, to.x);
+  fm_error_set(
+      "a kernel accessed %s at the offset (%d, %d, %d) from its own element, beyond the "
+      "reach that it declares. It writes only its own element, and reads others only in slots "
+      "with a star, a box or FM_NEIGHBOURS",
+      place, to.z, to.y, to.x);
 }
 
 void fmi_fault_describe(const fm_fault *fault) {
@@ -42,7 +44,13 @@ void fmi_fault_describe(const fm_fault *fault) {
     break;
   case FM_FAULT_OFF_PATCH:
     fm_error_set("particle %" PRId64 " interpolated or deposited beyond this rank's patches and "
-                 "their ghosts, or its position is not finite; migrate first, or widen the ghosts",
+                 "their ghosts; migrate before each launch, and keep each move shorter than the "
+                 "ghost width less one cell",
+                 value);
+    break;
+  case FM_FAULT_NO_POSITION:
+    fm_error_set("particle %" PRId64 " interpolated or deposited at a position that is NaN, "
+                 "infinite or over 2^31 cells away",
                  value);
     break;
   case FM_FAULT_LEFT_CELL:

@@ -12,6 +12,8 @@ struct fm_field {
   fm_view buffer; /* all its bytes */
   int64_t count, capacity;
   uint64_t version; /* from 1; it rises whenever the count or the buffer changes */
+  /* By entry: whether a declared kernel has written it since particles last got their ghosts. */
+  bool is_written[FM_MAX_ENTRIES];
   bool borrowed;
   fm_view *views; /* of each entry, over the capacity */
 };

@@ -91,7 +91,12 @@ fm_status fmi_npy_lists_load(const char *who, fm_context *ctx, const fm_comm *co
                              fm_status status, const fmi_npy_list *lists, int count,
                              fmi_npy_range range) {
   FM_TRY(agree_on_lists(who, comm, status, lists, count));
-  for (int k = 0; k < count; k++)
-    if (lists[k].path) FM_TRY(move_range(who, ctx, comm, &lists[k], range, NULL));
+  for (int k = 0; k < count; k++) {
+    status = lists[k].path ? move_range(who, ctx, comm, &lists[k], range, NULL) : FM_OK;
+    FM_REQUIRE(status != FM_ERROR_ARGUMENT,
+               "%s. Each file has its entry's type, and one row for each row of %s",
+               fm_error_message(), lists->path);
+    FM_TRY(status);
+  }
   return FM_OK;
 }

@@ -222,6 +222,9 @@ static fm_status open_for_reading(transfer *t) {
   const fm_view *wanted = &t->share->whole;
   fm_view shape;
   FM_TRY(fmi_npy_open(t->share->path, &t->own, &t->at.header, &shape));
+  /* Last axes of 1, as an entry's view has, change no scalar's place. */
+  while (shape.ndim > wanted->ndim && shape.extent[shape.ndim - 1] == 1) shape.ndim--;
+  t->at.header.ndim = shape.ndim;
   FM_REQUIRE(shape.type == wanted->type && fmi_view_same_shape(&shape, wanted),
              "it holds %s, but %s is needed", fmi_view_text(&shape).text,
              fmi_view_text(wanted).text);

@@ -62,6 +62,8 @@ static fm_status check_declaration(const fmi_launch *l, int slot) {
     fault = "is a reduction that is not a sum, minimum or maximum";
   else if (fm_declared_neighbours(d) && (!over_cells || !is_read || d->is_anywhere))
     fault = "has a reach, which only a cell kernel's FM_READS of a grid may have";
+  else if (d->visited_cells && !is_read)
+    fault = "is written, and read of neighbours too; write the result to another entry";
   else if (d->is_anywhere && !is_read)
     fault = "is written anywhere; a kernel that scatters declares nothing";
   else if (d->becomes && !fm_declared_output(d))

@@ -97,6 +97,16 @@ fm_status fmi_launch_check_particles(fmi_launch *launch) {
   return FM_OK;
 }
 
+static fm_status check_ghosts_are_current(const fmi_launch *l, int slot) {
+  const fmi_operand *bound = &l->operand[slot];
+  const bool reads_ghosts = l->declared->at[slot].visited_cells > 0;
+  FM_REQUIRE(!reads_ghosts || !bound->field->is_written[bound->view - bound->field->views],
+             "%s: %s reads '%s' of neighbours, which a kernel has written since the ghosts were "
+             "made; call fm_particles_ghost_get again",
+             l->who, l->body->name, bound->name);
+  return FM_OK;
+}
+
 /* The particles of all blocks that a GPU runs at once. */
 static int32_t wave_of(const fmi_launch *l) {
   const fm_cuda_frame *frame = fmi_frame_of(l, l->frame);
@@ -125,6 +135,8 @@ fm_status fmi_launch_ready_particles(fmi_launch *launch) {
              "resize",
              launch->who, launch->body->name,
              job->neighbour_cells ? "fm_particles_ghost_get" : "fm_particles_sort");
+  for (int slot = 0; job->neighbour_cells && slot < launch->job.slot_count; slot++)
+    FM_TRY(check_ghosts_are_current(launch, slot));
   job->starts = p->lists.starts;
   job->ghost_starts = p->lists.ghost_starts;
   return FM_OK;

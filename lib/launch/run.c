@@ -63,8 +63,17 @@ static fm_status run_frame(fmi_launch *l, const void *args, fmi_partials *partia
   return call(l, args);
 }
 
+static void note_writes(const fmi_launch *l) {
+  for (int slot = 0; l->declared && slot < l->job.slot_count; slot++) {
+    fm_field *field = (fm_field *)l->operand[slot].field;
+    if (field && fm_declared_output(&l->declared->at[slot]))
+      field->is_written[l->operand[slot].view - field->views] = true;
+  }
+}
+
 fm_status fmi_launch_run(fmi_launch *launch, const void *args, fmi_partials *partials) {
   if (launch->particles) FM_TRY(fmi_launch_ready_particles(launch));
+  if (launch->body->domain == FM_OVER_ELEMENTS) note_writes(launch);
   FM_TRY(run_frame(launch, args, partials));
   if (launch->tail == 0) return FM_OK;
   fmi_launch tail = *launch;

@@ -10,6 +10,8 @@
 #include <fieldmark/copy.h>
 #include <fieldmark/gather.h>
 
+#include <string.h>
+
 static fmi_ghost_job job_for(const fm_particles *p, bool sends, fm_view elements) {
   const fmi_ghost_list *list = sends ? &p->ghost_cells->sent : &p->ghost_cells->received;
   return (fmi_ghost_job){.boxes = list->boxes,
@@ -129,6 +131,7 @@ fm_status fm_particles_ghost_get(fm_particles *particles) {
   FM_TRY(fmi_agreed(status, fmi_comm_agree(p->geometry->comm, status)));
   FM_TRY(send_counts(__func__, p));
   FM_TRY(send_particles(__func__, p));
+  memset(p->field->is_written, 0, sizeof p->field->is_written);
   p->lists.has_ghosts = true;
   p->lists.ghost_count = p->router->arrivals;
   return FM_OK;

@@ -23,6 +23,7 @@ static void describe_axis(const fmi_geometry *g, int axis, fm_particle_map *map)
   if (narrow.last > wide.last) narrow.last = nextafterf(narrow.last, 0);
   map->f64[axis] = wide;
   map->f32[axis] = narrow;
+  map->fixed_cells[axis] = g->info.periodic[axis] ? 0 : (int32_t)g->info.shape[axis];
   map->ghost[axis] = (int32_t)g->info.ghost[axis];
 }
 

@@ -8,6 +8,8 @@
 #include "exchange/router.h"
 #include "sort/sort.h"
 
+#include <string.h>
+
 /* The lists of one migration, in the context's space. */
 typedef struct work {
   fm_view movers; /* their elements, ascending */
@@ -97,12 +99,12 @@ static fm_status refuse(const fmi_migration *m, const fmi_mover_job *job, int64_
   return FM_FAIL(FM_ERROR_ARGUMENT, "%s is at %s, outside [%.*g, %.*g] on the fixed axis %d%s",
                  fm_error_message(), at.text, at.digits, job->low[outside], at.digits,
                  job->top[outside], outside,
-                 m->path ? "" : "; options.removes_leavers would remove it");
+                 m->path ? "" : "; a migration with options.removes_leavers would remove it");
 }
 
 /* A lone rank that removes nothing keeps all its particles where they are. It needs no list of the
  * movers, and so waits only once. */
-static fm_status wrap_in_place(const fmi_migration *m) {
+static fm_status check_in_place(const fmi_migration *m, bool wraps) {
   fm_context *ctx = m->field->ctx;
   const int64_t groups = fmi_ceil_div(m->field->count, FMI_FLAG_GROUP);
   if (groups == 0) return FM_OK;
@@ -115,11 +117,15 @@ static fm_status wrap_in_place(const fmi_migration *m) {
   if (status == FM_OK)
     status = fmi_upload(ctx, &refused, sizeof refused, (void **)&job.first_refused);
   if (status == FM_OK) status = launch(m, &fmi_check_flagged, groups, &job);
-  if (status == FM_OK) status = launch(m, &fmi_wrap_flagged, groups, &job);
+  if (status == FM_OK && wraps) status = launch(m, &fmi_wrap_flagged, groups, &job);
   if (status == FM_OK) status = fmi_copy_now(ctx, &refused, job.first_refused, sizeof refused);
   fm_free(ctx, FM_SPACE_DEFAULT, job.first_refused);
   fm_free(ctx, FM_SPACE_DEFAULT, flags.data);
   return status == FM_OK && refused != INT64_MAX ? refuse(m, &job, refused) : status;
+}
+
+fm_status fmi_check_positions(const fmi_migration *migration) {
+  return check_in_place(migration, false);
 }
 
 /* Blocks. */
@@ -200,7 +206,7 @@ fm_status fmi_migrate(fmi_migration *migration, fm_status status) {
   fm_context *ctx = m->particles->ctx;
   const bool removes = m->options.removes_leavers || m->options.leavers;
   if (m->particles->router->ranks == 1 && !removes)
-    return status == FM_OK ? wrap_in_place(m) : status;
+    return status == FM_OK ? check_in_place(m, true) : status;
   work w = {0};
   if (status == FM_OK) status = list_movers(m, &w.movers);
   status = send_movers(m, &w, status);
@@ -220,8 +226,15 @@ static fm_status check(const char *who, const fm_particles *p, const fm_migratio
   if (!leavers) return FM_OK;
   FM_REQUIRE(leavers != p->field, "%s: options.leavers is the particles' own field", who);
   FM_TRY(fmi_router_check_field(who, "options.leavers", p->router, leavers));
-  if (fmi_field_check_entries(who, leavers, p->field, false) == FM_OK) return FM_OK;
-  return FM_FAIL(FM_ERROR_ARGUMENT, "%s (dst is options.leavers)", fm_error_message());
+  if (fmi_field_check_entries(who, leavers, p->field, false) != FM_OK)
+    return FM_FAIL(FM_ERROR_ARGUMENT, "%s (dst is options.leavers)", fm_error_message());
+  for (int k = 0; k < leavers->layout.count; k++) {
+    const char *name = leavers->layout.entry[k].name, *wanted = p->field->layout.entry[k].name;
+    FM_REQUIRE(strcmp(name, wanted) == 0,
+               "%s: entry %d of options.leavers is '%s', but that of the particles is '%s'", who, k,
+               name, wanted);
+  }
+  return FM_OK;
 }
 
 fm_status fm_particles_migrate(fm_particles *particles, const fm_migration_options *options,

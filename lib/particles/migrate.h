@@ -21,6 +21,10 @@ typedef struct fmi_migration {
 /* Collective, and blocks. `status` is the caller's so far. */
 fm_status fmi_migrate(fmi_migration *migration, fm_status status);
 
+/* Blocks. Refuses the first of this rank's positions that a migration would, and changes nothing.
+ */
+fm_status fmi_check_positions(const fmi_migration *migration);
+
 fmi_mover_test fmi_mover_test_for(const fm_particles *p);
 
 #endif

@@ -27,11 +27,23 @@ static fm_status list_entries(const fm_particles *p, const fm_field *field,
   return FM_OK;
 }
 
+/* Rows have no keys, so the file of an entry that is left out would belong to other particles. And
+ * positions that no load takes must not replace a good checkpoint. */
+static fm_status check_is_whole(const char *who, const fm_particles *p, const char *const *paths) {
+  for (int entry = 0; entry < p->field->layout.count; entry++)
+    FM_REQUIRE(paths[entry],
+               "%s: paths[%d] is NULL, but '%s' needs a file, since the particles' order differs "
+               "from one save to the next",
+               who, entry, p->field->layout.entry[entry].name);
+  return fmi_check_positions(&(fmi_migration){.who = who, .particles = p, .field = p->field});
+}
+
 fm_status fm_particles_save(const fm_particles *particles, const char *const *paths) {
   const fm_particles *p = particles;
   FM_REQUIRE(p, "fm_particles_save: particles is NULL");
   fmi_npy_list *lists = NULL;
   fm_status status = check(__func__, p, paths);
+  if (status == FM_OK) status = check_is_whole(__func__, p, paths);
   if (status == FM_OK) status = list_entries(p, p->field, paths, &lists);
   status = fmi_npy_lists_save(__func__, p->ctx, p->geometry->comm, status, lists,
                               p->field->layout.count);

@@ -46,9 +46,9 @@ FM_INLINE void fmi_bin_record(const fmi_bin_job *job, int64_t i, uint32_t key, u
   fmi_ticket_store(&job->tickets, i, key, ticket);
 }
 
-/* A particle's place in the sorted field is its cell's start plus its ticket. In near order a gather
- * is faster, as it writes whole sectors, so `index` gets the particle of each place. In disorder
- * that inversion costs too much, and it gets the place of each particle, for a scatter. */
+/* A particle's place in the sorted field is its cell's start plus its ticket. In near order a
+ * gather is faster, as it writes whole sectors, so `index` gets the particle of each place. In
+ * disorder that inversion costs too much, and it gets the place of each particle, for a scatter. */
 typedef struct fmi_place_job {
   fmi_tickets tickets;
   const uint32_t *starts;

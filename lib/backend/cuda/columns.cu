@@ -27,7 +27,8 @@ template <class F> __device__ __forceinline__ void for_each_width(const fmi_colu
 
 // All loads of a batch come before its stores, so that they are in flight together.
 template <class T>
-__device__ __forceinline__ void move_columns(const fmi_column_move &job, int begin, int end, int64_t to, int64_t from) {
+__device__ __forceinline__ void move_columns(const fmi_column_move &job, int begin, int end,
+                                             int64_t to, int64_t from) {
   constexpr int batch = sizeof(T) == 8 ? 4 : 8;
   const int64_t dst = fmi_column_offset(&job.dst, to, sizeof(T));
   const int64_t src = fmi_column_offset(&job.src, from, sizeof(T));
@@ -134,7 +135,8 @@ __global__ void __launch_bounds__(FMI_THREADS)
     const bool is_live = record != FMI_NO_ELEMENT;
     if (leg == FMI_LEG_UNPACK) image.for_each_vector(record, length, load);
     if (leg == FMI_LEG_PACK && is_live) image.for_each_scalar(job.src, i, load);
-    if (leg == FMI_LEG_PACK && is_live && job.named) atomicOr(&job.named[record / 32], 1U << record % 32);
+    if (leg == FMI_LEG_PACK && is_live && job.named)
+      atomicOr(&job.named[record / 32], 1U << record % 32);
     if (trip < record_trips) next = record_of(i + FMI_THREADS);
     finish_loads();
     if (leg == FMI_LEG_PACK) image.for_each_vector(record, length, store);

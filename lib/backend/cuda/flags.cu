@@ -56,7 +56,8 @@ __global__ void __launch_bounds__(FMI_THREADS)
 
 cudaError_t fmi_cuda_count_flags(const fmi_flag_job *job, cudaStream_t stream) {
   const fm_view *flags = &job->flags;
-  const bool has_vectors = fmi_are_packed_bytes(flags) && fmi_address(flags->data) % FMI_VECTOR == 0;
+  const bool has_vectors =
+      fmi_are_packed_bytes(flags) && fmi_address(flags->data) % FMI_VECTOR == 0;
   const int64_t chunks_of_vectors = has_vectors ? flags->extent[0] / FMI_CHUNK_FLAGS : 0;
   return launch(count_flags, unsigned(job->chunks), 0, stream, *job, chunks_of_vectors);
 }

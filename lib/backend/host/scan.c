@@ -13,15 +13,13 @@ enum { MOST_PARTS = 64 };
     const int64_t length = fmi_ceil_div(job->count, parts);                                        \
     const T *src = job->src;                                                                       \
     T *dst = job->dst, before[MOST_PARTS] = {0};                                                   \
-    _Pragma("omp parallel for if (parts > 1)")                                                     \
-    for (int part = 1; part < parts; part++) {                                                     \
+    _Pragma("omp parallel for if (parts > 1)") for (int part = 1; part < parts; part++) {          \
       T sum = 0;                                                                                   \
       for (int64_t i = (part - 1) * length; i < part * length; i++) sum += src[i];                 \
       before[part] = sum;                                                                          \
     }                                                                                              \
     for (int part = 1; part < parts; part++) before[part] += before[part - 1];                     \
-    _Pragma("omp parallel for if (parts > 1)")                                                     \
-    for (int part = 0; part < parts; part++) {                                                     \
+    _Pragma("omp parallel for if (parts > 1)") for (int part = 0; part < parts; part++) {          \
       const int64_t end = fmi_min((part + 1) * length, job->count);                                \
       const bool is_inclusive = job->is_inclusive;                                                 \
       T sum = before[part];                                                                        \

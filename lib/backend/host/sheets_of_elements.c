@@ -38,7 +38,7 @@ static void run_sheet(worker *w) {
   const fm_job *job = w->call->job;
   const fm_declaration *declared = w->call->declared->at;
   const int64_t first = w->sheet.index, count = w->sheet.width;
-  if (w->interpolates) fmi_footprints_find(job, first, count, w->footprints);
+  if (w->interpolates) fmi_footprints_find(job, first, count, true, w->footprints);
   for (int slot = 0; slot < job->slot_count; slot++) load_slot(w, slot);
   w->call->variant->host(job, w->call->args, &w->sheet);
   for (int slot = 0; slot < job->slot_count; slot++) {
@@ -47,7 +47,8 @@ static void run_sheet(worker *w) {
       fmi_image_store(image, image->data, &job->slot[slot], first, count);
   }
   if (!w->deposits) return;
-  if (w->moves_particles || !w->interpolates) fmi_footprints_find(job, first, count, w->footprints);
+  if (w->moves_particles || !w->interpolates)
+    fmi_footprints_find(job, first, count, false, w->footprints);
   for (int slot = 0; slot < job->slot_count; slot++)
     if (declared[slot].weights && fm_declared_output(&declared[slot]))
       fmi_image_deposit(&w->images[slot], w->call, slot, w->footprints, count);

@@ -18,7 +18,7 @@ static int32_t locate_along(const fm_job *job, int64_t particle, int axis, doubl
   return cell;
 }
 
-void fmi_footprints_find(const fm_job *job, int64_t first, int64_t count,
+void fmi_footprints_find(const fm_job *job, int64_t first, int64_t count, bool interpolates,
                          fmi_footprint *footprints) {
   const fm_particle_map *map = &job->elements.map;
   for (int64_t k = 0; k < count; k++) {
@@ -28,8 +28,9 @@ void fmi_footprints_find(const fm_job *job, int64_t first, int64_t count,
       cell[axis] = locate_along(job, first + k, axis, &own->fraction[axis]);
     own->corners = map->patch_count == 1 ? fm_corners_in_only_patch(map, map->ndim, cell)
                                          : fm_corners_in_any_patch(map, cell);
-    if (own->corners.lowest == FM_OFF_PATCH)
-      fm_fault_raise(job->faults, FM_FAULT_OFF_PATCH, 0, first + k, 0);
+    if (own->corners.lowest != FM_OFF_PATCH) continue;
+    const int fault = fm_fault_off_patch(map, cell, interpolates);
+    if (fault) fm_fault_raise(job->faults, fault, 0, first + k, 0);
   }
 }
 

@@ -14,7 +14,7 @@ typedef struct fmi_footprint {
 } fmi_footprint;
 
 /* Locates the particles [first, first + count), at the positions that they have in memory. */
-void fmi_footprints_find(const fm_job *job, int64_t first, int64_t count,
+void fmi_footprints_find(const fm_job *job, int64_t first, int64_t count, bool interpolates,
                          fmi_footprint *footprints);
 
 void fmi_image_interpolate(const fmi_image *image, const fmi_call *call, int slot,

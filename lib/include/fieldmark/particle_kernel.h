@@ -8,7 +8,8 @@
  *
  * A kernel interpolates where the particle is when the body starts, and deposits where it is when
  * the body ends. The cells that the weights reach must lie in one of the rank's patches and its
- * ghosts. A particle that is further away touches no cell, and is a fault: see fm_context_sync. */
+ * ghosts. A particle that is further away touches no cell, and is a fault: see fm_context_sync.
+ * But one that has left the grid across a fixed edge may deposit from any distance. */
 #ifndef FIELDMARK_PARTICLE_KERNEL_H
 #define FIELDMARK_PARTICLE_KERNEL_H
 

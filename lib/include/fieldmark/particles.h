@@ -45,8 +45,8 @@ FM_API fm_status fm_particles_total(const fm_particles *particles, int64_t *coun
 typedef struct fm_migration_options {
   size_t size;
   /* A particle that has left the domain across a fixed edge is an error that names it, unless one
-   * of these is set. The second is another field with the same entries: the particles are removed,
-   * and appended to it on the rank that held them. */
+   * of these is set. The second is another field with the same entries and names: the particles are
+   * removed, and appended to it on the rank that held them. */
   int removes_leavers;
   int reserved;
   fm_field *leavers;
@@ -74,7 +74,8 @@ FM_API fm_status fm_particles_sort(fm_particles *particles);
 
 /* Collective. Sorts, and then copies each particle into every ghost cell that mirrors its cell,
  * with its position moved by whole periods where the ghost is. Kernels that visit neighbours need
- * this. Ghosts keep the values that they were copied with. */
+ * this. Ghosts keep the values that they were copied with. Once a declared kernel has written an
+ * entry, a launch that reads it of neighbours is refused until the next get. */
 FM_API fm_status fm_particles_ghost_get(fm_particles *particles);
 
 /* The ghosts are the elements that follow the field's own, beyond its count. */
@@ -89,13 +90,13 @@ FM_API fm_status fm_particles_ghosts(const fm_particles *particles, int entry, f
 FM_API fm_status fm_particles_cells(const fm_particles *particles, int patch, fm_box box,
                                     fm_view *begin, fm_view *end);
 
-/* Both are collective. paths[e] is one .npy file of entry e for all ranks' particles, or NULL to
- * leave out an entry that is not the position. Its shape is (n), and then the entry's rows and
- * columns as for a grid. The old files stay until all the new ones are complete, and a mixture of
- * two saves never loads.
+/* Both are collective. paths[e] is one .npy file of entry e for all ranks' particles. Its shape is
+ * (n), and then the entry's rows and columns as for a grid. The old files stay until all the new
+ * ones are complete, and a mixture of two saves never loads. So saving takes every entry. It
+ * refuses a position that is not finite, or lies beyond a fixed edge, as loading would.
  *
- * Loading replaces the particles, on any number of ranks, and migrates them. An entry that is left
- * out is zero. On failure the particles are as they were. */
+ * Loading replaces the particles, on any number of ranks, and migrates them. A path may be NULL,
+ * but not the position's: that entry is then zero. On failure the particles are as they were. */
 FM_API fm_status fm_particles_save(const fm_particles *particles, const char *const *paths);
 FM_API fm_status fm_particles_load(fm_particles *particles, const char *const *paths);
 

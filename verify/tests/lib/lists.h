@@ -6,7 +6,13 @@
 
 #include <fieldmark/scalar.h>
 
-typedef enum list_kind { LIST_PACKED, LIST_STRIDED, LIST_REVERSED, LIST_TILED, LIST_KINDS } list_kind;
+typedef enum list_kind {
+  LIST_PACKED,
+  LIST_STRIDED,
+  LIST_REVERSED,
+  LIST_TILED,
+  LIST_KINDS
+} list_kind;
 
 /* In the context's space, and not initialised. */
 fm_view new_list(list_kind kind, fm_type type, int64_t count);

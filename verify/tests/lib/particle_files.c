@@ -70,18 +70,19 @@ TEST(files_may_be_big_endian_and_in_fortran_order) {
   remove_shared_folder(SWARM_ENTRIES);
 }
 
-TEST(an_entry_that_is_left_out_has_no_file_and_loads_as_zero) {
+TEST(an_entry_that_is_left_out_loads_as_zero_but_is_never_left_out_of_a_save) {
   name_files();
   swarm *s = new_swarm(ctx, swarm_plans, 200);
   migrate_swarm(s);
   const int64_t count = fm_field_count(s->field);
-  OK(fm_particles_save(s->particles, positions_alone));
+  OK(fm_particles_save(s->particles, paths));
+  REFUSED(fm_particles_save(s->particles, positions_alone), "paths[0] is NULL");
   OK(fm_particles_load(s->particles, positions_alone));
   assert_int_equal(fm_field_count(s->field), count);
   const double *tags = entry_values(s->field, SWARM_TAG, count);
   for (int64_t k = 0; k < 3 * count; k++) assert_true(tags[k] == 0);
   free_swarm(s);
-  remove_shared_folder(1);
+  remove_shared_folder(SWARM_ENTRIES);
 }
 
 static void write_file(int entry, fm_view array) {
@@ -116,18 +117,51 @@ TEST(a_bad_file_is_named_on_all_ranks_and_the_particles_stay) {
   remove_shared_folder(SWARM_ENTRIES);
 }
 
+TEST(an_entry_loads_in_the_shape_of_its_view) {
+  enum { ROWS = 5 };
+  name_files();
+  swarm *s = new_swarm(ctx, &swarm_plans[2], 0);
+  float x[ROWS][2];
+  for (int row = 0; row < ROWS; row++) x[row][0] = 1, x[row][1] = 0;
+  const fm_npy_options options = {sizeof options, .fortran_order = 1};
+  if (fm_comm_rank(comm) == 0)
+    OK(fm_npy_write(ctx, paths[SWARM_POSITION], host_view(x, FM_F32, SHAPE(ROWS, 2, 1)), &options));
+  OK(fm_particles_load(s->particles, positions_alone));
+  int64_t total;
+  OK(fm_particles_total(s->particles, &total));
+  assert_int_equal(total, ROWS);
+  const int64_t count = fm_field_count(s->field);
+  const double *loaded = entry_values(s->field, SWARM_POSITION, count);
+  for (int64_t k = 0; k < 2 * count; k++) assert_true(loaded[k] == x[0][k % 2]);
+  free_swarm(s);
+  remove_shared_folder(1);
+}
+
+TEST(positions_that_would_not_load_are_not_saved) {
+  name_files();
+  swarm *s = new_swarm(ctx, &swarm_plans[2], 20);
+  fm_view positions;
+  OK(fm_field_entry_at(s->field, SWARM_POSITION, &positions));
+  OK(fm_fill(ctx, positions, &(float){NAN}));
+  REFUSED(fm_particles_save(s->particles, paths), "a position must be finite");
+  OK(fm_fill(ctx, positions, &(float){-3}));
+  REFUSED(fm_particles_save(s->particles, paths), "outside [-2, 4] on the fixed axis 0");
+  free_swarm(s);
+  remove_shared_folder(0);
+}
+
 TEST(bad_paths_are_refused_before_anything_is_written) {
   name_files();
   swarm *s = new_swarm(ctx, swarm_plans, 10);
   const char *const without_positions[SWARM_ENTRIES] = {names[0]};
-  const char *const twice[SWARM_ENTRIES] = {names[0], names[1], names[0]};
+  const char *const twice[SWARM_ENTRIES] = {names[0], names[1], names[0], names[3]};
   REFUSED(fm_particles_save(s->particles, NULL), "paths is NULL");
   REFUSED(fm_particles_save(s->particles, without_positions), "the position 'x' needs a file");
   REFUSED(fm_particles_load(s->particles, without_positions), "the position 'x' needs a file");
   REFUSED(fm_particles_save(s->particles, twice), "are one file");
   if (fm_comm_size(comm) > 1)
     REFUSED(fm_particles_save(s->particles, fm_comm_rank(comm) ? paths : positions_alone),
-            "arguments differ");
+            "paths[0] is NULL");
   free_swarm(s);
   remove_shared_folder(0);
 }
@@ -195,8 +229,10 @@ TEST(a_load_that_runs_out_of_memory_keeps_the_old_particles) {
 
 GROUP(particle_files, CASE(saved_particles_load_onto_their_owners),
       CASE(files_may_be_big_endian_and_in_fortran_order),
-      CASE(an_entry_that_is_left_out_has_no_file_and_loads_as_zero),
+      CASE(an_entry_that_is_left_out_loads_as_zero_but_is_never_left_out_of_a_save),
       CASE(a_bad_file_is_named_on_all_ranks_and_the_particles_stay),
+      CASE(an_entry_loads_in_the_shape_of_its_view),
+      CASE(positions_that_would_not_load_are_not_saved),
       CASE(bad_paths_are_refused_before_anything_is_written),
       CASE(a_kill_at_any_step_leaves_no_mixture_that_loads),
       CASE(a_load_that_runs_out_of_memory_keeps_the_old_particles))

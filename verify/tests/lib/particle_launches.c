@@ -218,6 +218,16 @@ TEST(a_kernel_interpolates_where_a_particle_starts_and_deposits_where_it_ends) {
     }
 }
 
+TEST(a_particle_that_moves_far_beyond_a_fixed_edge_deposits_nothing) {
+  for (int variant = 0; variant < 4; variant++) {
+    scene s = in_3d;
+    s.particle_layout = s.grid_layout = variant < 2 ? FM_LAYOUT_SOA : FM_LAYOUT_AOS;
+    s.patches = 1 + variant % 2;
+    s.count = 400;
+    expect_step(s, variant % 2 ? 1000 : -16);
+  }
+}
+
 TEST(a_launch_takes_the_particles_entries_and_then_the_grids) {
   EACH_LAYOUT(layout) {
     scene s = in_3d;
@@ -334,7 +344,9 @@ TEST(a_particle_beyond_the_ghosts_or_its_cell_list_is_a_fault_that_names_it) {
   const float beyond[] = {-1, -4.51F, 1e30F, -INFINITY, NAN};
   for (int k = 0; k < 5; k++)
     for (int patches = 1; patches <= 2; patches++)
-      expect_fault(deposit_from, patches, beyond[k], "particle 7 interpolated or deposited beyond");
+      expect_fault(deposit_from, patches, beyond[k],
+                   k < 2 ? "particle 7 interpolated or deposited beyond"
+                         : "particle 7 interpolated or deposited at a position that is NaN");
   expect_fault(visit_from, 1, -1.25F, "particle 7 visited its neighbours after it had left");
   expect_fault(visit_from, 2, NAN, "particle 7 visited its neighbours after it had left");
 }
@@ -359,7 +371,16 @@ TEST(slots_that_do_not_suit_a_particle_kernel_are_refused) {
   OK(fm_field_resize(field, fm_field_count(field) + 1));
   REFUSED(fm_particles_launch(&sum_around_in_3d, s.particles, NULL, 0, &radius, sizeof radius),
           "call fm_particles_ghost_get first");
+  OK(fm_field_resize(field, fm_field_count(field) - 1));
   fm_plan *plan = new_plan(&s);
+  OK(fm_particles_ghost_get(s.particles));
+  OK(fm_particles_launch(&sum_around_in_3d, s.particles, NULL, 0, &radius, sizeof radius));
+  OK(fm_particles_launch(&sum_around_in_3d, s.particles, NULL, 0, &radius, sizeof radius));
+  OK(fm_plan_launch(plan, &(double){0}, sizeof(double)));
+  REFUSED(fm_particles_launch(&sum_around_in_3d, s.particles, NULL, 0, &radius, sizeof radius),
+          "reads 'position' of neighbours, which a kernel has written");
+  OK(fm_particles_ghost_get(s.particles));
+  OK(fm_particles_launch(&sum_around_in_3d, s.particles, NULL, 0, &radius, sizeof radius));
   REFUSED(fm_plan_step(plan, 1, &radius, sizeof radius, NULL), "is a particle kernel");
   fm_plan_destroy(plan);
   destroy(&bare);
@@ -369,6 +390,7 @@ TEST(slots_that_do_not_suit_a_particle_kernel_are_refused) {
 
 GROUP(particle_launches,
       CASE(a_kernel_interpolates_where_a_particle_starts_and_deposits_where_it_ends),
+      CASE(a_particle_that_moves_far_beyond_a_fixed_edge_deposits_nothing),
       CASE(a_launch_takes_the_particles_entries_and_then_the_grids),
       CASE(a_kernel_visits_every_particle_and_ghost_in_the_cells_around_once),
       CASE(a_particle_beyond_the_ghosts_or_its_cell_list_is_a_fault_that_names_it),

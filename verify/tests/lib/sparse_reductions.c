@@ -36,8 +36,8 @@ static void insert_cells(fm_sparse *grid, fm_type type) {
   fm_view points = host_view(m.index, FM_I64, SHAPE(count, 3)), values[2];
   points.extent[1] = m.ndim;
   for (int entry = 0; entry < 2; entry++) {
-    values[entry] = host_view(new_bytes(FM_SPACE_HOST, sizeof *m.value), type,
-                              SHAPE(count, ROWS, COLUMNS));
+    values[entry] =
+        host_view(new_bytes(FM_SPACE_HOST, sizeof *m.value), type, SHAPE(count, ROWS, COLUMNS));
     OK(fm_convert(ctx, values[entry],
                   host_view(m.value[entry], FM_F64, SHAPE(count, ROWS, COLUMNS))));
   }
@@ -69,7 +69,9 @@ static double expected(fm_op op, const fm_box *box, int component) {
     for (int c = 0; c < COMPONENTS; c++) {
       if ((box && !box_holds(box, m.index[k])) || (component >= 0 && c != component)) continue;
       const double term = m.value[0][k][c] * (op ? 1 : m.value[1][k][c]);
-      total = op == FM_OP_MIN ? fmin(total, term) : op == FM_OP_MAX ? fmax(total, term) : total + term;
+      total = op == FM_OP_MIN   ? fmin(total, term)
+              : op == FM_OP_MAX ? fmax(total, term)
+                                : total + term;
     }
   return total;
 }

@@ -217,7 +217,7 @@ template <class K, class Shape, class Grip> struct direct_frame {
   // At the positions that the body starts with, or at those that it has written.
   template <bool has_run> FM_DEVICE void locate_particles() {
     const slot_traits<K, T::position> position;
-    particles.locate(job, grip.element(), [&](int x, int axis) FM_LAMBDA {
+    particles.locate(job, grip.element(), !has_run, [&](int x, int axis) FM_LAMBDA {
       if constexpr (has_run && decltype(position)::is_output)
         return results[x][position].at[axis];
       else

@@ -73,6 +73,7 @@ typedef struct fm_particle_patch {
 typedef struct fm_particle_map {
   fm_type type; /* of the positions, which picks `f32` or `f64` */
   int32_t ndim, ghost[3], patch_count;
+  int32_t fixed_cells[3]; /* of an axis that is not periodic, or else 0 */
   fm_particle_axis_f32 f32[3];
   fm_particle_axis_f64 f64[3];
   fm_particle_patch only; /* if there is one patch. With none, it is empty */

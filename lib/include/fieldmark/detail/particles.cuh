@@ -71,7 +71,8 @@ template <class K, int width> struct footprints<K, width, true> {
   real fraction[width][ndim]; // of the way to the next cell
 
   // `position_of(particle, axis)` gives the positions.
-  template <class F> FM_DEVICE void locate(const fm_job &job, int64_t first, F position_of) {
+  template <class F>
+  FM_DEVICE void locate(const fm_job &job, int64_t first, bool interpolates, F position_of) {
     const fm_particle_map &map = job.elements.map;
     int32_t cell[width][3] = {};
 #pragma unroll
@@ -89,11 +90,18 @@ template <class K, int width> struct footprints<K, width, true> {
 #pragma unroll
       for (int p = 0; p < width; p++) corners[p] = fm_corners_in_any_patch(&map, cell[p]);
     }
-    int lost = -1;
+    bool has_strays = false;
 #pragma unroll
-    for (int p = width - 1; p >= 0; p--)
-      if (corners[p].lowest == FM_OFF_PATCH) lost = p;
-    if (lost >= 0) fm_fault_raise(job.faults, FM_FAULT_OFF_PATCH, 0, first + lost, 0);
+    for (int p = 0; p < width; p++) has_strays |= corners[p].lowest == FM_OFF_PATCH;
+    if (!has_strays) return;
+    int fault = 0, culprit = 0;
+#pragma unroll
+    for (int p = 0; p < width; p++) {
+      if (fault || corners[p].lowest != FM_OFF_PATCH) continue;
+      fault = fm_fault_off_patch(&map, cell[p], interpolates);
+      culprit = p;
+    }
+    if (fault) fm_fault_raise(job.faults, fault, 0, first + culprit, 0);
   }
 
   FM_DEVICE void clear() {

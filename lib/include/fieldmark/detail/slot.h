@@ -51,6 +51,7 @@ enum {
   FM_FAULT_NO_NEIGHBOURS,
   /* In these, the value is the particle. */
   FM_FAULT_OFF_PATCH,
+  FM_FAULT_NO_POSITION,
   FM_FAULT_LEFT_CELL,
   /* In these, the value is the offset as fm_offset_pack gives it, and the limit the type used. */
   FM_FAULT_TYPE,

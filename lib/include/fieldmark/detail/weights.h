@@ -39,6 +39,21 @@ FM_INLINE fm_corners fm_corners_in_any_patch(const fm_particle_map *map, const i
   return found == FM_NO_BOX ? nowhere : fm_corners_in(&map->patches[found], cell);
 }
 
+/* The fault of a particle that is off all patches, or 0. A deposit so far beyond a fixed edge that
+ * it reaches no cell of the grid is no fault: it adds nothing, and the next migration finds the
+ * particle. */
+FM_INLINE int fm_fault_off_patch(const fm_particle_map *map, const int32_t *cell,
+                                 bool interpolates) {
+  bool is_nowhere = false, has_left = false;
+  for (int axis = 0; axis < 3; axis++) {
+    const int32_t cells = map->fixed_cells[axis];
+    is_nowhere |= cell[axis] == INT32_MIN || cell[axis] == INT32_MAX;
+    has_left |= cells && (cell[axis] < -1 || cell[axis] >= cells);
+  }
+  if (is_nowhere) return FM_FAULT_NO_POSITION;
+  return has_left && !interpolates ? 0 : FM_FAULT_OFF_PATCH;
+}
+
 /* The element of one of the 2^ndim corners, whose bits are its offsets, with the last axis lowest.
  */
 FM_INLINE uint32_t fm_corner_element(fm_corners corners, int ndim, int corner) {
