@@ -210,19 +210,24 @@ TEST(a_bad_position_is_named_and_changes_nothing) {
 TEST(a_bad_field_for_the_leavers_is_refused_on_all_ranks) {
   swarm *s = new_swarm(ctx, partly_fixed, 100);
   fm_context *other = new_context(NULL);
-  fm_field *foreign, *unlike;
+  fm_field *foreign, *unlike, *renamed;
   const fm_entry *entries = fm_field_entry_info(s->field, 0);
   OK(fm_field_create(other, entries, SWARM_ENTRIES, NULL, &foreign));
   OK(fm_field_create(ctx, entries, 2, NULL, &unlike));
-  fm_field *const fields[] = {s->field, foreign, unlike};
-  const char *const words[] = {"own field", "another context", "the entries differ"};
-  for (int k = 0; k < 3; k++) {
+  fm_entry others[SWARM_ENTRIES];
+  memcpy(others, entries, sizeof others);
+  others[0].name = "serial";
+  OK(fm_field_create(ctx, others, SWARM_ENTRIES, NULL, &renamed));
+  fm_field *const fields[] = {s->field, foreign, unlike, renamed};
+  const char *const words[] = {"own field", "another context", "the entries differ", "is 'serial'"};
+  for (int k = 0; k < 4; k++) {
     const fm_migration_options options = {sizeof options, .leavers = fields[k]};
     REFUSED(fm_particles_migrate(s->particles, is_last_rank() ? &options : NULL, NULL), words[k]);
   }
   expect_swarm(s, s->field);
   fm_field_destroy(foreign);
   fm_field_destroy(unlike);
+  fm_field_destroy(renamed);
   fm_context_destroy(other);
   free_swarm(s);
 }
