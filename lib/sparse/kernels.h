@@ -18,7 +18,8 @@ FM_INLINE bool fmi_is_seamless(const fm_sparse_view *view, int axis) {
 /* Between an index in the grid's own axes, and an id. */
 FM_INLINE int64_t fmi_sparse_id(const fm_sparse_view *view, const int64_t *index) {
   int32_t at[3] = {0, 0, 0};
-  for (int axis = 0; axis < view->ndim; axis++) at[axis + 3 - view->ndim] = (int32_t)index[axis];
+  for (int axis = 0; axis < 3; axis++)
+    if (axis < view->ndim) at[axis + 3 - view->ndim] = (int32_t)index[axis];
   return fm_sparse_key(view, at[0], at[1], at[2]) << view->bits |
          fm_sparse_cell_in_block(view, at[0], at[1], at[2]);
 }
