@@ -59,8 +59,10 @@ void fmi_fault_describe(const fm_fault *fault) {
                  value);
     break;
   case FM_FAULT_TYPE:
-    fm_error_set("a kernel accessed %s as %s, which is not the type that it declares", place,
-                 fm_type_name((fm_type)limit));
+    fm_error_set("a kernel accessed %s as %s, %s", place, fm_type_name((fm_type)limit),
+                 fm_type_is_half((fm_type)limit)
+                     ? "but a declared kernel reads and writes halves as float"
+                     : "which is not the type that it declares");
     break;
   case FM_FAULT_REACH: describe_reach(fault, place); break;
   case FM_FAULT_COMPONENT:

@@ -23,14 +23,23 @@ static fm_type bound_type(const fmi_launch *l, int slot) {
   return slot - FM_MAX_SLOTS < l->table_count ? l->job.table[slot - FM_MAX_SLOTS].type : 0;
 }
 
+const fm_body_variant *fmi_body_variant(const fm_body *body, fm_type real) {
+  const fm_precision precision = real == FM_F64    ? FM_AS_F64
+                                 : real == FM_F16  ? FM_AS_F16
+                                 : real == FM_BF16 ? FM_AS_BF16
+                                                   : FM_AS_F32;
+  return &body->variant[body->variant[precision].host ? precision : FM_AS_F32];
+}
+
 /* The first slot that is declared as fm_real decides. */
 static const fm_body_variant *variant_for(const fmi_launch *l) {
-  const fm_body_variant *narrow = &l->body->variant[0], *wide = &l->body->variant[1];
+  const fm_body_variant *narrow = &l->body->variant[FM_AS_F32],
+                        *wide = &l->body->variant[FM_AS_F64];
   if (!wide->host || !wide->declarations) return narrow;
   const fm_declaration *as_narrow = narrow->declarations()->at, *as_wide = wide->declarations()->at;
   for (int slot = 0; slot < FM_MAX_SLOTS + FM_MAX_TABLES; slot++)
     if (as_narrow[slot].type != as_wide[slot].type && as_wide[slot].access != FM_ACCESS_REDUCE)
-      return bound_type(l, slot) == as_wide[slot].type ? wide : narrow;
+      return fmi_body_variant(l->body, bound_type(l, slot));
   return narrow;
 }
 

@@ -19,7 +19,7 @@ fm_status fm_kernel_slots(const fm_body *kernel, fm_type real, fm_slot_info slot
   static const fm_declarations nothing;
   FM_TRY(fmi_body_check(__func__, kernel));
   FM_REQUIRE(slots, "fm_kernel_slots: slots is NULL");
-  const fm_body_variant *variant = &kernel->variant[real == FM_F64 && kernel->variant[1].host];
+  const fm_body_variant *variant = fmi_body_variant(kernel, real);
   const fm_declarations *declared = variant->declarations ? variant->declarations() : &nothing;
   for (int slot = 0; slot < FM_MAX_SLOTS; slot++) slots[slot] = info_of(&declared->at[slot]);
   return FM_OK;

@@ -59,6 +59,9 @@ fm_status fmi_launch_bind_field(fmi_launch *launch, const fm_field *field);
 
 fm_status fmi_launch_bind_tables(fmi_launch *launch, const fm_rows_view *tables, int count);
 
+/* The variant whose fm_real is stored as `real`, or else the first. */
+const fm_body_variant *fmi_body_variant(const fm_body *body, fm_type real);
+
 /* Picks the variant for the slots' types, and holds the slots against its declarations. A library
  * kernel whose reach is known only at run time gives the true ones as `narrowed`. */
 fm_status fmi_launch_check(fmi_launch *launch, const fm_declarations *narrowed);

@@ -25,7 +25,8 @@ static fm_status check_declarations(const fmi_launch *l, int *position) {
   for (int slot = 0; slot < FM_MAX_SLOTS; slot++) {
     const fm_declaration *d = &all[slot];
     const bool is_plain_use = d->access != FM_ACCESS_UPDATE && !d->is_anywhere && !d->becomes;
-    FM_REQUIRE(!d->weights || (fm_type_is_float(d->type) && is_plain_use && !d->is_position),
+    FM_REQUIRE(!d->weights ||
+                   ((d->type == FM_F32 || d->type == FM_F64) && is_plain_use && !d->is_position),
                "%s: slot %d of %s has weights, so it must be an FM_INTERPOLATES or FM_DEPOSITS of "
                "float or double, with no other trait but its shape",
                l->who, slot, l->body->name);

@@ -124,7 +124,7 @@ static fm_status check_grids(const char *who, const fm_binding *slots, const fm_
   FM_REQUIRE(from != to, "%s: it cannot work in place", who);
   FM_TRY(fmi_entries_check_alike(who, to, from));
   *type = from->type;
-  FM_REQUIRE(fm_type_is_float(*type), "%s: the entries are %s; it takes f32 or f64", who,
+  FM_REQUIRE(fm_type_is_float(*type), "%s: the entries are %s; it takes floats", who,
              fm_type_name(*type));
   if (src->grid) {
     const fm_geometry *info = &src->grid->geometry->info;
@@ -146,7 +146,7 @@ static fm_status plan_stencil(const char *who, fm_context *ctx, const fm_binding
   tap_list taps = {0};
   FM_TRY(list_taps(who, weights, kind, &taps));
   const fm_body *body = body_for(kind, ndim, weights->extent[0] / 2);
-  fmi_operation operation = {.narrowed = *body->variant[type == FM_F64].declarations()};
+  fmi_operation operation = {.narrowed = *fmi_body_variant(body, type)->declarations()};
   fm_declaration *src = &operation.narrowed.at[FMI_STENCIL_SRC];
   src->reach_z = ndim > 2 ? (int)(weights->extent[ndim - 3] / 2) : 0;
   src->reach_y = ndim > 1 ? (int)(weights->extent[ndim - 2] / 2) : 0;

@@ -24,15 +24,16 @@ FM_INLINE bool stays(const fmi_mover_test *test, bool is_narrow, double x, doubl
 
 enum { X, Y, Z, FLAG };
 
-FM_REAL_ELEMENT_KERNEL((fmi_flag_mover, fmi_mover_test, it, test, FM_READS(X, fm_real),
-                        FM_READS(Y, fm_real), FM_READS(Z, fm_real), FM_WRITES(FLAG, uint8_t)),
-                       {
-                         const fm_real x = FM_IN(fm_real, it, X, it.index);
-                         const fm_real y = FM_IN(fm_real, it, Y, it.index);
-                         const fm_real z = FM_IN(fm_real, it, Z, it.index);
-                         const bool is_narrow = sizeof(fm_real) < sizeof(double);
-                         FM_OUT(uint8_t, it, FLAG, it.index) = !stays(test, is_narrow, x, y, z);
-                       })
+FM_WIDE_KERNEL_OVER(FM_OVER_ELEMENTS,
+                    (fmi_flag_mover, fmi_mover_test, it, test, FM_READS(X, fm_real),
+                     FM_READS(Y, fm_real), FM_READS(Z, fm_real), FM_WRITES(FLAG, uint8_t)),
+                    {
+                      const fm_real x = FM_IN(fm_real, it, X, it.index);
+                      const fm_real y = FM_IN(fm_real, it, Y, it.index);
+                      const fm_real z = FM_IN(fm_real, it, Z, it.index);
+                      const bool is_narrow = sizeof(fm_real) < sizeof(double);
+                      FM_OUT(uint8_t, it, FLAG, it.index) = !stays(test, is_narrow, x, y, z);
+                    })
 
 FM_INLINE void *position_at(const fmi_mover_job *job, int64_t element, int axis) {
   return fm_slot_at(&job->positions, FM_ADDRESS_TILED, element, axis, 0, 0);

@@ -29,6 +29,13 @@
 #define FM_INLINE static inline __attribute__((always_inline, unused))
 #endif
 
+/* Marks such a helper that C++ may also call at compile time. */
+#ifdef __cplusplus
+#define FM_CONSTEXPR FM_INLINE constexpr
+#else
+#define FM_CONSTEXPR FM_INLINE
+#endif
+
 /* Initialises an options struct with its own size and every other member at its default. */
 #ifdef __cplusplus
 #define FM_SIZED(type)                                                                             \

@@ -12,7 +12,10 @@
 #include <fieldmark/detail/declaration.h>
 
 /* Each takes a slot, its C type, and any of the traits below. An element that the body leaves alone
- * keeps its value, but FM_WRITES is planned for a body that writes all. */
+ * keeps its value, but FM_WRITES is planned for a body that writes all.
+ *
+ * The body reads and writes a slot of fm_f16 or fm_bf16 as float. An output is rounded once, when
+ * the body has ended. */
 #define FM_READS(slot, ...) (slot, FM_ACCESS_READ, FM_NO_OP, __VA_ARGS__, FM_NO_TRAIT)
 #define FM_WRITES(slot, ...) (slot, FM_ACCESS_WRITE, FM_NO_OP, __VA_ARGS__, FM_NO_TRAIT)
 #define FM_UPDATES(slot, ...) (slot, FM_ACCESS_UPDATE, FM_NO_OP, __VA_ARGS__, FM_NO_TRAIT)

@@ -32,8 +32,9 @@ typedef fm_body fm_element_kernel;
  * declarations. A kernel that has none may touch any element, and gets a thread for each. */
 #define FM_ELEMENT_KERNEL(...) FM_KERNEL_OVER(FM_OVER_ELEMENTS, __VA_ARGS__)
 
-/* A kernel for both f32 and f64, in which fm_real is float or double. It takes a head with
- * declarations, in parentheses, and then the body. A launch picks the one that fits its entries. */
+/* A kernel for every float type. It takes a head with declarations, in parentheses, and then the
+ * body. A launch picks the version that fits its entries. In the body, fm_real is double for f64,
+ * and float for f32, f16 and bf16. */
 #define FM_REAL_ELEMENT_KERNEL(head, ...) FM_REAL_KERNEL_OVER(FM_OVER_ELEMENTS, head, __VA_ARGS__)
 
 /* Starts a helper function that takes an fm_element. One that does not starts with FM_INLINE. */

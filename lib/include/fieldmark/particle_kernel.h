@@ -19,9 +19,10 @@
 
 typedef fm_body fm_particle_kernel;
 
-/* One slot has the trait FM_POSITION. A helper that takes `it` is an FM_ELEMENT_HELPER. */
+/* One slot has the trait FM_POSITION. A helper that takes `it` is an FM_ELEMENT_HELPER. fm_real is
+ * f32 or f64, as positions are. */
 #define FM_PARTICLE_KERNEL(...) FM_KERNEL_OVER(FM_OVER_ELEMENTS, __VA_ARGS__)
-#define FM_REAL_PARTICLE_KERNEL(head, ...) FM_REAL_KERNEL_OVER(FM_OVER_ELEMENTS, head, __VA_ARGS__)
+#define FM_REAL_PARTICLE_KERNEL(head, ...) FM_WIDE_KERNEL_OVER(FM_OVER_ELEMENTS, head, __VA_ARGS__)
 #define FM_DECLARE_PARTICLE_KERNEL(name) FM_EXTERN const fm_particle_kernel name
 
 /* The trait of the slot that is the particles' position entry. */

@@ -14,8 +14,9 @@
 
 typedef fm_body fm_row_kernel;
 
+/* FM_ROW_IN gives a scalar as it is stored, so here fm_real is f32 or f64, and never a half. */
 #define FM_ROW_KERNEL(...) FM_KERNEL_OVER(FM_OVER_ROWS, __VA_ARGS__)
-#define FM_REAL_ROW_KERNEL(head, ...) FM_REAL_KERNEL_OVER(FM_OVER_ROWS, head, __VA_ARGS__)
+#define FM_REAL_ROW_KERNEL(head, ...) FM_WIDE_KERNEL_OVER(FM_OVER_ROWS, head, __VA_ARGS__)
 #define FM_ROW_HELPER FM_GENERIC_IN(fm_row) FM_INLINE
 #define FM_DECLARE_ROW_KERNEL(name) FM_EXTERN const fm_row_kernel name
 

@@ -12,11 +12,26 @@ typedef union fm_scalar {
   uint64_t u;
 } fm_scalar;
 
+/* For a type that is f16 or bf16. */
+FM_INLINE float fm_half_load(fm_type type, const void *at) {
+  return type == FM_F16 ? fm_f16_to_float(*(const fm_f16 *)at)
+                        : fm_bf16_to_float(*(const fm_bf16 *)at);
+}
+
+FM_INLINE void fm_half_store(fm_type type, void *at, float value) {
+  if (type == FM_F16)
+    *(fm_f16 *)at = fm_f16_from_float(value);
+  else
+    *(fm_bf16 *)at = fm_bf16_from_float(value);
+}
+
 FM_INLINE fm_scalar fm_scalar_load(fm_type type, const void *at) {
   fm_scalar value;
   switch (type) {
   case FM_F32: value.f = *(const float *)at; break;
   case FM_F64: value.f = *(const double *)at; break;
+  case FM_F16:
+  case FM_BF16: value.f = fm_half_load(type, at); break;
   case FM_I8: value.i = *(const int8_t *)at; break; /* NOLINT: it is a number, not a character */
   case FM_I16: value.i = *(const int16_t *)at; break;
   case FM_I32: value.i = *(const int32_t *)at; break;
@@ -39,6 +54,19 @@ FM_INLINE uint64_t fm_scalar_saturate(fm_type type, double value) {
   return value <= -(double)most - 1 ? ~most : (uint64_t)(int64_t)value;
 }
 
+/* A value that was loaded as type `from`, as a float that rounds to the same half as it does. */
+FM_INLINE float fm_scalar_for_half(fm_type from, fm_scalar value) {
+  if (from == FM_F64) return fm_round_to_odd(value.f);
+  if (fm_type_is_float(from)) return (float)value.f;
+  const bool is_negative = !fm_type_is_unsigned(from) && value.i < 0;
+  uint64_t magnitude = is_negative ? 0 - value.u : value.u;
+  /* A double holds 53 bits. Of a longer integer's lowest 11, it only matters whether any is set. */
+  const uint64_t low_bits = 0x7FF;
+  if (magnitude >> 53 && magnitude & low_bits) magnitude = (magnitude | (low_bits + 1)) & ~low_bits;
+  const float rounded = fm_round_to_odd((double)magnitude);
+  return is_negative ? -rounded : rounded;
+}
+
 /* Stores a value that was loaded as type `from`, by the rules of fm_convert. */
 FM_INLINE void fm_scalar_store(fm_type type, void *at, fm_type from, fm_scalar value) {
   bool is_float = fm_type_is_float(from), is_unsigned = fm_type_is_unsigned(from);
@@ -46,6 +74,8 @@ FM_INLINE void fm_scalar_store(fm_type type, void *at, fm_type from, fm_scalar v
     *(float *)at = is_float ? (float)value.f : is_unsigned ? (float)value.u : (float)value.i;
   } else if (type == FM_F64) {
     *(double *)at = is_float ? value.f : is_unsigned ? (double)value.u : (double)value.i;
+  } else if (fm_type_is_half(type)) {
+    fm_half_store(type, at, fm_scalar_for_half(from, value));
   } else {
     uint64_t bits = is_float ? fm_scalar_saturate(type, value.f) : value.u;
     switch (fm_type_size(type)) {

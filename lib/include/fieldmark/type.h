@@ -2,7 +2,7 @@
 #ifndef FIELDMARK_TYPE_H
 #define FIELDMARK_TYPE_H
 
-#include <fieldmark/api.h>
+#include <fieldmark/half.h>
 
 typedef enum fm_type {
   FM_F32 = 1,
@@ -14,11 +14,13 @@ typedef enum fm_type {
   FM_U8 = 7,
   FM_U16 = 8,
   FM_U32 = 9,
-  FM_U64 = 10
+  FM_U64 = 10,
+  FM_F16 = 11,
+  FM_BF16 = 12
 } fm_type;
 
-/* The table of traits: each type's constant, name, C type and kind. The kind is NumPy's letter for
- * a float, a signed or an unsigned integer. */
+/* The table of traits: each type's constant, name, C type and kind. The kind is 'f' for a float,
+ * 'i' for a signed integer and 'u' for an unsigned one. */
 #define FM_EACH_TYPE(DO)                                                                           \
   DO(FM_F32, f32, float, 'f')                                                                      \
   DO(FM_F64, f64, double, 'f')                                                                     \
@@ -29,7 +31,9 @@ typedef enum fm_type {
   DO(FM_U8, u8, uint8_t, 'u')                                                                      \
   DO(FM_U16, u16, uint16_t, 'u')                                                                   \
   DO(FM_U32, u32, uint32_t, 'u')                                                                   \
-  DO(FM_U64, u64, uint64_t, 'u')
+  DO(FM_U64, u64, uint64_t, 'u')                                                                   \
+  DO(FM_F16, f16, fm_f16, 'f')                                                                     \
+  DO(FM_BF16, bf16, fm_bf16, 'f')
 
 /* Sets of types, with one bit for each, let device code look a trait up without a branch. */
 #define FM_TYPE_IF(condition, type) | ((condition) ? 1U << (type) : 0U)
@@ -53,6 +57,15 @@ FM_INLINE bool fm_type_is_float(fm_type type) {
 
 FM_INLINE bool fm_type_is_unsigned(fm_type type) {
   return (0U FM_EACH_TYPE(FM_TYPE_IF_UNSIGNED)) >> ((unsigned)type & 31) & 1;
+}
+
+FM_CONSTEXPR bool fm_type_is_half(fm_type type) {
+  return type == FM_F16 || type == FM_BF16;
+}
+
+/* The type that kernels compute in for values stored as `type`: f32 for a half, else that type. */
+FM_CONSTEXPR fm_type fm_compute_type(fm_type type) {
+  return fm_type_is_half(type) ? FM_F32 : type;
 }
 
 /* "f32", "u8" and so on; "invalid" if `type` is not a type. */

@@ -69,7 +69,7 @@ FM_INLINE int fm_fault_in_use(const fm_declaration *d, const fm_use *use, fm_off
   const int axes = (to.z != 0) + (to.y != 0) + (to.x != 0);
   if (d->access == FM_ACCESS_NONE || d->access == FM_ACCESS_REDUCE) return FM_FAULT_UNDECLARED;
   if (use->writes && !fm_declared_output(d)) return FM_FAULT_READ_ONLY;
-  if (use->type != d->type) return FM_FAULT_TYPE;
+  if (use->type != fm_compute_type(d->type)) return FM_FAULT_TYPE;
   if ((uint64_t)use->row >= (uint64_t)fm_declared_rows(d)) return FM_FAULT_COMPONENT;
   if ((uint64_t)use->column >= (uint64_t)fm_declared_columns(d)) return FM_FAULT_COMPONENT;
   if (d->is_anywhere) return 0;
@@ -125,7 +125,8 @@ FM_INLINE fm_scalar fm_scalar_identity(fm_op op, fm_type type) {
   return identity;
 }
 
-/* A cell's own outputs and reductions, which the compiler keeps in registers. */
+/* A cell's own outputs and reductions, which the compiler keeps in registers. Halves are f32 here.
+ */
 #define FM_VALUES_OF(type, name, T, kind) T name[FM_MAX_COMPONENTS];
 typedef union fm_values {
   FM_EACH_TYPE(FM_VALUES_OF)
@@ -152,17 +153,26 @@ FM_INLINE const char *fm_sheet_input(const fm_sheet_slot *s, fm_sheet_place at, 
   return line + (at.x + to.x) * (int64_t)size;
 }
 
-FM_INLINE void *fm_address_in_sheet(const fm_job *job, fm_sheet_place at, int64_t own, fm_use use) {
+/* An input that is stored as a half is read from `widened`, a temporary of the caller's. */
+FM_INLINE void *fm_address_in_sheet(const fm_job *job, fm_sheet_place at, int64_t own, fm_use use,
+                                    float *widened) {
   if (use.slot < 0 || use.slot >= FM_MAX_SLOTS)
     return fm_fault_raise(job->faults, FM_FAULT_UNDECLARED, use.slot, 0, 0);
   const fm_declaration *d = &at.declared->at[use.slot];
   const fm_offset to = fm_offset_unpack(use.i - own);
   const int fault = fm_fault_in_use(d, &use, to);
   if (fault) return fm_raise_for_use(job, fault, &use, own);
-  if (d->is_anywhere) return fm_address_in_memory(job, FM_ADDRESS_TILED, use);
   const int64_t component = use.row * fm_declared_columns(d) + use.column;
-  if (fm_declared_output(d)) return (char *)&at.values[use.slot] + component * (int64_t)use.size;
-  return (void *)fm_sheet_input(&at.sheet->slot[use.slot], at, to, use.row, use.column, use.size);
+  if (fm_declared_output(d) && !d->is_anywhere)
+    return (char *)&at.values[use.slot] + component * (int64_t)use.size;
+  const bool is_half = fm_type_is_half(d->type);
+  if (is_half) use.size = sizeof(fm_f16);
+  const void *stored = d->is_anywhere ? fm_address_in_memory(job, FM_ADDRESS_TILED, use)
+                                      : fm_sheet_input(&at.sheet->slot[use.slot], at, to, use.row,
+                                                       use.column, use.size);
+  if (!is_half) return (void *)stored;
+  *widened = fm_half_load(d->type, stored);
+  return widened;
 }
 
 /* What every kernel's `it` has for the accessors. */
@@ -172,8 +182,8 @@ FM_INLINE void *fm_address_in_sheet(const fm_job *job, fm_sheet_place at, int64_
   fm_sheet_place place
 
 FM_INLINE void *fm_address(const fm_job *job, fm_addressing addressing, fm_sheet_place at,
-                           int64_t own, fm_use use) {
-  return at.declared ? fm_address_in_sheet(job, at, own, use)
+                           int64_t own, fm_use use, float *widened) {
+  return at.declared ? fm_address_in_sheet(job, at, own, use, widened)
                      : fm_address_in_memory(job, addressing, use);
 }
 
@@ -199,17 +209,17 @@ namespace fm_detail {
 
 /* The frames of a GPU overload these for their own kinds of `it`. */
 template <class T, int known_slot, class It>
-FM_INLINE auto output(const It &it, int slot, int64_t i, int64_t row, int64_t column)
-    -> decltype((void)it.place, *(T *)nullptr) {
+FM_INLINE auto output(const It &it, int slot, int64_t i, int64_t row, int64_t column,
+                      float &&widened = 0) -> decltype((void)it.place, *(T *)nullptr) {
   const fm_use use = {slot, i, row, column, FM_TYPE_OF(T), sizeof(T), true};
-  return *(T *)fm_address(it.launch, it.addressing, it.place, it.index, use);
+  return *(T *)fm_address(it.launch, it.addressing, it.place, it.index, use, &widened);
 }
 
 template <class T, int known_slot, class It>
-FM_INLINE auto input(const It &it, int slot, int64_t i, int64_t row, int64_t column)
-    -> decltype((void)it.place, *(const T *)nullptr) {
+FM_INLINE auto input(const It &it, int slot, int64_t i, int64_t row, int64_t column,
+                     float &&widened = 0) -> decltype((void)it.place, *(const T *)nullptr) {
   const fm_use use = {slot, i, row, column, FM_TYPE_OF(T), sizeof(T), false};
-  return *(const T *)fm_address(it.launch, it.addressing, it.place, it.index, use);
+  return *(const T *)fm_address(it.launch, it.addressing, it.place, it.index, use, &widened);
 }
 
 template <class T, class It>
@@ -233,12 +243,11 @@ FM_INLINE auto reduce(const It &it, int slot, T term) -> decltype((void)it.place
 #else
 
 /* A kernel that declares nothing may use any type of the right size. */
-#define FM_ANY_TYPE_OF(T) _Generic((T *)0 FM_EACH_TYPE(FM_POINTER_CASE), default : (fm_type)0)
+#define FM_ANY_TYPE_OF(T) _Generic((T *)0 FM_EACH_TYPE(FM_TYPE_OF_CASE), default : (fm_type)0)
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
-#define FM_POINTER_CASE(type, name, T, kind) , T * : type, const T * : type
 #define FM_ACCESS(T, it, writes, ...)                                                              \
   fm_address((it).launch, (it).addressing, (it).place, (it).index,                                 \
-             fm_use_of(__VA_ARGS__, FM_ANY_TYPE_OF(T), sizeof(T), writes))
+             fm_use_of(__VA_ARGS__, FM_ANY_TYPE_OF(T), sizeof(T), writes), &(float){0})
 #define FM_ACCESS_IN(T, it, ...) (*(const T *)FM_ACCESS(T, it, false, __VA_ARGS__))
 #define FM_ACCESS_OUT(T, it, ...) (*(T *)FM_ACCESS(T, it, true, __VA_ARGS__))
 #define FM_ACCESS_REDUCTION(T, it, slot, term)                                                     \

@@ -6,7 +6,7 @@
 
 /* Raise it with any change to a struct in this folder. No pointer has these high bits, so a
  * descriptor of release 0.1.0, which starts with one, is told apart too. */
-#define FM_BODY_VERSION UINT64_C(0xf1e1d00000000005)
+#define FM_BODY_VERSION UINT64_C(0xf1e1d00000000006)
 
 typedef enum fm_domain {
   FM_OVER_ELEMENTS,
@@ -64,6 +64,15 @@ typedef struct fm_range {
   int64_t begin, end;
 } fm_range;
 
+/* What fm_real is stored as. */
+typedef enum fm_precision {
+  FM_AS_F32,
+  FM_AS_F64,
+  FM_AS_F16,
+  FM_AS_BF16,
+  FM_PRECISIONS
+} fm_precision;
+
 /* The body for one precision. */
 typedef struct fm_body_variant {
   const fm_declarations *(*declarations)(void); /* NULL if it declares nothing */
@@ -76,7 +85,7 @@ struct fm_body {
   const char *name;
   fm_domain domain;
   size_t args_bytes;
-  fm_body_variant variant[2]; /* the second only for a body in fm_real, as f64 */
+  fm_body_variant variant[FM_PRECISIONS]; /* a body without fm_real has only the first */
 };
 
 #endif

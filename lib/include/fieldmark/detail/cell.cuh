@@ -11,7 +11,8 @@
 namespace fm_detail {
 
 template <class S> struct own_values {
-  typename S::scalar at[S::is_output ? S::components : 1];
+  typename S::value in_body[S::is_output ? S::components : 1];
+  typename S::scalar at[S::is_output ? S::components : 1]; // as they are stored, after the body
   bool is_set[S::is_output ? S::components : 1];
   fm_scalar total; // of a reduction
 };
@@ -40,15 +41,16 @@ template <class K, class Members, class Reader> struct declared_it : Members {
 // An output gets its old value only once the body touches it, or has ended. So the compiler drops
 // that load on each path that overwrites it.
 template <class K, class S, class Reader>
-FM_DEVICE typename S::scalar &own_scalar(outputs<K> &own, const Reader &reader, S s, int c) {
+FM_DEVICE typename S::value &own_scalar(outputs<K> &own, const Reader &reader, S s, int c) {
   if (!own[s].is_set[c]) {
     if constexpr (S::is_successor)
-      own[s].at[c] = reader.load(slot_traits<K, S::becomes>{}, fm_offset{0, 0, 0}, c);
+      own[s].in_body[c] =
+          S::widen(reader.load(slot_traits<K, S::becomes>{}, fm_offset{0, 0, 0}, c));
     else
-      own[s].at[c] = reader.old(s, c);
+      own[s].in_body[c] = S::widen(reader.old(s, c));
   }
   own[s].is_set[c] = true;
-  return own[s].at[c];
+  return own[s].in_body[c];
 }
 
 // Calls f(s, component) for each scalar of the outputs.
@@ -94,25 +96,34 @@ FM_DEVICE typename S::scalar visited(const fm_job &job, S s, const fm_use &use, 
   return __ldg(reinterpret_cast<const T *>(first + whole(int64_t(bytes))));
 }
 
+// A scalar of any element of a slot that has FM_ANYWHERE.
+template <class S>
+FM_DEVICE typename S::scalar distant(const fm_job &job, S s, fm_use use, int component) {
+  use.size = S::size;
+  if constexpr (S::is_visited)
+    return visited(job, s, use, component);
+  else
+    return *static_cast<const typename S::scalar *>(
+        fm_address_in_memory(&job, FM_ADDRESS_TILED, use));
+}
+
 template <class T, int known_slot, class K, class Members, class Reader>
 FM_DEVICE T input(const declared_it<K, Members, Reader> &it, int slot, int64_t i, int64_t row,
                   int64_t column) {
   const fm_use use = {slot, i, row, column, FM_TYPE_OF(T), sizeof(T), false};
-  std::remove_const_t<T> value = 0;
-  with_sound_use<K, known_slot>(
-      it.launch, it.index, use, [&](auto s, fm_offset to, int c) FM_LAMBDA {
-        using S = decltype(s);
-        if constexpr (S::type != FM_TYPE_OF(T))
-          return;
-        else if constexpr (S::is_visited)
-          value = visited(*it.launch, s, use, c);
-        else if constexpr (S::is_anywhere)
-          value = *static_cast<const T *>(fm_address_in_memory(it.launch, FM_ADDRESS_TILED, use));
-        else if constexpr (S::is_output)
-          value = own_scalar<K>(it.own, it.reader, s, c);
-        else if constexpr (S::is_input)
-          value = it.reader.load(s, to, c);
-      });
+  std::remove_const_t<T> value = {};
+  with_sound_use<K, known_slot>(it.launch, it.index, use,
+                                [&](auto s, fm_offset to, int c) FM_LAMBDA {
+                                  using S = decltype(s);
+                                  if constexpr (S::compute_type != FM_TYPE_OF(T))
+                                    return;
+                                  else if constexpr (S::is_anywhere)
+                                    value = S::widen(distant(*it.launch, s, use, c));
+                                  else if constexpr (S::is_output)
+                                    value = own_scalar<K>(it.own, it.reader, s, c);
+                                  else if constexpr (S::is_input)
+                                    value = S::widen(it.reader.load(s, to, c));
+                                });
   return value;
 }
 
@@ -177,6 +188,7 @@ FM_DEVICE void run_body(const fm_job &job, const typename K::fm_args &args, cons
   each_output<K>([&](auto s, int c) FM_LAMBDA { are_all_set &= own[s].is_set[c]; });
   if (!are_all_set)
     each_output<K>([&](auto s, int c) FM_LAMBDA { own_scalar<K>(own, reader, s, c); });
+  each_output<K>([&](auto s, int c) FM_LAMBDA { own[s].at[c] = s.narrow(own[s].in_body[c]); });
 }
 
 // A thread's share of the reductions.

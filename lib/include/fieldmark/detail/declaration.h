@@ -37,12 +37,6 @@ typedef struct fm_declarations {
   fm_declaration at[FM_MAX_SLOTS + FM_MAX_TABLES];
 } fm_declarations;
 
-#ifdef __cplusplus
-#define FM_CONSTEXPR FM_INLINE constexpr
-#else
-#define FM_CONSTEXPR FM_INLINE
-#endif
-
 FM_CONSTEXPR int fm_declared_rows(const fm_declaration *d) {
   return d->rows ? d->rows : 1;
 }
@@ -70,6 +64,13 @@ FM_CONSTEXPR bool fm_declared_successor(const fm_declaration *d) {
   return d->access == FM_ACCESS_WRITE && d->becomes;
 }
 
+/* A reduction stores nothing, so its terms are of the type that the body computes in. This is a
+ * macro, since C needs a constant. */
+#define FM_DECLARED_TYPE(access, T)                                                                \
+  ((access) == FM_ACCESS_REDUCE && (FM_TYPE_OF(T) == FM_F16 || FM_TYPE_OF(T) == FM_BF16)           \
+       ? FM_F32                                                                                    \
+       : FM_TYPE_OF(T))
+
 /* A declaration is the list (slot, access, op, T, traits...). FM_DECLARE_ONE makes it a statement
  * in C++, and an initialiser in C. */
 #ifdef __cplusplus
@@ -87,19 +88,24 @@ template <class T> struct type_of<const T> : type_of<T> {};
 #define FM_TRAIT(member, value) fm_one.member = (value)
 #define FM_DECLARE_ONE(slot, its_access, its_op, T, ...)                                           \
   {                                                                                                \
-    static_assert(FM_TYPE_OF(T) != 0, "declare float, double, or one of int8_t to uint64_t");      \
+    static_assert(FM_TYPE_OF(T) != 0, "declare float, double, fm_f16, fm_bf16 or an int*_t");      \
     fm_declaration &fm_one = fm_all.at[slot];                                                      \
-    fm_one.access = its_access, fm_one.op = its_op, fm_one.type = FM_TYPE_OF(T), __VA_ARGS__;      \
+    fm_one.access = its_access, fm_one.op = its_op, fm_one.type = FM_DECLARED_TYPE(its_access, T); \
+    __VA_ARGS__;                                                                                   \
   }
 
 #else
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): T is a type. */
-#define FM_TYPE_OF_CASE(type, name, T, kind) , T : type
-#define FM_TYPE_OF(T) _Generic((T)0 FM_EACH_TYPE(FM_TYPE_OF_CASE))
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
+#define FM_TYPE_OF_CASE(type, name, T, kind) , T * : type, const T * : type
+#define FM_TYPE_OF(T) _Generic((T *)0 FM_EACH_TYPE(FM_TYPE_OF_CASE))
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define FM_TRAIT(member, value) .member = (value)
 #define FM_DECLARE_ONE(slot, its_access, its_op, T, ...)                                           \
-  [slot] = {.access = (its_access), .op = (its_op), .type = FM_TYPE_OF(T), __VA_ARGS__},
+  [slot] = {.access = (its_access),                                                                \
+            .op = (its_op),                                                                        \
+            .type = FM_DECLARED_TYPE(its_access, T),                                               \
+            __VA_ARGS__},
 
 #endif
 

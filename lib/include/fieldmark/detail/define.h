@@ -57,6 +57,8 @@
 #define FM_BODY(domain, variant, args_type, it, args, ...)                                         \
   FM_IF_DECLARED(FM_BODY_, __VA_ARGS__)(domain, variant, args_type, it, args)
 
+/* In the declarations, fm_real is the type that is stored. In the body, it is the one computed in.
+ */
 #define FM_REAL_IS(real) typedef real fm_real __attribute__((unused));
 
 /* The host's part of one variant. */
@@ -158,6 +160,9 @@
 #define FM_VARIANT_OF(variant, ...)                                                                \
   { FM_IF_DECLARED(FM_DECLARED_, __VA_ARGS__)(variant), variant##_host, FM_CUDA_FRAMES(variant) }
 
+#define FM_NO_VARIANT                                                                              \
+  { NULL, NULL, NULL }
+
 #define FM_DESCRIPTOR(domain, name, bytes, ...)                                                    \
   FM_FOR_HOST(FM_EXTERN const struct fm_body name;                                                 \
               const struct fm_body name = {FM_BODY_VERSION, #name, domain, bytes, {__VA_ARGS__}};)
@@ -165,26 +170,44 @@
 /* The body follows the macro. */
 #define FM_DEFINE_KERNEL(domain, code, name, bytes, args_type, it, args, ...)                      \
   FM_VARIANT(domain, name, float, args_type, it, args, __VA_ARGS__)                                \
-  FM_DESCRIPTOR(domain, name, bytes, FM_VARIANT_OF(name, __VA_ARGS__), {NULL, NULL, NULL})         \
+  FM_DESCRIPTOR(domain, name, bytes, FM_VARIANT_OF(name, __VA_ARGS__), FM_NO_VARIANT,              \
+                FM_NO_VARIANT, FM_NO_VARIANT)                                                      \
   FM_BODY(domain, name, args_type, it, args, __VA_ARGS__)
 
-/* The body is `code`, in parentheses. C has no other way to compile it twice. */
-#define FM_DEFINE_REAL_VARIANT(domain, code, variant, real, ...)                                   \
-  FM_VARIANT(domain, variant, real, __VA_ARGS__)                                                   \
+/* The body is `code`, in parentheses. C has no other way to compile it several times. */
+#define FM_DEFINE_REAL_VARIANT(domain, code, variant, stored, computed, ...)                       \
+  FM_VARIANT(domain, variant, stored, __VA_ARGS__)                                                 \
   FM_BODY(domain, variant, __VA_ARGS__) {                                                          \
-    FM_REAL_IS(real)                                                                               \
+    FM_REAL_IS(computed)                                                                           \
     FM_UNPACK code                                                                                 \
   }
-#define FM_DEFINE_REAL_KERNEL(domain, code, name, bytes, args_type, it, args, ...)                 \
-  FM_DEFINE_REAL_VARIANT(domain, code, name##_f32, float, args_type, it, args, __VA_ARGS__)        \
-  FM_DEFINE_REAL_VARIANT(domain, code, name##_f64, double, args_type, it, args, __VA_ARGS__)       \
+#define FM_DEFINE_WIDE_VARIANTS(domain, code, name, ...)                                           \
+  FM_DEFINE_REAL_VARIANT(domain, code, name##_f32, float, float, __VA_ARGS__)                      \
+  FM_DEFINE_REAL_VARIANT(domain, code, name##_f64, double, double, __VA_ARGS__)
+
+/* For f32 and f64. */
+#define FM_DEFINE_WIDE_KERNEL(domain, code, name, bytes, args_type, it, args, ...)                 \
+  FM_DEFINE_WIDE_VARIANTS(domain, code, name, args_type, it, args, __VA_ARGS__)                    \
   FM_DESCRIPTOR(domain, name, bytes, FM_VARIANT_OF(name##_f32, __VA_ARGS__),                       \
-                FM_VARIANT_OF(name##_f64, __VA_ARGS__))
+                FM_VARIANT_OF(name##_f64, __VA_ARGS__), FM_NO_VARIANT, FM_NO_VARIANT)
+
+/* For the halves too. */
+#define FM_DEFINE_REAL_KERNEL(domain, code, name, bytes, args_type, it, args, ...)                 \
+  FM_DEFINE_WIDE_VARIANTS(domain, code, name, args_type, it, args, __VA_ARGS__)                    \
+  FM_DEFINE_REAL_VARIANT(domain, code, name##_f16, fm_f16, float, args_type, it, args,             \
+                         __VA_ARGS__)                                                              \
+  FM_DEFINE_REAL_VARIANT(domain, code, name##_bf16, fm_bf16, float, args_type, it, args,           \
+                         __VA_ARGS__)                                                              \
+  FM_DESCRIPTOR(domain, name, bytes, FM_VARIANT_OF(name##_f32, __VA_ARGS__),                       \
+                FM_VARIANT_OF(name##_f64, __VA_ARGS__), FM_VARIANT_OF(name##_f16, __VA_ARGS__),    \
+                FM_VARIANT_OF(name##_bf16, __VA_ARGS__))
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define FM_KERNEL_OVER(domain, ...) FM_READ_HEAD(FM_DEFINE_KERNEL, domain, ~, __VA_ARGS__)
 #define FM_REAL_KERNEL_OVER(domain, head, ...)                                                     \
   FM_READ_HEAD(FM_DEFINE_REAL_KERNEL, domain, (__VA_ARGS__), FM_UNPACK head)
+#define FM_WIDE_KERNEL_OVER(domain, head, ...)                                                     \
+  FM_READ_HEAD(FM_DEFINE_WIDE_KERNEL, domain, (__VA_ARGS__), FM_UNPACK head)
 
 #endif

@@ -83,9 +83,14 @@
     fm_values *fm_own = &fm_at.values[(number) % FM_MAX_SLOTS];                                    \
     const int fm_columns = fm_declared_columns(fm_d);                                              \
     if (fm_d->access == FM_ACCESS_REDUCE) fm_own->total = ((fm_scalar *)fm_s->to)[fm_at.x];        \
-    if (fm_declared_output(fm_d)) FM_EACH_COMPONENT(fm_d)                                          \
-    ((T *)fm_own)[fm_c] = *(const T *)fm_sheet_input(fm_s, fm_at, fm_here, fm_c / fm_columns,      \
-                                                     fm_c % fm_columns, sizeof(T));                \
+    if (fm_declared_output(fm_d)) FM_EACH_COMPONENT(fm_d) {                                        \
+        const T *fm_old = (const T *)fm_sheet_input(fm_s, fm_at, fm_here, fm_c / fm_columns,       \
+                                                    fm_c % fm_columns, sizeof(T));                 \
+        if (fm_type_is_half(FM_TYPE_OF(T)))                                                        \
+          fm_own->f32[fm_c] = fm_half_load(FM_TYPE_OF(T), fm_old);                                 \
+        else                                                                                       \
+          ((T *)fm_own)[fm_c] = *fm_old;                                                           \
+      }                                                                                            \
   }
 
 #define FM_STORE_OUTPUT(number, its_access, its_op, T, ...)                                        \
@@ -95,9 +100,13 @@
     const fm_values *fm_own = &fm_at.values[(number) % FM_MAX_SLOTS];                              \
     const int fm_columns = fm_declared_columns(fm_d);                                              \
     if (fm_d->access == FM_ACCESS_REDUCE) ((fm_scalar *)fm_s->to)[fm_at.x] = fm_own->total;        \
-    if (fm_declared_output(fm_d)) FM_EACH_COMPONENT(fm_d)                                          \
-    ((T *)fm_sheet_output(fm_s, fm_at.y, fm_c / fm_columns, fm_c % fm_columns))[fm_at.x] =         \
-        ((const T *)fm_own)[fm_c];                                                                 \
+    if (fm_declared_output(fm_d)) FM_EACH_COMPONENT(fm_d) {                                        \
+        T *fm_row_ = (T *)fm_sheet_output(fm_s, fm_at.y, fm_c / fm_columns, fm_c % fm_columns);    \
+        if (fm_type_is_half(FM_TYPE_OF(T)))                                                        \
+          fm_half_store(FM_TYPE_OF(T), &fm_row_[fm_at.x], fm_own->f32[fm_c]);                      \
+        else                                                                                       \
+          fm_row_[fm_at.x] = ((const T *)fm_own)[fm_c];                                            \
+      }                                                                                            \
   }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -19,7 +19,7 @@ struct march_shape {
   using T = kernel_traits<K>;
   static constexpr int rz = T::rz, ry = T::ry, rx = T::rx;
   static constexpr bool has_corners = T::has_corners;
-  static constexpr int rows = rows_, width = FM_VECTOR_BYTES / T::all.widest; // of a thread
+  static constexpr int rows = rows_, width = full_width(T::all); // of a thread
   static constexpr int warps = warps_, threads = warps * FM_WARP_THREADS, height = warps * rows;
   static constexpr int ahead = ahead_, steps = steps_, unroll = unroll_, blocks = blocks_;
 

@@ -27,13 +27,9 @@ FM_CONSTEXPR int cell_bytes(summary k) {
          k.deposit_bytes;
 }
 
-// The cells of a vector, and how many 16-byte vectors hold those cells' `bytes`.
-FM_CONSTEXPR int full_width(summary k) {
-  return FM_VECTOR_BYTES / k.widest;
-}
-
+// How many of a thread's widest vectors hold `bytes` for each of its cells in a row.
 FM_CONSTEXPR int vectors_for(summary k, int bytes) {
-  return (bytes * full_width(k) + FM_VECTOR_BYTES - 1) / FM_VECTOR_BYTES;
+  return (bytes + k.widest - 1) / k.widest;
 }
 
 FM_CONSTEXPR grip_choice choose_scalar(summary k, bool is_sparse) {
@@ -58,7 +54,7 @@ FM_CONSTEXPR grip_choice choose_roving(summary k) {
 // end at different times, so those of a large body form small blocks.
 FM_CONSTEXPR grip_choice choose_vector(summary k, bool is_sparse) {
   const int most_bytes = k.pulls ? 320 : 192;
-  int width = full_width(k) < 4 ? full_width(k) : 4;
+  int width = full_width(k);
   while (width > 1 && width * cell_bytes(k) > most_bytes) width /= 2;
   if (width == 1 || k.visits || k.reach.x > 4 || k.reach.y > 4 || k.reach.z > 4) return {};
   if (k.interpolated_bytes || k.deposit_bytes) {
@@ -78,7 +74,7 @@ FM_CONSTEXPR grip_choice choose_vector(summary k, bool is_sparse) {
 }
 
 FM_CONSTEXPR bool can_march(summary k) {
-  return full_width(k) <= 4 && full_width(k) * k.narrowest >= 4;
+  return k.widest >= 2 && full_width(k) * k.narrowest >= 4;
 }
 
 FM_CONSTEXPR march_choice choose_march(summary k) {
@@ -103,7 +99,7 @@ FM_CONSTEXPR march_choice choose_march(summary k) {
 FM_CONSTEXPR march_choice choose_fused(summary k) {
   const int near = vectors_for(k, k.neighbour_bytes), own = vectors_for(k, k.point_bytes);
   const bool only_advances = k.successor_bytes > 0 && k.successor_bytes == k.output_bytes;
-  if (!can_march(k) || !only_advances || near > 2) return {};
+  if (!can_march(k) || k.widest < 4 || !only_advances || near > 2) return {};
   if (k.reach.x != 1 || k.reach.y != 1 || k.reach.z > 1 || (k.has_corners && k.reach.z)) return {};
   const int unroll = k.reach.z ? 3 : 1; // the planes of a window then need no moves
   if (near + own == 1 && !k.reach.z) return {4, 8, 2, 4, true, unroll, 1};

@@ -18,7 +18,11 @@ FM_EACH_TYPE(FM_SCALAR_OF_CASE)
 
 template <class K, int slot> struct slot_traits {
   static constexpr fm_declaration declared = K::declarations().at[slot];
-  using scalar = typename scalar_of<declared.type>::is;
+  // Frames move a half as its bits. Only the body sees it as a float.
+  static constexpr bool is_half = fm_type_is_half(declared.type);
+  static constexpr fm_type compute_type = fm_compute_type(declared.type);
+  using scalar = typename scalar_of<is_half ? FM_U16 : declared.type>::is;
+  using value = typename scalar_of<compute_type>::is;
   static constexpr int number = slot, size = sizeof(scalar);
   static constexpr int columns = fm_declared_columns(&declared);
   static constexpr int components = fm_declared_components(&declared);
@@ -37,6 +41,23 @@ template <class K, int slot> struct slot_traits {
   static constexpr bool has_neighbours = fm_declared_neighbours(&declared);
   static constexpr bool is_successor = fm_declared_successor(&declared);
   static constexpr int becomes = declared.becomes - 1;
+
+  static FM_DEVICE value widen(scalar stored) {
+    if constexpr (type == FM_F16)
+      return fm_f16_to_float({stored});
+    else if constexpr (type == FM_BF16)
+      return fm_bf16_to_float({stored});
+    else
+      return stored;
+  }
+  static FM_DEVICE scalar narrow(value computed) {
+    if constexpr (type == FM_F16)
+      return fm_f16_from_float(computed).bits;
+    else if constexpr (type == FM_BF16)
+      return fm_bf16_from_float(computed).bits;
+    else
+      return computed;
+  }
 };
 
 // Sums over a kernel's slots, which decide the shapes of its frames.
@@ -88,6 +109,11 @@ FM_CONSTEXPR summary summarise(fm_declarations all) {
     if (fm_declared_successor(d)) sum.replaced |= 1U << (d->becomes - 1);
   }
   return sum;
+}
+
+// The most cells of a row that a thread takes. Each value needs a register, however narrow it is.
+FM_CONSTEXPR int full_width(summary k) {
+  return FM_VECTOR_BYTES / (k.widest > 4 ? k.widest : 4);
 }
 
 template <class K> struct kernel_traits {
