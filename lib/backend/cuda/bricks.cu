@@ -140,7 +140,7 @@ __device__ __forceinline__ void move_words(char *dst, const int32_t *steps, cons
 }
 
 template <bool may_convert>
-__global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
+__global__ void FM_LAUNCH_BOUNDS(FMI_THREADS, may_convert ? 4 : 6)
     permute(bool is_large, const __grid_constant__ fmi_bricks bricks) {
   char *image = shared_image();
   const auto [origin, trim, exists] = fmi_brick_place_of(&bricks, blockIdx.x);

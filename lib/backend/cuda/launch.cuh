@@ -3,6 +3,7 @@
 
 #include "backend/cuda/launchers.h"
 
+#include <fieldmark/detail/occupancy.cuh>
 #include <fieldmark/load.cuh>
 
 #include <cstring>

@@ -87,7 +87,7 @@ __device__ __forceinline__ void shuffle(const fmi_records &records, char *image,
 }
 
 template <bool may_convert, class Table>
-__global__ void __launch_bounds__(FMI_THREADS, may_convert ? 4 : 6)
+__global__ void FM_LAUNCH_BOUNDS(FMI_THREADS, may_convert ? 4 : 6)
     relayout(bool is_large, const __grid_constant__ Table table) {
   char *image = shared_image();
   const fmi_records &records = *table.template as<fmi_records>();

@@ -2,6 +2,8 @@
 //
 // Such a kernel runs up to 3% faster on an H200 if the cache is asked to evict its reads last. Some
 // of them may then stay there, in the place of other data, so smaller work does not ask.
+//
+// Before compute capability 8.0, the loads carry no such hint, and the copies are synchronous.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +12,18 @@
 __host__ __device__ constexpr bool fm_outgrows_cache(int64_t bytes_read) {
   return bytes_read >= 128 << 20;
 }
+
+#if __CUDA_ARCH__ >= 800
+#define FM_HINTED_LOAD(type, operands, policy)                                                     \
+  "ld.global.L2::cache_hint." type " " operands ", " policy ";"
+#define FM_START_COPY(how, bytes)                                                                  \
+  asm volatile("cp.async." how " [%0], [%1], %3, %2;" ::"r"(whole(shared)), "l"(from),             \
+               "l"(policy), "n"(bytes)                                                             \
+               : "memory")
+#else
+#define FM_HINTED_LOAD(type, operands, policy) "ld.global." type " " operands ";"
+#define FM_START_COPY(how, bytes) copy_now<bytes>(shared, from)
+#endif
 
 class fm_loader {
   uint64_t policy;
@@ -20,13 +34,33 @@ class fm_loader {
     return shared & 0x7FFFFFFF;
   }
 
+#define FM_COPY_THROUGH(type, registers)                                                           \
+  asm volatile("{ .reg .b32 w<4>; ld.global." type " " registers ", [%1]; st.shared." type         \
+               " [%0], " registers "; }" ::"r"(shared),                                            \
+               "l"(from)                                                                           \
+               : "memory")
+
+  template <int bytes>
+  __device__ __forceinline__ static void copy_now(uint32_t shared, const void *from) {
+    if constexpr (bytes == 4)
+      FM_COPY_THROUGH("b32", "w0");
+    else if constexpr (bytes == 8)
+      FM_COPY_THROUGH("v2.b32", "{w0, w1}");
+    else
+      FM_COPY_THROUGH("v4.b32", "{w0, w1, w2, w3}");
+  }
+
 public:
   __device__ __forceinline__ explicit fm_loader(bool outgrows_cache) {
+#if __CUDA_ARCH__ >= 800
     uint64_t last, usual;
     asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(last));
     // Not evict_normal, which demotes a line before a neighbouring block can use it.
     asm("createpolicy.fractional.L2::evict_unchanged.b64 %0, 1.0;" : "=l"(usual));
     policy = outgrows_cache ? last : usual;
+#else
+    policy = outgrows_cache; // never used
+#endif
   }
 
   // 1, 2, 4, 8 or 16 aligned bytes of global memory, which the kernel has not written before.
@@ -34,28 +68,23 @@ public:
     static_assert(16 % sizeof(T) == 0);
     uint32_t w[4];
     if constexpr (sizeof(T) == 1)
-      asm("ld.global.L2::cache_hint.u8 %0, [%1], %2;" : "=r"(*w) : "l"(from), "l"(policy));
+      asm(FM_HINTED_LOAD("u8", "%0, [%1]", "%2") : "=r"(*w) : "l"(from), "l"(policy));
     else if constexpr (sizeof(T) == 2)
-      asm("ld.global.L2::cache_hint.u16 %0, [%1], %2;" : "=r"(*w) : "l"(from), "l"(policy));
+      asm(FM_HINTED_LOAD("u16", "%0, [%1]", "%2") : "=r"(*w) : "l"(from), "l"(policy));
     else if constexpr (sizeof(T) == 4)
-      asm("ld.global.L2::cache_hint.b32 %0, [%1], %2;" : "=r"(*w) : "l"(from), "l"(policy));
+      asm(FM_HINTED_LOAD("b32", "%0, [%1]", "%2") : "=r"(*w) : "l"(from), "l"(policy));
     else if constexpr (sizeof(T) == 8)
-      asm("ld.global.L2::cache_hint.v2.b32 {%0, %1}, [%2], %3;"
+      asm(FM_HINTED_LOAD("v2.b32", "{%0, %1}, [%2]", "%3")
           : "=r"(w[0]), "=r"(w[1])
           : "l"(from), "l"(policy));
     else
-      asm("ld.global.L2::cache_hint.v4.b32 {%0, %1, %2, %3}, [%4], %5;"
+      asm(FM_HINTED_LOAD("v4.b32", "{%0, %1, %2, %3}, [%4]", "%5")
           : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
           : "l"(from), "l"(policy));
     T value;
     memcpy(&value, w, sizeof value);
     return value;
   }
-
-#define FM_START_COPY(how, bytes)                                                                  \
-  asm volatile("cp.async." how " [%0], [%1], %3, %2;" ::"r"(whole(shared)), "l"(from),             \
-               "l"(policy), "n"(bytes)                                                             \
-               : "memory")
 
   // These start copying 16 aligned bytes to an address in shared memory, as
   // __pipeline_memcpy_async does: past the L1 cache, through it, or with the rest of their line
@@ -70,6 +99,8 @@ public:
   __device__ __forceinline__ void start_with_line(uint32_t shared, const void *from) const {
     FM_START_COPY("cg.shared.global.L2::cache_hint.L2::128B", 16);
   }
-
-#undef FM_START_COPY
 };
+
+#undef FM_COPY_THROUGH
+#undef FM_HINTED_LOAD
+#undef FM_START_COPY

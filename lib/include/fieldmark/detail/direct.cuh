@@ -8,6 +8,7 @@
 // its components, the window holds only what is pulled.
 #pragma once
 
+#include <fieldmark/detail/occupancy.cuh>
 #include <fieldmark/detail/particles.cuh>
 #include <fieldmark/detail/rows.cuh>
 #include <fieldmark/detail/staging.cuh>
@@ -326,7 +327,7 @@ FM_DEVICE void run_grip(const fm_job &job, const typename K::fm_args &args, cons
 }
 
 template <class K, class Shape, template <class, class> class GripOf, int threads, int blocks>
-__global__ void __launch_bounds__(threads, blocks) direct(FM_FRAME_PARAMETERS(K)) {
+__global__ void FM_LAUNCH_BOUNDS(threads, blocks) direct(FM_FRAME_PARAMETERS(K)) {
   GripOf<K, Shape> grip(job);
   totals<K> sums;
   const fm_loader loader = await_inputs(job);

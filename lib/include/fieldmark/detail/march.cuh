@@ -9,6 +9,7 @@
 
 #include <fieldmark/detail/grips.cuh>
 #include <fieldmark/detail/march_window.cuh>
+#include <fieldmark/detail/occupancy.cuh>
 
 namespace fm_detail {
 
@@ -257,7 +258,7 @@ template <class M> FM_DEVICE void enter_tier(const fm_job &job, fm_cell_box &box
 }
 
 template <class M>
-__global__ void __launch_bounds__(M::threads, M::blocks) march(FM_FRAME_PARAMETERS(M::kernel)) {
+__global__ void FM_LAUNCH_BOUNDS(M::threads, M::blocks) march(FM_FRAME_PARAMETERS(M::kernel)) {
   extern __shared__ __align__(128) char march_shared[];
   // The shuffle keeps the address in a register; otherwise every access reads a slow special one.
   const uint32_t memory = __shfl_sync(~0U, uint32_t(__cvta_generic_to_shared(march_shared)), 0);

@@ -138,7 +138,9 @@ template <class K> struct staging {
     __syncwarp();
     move_list<8, stores>(job, loader, element, takes_part);
     move_list<4, stores>(job, loader, element, takes_part);
+#if __CUDA_ARCH__ >= 800
     if (!stores) asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
     __syncwarp();
   }
 };
