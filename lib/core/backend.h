@@ -118,6 +118,9 @@ typedef struct fmi_backend {
   fm_status (*mark)(fm_context *ctx, int mark);
   fm_status (*wait)(fm_context *ctx, int mark);
 
+  /* Makes one stream's later work wait for another's so far. The host back end lacks this. */
+  fm_status (*order_streams)(fm_context *ctx, void *later, void *earlier);
+
   fm_status (*copy)(fm_context *ctx, const struct fmi_step *step);
   fm_status (*gather)(fm_context *ctx, const struct fmi_indexed *job);
   fm_status (*reduce)(fm_context *ctx, const struct fmi_reduction *job);

@@ -48,6 +48,11 @@ static fm_status choose_backend(fm_context_options *options) {
   return FM_OK;
 }
 
+/* Inside the library a NULL stream is none, so the handle 0 goes by its other name. */
+static void *name_stream(void *stream) {
+  return stream ? stream : FM_STREAM_LEGACY;
+}
+
 fm_status fm_context_create(const fm_context_options *options, fm_context **ctx) {
   fm_context_options chosen;
   FM_REQUIRE(ctx, "fm_context_create: ctx is NULL");
@@ -63,7 +68,7 @@ fm_status fm_context_create(const fm_context_options *options, fm_context **ctx)
   if (chosen.allocator) made->allocator = *chosen.allocator;
   if (chosen.backend == FM_BACKEND_CUDA) {
     made->device = chosen.device;
-    made->stream = chosen.stream;
+    made->stream = chosen.borrow_stream ? name_stream(chosen.stream) : chosen.stream;
   }
   fm_status status = made->ops->open(made);
   if (status == FM_OK) {
@@ -125,6 +130,27 @@ fm_status fm_context_sync(fm_context *ctx) {
   FM_TRY(fmi_context_refuse_capture(__func__, ctx, "this call waits for the device"));
   ctx->ops->sync(ctx);
   return fmi_context_ready(__func__, ctx);
+}
+
+static fm_status order_streams(const char *who, fm_context *ctx, void *stream, bool context_waits) {
+  FM_TRY(fmi_context_ready(who, ctx));
+  if (ctx->backend == FM_BACKEND_HOST) {
+    FM_REQUIRE(!stream, "%s: stream is %p, but the context computes on the host", who, stream);
+    return FM_OK;
+  }
+  void *other = name_stream(stream);
+  if (other == ctx->stream) return FM_OK;
+  FM_TRY(fmi_context_refuse_capture(who, ctx, "the other stream is no part of it"));
+  return context_waits ? ctx->ops->order_streams(ctx, ctx->stream, other)
+                       : ctx->ops->order_streams(ctx, other, ctx->stream);
+}
+
+fm_status fm_context_wait_for_stream(fm_context *ctx, void *stream) {
+  return order_streams(__func__, ctx, stream, true);
+}
+
+fm_status fm_stream_wait_for_context(fm_context *ctx, void *stream) {
+  return order_streams(__func__, ctx, stream, false);
 }
 
 fm_status fm_context_trim(fm_context *ctx) {

@@ -42,3 +42,11 @@ fm_status fmi_cuda_finish(fm_context *ctx, cudaStream_t stream) {
   }
   return leave(ctx, previous, "finish queued work", cudaStreamSynchronize(stream));
 }
+
+fm_status fmi_cuda_follow(fm_context *ctx, cudaStream_t later, cudaStream_t earlier,
+                          cudaEvent_t event) {
+  int previous = enter(ctx);
+  cudaError_t error = cudaEventRecord(event, earlier);
+  if (error == cudaSuccess) error = cudaStreamWaitEvent(later, event, 0);
+  return leave(ctx, previous, "order two streams", error);
+}

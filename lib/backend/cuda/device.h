@@ -42,6 +42,10 @@ static inline fm_status leave(fm_context *ctx, int previous, const char *what, c
 /* Blocks until a stream's work is done, or one of the context's watches fails. */
 fm_status fmi_cuda_finish(fm_context *ctx, cudaStream_t stream);
 
+/* Makes one stream's later work wait for another's so far. `earlier` is on the event's device. */
+fm_status fmi_cuda_follow(fm_context *ctx, cudaStream_t later, cudaStream_t earlier,
+                          cudaEvent_t event);
+
 extern const fmi_sorting fmi_cuda_sorting;
 extern const fmi_transit fmi_cuda_transit;
 extern const fmi_graphs fmi_cuda_graphs;

@@ -9,6 +9,7 @@ typedef struct state {
   bool owns_stream;
   cudaMemPool_t pool; /* NULL where the device has no stream-ordered allocation */
   cudaEvent_t marks[FMI_MARKS];
+  cudaEvent_t handover; /* orders the context and a caller's stream */
 } state;
 
 static fm_status count_devices(int *count) {
@@ -54,6 +55,7 @@ static cudaError_t create_resources(fm_context *ctx, state *own) {
   }
   for (int k = 0; k < FMI_MARKS; k++)
     CUDA_TRY(cudaEventCreateWithFlags(&own->marks[k], cudaEventDisableTiming));
+  CUDA_TRY(cudaEventCreateWithFlags(&own->handover, cudaEventDisableTiming));
   CUDA_TRY(create_pool(ctx, own));
   CUDA_TRY(
       cudaHostAlloc((void **)&ctx->faults.fault, sizeof *ctx->faults.fault, cudaHostAllocMapped));
@@ -80,6 +82,7 @@ static void close_context(fm_context *ctx) {
   if (ctx->faults.fault) cudaFreeHost(ctx->faults.fault);
   if (own->pool) cudaMemPoolDestroy(own->pool);
   for (int k = 0; k < FMI_MARKS && own->marks[k]; k++) cudaEventDestroy(own->marks[k]);
+  if (own->handover) cudaEventDestroy(own->handover);
   if (own->owns_stream) cudaStreamDestroy(ctx->stream);
   leave(ctx, previous, "close a context", cudaSuccess);
   free(own);
@@ -163,6 +166,11 @@ static fm_status wait_for(fm_context *ctx, int number) {
   return leave(ctx, previous, "wait for an event", cudaEventSynchronize(own->marks[number]));
 }
 
+static fm_status order_streams(fm_context *ctx, void *later, void *earlier) {
+  const state *own = ctx->state;
+  return fmi_cuda_follow(ctx, later, earlier, own->handover);
+}
+
 static fm_status copy(fm_context *ctx, const fmi_step *step) {
   int previous = enter(ctx);
   return leave(ctx, previous, "launch a copy",
@@ -223,6 +231,7 @@ const fmi_backend fmi_cuda_backend = {
     .enable_peer = enable_peer,
     .mark = mark,
     .wait = wait_for,
+    .order_streams = order_streams,
     .copy = copy,
     .gather = gather,
     .reduce = reduce,

@@ -73,20 +73,12 @@ static void close_stream(fm_context *ctx, fmi_side_stream *stream) {
   *stream = (fmi_side_stream){0};
 }
 
-static fm_status follow(fm_context *ctx, cudaStream_t later, cudaStream_t earlier,
-                        cudaEvent_t event) {
-  int previous = enter(ctx);
-  cudaError_t error = cudaEventRecord(event, earlier);
-  if (error == cudaSuccess) error = cudaStreamWaitEvent(later, event, 0);
-  return leave(ctx, previous, "order two streams", error);
-}
-
 static fm_status fork_stream(fm_context *ctx, const fmi_side_stream *stream) {
-  return follow(ctx, stream->handle, ctx->stream, stream->event);
+  return fmi_cuda_follow(ctx, stream->handle, ctx->stream, stream->event);
 }
 
 static fm_status join_stream(fm_context *ctx, const fmi_side_stream *stream) {
-  return follow(ctx, ctx->stream, stream->handle, stream->event);
+  return fmi_cuda_follow(ctx, ctx->stream, stream->handle, stream->event);
 }
 
 static fm_status copy(fm_context *ctx, const fmi_side_stream *stream, void *dst, const void *src,

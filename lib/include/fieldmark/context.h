@@ -33,12 +33,21 @@ typedef struct fm_allocator {
   void *user;
 } fm_allocator;
 
+/* CUDA's two default streams: cudaStreamLegacy, which the handle 0 also names, and
+ * cudaStreamPerThread. A context on the second belongs to the thread that made it. */
+#define FM_STREAM_LEGACY ((void *)1)
+#define FM_STREAM_PER_THREAD ((void *)2)
+
 typedef struct fm_context_options {
   size_t size;
   fm_backend backend;
   int device;                    /* CUDA device number */
   void *stream;                  /* a borrowed cudaStream_t; NULL makes a non-blocking one */
   const fm_allocator *allocator; /* copied; NULL uses a stream-ordered pool */
+  /* Borrows `stream` even if it is NULL, which then is the legacy default stream. Set this whenever
+   * the handle comes from another library: PyTorch's and CuPy's default streams are NULL. */
+  int borrow_stream;
+  int reserved;
 } fm_context_options;
 
 #define FM_CONTEXT_OPTIONS FM_SIZED(fm_context_options)
@@ -62,6 +71,13 @@ FM_API void fm_context_destroy(fm_context *ctx);
  * While the stream is being captured into a graph, it is FM_ERROR_UNSUPPORTED, and no fault. */
 FM_API fm_status fm_context_sync(fm_context *ctx);
 
+/* These order the context and another cudaStream_t, on the GPU: neither blocks. NULL is the legacy
+ * default stream of the context's device. After the first, the context's later work waits for what
+ * `stream` holds now. After the second, that stream's later work waits for what the context holds.
+ * The host back end has no streams: it takes only NULL, and does nothing. */
+FM_API fm_status fm_context_wait_for_stream(fm_context *ctx, void *stream);
+FM_API fm_status fm_stream_wait_for_context(fm_context *ctx, void *stream);
+
 /* Blocks, then gives the pool's unused memory back to the system. */
 FM_API fm_status fm_context_trim(fm_context *ctx);
 
@@ -69,7 +85,7 @@ FM_API fm_backend fm_context_backend(const fm_context *ctx);
 FM_API fm_space fm_context_space(const fm_context *ctx);
 FM_API int fm_context_device(const fm_context *ctx);
 
-/* The cudaStream_t, or NULL on the host back end. */
+/* The cudaStream_t, with FM_STREAM_LEGACY for the handle 0. NULL only on the host back end. */
 FM_API void *fm_context_stream(const fm_context *ctx);
 
 #endif

@@ -94,8 +94,12 @@ FM_API fm_status fm_grid_dot(fm_view result, const fm_grid *a, int a_entry, cons
 
 /* Collective, and block. An entry's cells as one .npy file that all ranks can reach, whatever the
  * decomposition. Its shape is the grid's, then the rows and columns of a matrix or the rows of a
- * vector. Saving replaces the file only once it is complete. Loading leaves the ghosts alone. */
+ * vector. Saving replaces the file only once it is complete. Loading leaves the ghosts alone. It
+ * converts between float types as fm_convert does, and reads a complex number as two reals. */
 FM_API fm_status fm_grid_save(const fm_grid *grid, int entry, const char *path);
 FM_API fm_status fm_grid_load(fm_grid *grid, int entry, const char *path);
+
+/* Likewise saves an entry whose last axis is two f32 or f64, with that axis as a complex number. */
+FM_API fm_status fm_grid_save_complex(const fm_grid *grid, int entry, const char *path);
 
 #endif

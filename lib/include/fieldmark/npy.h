@@ -1,4 +1,5 @@
-/* NumPy's .npy files. All three calls block. */
+/* NumPy's .npy files. All three calls block. NumPy has no bf16, so that is stored as ml_dtypes and
+ * JAX store it: as two raw bytes, '<V2'. */
 #ifndef FIELDMARK_NPY_H
 #define FIELDMARK_NPY_H
 
@@ -9,13 +10,14 @@ typedef struct fm_npy_options {
   int version; /* 1, 2 or 3; 1 by default */
   int big_endian;
   int fortran_order;
-  int reserved;
+  int as_complex; /* stores a last axis of two f32 or f64 as one complex number */
 } fm_npy_options;
 
 #define FM_NPY_OPTIONS FM_SIZED(fm_npy_options)
 
 /* Reads a file of version 1 to 3, in either byte order and in C or Fortran order, into a new buffer
- * that the caller destroys. Booleans are read as u8. `options` may be NULL. */
+ * that the caller destroys. Booleans are read as u8, and complex numbers as a further last axis of
+ * two reals. `options` may be NULL. */
 FM_API fm_status fm_npy_load(fm_context *ctx, const char *path, const fm_buffer_options *options,
                              fm_buffer **buffer);
 

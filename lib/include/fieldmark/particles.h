@@ -96,7 +96,8 @@ FM_API fm_status fm_particles_cells(const fm_particles *particles, int patch, fm
  * refuses a position that is not finite, or lies beyond a fixed edge, as loading would.
  *
  * Loading replaces the particles, on any number of ranks, and migrates them. A path may be NULL,
- * but not the position's: that entry is then zero. On failure the particles are as they were. */
+ * but not the position's: that entry is then zero. Floats are converted as by fm_grid_load, but
+ * rounding takes no position out of the domain. On failure the particles are as they were. */
 FM_API fm_status fm_particles_save(const fm_particles *particles, const char *const *paths);
 FM_API fm_status fm_particles_load(fm_particles *particles, const char *const *paths);
 

@@ -126,7 +126,8 @@ FM_API fm_status fm_sparse_from_grid(fm_sparse *grid, const fm_grid *dense, int 
  * whose path is not NULL its values, (n) and then its rows and columns as for a dense grid. The old
  * files stay until all the new ones are complete, and the indices are absent while the values
  * change, so a mixture of two saves never loads. Saving refuses a grid whose inserts are not
- * flushed. Loading takes any order, and buffers as fm_sparse_insert does. */
+ * flushed. Loading takes any order, converts floats as fm_grid_load does, and buffers as
+ * fm_sparse_insert does. */
 FM_API fm_status fm_sparse_save(const fm_sparse *grid, const char *points_path,
                                 const char *const *value_paths);
 FM_API fm_status fm_sparse_load(fm_sparse *grid, const char *points_path,
