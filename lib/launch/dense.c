@@ -117,6 +117,11 @@ static bool has_corners(const fm_declaration *d, const fm_slot *s) {
   return d->has_corners;
 }
 
+static bool is_half(const fm_declaration *d, const fm_slot *s) {
+  (void)s;
+  return fm_type_is_half(d->type);
+}
+
 /* Each scalar of such a slot is read once, so neighbouring rows share nothing. */
 static bool is_pulled_from_arrays(const fm_declaration *d, const fm_slot *s) {
   return d->pulls && s->stride == fm_type_size(s->type);
@@ -337,7 +342,9 @@ fm_status fmi_launch_most_steps(fmi_launch *launch, const fmi_geometry *g, int *
   *reason = NULL;
   if (!launch->cuda) return FM_OK;
   const fm_cuda_frame *fused = fmi_frame_of(launch, FM_FRAME_FUSED);
-  if (!fused->function)
+  if (!fused->function && has_slot(launch, is_half))
+    *reason = "a GPU does not fuse steps on halves";
+  else if (!fused->function)
     *reason = "a thread has no registers for several steps of this kernel";
   else if (!launch->cuda->rounds_as_written)
     *reason = "its file was compiled without -fmad=false -DFM_ROUNDS_AS_WRITTEN";

@@ -88,7 +88,7 @@ if(NOT FIELDMARK_SANITIZE)
   fieldmark_groups("gpu_plans;cuda" strategies)
 endif()
 fieldmark_groups("host;cuda" router migration ghost_particles particle_files particle_launches)
-fieldmark_groups("host;cuda" sorting reordering particle_sort)
+fieldmark_groups("host;cuda" sorting reordering particle_sort half_launches)
 fieldmark_groups(cuda streams replay capture)
 fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows matrix_market
                  sparse sparse_model sparse_files allocations threads declared stepping

@@ -2,16 +2,24 @@
 
 enum { MOST_SIDE = 11 };
 
+static const fm_type floats[] = {FM_F64, FM_F32, FM_F16, FM_BF16};
+
 static double weights[MOST_SIDE * MOST_SIDE * MOST_SIDE];
 static int64_t side[3];
-static bool is_f32, is_star;
+static fm_type type;
+static bool is_star;
 static fm_box box;
+
+static double as_stored(double value) {
+  if (type == FM_F16) return fm_f16_to_float(fm_f16_from_double(value));
+  return type == FM_BF16 ? fm_bf16_to_float(fm_bf16_from_double(value)) : value;
+}
 
 static double input(const fm_geometry *info, const fm_patch *patch, const int64_t *index) {
   int sides = 0;
   for (int axis = 0; axis < 3; axis++)
     sides += index[axis] < patch->owned.begin[axis] || index[axis] >= patch->owned.end[axis];
-  return is_star && sides > 1 ? NAN : (float)sin(number_of(info, patch, index));
+  return is_star && sides > 1 ? NAN : as_stored((float)sin(number_of(info, patch, index)));
 }
 
 static double untouched(const fm_geometry *info, const fm_patch *patch, const int64_t *index) {
@@ -28,9 +36,9 @@ static double output(const fm_geometry *info, const fm_patch *patch, const int64
                      LIST(index[0] + k / side[2] / side[1] - side[0] / 2,
                           index[1] + k / side[2] % side[1] - side[1] / 2,
                           index[2] + k % side[2] - side[2] / 2));
-    sum = is_f32 ? fmaf((float)weights[k], (float)u, (float)sum) : fma(weights[k], u, sum);
+    sum = type != FM_F64 ? fmaf((float)weights[k], (float)u, (float)sum) : fma(weights[k], u, sum);
   }
-  return sum;
+  return as_stored(sum);
 }
 
 static void choose_weights(int ndim, int radius, bool is_uneven) {
@@ -45,9 +53,7 @@ static void choose_weights(int ndim, int radius, bool is_uneven) {
 }
 
 static void expect_plain_sum(grid_plan plan, int ndim, const int64_t *shape) {
-  plan.entries = (fm_entry[]){{"a", FM_U8, 1, 1, 0},
-                              {"u", is_f32 ? FM_F32 : FM_F64, 1, 1, 0},
-                              {"next", is_f32 ? FM_F32 : FM_F64, 1, 1, 0}};
+  plan.entries = (fm_entry[]){{"a", FM_U8, 1, 1, 0}, {"u", type, 1, 1, 0}, {"next", type, 1, 1, 0}};
   plan.entry_count = 3;
   fm_grid *grid = new_grid(plan, ndim, shape);
   write_cells(grid, 1, input);
@@ -59,11 +65,11 @@ static void expect_plain_sum(grid_plan plan, int ndim, const int64_t *shape) {
 }
 
 TEST(every_pattern_layout_and_box_gives_the_bits_of_the_plain_sum) {
-  for (int round = 0; round < 120; round++) {
+  for (int round = 0; round < 240; round++) {
     int ndim = round % 3 + 1, radius = round / 3 % 5 + 1;
-    is_f32 = round / 15 % 2;
-    is_star = round / 30 % 2;
-    bool is_awkward = round >= 60;
+    type = floats[round / 15 % 4];
+    is_star = round / 60 % 2;
+    bool is_awkward = round >= 120;
     choose_weights(ndim, radius, is_awkward && random_below(2));
     grid_plan plan = plan_of(radius + random_below(2), random_below(2), 1 + (int)random_below(2));
     plan.field.layout = is_awkward ? (fm_layout)random_below(3) : (fm_layout)(1 + random_below(2));
@@ -84,14 +90,14 @@ TEST(every_pattern_layout_and_box_gives_the_bits_of_the_plain_sum) {
 
 /* Above 6 MiB the host has other loops, and takes a long row in pieces. */
 TEST(a_large_result_has_the_same_bits) {
-  for (int round = 0; round < 4; round++) {
-    const int radius = round < 2 ? 1 : 3;
-    is_f32 = round % 2;
+  for (int round = 0; round < 6; round++) {
+    const int radius = round < 3 ? 1 : 3;
+    type = floats[round % 3];
     is_star = true;
     choose_weights(2, radius, false);
     grid_plan plan = plan_of(radius, false, 1);
     plan.field.layout = FM_LAYOUT_SOA;
-    const int64_t shape[3] = {is_f32 ? 1400 : 700, 1203, 1};
+    const int64_t shape[3] = {5600 / fm_type_size(type), 1203, 1};
     box = (fm_box){{0, round, 0}, {shape[0], shape[1], 1}};
     expect_plain_sum(plan, 2, shape);
   }
