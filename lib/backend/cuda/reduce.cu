@@ -131,7 +131,7 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
   }
 
   __device__ __forceinline__ void add_chosen_scalars(const fmi_masked_list &list) {
-    using scalar = typename scalar_of<type>::type;
+    using scalar = typename scalar_of<fm_type_is_half(type) ? FM_U16 : type>::type;
     add_chosen<scalar>(list, [&](scalar a, scalar b, uint32_t chosen) {
       if (chosen) add(fmi_term(type, multiplies, &a, &b));
     });
