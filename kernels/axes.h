@@ -6,7 +6,8 @@
 #include <fieldmark/kernel.h>
 
 /* The axes of the grid solvers, and of the sparse family. */
-#define FMK_SOLID_AXES(type) FM_GRID_AXES("512x512x512", FM_SOLID_SHAPES, type, "f32,f64", true)
+#define FMK_SOLID_AXES(type)                                                                       \
+  FM_GRID_AXES("512x512x512", FM_SOLID_SHAPES, type, FM_FLOAT_TYPES, true)
 #define FMK_SPARSE_AXES(exchanges) FM_SPARSE_AXES("512x512x512", "f32", exchanges)
 
 static inline fm_transport fmk_transport_of(const fm_case *c) {

@@ -3,7 +3,7 @@
 #ifndef FMV_BITS_H
 #define FMV_BITS_H
 
-#include <fieldmark/type.h>
+#include "halves.h"
 
 #include <string.h>
 
@@ -35,6 +35,7 @@ FM_INLINE uint64_t fmv_extend(fm_type type, uint64_t bits) {
 }
 
 FM_INLINE double fmv_float_of(fm_type type, uint64_t bits) {
+  if (fm_type_is_half(type)) return fmv_half_value(type, bits);
   uint32_t low = (uint32_t)bits;
   float narrow;
   double wide;
@@ -45,12 +46,20 @@ FM_INLINE double fmv_float_of(fm_type type, uint64_t bits) {
 
 /* The bits of the nearest value of a float type. */
 FM_INLINE uint64_t fmv_round_double(fm_type type, double value) {
+  if (fm_type_is_half(type)) return fmv_half_bits(type, value);
   const float rounded = (float)value;
   uint32_t narrow;
   uint64_t wide;
   memcpy(&narrow, &rounded, sizeof narrow);
   memcpy(&wide, &value, sizeof wide);
   return type == FM_F32 ? narrow : wide;
+}
+
+/* The bits of the next float above one that is neither NaN nor the positive infinity. */
+FM_INLINE uint64_t fmv_next_above(fm_type type, uint64_t bits) {
+  const uint64_t sign = UINT64_C(1) << ((8 * fm_type_size(type) - 1) & 63);
+  if (bits == sign) return 1;
+  return bits & sign ? bits - 1 : bits + 1;
 }
 
 #endif

@@ -32,6 +32,10 @@ FM_INLINE int64_t fmv_find_cell(const int64_t *cells, int64_t count, int ndim, c
 
 /* As fmv_round_double, with one rounding. */
 FM_INLINE uint64_t fmv_round(fm_type type, long double value) {
+  if (fm_type_is_half(type) && isfinite((double)value) && (double)value != value) {
+    const int spacing = fmv_half_spacing_exponent(type, (double)value);
+    value = ldexpl(rintl(ldexpl(value, -spacing)), spacing);
+  }
   return fmv_round_double(type, type == FM_F32 ? (float)value : (double)value);
 }
 

@@ -66,7 +66,7 @@ bool fmk_parse_count(const char *text, int64_t *count) {
 }
 
 static bool take_type(const char **at, fm_type *type) {
-  for (*type = FM_F32; *type <= FM_U64; ++*type)
+  for (*type = FM_F32; fm_type_is_valid(*type); ++*type)
     if (take(at, fm_type_name(*type))) return true;
   return false;
 }

@@ -122,7 +122,7 @@ static bool spell(const fm_axis *axis, const char *text, FILE *out) {
 }
 
 static const char *all_of(const fm_axis *axis) {
-  if (axis->kind == FM_AXIS_TYPE) return "f32,f64,i8,i16,i32,i64,u8,u16,u32,u64";
+  if (axis->kind == FM_AXIS_TYPE) return "f32,f64,f16,bf16,i8,i16,i32,i64,u8,u16,u32,u64";
   if (axis->kind == FM_AXIS_LAYOUT) return "aos,soa,aosoa,aosoa8";
   return axis->choices;
 }

@@ -36,7 +36,7 @@ static fm_status describe(const fm_case *c, fm_problem *problem) {
   int64_t side = 2 * p.radius + 1;
   fmk_domain domain;
   FM_TRY(fmk_grid_describe(c, p.radius, &domain));
-  FM_REQUIRE(fm_type_is_float(type), "it takes f32 or f64");
+  FM_REQUIRE(fm_type_is_float(type), "it takes floats");
   FM_REQUIRE(domain.ndim == p.ndim,
              "%.0f points need a shape of %d axes; two axes take 5 or 9 points, and one takes 3",
              points, p.ndim);
@@ -50,7 +50,7 @@ static fm_status describe(const fm_case *c, fm_problem *problem) {
   weights->flags = p.is_cube ? 0 : FM_ARRAY_REFINED;
   out->flags = FM_ARRAY_PLACED;
   /* Each fma rounds once, and so does the reference; one more covers the errors of the errors. */
-  out->bound.relative = (points + 2) * fm_roundoff(type);
+  out->bound.relative = (points + 2) * fm_roundoff(fm_compute_type(type));
   problem->useful_bytes = 2 * fm_array_bytes(u);
   problem->flops = (2 * points - 1) * domain.cells;
   return FM_OK;
@@ -95,7 +95,7 @@ static fm_status sweep(fm_run *run) {
 }
 
 static const fm_axis axes[] = {
-    FMK_GRID_AXES("f32,f64", false),
+    FMK_GRID_AXES(FM_FLOAT_TYPES, false),
     {.name = "points", .default_value = "7", .choices = "7,27,25,5,9,3"},
     {.name = "layout", .kind = FM_AXIS_LAYOUT, .default_value = "soa", .awkward = "soa,aos,aosoa"},
     {0}};
@@ -111,7 +111,7 @@ const fm_kernel fmk_grid_stencil = {
     .setup = setup,
     .place = fmk_grids_place,
     .run = sweep,
-    .examples = "shape=70x35x141,23x37x29,19x21x250 type=f32,f64 points=7,27,25\n"
+    .examples = "shape=70x35x141,23x37x29,19x21x250 type=f32,f64,f16 points=7,27,25\n"
                 "shape=9x53x37 type=f64 points=7,27\n"
                 "shape=8x690x780 type=f64 points=7",
     .large = "shape=1030x1025x1027 type=f32 points=7"};

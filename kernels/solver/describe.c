@@ -47,6 +47,7 @@ static void add_slot(fmk_slots *s, int slot, int *arrays) {
   s->count = slot + 1;
   add_reach(s, info);
   s->has_state |= info->becomes >= 0 || (info->is_read && info->is_written);
+  s->has_halves |= fm_type_is_half(info->type);
   s->can_fuse &= !info->pulls && (is_successor(info) || !info->is_written);
   if (info->becomes >= 0 && info->becomes < FM_MAX_SLOTS) {
     s->partner[slot] = info->becomes;
@@ -60,10 +61,14 @@ static fm_status check_type(const fmk_slots *s, fm_type type) {
   for (const fm_slot_info *info = s->info; info < s->info + s->count; info++) {
     if (!fmk_slot_is_entry(info) || !fm_type_is_float(info->type)) continue;
     FM_REQUIRE(info->type == type, "its body takes %s",
-               fm_type_is_float(type) ? fm_type_name(info->type) : "f32 or f64");
+               fm_type_is_float(type) ? fm_type_name(info->type) : "floats");
     break;
   }
   return FM_OK;
+}
+
+static bool has_halves_on_gpu(const fm_case *c, const fmk_slots *s) {
+  return s->has_halves && fm_case_is(c, "backend", "cuda");
 }
 
 fm_status fmk_slots_of(const fm_case *c, fmk_slots *s) {
@@ -78,6 +83,7 @@ fm_status fmk_slots_of(const fm_case *c, fmk_slots *s) {
   int arrays = s->is_sparse ? FMK_FIRST_VALUES : 0;
   for (int slot = 0; slot < FM_MAX_SLOTS; slot++) add_slot(s, slot, &arrays);
   s->can_fuse &= s->has_state && s->reach > 0 && !s->is_sparse && !fm_case_is(c, "impl", "plain");
+  s->can_fuse &= !has_halves_on_gpu(c, s);
   return check_type(s, type);
 }
 
@@ -144,7 +150,7 @@ static void add_entry(const fm_case *c, const fmk_slots *s, int slot, cells all,
     array->low = given->low;
     array->high = given->high;
   }
-  array->bound.relative = given->roundings * fm_roundoff(info->type);
+  array->bound.relative = given->roundings * fm_roundoff(fm_compute_type(info->type));
   const int copies = s->is_sparse ? 2 : 0, twins = s->partner[slot] != slot;
   problem->extra_bytes += (copies + twins) * fm_array_bytes(array);
 }
@@ -156,7 +162,8 @@ static void add_reduction(const fmk_slots *s, int slot, double count, fm_problem
   fm_array *array =
       fm_problem_add(problem, given->name, FM_ROLE_OUT, fm_sum_type(info->type), 0, NULL);
   const double sums = info->op == FM_OP_SUM ? count : 0;
-  array->bound.relative = given->roundings * fm_roundoff(info->type) + sums * fm_roundoff(FM_F64);
+  array->bound.relative =
+      given->roundings * fm_roundoff(fm_compute_type(info->type)) + sums * fm_roundoff(FM_F64);
 }
 
 static double useful_cell_bytes(const fmk_slots *s) {
@@ -176,6 +183,8 @@ fm_status fm_solver_describe(const fm_case *c, fm_problem *problem) {
   FM_TRY(fmk_slots_of(c, &s));
   const int64_t steps = s.has_state ? fm_case_count(c, "steps") : 1, fused = fmk_slots_fused(c, &s);
   FM_REQUIRE(steps >= 1 && steps <= MOST_STEPS, "it takes 1 to %d steps", MOST_STEPS);
+  FM_REQUIRE(fused <= 1 || !has_halves_on_gpu(c, &s),
+             "a GPU does not fuse steps on halves, so fuse is auto or 1");
   FM_REQUIRE(fused >= 1 && fused <= (s.can_fuse ? MOST_FUSED : 1),
              "fuse is auto or 1, or up to %d for a tuned body that can be fused", MOST_FUSED);
   FM_TRY(describe_cells(c, &s, problem, &all));

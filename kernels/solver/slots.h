@@ -13,7 +13,7 @@ typedef struct fmk_slots {
   int array[FM_MAX_SLOTS];   /* its position in the problem; -1 for a successor or an unused slot */
   int reach;                 /* the furthest on any axis */
   int least_ndim;            /* that has all the axes on which it reaches */
-  bool has_corners, has_state, can_fuse;
+  bool has_corners, has_state, has_halves, can_fuse;
 } fmk_slots;
 
 /* What no case could put right. The other calls rely on it. */

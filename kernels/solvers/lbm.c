@@ -119,7 +119,8 @@ const fm_kernel fmk_grid_lbm = {
     .impls = "tuned,plain",
     .axes =
         (const fm_axis[]){
-            FM_GRID_AXES("256x256x256", "13x10x37,3x1x2,1x67x9,5x7x140", "f32", "f32,f64", true),
+            FM_GRID_AXES("256x256x256", "13x10x37,3x1x2,1x67x9,5x7x140", "f32", FM_FLOAT_TYPES,
+                         true),
             FM_STEPS_AXIS("4"),
             FM_GRID_LAYOUT_AXIS("layout"),
             {.name = "walls", .default_value = "none", .choices = "none,channel,porous"},

@@ -16,12 +16,18 @@ static bool into_window(const fm_case *c) {
 
 static fm_status check_vendor(const fm_case *c, const fmk_window *w) {
   FM_REQUIRE(fm_case_is(c, "backend", "cuda"), "it has a vendor baseline only on cuda");
+  const fm_type type = fm_case_type(c, "type");
   bool transposes =
-      c->kernel == &fmk_view_copy && w->ndim == 2 && fm_type_is_float(fm_case_type(c, "type"));
+      c->kernel == &fmk_view_copy && w->ndim == 2 && (type == FM_F32 || type == FM_F64);
   FM_REQUIRE(!w->steps && w->ndim <= 3 && (!w->permutes || transposes),
              "CUDA's libraries offer only windows of up to 3 dimensions without steps, and "
-             "transposes of float matrices");
+             "transposes of f32 or f64 matrices");
   return FM_OK;
+}
+
+static fm_input input_for_converting(fm_type from, fm_type to) {
+  const bool rounds_to_half = fm_type_is_float(from) && fm_type_is_half(to);
+  return rounds_to_half || from == FM_F16 ? FM_INPUT_TIES : FM_INPUT_WIDE;
 }
 
 static fm_status describe(const fm_case *c, fm_problem *problem) {
@@ -34,7 +40,7 @@ static fm_status describe(const fm_case *c, fm_problem *problem) {
   fm_array *src = fm_problem_add(problem, fills ? "value" : "src", FM_ROLE_IN, type,
                                  fills ? 0 : w.ndim, w.shape);
   fm_array *dst = fm_problem_add(problem, "dst", FM_ROLE_OUT, to, w.ndim, w.result);
-  if (to != type) src->input = FM_INPUT_WIDE;
+  if (to != type) src->input = input_for_converting(type, to);
   if (is_vendor && w.permutes)
     src->input = FM_INPUT_RANGE; /* geam multiplies by 1, which may change a NaN */
   if (is_vendor && fills) src->input = FM_INPUT_ONE_BYTE;
@@ -111,7 +117,7 @@ static void teardown(fm_run *run) {
   fm_buffer_destroy(s->parent);
 }
 
-#define WIDTHS "u8,i16,f32,f64"
+#define WIDTHS "u8,i16,f16,f32,f64"
 #define COPY_AXES                                                                                  \
   FMK_WINDOW_AXES,                                                                                 \
       {.name = "order",                                                                            \

@@ -22,9 +22,15 @@ FM_INLINE char *element_at(const fm_view *view, int64_t position) {
   return at + position * view->stride[0];
 }
 
+/* An integer type of the same size, through which a NaN passes unchanged. */
+FM_INLINE fm_type bits_of(fm_type type) {
+  if (fm_type_is_half(type)) return FM_U16;
+  return type == FM_F32 ? FM_U32 : type == FM_F64 ? FM_U64 : type;
+}
+
 FM_ELEMENT_KERNEL(fmk_copy_element, copy_args, it, args) {
   fm_type to = args->dst.type, from = args->src.type;
-  if (to == from) to = from = from == FM_F32 ? FM_U32 : from == FM_F64 ? FM_U64 : from;
+  if (to == from) to = from = bits_of(from);
   fm_scalar_store(to, element_at(&args->dst, it.index), from,
                   fm_scalar_load(from, element_at(&args->src, it.index)));
 }

@@ -18,7 +18,7 @@
 
 static void print_scalar(FILE *out, fm_type type, uint64_t bits) {
   if (fm_type_is_float(type))
-    fprintf(out, "%.*g (0x%0*" PRIx64 ")", type == FM_F32 ? 9 : 17, fmv_float_of(type, bits),
+    fprintf(out, "%.*g (0x%0*" PRIx64 ")", type == FM_F64 ? 17 : 9, fmv_float_of(type, bits),
             2 * fm_type_size(type), bits);
   else
     fprintf(out, "%.0Lf", fmv_value_of(type, bits));
@@ -43,6 +43,11 @@ static void print_element(FILE *out, const fmv_trial *trial, const fmv_box *box,
   fprintf(out, "] on rank %d", trial->team->rank);
 }
 
+static void print_bound(FILE *out, const fmv_criterion *criterion, fmv_expectation expected) {
+  fprintf(out, ", bound %.3g", fmv_tolerance(criterion, expected));
+  if (!isnan(expected.unrounded)) fprintf(out, " around %.9g before rounding", expected.unrounded);
+}
+
 static void print_mismatch(FILE *out, const fmv_trial *trial, const fmv_box *box,
                            const fmv_job *job, const fmv_tally *tally) {
   const fmv_values *values = trial->values;
@@ -62,7 +67,7 @@ static void print_mismatch(FILE *out, const fmv_trial *trial, const fmv_box *box
   fputs(", actual ", out);
   print_scalar(out, type, tally->first_bits);
   if (job->is_output && job->criterion.has_bound && !values->follows_steps)
-    fprintf(out, ", bound %.3g", fmv_values_tolerance(values, &trial->problem, k, place));
+    print_bound(out, &job->criterion, fmv_values_expectation(values, &trial->problem, k, place));
   fprintf(out, "; %" PRIu64 " of %" PRId64 " elements are wrong%s", tally->wrong, trial->count[k],
           values->draw == FMV_SMALL_INTEGERS ? ", on small integers"
           : values->follows_steps            ? ", against single steps"
@@ -95,8 +100,10 @@ static fmv_job job_for(const fmv_trial *trial, const fmv_box *box, char *image) 
   job.adds_to_checksum = fmv_trial_spreads(trial, k) || trial->run.rank == 0;
   job.checksum_key = fmv_key_of_name(trial->problem.array[k].name, 0);
   job.actual = trial->actual[k];
-  if (job.source == FMV_HELD && job.criterion.bound.relative > 0)
+  if (job.source == FMV_HELD && job.criterion.bound.relative > 0) {
     job.magnitudes = trial->values->magnitude[k];
+    job.unrounded = trial->values->unrounded[k];
+  }
   return job;
 }
 

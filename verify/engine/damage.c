@@ -28,15 +28,17 @@ bool fmv_damage_fits(const fm_problem *problem, fmv_damage damage) {
 }
 
 /* The nearest value above the expected one that its bound rules out. */
-static uint64_t just_wrong(const fmv_trial *trial, int k, int64_t place, uint64_t expected) {
-  fm_type type = trial->problem.array[k].type;
-  double tolerance = fmv_values_tolerance(trial->values, &trial->problem, k, place),
-         right = fmv_float_of(type, expected);
-  if (tolerance == 0) return expected ^ 1;
-  double value = fmv_float_of(type, fmv_round(type, right + tolerance));
-  while (value - right <= tolerance)
-    value = type == FM_F32 ? nextafterf((float)value, INFINITY) : nextafter(value, INFINITY);
-  return fmv_round(type, value);
+static uint64_t just_wrong(const fmv_trial *trial, int k, int64_t place) {
+  const fmv_criterion criterion = fmv_values_criterion(trial->values, &trial->problem, k);
+  const fmv_expectation expected = fmv_values_expectation(trial->values, &trial->problem, k, place);
+  const fm_type type = criterion.type;
+  const double tolerance = fmv_tolerance(&criterion, expected);
+  if (tolerance == 0) return expected.bits ^ 1;
+  const double right =
+      isnan(expected.unrounded) ? fmv_float_of(type, expected.bits) : expected.unrounded;
+  uint64_t bits = fmv_round(type, right + tolerance);
+  while (fmv_passes(&criterion, bits, expected)) bits = fmv_next_above(type, bits);
+  return bits;
 }
 
 static uint64_t faulty_bits(const fmv_trial *trial, const fmv_box *box, int64_t position,
@@ -49,7 +51,7 @@ static uint64_t faulty_bits(const fmv_trial *trial, const fmv_box *box, int64_t 
   const uint64_t expected = fmv_bits(trial->values->expected[k], size, place);
   if (fm_type_is_float(array->type) && isnan(fmv_float_of(array->type, expected)))
     return 0; /* another NaN might be right */
-  if (damage == FMV_WRONG_VALUE) return just_wrong(trial, k, place, expected);
+  if (damage == FMV_WRONG_VALUE) return just_wrong(trial, k, place);
   if (damage == FMV_NAN) return fmv_round(array->type, NAN);
   if (array->flags & FM_ARRAY_MOVES) return box->block->poison * FMV_EVERY_BYTE;
   if (input && fmv_bits(input, size, place) != expected) return fmv_bits(input, size, place);

@@ -40,6 +40,7 @@ typedef struct fmv_job {
   bool is_output, adds_to_checksum;
   fmv_key checksum_key;
   const double *magnitudes; /* optional, by place */
+  const float *unrounded;   /* likewise */
   void *actual;             /* optional: it gets the elements, by place */
 } fmv_job;
 
@@ -102,8 +103,9 @@ FM_INLINE void fmv_job_compare_batch(const fmv_job *job, int64_t from, fmv_tally
       if (bits == expected) continue;
       const double error = fmv_error(job->criterion.type, bits, expected);
       if (job->is_output && isfinite(error) && error > tally->max_error) tally->max_error = error;
-      const double magnitude = job->magnitudes ? job->magnitudes[place] : 0;
-      if (job->is_output && fmv_passes(&job->criterion, bits, expected, error, magnitude)) continue;
+      const fmv_expectation wanted =
+          fmv_expectation_at(expected, job->magnitudes, job->unrounded, place);
+      if (job->is_output && fmv_passes(&job->criterion, bits, wanted)) continue;
     }
     if (tally->wrong++ == 0 || position[i] < tally->first_position) {
       tally->first_position = position[i];

@@ -36,6 +36,8 @@ void fmv_recipe_fill(const fmv_recipe *recipe, int64_t first, int64_t count, voi
   const bool is_bits = recipe->input == FM_INPUT_BITS, is_range = recipe->input == FM_INPUT_RANGE;
   if (is_bits && size == 1)
     fill_as(*recipe, FM_INPUT_BITS, FM_U8, first, count, data);
+  else if (is_bits && size == 2)
+    fill_as(*recipe, FM_INPUT_BITS, FM_U16, first, count, data);
   else if (is_bits && size == 4)
     fill_as(*recipe, FM_INPUT_BITS, FM_U32, first, count, data);
   else if (is_bits && size == 8)

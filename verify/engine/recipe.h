@@ -60,11 +60,24 @@ FM_INLINE uint64_t fmv_recipe_in_range(const fmv_recipe *r, uint64_t random) {
 
 FM_INLINE uint64_t fmv_recipe_at_any_scale(fm_type type, uint64_t random, uint64_t choice) {
   const int least_exponent = -8;
-  const uint64_t exponents = 80, is_negative = choice & 1, scale = choice >> 1;
+  const uint64_t exponents = type == FM_F16 ? 23 : 80, is_negative = choice & 1,
+                 scale = choice >> 1;
   if (!fm_type_is_float(type)) return (random >> scale % 64) ^ (0 - is_negative);
   const double value =
       ldexp(1 + (double)(random >> 12) * 0x1p-52, least_exponent + (int)(scale % exponents));
   return fmv_round_double(type, is_negative ? -value : value);
+}
+
+/* A value with a short fraction often lies halfway between two halves. Its neighbours in a wider
+ * type show a conversion that rounds twice. */
+FM_INLINE uint64_t fmv_recipe_near_a_tie(fm_type type, uint64_t random, uint64_t choice) {
+  const int least_exponent = -27, exponents = 44, most_fraction_bits = 23;
+  const int fraction_bits = 1 + (uint16_t)choice % most_fraction_bits;
+  const int exponent = least_exponent + (uint16_t)(choice >> 16) % exponents;
+  const int nudge = fm_type_is_half(type) ? 0 : (uint16_t)(choice >> 32) % 3 - 1;
+  const double fraction = ldexp((double)(random >> (64 - fraction_bits)), -fraction_bits);
+  const double size = ldexp(1 + fraction, exponent);
+  return fmv_round_double(type, choice >> 63 ? -size : size) + (uint64_t)nudge;
 }
 
 /* The scalar is in the low bits. The others may be anything. */
@@ -78,6 +91,7 @@ FM_INLINE uint64_t fmv_recipe_bits(const fmv_recipe *r, int64_t position) {
     return fmv_recipe_at_any_scale(r->type, random, fmv_hash(key, i, 1));
   if (r->input == FM_INPUT_ONE_BYTE) return (random & 0xff) * FMV_EVERY_BYTE;
   if (r->input == FM_INPUT_BITS || !fm_type_is_float(r->type)) return random;
+  if (r->input == FM_INPUT_TIES) return fmv_recipe_near_a_tie(r->type, random, fmv_hash(key, i, 1));
   if (!r->takes_small_integers) return fmv_recipe_in_range(r, random);
   return fmv_round_double(r->type, (random & 1 ? -1 : 1) * (random & 2 ? 2 : 1));
 }

@@ -163,8 +163,12 @@ static void run_reference(referral *r, uint8_t paint) {
     double *magnitude = arrays->magnitude[k];
     if (arrays->out[k]) fmv_image_paint(arrays->out[k], fmv_trial_held_bytes(r->trial, k), paint);
     if (!magnitude) continue;
+    float *unrounded = arrays->unrounded[k];
 #pragma omp parallel for if (count > FMV_PARALLEL)
-    for (int64_t i = 0; i < count; i++) magnitude[i] = -1;
+    for (int64_t i = 0; i < count; i++) {
+      magnitude[i] = -1;
+      if (unrounded) unrounded[i] = NAN;
+    }
   }
   r->trial->reference(arrays);
   meet(r, END);
@@ -229,7 +233,7 @@ fm_status fmv_trial_refer(fmv_trial *trial) {
   fmv_values *values = trial->values;
   const bool is_shared = trial->run.ranks > 1 && trial->run.c->kernel->sharing;
   referral r = {.shown = {trial->run.c, &trial->problem, (const void *const *)values->input,
-                          values->expected, r.count, values->magnitude, r.own},
+                          values->expected, r.count, values->magnitude, r.own, values->unrounded},
                 .trial = trial,
                 .team = is_shared ? trial->team : &alone};
   for (int k = 0; k < trial->problem.array_count; k++) {

@@ -53,6 +53,7 @@ static fm_status mirror_job(fmv_remote *remote, fmv_job *job, int64_t scalars) {
   FM_TRY(mirror(remote, (const void **)&job->held.at,
                 job->held.count * (int64_t)sizeof *job->held.at));
   FM_TRY(mirror(remote, &job->values, scalars * l->size));
+  FM_TRY(mirror(remote, (const void **)&job->unrounded, scalars * (int64_t)sizeof(float)));
   return mirror(remote, (const void **)&job->magnitudes, scalars * (int64_t)sizeof(double));
 }
 

@@ -21,6 +21,10 @@ static bool has_magnitudes(const fm_array *array) {
   return has_bound(array) && array->bound.relative > 0;
 }
 
+static bool has_unrounded(const fm_array *array) {
+  return has_magnitudes(array) && fm_type_is_half(array->type);
+}
+
 static bool is_amount(double value) {
   return isfinite(value) && value >= 0;
 }
@@ -49,7 +53,8 @@ fm_status fmv_problem_check(const fm_problem *problem, const char *kernel) {
 
 int fmv_values_scalar_bytes(const fm_array *array) {
   const int copies = array->role == FM_ROLE_IN_PLACE ? 2 : 1;
-  return copies * fm_type_size(array->type) + (has_magnitudes(array) ? (int)sizeof(double) : 0);
+  return copies * fm_type_size(array->type) + (has_magnitudes(array) ? (int)sizeof(double) : 0) +
+         (has_unrounded(array) ? (int)sizeof(float) : 0);
 }
 
 fm_status fmv_values_allocate(fmv_values *values, const fm_problem *problem,
@@ -61,6 +66,8 @@ fm_status fmv_values_allocate(fmv_values *values, const fm_problem *problem,
     if (array->role & FM_ROLE_OUT) FM_TRY(fmv_host_alloc(bytes, &values->expected[k]));
     if (has_magnitudes(array))
       FM_TRY(fmv_host_alloc(scalars * (int64_t)sizeof(double), (void **)&values->magnitude[k]));
+    if (has_unrounded(array))
+      FM_TRY(fmv_host_alloc(scalars * (int64_t)sizeof(float), (void **)&values->unrounded[k]));
   }
   return FM_OK;
 }
@@ -70,7 +77,9 @@ void fmv_values_clear(fmv_values *values, const fm_problem *problem) {
     free(values->input[k]);
     free(values->expected[k]);
     free(values->magnitude[k]);
+    free(values->unrounded[k]);
     values->input[k] = values->expected[k] = values->magnitude[k] = NULL;
+    values->unrounded[k] = NULL;
   }
 }
 
@@ -87,17 +96,20 @@ static bool takes_any_nan(const fm_problem *problem, const fm_array *output) {
   return true;
 }
 
-fmv_criterion fmv_values_criterion(const fmv_values *values, const fm_problem *problem, int array) {
-  const fm_array *a = &problem->array[array];
-  const bool must_match = values->draw == FMV_SMALL_INTEGERS || values->follows_steps;
-  return (fmv_criterion){a->type, has_bound(a), takes_any_nan(problem, a),
-                         must_match ? (fm_bound){0} : a->bound};
+static bool must_match(const fmv_values *values) {
+  return values->draw == FMV_SMALL_INTEGERS || values->follows_steps;
 }
 
-double fmv_values_tolerance(const fmv_values *values, const fm_problem *problem, int array,
-                            int64_t place) {
-  const fmv_criterion criterion = fmv_values_criterion(values, problem, array);
-  const uint64_t expected = fmv_bits(values->expected[array], fm_type_size(criterion.type), place);
-  const double *magnitudes = values->magnitude[array];
-  return fmv_tolerance(&criterion, expected, magnitudes ? magnitudes[place] : 0);
+fmv_criterion fmv_values_criterion(const fmv_values *values, const fm_problem *problem, int array) {
+  const fm_array *a = &problem->array[array];
+  return (fmv_criterion){a->type, has_bound(a), takes_any_nan(problem, a),
+                         must_match(values) ? (fm_bound){0} : a->bound};
+}
+
+fmv_expectation fmv_values_expectation(const fmv_values *values, const fm_problem *problem,
+                                       int array, int64_t place) {
+  const int size = fm_type_size(problem->array[array].type);
+  const uint64_t bits = fmv_bits(values->expected[array], size, place);
+  if (must_match(values)) return fmv_expectation_at(bits, NULL, NULL, place);
+  return fmv_expectation_at(bits, values->magnitude[array], values->unrounded[array], place);
 }

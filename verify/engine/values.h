@@ -11,6 +11,7 @@
 typedef struct fmv_values {
   void *input[FM_MAX_ARRAYS], *expected[FM_MAX_ARRAYS];
   double *magnitude[FM_MAX_ARRAYS];
+  float *unrounded[FM_MAX_ARRAYS]; /* see fm_arrays */
   uint64_t seed;
   fmv_draw draw;
   bool is_written[FM_MAX_ARRAYS]; /* whether an input has been; see inputs.h */
@@ -37,8 +38,8 @@ void fmv_values_clear(fmv_values *values, const fm_problem *problem);
 
 fmv_criterion fmv_values_criterion(const fmv_values *values, const fm_problem *problem, int array);
 
-/* How far the output at a place may be from its expected value; 0 if it must match. */
-double fmv_values_tolerance(const fmv_values *values, const fm_problem *problem, int array,
-                            int64_t place);
+/* Of the output at a place. */
+fmv_expectation fmv_values_expectation(const fmv_values *values, const fm_problem *problem,
+                                       int array, int64_t place);
 
 #endif

@@ -95,19 +95,6 @@ bool fm_ref_has(fm_ref_cell *cell, int z, int y, int x) {
   return !((visit *)cell)->p->listed || find_neighbour((visit *)cell, z, y, x) >= 0;
 }
 
-static void store(const fm_arrays *arrays, int array, int64_t i, long double value,
-                  long double magnitude) {
-  const fm_type type = arrays->problem->array[array].type;
-  if (type == FM_F32)
-    ((float *)arrays->out[array])[i] = (float)value;
-  else if (type == FM_F64)
-    ((double *)arrays->out[array])[i] = (double)value;
-  else
-    fmv_set_bits(arrays->out[array], fm_type_size(type), i, fmv_bits_of(type, value));
-  if (arrays->magnitude[array])
-    arrays->magnitude[array][i] = magnitude < DBL_MAX ? (double)magnitude : DBL_MAX;
-}
-
 /* An output ends up in the array of the input that it becomes. */
 void fm_ref_out1(fm_ref_cell *cell, int slot, int component, long double value,
                  long double magnitude) {
@@ -117,7 +104,7 @@ void fm_ref_out1(fm_ref_cell *cell, int slot, int component, long double value,
   if (component < 0 || component >= components_of(p, slot)) return;
   const int holder = p->slots.partner[slot];
   const int64_t place = at->run_place[holder] + at->in_run * components_of(p, slot) + component;
-  store(p->arrays, p->slots.array[holder], place, value, magnitude);
+  fmv_store(p->arrays, p->slots.array[holder], place, value, magnitude);
 }
 
 static void combine(fm_op op, reduction *total, reduction term) {
@@ -253,7 +240,7 @@ static void store_total(const problem *p, int slot, reduction total) {
     const long double range = ldexpl(1, 8 * fm_type_size(type) - !fm_type_is_unsigned(type));
     total.value = total.value > 0 ? range - 1 : fm_type_is_unsigned(type) ? 0 : -range;
   }
-  store(p->arrays, p->slots.array[slot], 0, total.value, total.magnitude);
+  fmv_store(p->arrays, p->slots.array[slot], 0, total.value, total.magnitude);
 }
 
 void fm_refer_to_cells(const fm_arrays *arrays, void (*step)(fm_ref_cell *cell)) {

@@ -37,8 +37,7 @@ FM_INLINE void apply(const fm_arrays *arrays, const stencil *s, fm_type type, co
     long double sum = 0, magnitude = 0;
     for (int k = 0; k < s->terms; k++) {
       const int64_t i = s->offset[k] + x;
-      const long double u =
-          type == FM_F32 ? ((const float *)window)[i] : ((const double *)window)[i];
+      const long double u = fmv_float_of(type, fmv_bits(window, fm_type_size(type), i));
       const long double product = s->weight[k] * u;
       sum += product;
       magnitude += fabsl(product);
@@ -50,6 +49,7 @@ FM_INLINE void apply(const fm_arrays *arrays, const stencil *s, fm_type type, co
 void fmv_grid_stencil(const fm_arrays *arrays) {
   const fmv_box_shape shape = fmv_shape_of(arrays, U);
   const int64_t tasks = fmv_task_count(arrays, OUT, &shape);
+  const fm_type type = arrays->problem->array[U].type;
   stencil s = {0};
   read_weights(arrays, shape.ndim, &s);
 #pragma omp parallel if (tasks > 1)
@@ -60,10 +60,12 @@ void fmv_grid_stencil(const fm_arrays *arrays) {
       fmv_walk walk = {.arrays = arrays, .array = OUT, .task = task};
       for (fmv_strip strip; window && fmv_next_strip(&walk, &shape, &strip);) {
         fmv_window_fill(arrays, U, &shape, &s.window, s.reach, s.has_corners, &strip, window);
-        if (arrays->problem->array[U].type == FM_F32)
+        if (type == FM_F32)
           apply(arrays, &s, FM_F32, window, &strip);
-        else
+        else if (type == FM_F64)
           apply(arrays, &s, FM_F64, window, &strip);
+        else
+          apply(arrays, &s, type, window, &strip);
       }
     }
     free(window);

@@ -71,19 +71,27 @@ void fmv_machine_tensor(const fm_arrays *arrays);
 void fmv_machine_collective(const fm_arrays *arrays);
 void fmv_machine_launch(const fm_arrays *arrays);
 
-/* Rounds a float output, and notes what its bound is relative to. */
+/* fm_ref_store, for inner loops. */
 FM_INLINE void fmv_store(const fm_arrays *arrays, int k, int64_t place, long double value,
                          long double magnitude) {
-  fm_type type = arrays->problem->array[k].type;
-  fmv_set_bits(arrays->out[k], fm_type_size(type), place, fmv_round(type, value));
-  arrays->magnitude[k][place] = magnitude > DBL_MAX ? DBL_MAX : (double)magnitude;
+  const fm_type type = arrays->problem->array[k].type;
+  if (type == FM_F32)
+    ((float *)arrays->out[k])[place] = (float)value;
+  else if (type == FM_F64)
+    ((double *)arrays->out[k])[place] = (double)value;
+  else if (fm_type_is_half(type))
+    ((uint16_t *)arrays->out[k])[place] = (uint16_t)fmv_half_bits(type, (float)value);
+  else
+    fmv_set_bits(arrays->out[k], fm_type_size(type), place, fmv_bits_of(type, value));
+  if (arrays->unrounded[k]) arrays->unrounded[k][place] = (float)value;
+  if (arrays->magnitude[k])
+    arrays->magnitude[k][place] = magnitude < DBL_MAX ? (double)magnitude : DBL_MAX;
 }
 
 /* A float of an input; 0 at a place of -1. */
 FM_INLINE long double fmv_input(const fm_arrays *arrays, int k, int64_t place) {
-  return place < 0                                  ? 0
-         : arrays->problem->array[k].type == FM_F32 ? ((const float *)arrays->in[k])[place]
-                                                    : ((const double *)arrays->in[k])[place];
+  const fm_type type = arrays->problem->array[k].type;
+  return place < 0 ? 0 : fmv_float_of(type, fmv_bits(arrays->in[k], fm_type_size(type), place));
 }
 
 /* What the axis `op` names; a sum if there is none. */

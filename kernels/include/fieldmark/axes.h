@@ -50,6 +50,8 @@
     .awkward = "1,2,auto", .choices = "auto"                                                       \
   }
 
+#define FM_FLOAT_TYPES "f32,f64,f16,bf16"
+
 /* Awkward shapes of any dimensions, and of three. */
 #define FM_ANY_SHAPES "13x10x37,3x1x2,1x67x9,45x131,2x3,1031,3"
 #define FM_SOLID_SHAPES "13x10x37,3x1x2,1x67x9,9x35x140"
@@ -71,7 +73,7 @@
    .kind = FM_AXIS_SHAPE,                                                                          \
    .default_value = (shape),                                                                       \
    .awkward = "27x18x37,3x1x9,45x70,700"},                                                         \
-      {.name = "type", .kind = FM_AXIS_TYPE, .default_value = (type), .awkward = "f32,f64"},       \
+      {.name = "type", .kind = FM_AXIS_TYPE, .default_value = (type), .awkward = FM_FLOAT_TYPES},  \
       {.name = "domain",                                                                           \
        .kind = FM_AXIS_FILE,                                                                       \
        .default_value = "box",                                                                     \

@@ -14,12 +14,13 @@ typedef enum fm_input {
   FM_INPUT_RANGE = 1,       /* floats in [low, high); integers get any bit pattern */
   FM_INPUT_WIDE = 2,        /* either sign, at every scale that its type and 2^-8 to 2^72 allow */
   FM_INPUT_PERMUTATION = 3, /* each index of the array once */
-  FM_INPUT_ONE_BYTE = 4     /* one random byte, repeated through each scalar */
+  FM_INPUT_ONE_BYTE = 4,    /* one random byte, repeated through each scalar */
+  FM_INPUT_TIES = 5 /* floats of 2^-27 to 2^17, many on or beside the midpoint of two halves */
 } fm_input;
 
 /* A float passes within the sum of these of the reference; with all zero it must match bit for
  * bit, as integers always must. `relative` scales the magnitude that the reference gives for the
- * element, or else the expected value. */
+ * element, or else the expected value. For halves, see fm_ref_store. */
 typedef struct fm_bound {
   double ulps, absolute, relative;
 } fm_bound;
@@ -193,8 +194,10 @@ FM_API fm_array *fm_problem_add(fm_problem *problem, const char *name, fm_role r
 /* The bytes that an array holds. */
 FM_API double fm_array_bytes(const fm_array *array);
 
-/* The most by which one rounding to a float type changes a value, relative to it. */
+/* The most by which one rounding to a float type changes a value, relative to it. Arithmetic on
+ * halves has the roundoff of their fm_compute_type. */
 FM_INLINE double fm_roundoff(fm_type type) {
+  if (fm_type_is_half(type)) return type == FM_F16 ? 0x1p-11 : 0x1p-8;
   return type == FM_F32 ? 0x1p-24 : 0x1p-53;
 }
 

@@ -18,7 +18,8 @@ typedef struct fm_solver_slot {
   const char *name; /* of its array */
   double low, high; /* of a float's inputs; [-1, 1) if both are 0 */
   /* A float's result may differ from the reference's by this many roundoffs of its magnitude. With
-   * 0, it must match bit for bit. The harness adds what the adding up of a reduction may lose. */
+   * 0, it must match bit for bit. The harness adds what the adding up of a reduction may lose.
+   * For a half, they are roundoffs of f32, and the one rounding to the half comes after them. */
   double roundings;
   bool is_mask; /* whether it only describes the domain, and so has no useful bytes */
 
@@ -54,7 +55,7 @@ struct fm_solver {
 
 /* Their parts, for a kernel with more axes. The axis `domain` makes it sparse. */
 #define FM_GRID_SOLVER_AXES(shape, type)                                                           \
-  FM_GRID_AXES(shape, FM_SOLID_SHAPES ",45x131,2x3,12x260,1031", type, "f32,f64", true),           \
+  FM_GRID_AXES(shape, FM_SOLID_SHAPES ",45x131,2x3,12x260,1031", type, FM_FLOAT_TYPES, true),      \
       FM_STEPS_AXIS("4"), FM_GRID_LAYOUT_AXIS("layout"), FM_FUSE_AXIS(false)
 #define FM_SPARSE_SOLVER_AXES(shape, type)                                                         \
   FM_SPARSE_AXES(shape, type, true), FM_STEPS_AXIS("4"), FM_REPEAT_AXIS

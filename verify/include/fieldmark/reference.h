@@ -31,10 +31,20 @@ typedef struct fm_arrays {
    * the magnitudes of the terms. A value that is left alone stands for the output's own. */
   double *const *magnitude;
   const fm_ref_ranges *own;
+  float *const *unrounded; /* for fm_ref_store */
 } fm_arrays;
 
 /* The obvious loop, in higher precision where it rounds, sharing no code with the kernel. */
 typedef void (*fm_reference)(const fm_arrays *arrays);
+
+/* The scalar at a place in `in`. This and the next take any type, halves too. */
+FM_API long double fm_ref_load(const fm_arrays *arrays, int array, int64_t place);
+
+/* Rounds a result to a place in `out`, and notes its magnitude. For a half, the result is that of
+ * arithmetic in f32, to which a relative bound then applies: the kernel's half must be the rounding
+ * of a value within the bound. */
+FM_API void fm_ref_store(const fm_arrays *arrays, int array, int64_t place, long double value,
+                         long double magnitude);
 
 /* Copies `count` scalars of an input from the position `first` on, whether the rank holds them or
  * not: it generates the others. But an array that steps must be read within the share. */

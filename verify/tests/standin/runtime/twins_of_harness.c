@@ -51,7 +51,7 @@ fm_status fmv_job_compare_on_device(const fmv_job *job, fmv_tally *tally, void *
   const job_twin own = {*job, tally};
   const void *const read[] = {job->locator.base, job->locator.starts, job->locator.segments,
                               job->held.at,      job->values,         job->magnitudes,
-                              job->actual};
+                              job->unrounded,    job->actual};
   for (size_t k = 0; k < sizeof read / sizeof *read; k++)
     if (read[k]) fms_require_not_pageable(__func__, read[k]);
   return fmk_cuda_status(__func__, LAUNCH(stream, run_job, own));
