@@ -26,13 +26,26 @@ static fm_status list_windows(const char *who, const fm_grid *grid, int entry,
   return FM_OK;
 }
 
-fm_status fm_grid_save(const fm_grid *grid, int entry, const char *path) {
-  FM_REQUIRE(grid, "fm_grid_save: grid is NULL");
-  fmi_npy_share share = {.ctx = grid->geometry->ctx, .comm = grid->geometry->comm, .path = path};
+static fm_status save(const char *who, const fm_grid *grid, int entry, const char *path,
+                      bool as_complex) {
+  FM_REQUIRE(grid, "%s: grid is NULL", who);
+  const fmi_geometry *g = grid->geometry;
+  fmi_npy_share share = {.ctx = g->ctx, .comm = g->comm, .path = path, .as_complex = as_complex};
   fmi_replacement file = {0};
-  fm_status status = list_windows(__func__, grid, entry, &share);
-  status = fmi_npy_write_together(__func__, &share, status, &file);
-  return fmi_npy_commit_together(__func__, share.comm, status, &file, 1);
+  fm_status status = list_windows(who, grid, entry, &share);
+  if (status == FM_OK && as_complex && share.whole.ndim == g->info.ndim)
+    status = FM_FAIL(FM_ERROR_ARGUMENT,
+                     "%s: entry %d is a scalar, but a complex number has two parts", who, entry);
+  status = fmi_npy_write_together(who, &share, status, &file);
+  return fmi_npy_commit_together(who, share.comm, status, &file, 1);
+}
+
+fm_status fm_grid_save(const fm_grid *grid, int entry, const char *path) {
+  return save(__func__, grid, entry, path, false);
+}
+
+fm_status fm_grid_save_complex(const fm_grid *grid, int entry, const char *path) {
+  return save(__func__, grid, entry, path, true);
 }
 
 fm_status fm_grid_load(fm_grid *grid, int entry, const char *path) {

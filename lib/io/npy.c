@@ -8,8 +8,6 @@
 #include "io/npy_file.h"
 #include "view/view.h"
 
-#include <string.h>
-
 typedef struct stream {
   fm_context *ctx;
   FILE *file;
@@ -114,10 +112,8 @@ fm_status fm_npy_write(fm_context *ctx, const char *path, fm_view src,
               .writes = true,
               .header = {.version = chosen.version ? chosen.version : 1,
                          .big_endian = chosen.big_endian,
-                         .fortran_order = chosen.fortran_order,
-                         .type = src.type,
-                         .ndim = src.ndim}};
-  memcpy(s.header.extent, src.extent, sizeof src.extent);
+                         .fortran_order = chosen.fortran_order}};
+  FM_TRY(finish(__func__, path, NULL, fmi_npy_header_describe(&src, chosen.as_complex, &s.header)));
   fmi_replacement replacement = {0};
   const fm_status status = write_file(&s, path, src, &replacement);
   fmi_replace_clear(&replacement);

@@ -32,9 +32,14 @@ void fmi_npy_swap(const fmi_npy_header *header, char *data, int64_t bytes) {
     }
 }
 
+int fmi_npy_axis_at(const fmi_npy_header *header, int place) {
+  const int reversed = header->fortran_order ? header->ndim - header->is_complex : 0;
+  return place < reversed ? reversed - 1 - place : place;
+}
+
 fm_view fmi_npy_in_file_order(const fmi_npy_header *header, fm_view view) {
   int order[FM_MAX_DIMS];
-  for (int axis = 0; axis < view.ndim; axis++) order[axis] = view.ndim - 1 - axis;
-  if (header->fortran_order) fm_view_permute(view, order, &view);
+  for (int place = 0; place < view.ndim; place++) order[place] = fmi_npy_axis_at(header, place);
+  fm_view_permute(view, order, &view);
   return view;
 }

@@ -16,6 +16,10 @@ fm_status fmi_npy_open(const char *path, FILE **file, fmi_npy_header *header, fm
 /* Converts scalars between the file's byte order and the machine's. */
 void fmi_npy_swap(const fmi_npy_header *header, char *data, int64_t bytes);
 
+/* The array's axis that is at `place` in the file, from the slowest to the fastest. Fortran order
+ * reverses them, but the parts of a complex number stay together. */
+int fmi_npy_axis_at(const fmi_npy_header *header, int place);
+
 /* The view whose C order is the order of the file. */
 fm_view fmi_npy_in_file_order(const fmi_npy_header *header, fm_view view);
 

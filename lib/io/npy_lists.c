@@ -94,7 +94,8 @@ fm_status fmi_npy_lists_load(const char *who, fm_context *ctx, const fm_comm *co
   for (int k = 0; k < count; k++) {
     status = lists[k].path ? move_range(who, ctx, comm, &lists[k], range, NULL) : FM_OK;
     FM_REQUIRE(status != FM_ERROR_ARGUMENT,
-               "%s. Each file has its entry's type, and one row for each row of %s",
+               "%s. Each file has its entry's type, or any float type for floats, and one "
+               "row for each row of %s",
                fm_error_message(), lists->path);
     FM_TRY(status);
   }

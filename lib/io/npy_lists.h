@@ -27,7 +27,7 @@ fm_status fmi_npy_lists_save(const char *who, fm_context *ctx, const fm_comm *co
 fm_status fmi_npy_lists_divide(const char *who, const fm_comm *comm, fm_status status,
                                const char *path, fmi_npy_range *range);
 
-/* Reads that range of each list. A file of another type or shape is refused. */
+/* Reads that range of each list. Floats are converted; another type or shape is refused. */
 fm_status fmi_npy_lists_load(const char *who, fm_context *ctx, const fm_comm *comm,
                              fm_status status, const fmi_npy_list *lists, int count,
                              fmi_npy_range range);

@@ -1,5 +1,6 @@
 /* Rank 0 handles the header. The data moves in rounds, in each of which a rank has one slab of one
- * window, through collective MPI-IO. A lone process, which may have no MPI, moves rows itself. */
+ * window, through collective MPI-IO. A lone process, which may have no MPI, moves rows itself.
+ * A slab has the file's type, and is converted on its way to its window. */
 #include "io/npy_parallel.h"
 
 #include "core/hash.h"
@@ -38,8 +39,12 @@ static fm_status in_mpi_io(int code) {
   return fmi_mpi("use the file", code) == FM_OK ? FM_OK : FM_ERROR_IO;
 }
 
+static int64_t bytes_in_file(const transfer *t, const fmi_window *window) {
+  return fm_view_count(&window->view) * fm_type_size(t->whole.type);
+}
+
 static fm_status add_slabs(transfer *t, fmi_window window, int axis) {
-  int64_t bytes = fmi_view_bytes(&window.view);
+  int64_t bytes = bytes_in_file(t, &window);
   if (bytes <= FMI_SLAB_BYTES) return bytes ? FMI_APPEND(&t->slabs, &window) : FM_OK;
   int64_t extent = window.view.extent[axis], count = fmi_max(FMI_SLAB_BYTES / (bytes / extent), 1);
   for (int64_t begin = 0; begin < extent; begin += count) {
@@ -55,15 +60,15 @@ static fm_status list_slabs(transfer *t) {
   const fmi_npy_header *header = &t->at.header;
   t->whole = (fm_view){.type = header->type, .ndim = header->ndim};
   for (int axis = 0; axis < header->ndim; axis++)
-    t->whole.extent[axis] = header->extent[header->fortran_order ? header->ndim - 1 - axis : axis];
+    t->whole.extent[axis] = header->extent[fmi_npy_axis_at(header, axis)];
   fmi_view_pack(&t->whole);
   int64_t most = 0;
   for (int k = 0; k < t->share->windows.count; k++) {
     const fmi_window *given = &t->share->windows.at[k];
     fmi_window window = {.view = fmi_npy_in_file_order(header, given->view)};
     for (int axis = 0; axis < header->ndim; axis++)
-      window.origin[axis] = given->origin[header->fortran_order ? header->ndim - 1 - axis : axis];
-    most = fmi_max(most, fmi_view_bytes(&window.view));
+      window.origin[axis] = given->origin[fmi_npy_axis_at(header, axis)];
+    most = fmi_max(most, bytes_in_file(t, &window));
     FM_TRY(add_slabs(t, window, 0));
   }
   t->data = fmi_calloc((size_t)fmi_min(most, FMI_SLAB_BYTES), t->writes ? 2 : 1);
@@ -87,7 +92,7 @@ static runs runs_of(const transfer *t, const fmi_window *slab) {
 
 static fm_status move_alone(const transfer *t, const fmi_window *slab) {
   runs r = runs_of(t, slab);
-  for (int64_t run = 0; run < fmi_view_bytes(&slab->view) / r.bytes; run++) {
+  for (int64_t run = 0; run < bytes_in_file(t, slab) / r.bytes; run++) {
     int64_t offset = r.offset, rest = run;
     for (int axis = r.axes - 1; axis >= 0; rest /= slab->view.extent[axis--])
       offset += rest % slab->view.extent[axis] * t->whole.stride[axis];
@@ -134,7 +139,7 @@ static fm_status move_together(const transfer *t, const fmi_window *slab) {
     MPI_Type_free(&inner);
   }
   MPI_Type_commit(&type);
-  int bytes = slab ? (int)fmi_view_bytes(&slab->view) : 0;
+  int bytes = slab ? (int)bytes_in_file(t, slab) : 0;
   fm_status status = fmi_comm_agree(
       t->share->comm,
       in_mpi_io(MPI_File_set_view(t->file, r.offset, MPI_BYTE, type, "native", MPI_INFO_NULL)));
@@ -147,11 +152,11 @@ static fm_status move_together(const transfer *t, const fmi_window *slab) {
 static fm_status copy_slab(const transfer *t, const fmi_window *slab) {
   fm_view packed;
   if (!slab) return FM_OK;
-  FM_TRY(fm_view_wrap(NULL, FM_SPACE_HOST, t->data, slab->view.type, slab->view.ndim,
+  FM_TRY(fm_view_wrap(NULL, FM_SPACE_HOST, t->data, t->whole.type, slab->view.ndim,
                       slab->view.extent, NULL, &packed));
   if (t->writes) return fm_copy(t->share->ctx, packed, slab->view);
   fmi_npy_swap(&t->at.header, t->data, fmi_view_bytes(&packed));
-  return fm_copy(t->share->ctx, slab->view, packed);
+  return fm_convert(t->share->ctx, slab->view, packed);
 }
 
 static fm_status move_slabs(const transfer *t, bool is_alone) {
@@ -198,6 +203,7 @@ static fm_status begin(const char *who, const fmi_npy_share *share, fm_status st
   if (status == FM_OK && !share->path) status = FM_FAIL(FM_ERROR_ARGUMENT, "%s: path is NULL", who);
   uint64_t hash =
       status == FM_OK ? fmi_hash(share->whole.type, share->path, strlen(share->path)) : 0;
+  hash = fmi_hash(hash, &share->as_complex, sizeof share->as_complex);
   return fmi_comm_require_same(
       who, share->comm, status,
       fmi_hash(hash, share->whole.extent, (size_t)share->whole.ndim * sizeof(int64_t)));
@@ -225,7 +231,8 @@ static fm_status open_for_reading(transfer *t) {
   /* Last axes of 1, as an entry's view has, change no scalar's place. */
   while (shape.ndim > wanted->ndim && shape.extent[shape.ndim - 1] == 1) shape.ndim--;
   t->at.header.ndim = shape.ndim;
-  FM_REQUIRE(shape.type == wanted->type && fmi_view_same_shape(&shape, wanted),
+  const bool are_floats = fm_type_is_float(shape.type) && fm_type_is_float(wanted->type);
+  FM_REQUIRE((are_floats || shape.type == wanted->type) && fmi_view_same_shape(&shape, wanted),
              "it holds %s, but %s is needed", fmi_view_text(&shape).text,
              fmi_view_text(wanted).text);
   t->at.start = ftello(t->own);
@@ -244,15 +251,13 @@ fm_status fmi_npy_read_together(const char *who, fmi_npy_share *share, fm_status
 
 static fm_status open_for_writing(transfer *t, fmi_replacement *replacement) {
   const fm_view *whole = &t->share->whole;
+  t->at.header =
+      (fmi_npy_header){.version = 1, .big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__};
+  FM_TRY(fmi_npy_header_describe(whole, t->share->as_complex, &t->at.header));
   if (fmi_is_written_in_place(t->share->path))
     return FM_FAIL(FM_ERROR_IO, "it is not a regular file");
   FM_TRY(fmi_replace_begin(t->share->path, replacement));
   t->own = replacement->file;
-  t->at.header = (fmi_npy_header){.version = 1,
-                                  .big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
-                                  .type = whole->type,
-                                  .ndim = whole->ndim};
-  memcpy(t->at.header.extent, whole->extent, sizeof whole->extent);
   snprintf(t->at.partial, sizeof t->at.partial, "%s", replacement->partial);
   if (!fmi_npy_header_write(t->own, &t->at.header) || fflush(t->own) != 0)
     return fmi_system_error();

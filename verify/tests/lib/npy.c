@@ -1,4 +1,5 @@
-/* Round trips and malformed files. program/test_interop.py holds the files against NumPy's own. */
+/* Round trips and malformed files. program/test_npy_files.py holds the files against NumPy's own.
+ */
 #include "fixture.h"
 
 #include <stdio.h>
@@ -29,7 +30,8 @@ static fm_status load_header(const char *dictionary, size_t data_bytes) {
 TEST(every_version_byte_order_and_axis_order_round_trips) {
   for (int k = 0; k < 60; k++) {
     fm_npy_options options = {sizeof options, 1 + k % 3, k / 3 % 2, k / 6 % 2, 0};
-    fm_view view = new_array((fm_type)(FM_F32 + k % 10), k % 7 ? 3 : 0, LIST(3, k % 11 ? 4 : 0, 5));
+    fm_view view =
+        new_array((fm_type)(FM_F32 + (k + k / 12) % 12), k % 7 ? 3 : 0, LIST(3, k % 11 ? 4 : 0, 5));
     if (view.ndim) OK(fm_view_step(view, 2, -2, &view));
     fm_view again = new_array(view.type, view.ndim, view.extent);
     fm_buffer *loaded;
@@ -45,7 +47,7 @@ TEST(every_version_byte_order_and_axis_order_round_trips) {
     fm_buffer_destroy(loaded);
   }
   REFUSED(fm_npy_read(ctx, scratch_path(), new_array(FM_F32, SHAPE(2))),
-          "holds u64 (3, 4, 3), but dst is f32 (2)");
+          "holds i16 (3, 4, 3), but dst is f32 (2)");
   remove(scratch_path());
 }
 
@@ -73,7 +75,12 @@ TEST(a_bad_file_gets_its_cause) {
   FAILS(load_header(HEADER("'<f8'", "(99999999999999999999, 4)"), 0), FM_ERROR_FORMAT, "2^58");
   FAILS(load_header(HEADER("'<f8'", "(-1,)"), 0), FM_ERROR_FORMAT, "an extent");
   FAILS(load_header(HEADER("'|O'", "(1,)"), 8), FM_ERROR_UNSUPPORTED, "an object array");
-  FAILS(load_header(HEADER("'<c8'", "(1,)"), 8), FM_ERROR_UNSUPPORTED, "complex");
+  FAILS(load_header(HEADER("'<c32'", "(1,)"), 32), FM_ERROR_UNSUPPORTED, "extended complex");
+  FAILS(load_header(HEADER("'<c4'", "(1,)"), 4), FM_ERROR_UNSUPPORTED, "'<c4'");
+  FAILS(load_header(HEADER("'|V4'", "(1,)"), 4), FM_ERROR_UNSUPPORTED, "raw bytes");
+  FAILS(load_header(HEADER("'<c8'", "(3,)"), 23), FM_ERROR_FORMAT, "f32 (3, 2) needs 24 bytes");
+  FAILS(load_header(HEADER("'<c8'", "(1,1,1,1,1,1,1,1)"), 8), FM_ERROR_UNSUPPORTED,
+        "the two parts");
   FAILS(load_header(HEADER("[('a', '<i4')]", "(1,)"), 4), FM_ERROR_UNSUPPORTED, "structured");
   FAILS(load_header(HEADER("'<f4'", "(1,1,1,1,1,1,1,1,1)"), 4), FM_ERROR_UNSUPPORTED,
         "more than 8 dimensions");
@@ -89,6 +96,16 @@ TEST(a_bad_file_gets_its_cause) {
         "no/such/folder.npy");
 }
 
-GROUP(npy, CASE(every_version_byte_order_and_axis_order_round_trips),
+TEST(only_pairs_of_f32_or_f64_are_written_as_complex_numbers) {
+  const fm_npy_options options = {sizeof options, .as_complex = 1};
+  const fm_view refused[] = {new_array(FM_F16, SHAPE(2)), new_array(FM_I32, SHAPE(2)),
+                             new_array(FM_F32, SHAPE(2, 3)), new_array(FM_F64, 0, NULL)};
+  for (int k = 0; k < 4; k++)
+    REFUSED(fm_npy_write(ctx, scratch_path(), refused[k], &options), "a last axis of two f32");
+  assert_int_not_equal(access(scratch_path(), F_OK), 0);
+}
+
+GROUP(npy, CASE(only_pairs_of_f32_or_f64_are_written_as_complex_numbers),
+      CASE(every_version_byte_order_and_axis_order_round_trips),
       CASE(a_file_larger_than_the_buffer_goes_in_slabs),
       CASE(headers_are_read_as_other_writers_spell_them), CASE(a_bad_file_gets_its_cause))

@@ -98,8 +98,8 @@ TEST(a_bad_file_is_named_on_all_ranks_and_the_particles_stay) {
   write_file(SWARM_TAG, new_array(FM_U8, SHAPE(ROWS + 1, 3)));
   REFUSED(fm_particles_load(s->particles, paths), "it holds u8 (21, 3), but u8 (20, 3)");
   assert_non_null(strstr(fm_error_message(), paths[SWARM_TAG]));
-  write_file(SWARM_POSITION, new_array(FM_F64, SHAPE(ROWS, 2)));
-  REFUSED(fm_particles_load(s->particles, paths), "it holds f64 (20, 2), but f32 (20, 2)");
+  write_file(SWARM_POSITION, new_array(FM_I32, SHAPE(ROWS, 2)));
+  REFUSED(fm_particles_load(s->particles, paths), "it holds i32 (20, 2), but f32 (20, 2)");
   write_file(SWARM_POSITION, new_array(FM_F32, SHAPE(ROWS, 3)));
   REFUSED(fm_particles_load(s->particles, paths), "it holds f32 (20, 3)");
   write_file(SWARM_POSITION, new_array(FM_F32, 0, NULL));
