@@ -3,7 +3,6 @@ project(fieldmark VERSION 0.1.0 LANGUAGES C CXX)
 
 set(FIELDMARK_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if nvcc is found")
 option(FIELDMARK_CHECKED "Check every access of write-once kernels" OFF)
-option(FIELDMARK_DLPACK "Support DLPack, if its header is found" ON)
 option(FIELDMARK_HARNESS "Build the kernels and the fieldmark program" ON)
 option(FIELDMARK_TESTS "Build the tests, if cmocka is found" ${PROJECT_IS_TOP_LEVEL})
 option(FIELDMARK_INSTALL "Add the rules for installing and packing" ${PROJECT_IS_TOP_LEVEL})

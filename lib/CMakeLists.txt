@@ -13,23 +13,6 @@ target_include_directories(fieldmark_static PRIVATE .)
 target_link_libraries(fieldmark_static PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS} pthread)
 fieldmark_link_bundled(fieldmark_static ZLIB::ZLIB ${ZLIB_LIBRARIES})
 
-# CMake finds headers in /usr/include even for a compiler that does not look there, as conda's.
-function(fieldmark_compiles_dlpack result folder)
-  try_compile(compiles SOURCE_FROM_CONTENT try.c "#include <dlpack/dlpack.h>\nint main(void) {}\n"
-              CMAKE_FLAGS "-DINCLUDE_DIRECTORIES=${folder}" NO_CACHE)
-  set(${result} ${compiles} PARENT_SCOPE)
-endfunction()
-
-if(FIELDMARK_DLPACK)
-  find_path(FIELDMARK_DLPACK_DIR dlpack/dlpack.h VALIDATOR fieldmark_compiles_dlpack)
-else()
-  unset(FIELDMARK_DLPACK_DIR CACHE)
-endif()
-if(FIELDMARK_DLPACK_DIR)
-  target_include_directories(fieldmark_static SYSTEM PRIVATE ${FIELDMARK_DLPACK_DIR})
-  target_compile_definitions(fieldmark_static PRIVATE FMI_HAVE_DLPACK)
-endif()
-
 if(FIELDMARK_HAVE_CUDA)
   file(GLOB sources CONFIGURE_DEPENDS backend/cuda/*.c backend/cuda/*.cu)
   target_sources(fieldmark_static PRIVATE ${sources})

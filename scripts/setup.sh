@@ -14,7 +14,6 @@ build_needs=(
   'libjansson-dev: has_header jansson.h'
   'libxxhash-dev: has_header xxhash.h'
   'zlib1g-dev: has_header zlib.h'
-  'libdlpack-dev: has_header dlpack/dlpack.h'
 )
 
 has_header() { cc -E -include "$1" -x c /dev/null; }

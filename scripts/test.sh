@@ -8,9 +8,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 dir=build options=() tests=()
 if [[ ${1:-} == --sanitize ]]; then
   shift
-  # It also leaves DLPack out, so that such a build is tested too.
   dir=build/sanitize tests=(--exclude-regex '\.cuda$')
-  options=(-DFIELDMARK_SANITIZE=ON -DFIELDMARK_CHECKED=ON -DFIELDMARK_CUDA=OFF -DFIELDMARK_DLPACK=OFF
+  options=(-DFIELDMARK_SANITIZE=ON -DFIELDMARK_CHECKED=ON -DFIELDMARK_CUDA=OFF
     -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -g1')
 fi
 

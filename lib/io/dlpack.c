@@ -1,127 +1,152 @@
+/* Who owns a DLPack tensor, and whose stream waits for whose. */
 #include <fieldmark/dlpack.h>
 
+#include "core/context.h"
 #include "core/list.h"
+#include "core/options.h"
+#include "io/dlpack_array.h"
 #include "view/view.h"
 
-#ifdef FMI_HAVE_DLPACK
-
-#include <dlpack/dlpack.h>
-
-typedef struct exported {
-  DLManagedTensor tensor;
-  int64_t shape[FM_MAX_DIMS], strides[FM_MAX_DIMS];
-  void (*release)(void *user);
-  void *user;
-} exported;
-
-static DLDataType dtype_of(fm_type type) {
-  uint8_t code = fm_type_is_float(type) ? kDLFloat : fm_type_is_unsigned(type) ? kDLUInt : kDLInt;
-  return (DLDataType){code, (uint8_t)(8 * fm_type_size(type)), 1};
+/* PyTorch refuses the per-thread stream's number. That stream follows the legacy one, so it is
+ * enough for a producer to make that one wait. */
+intptr_t fm_dlpack_stream(const fm_context *ctx) {
+  return ctx->stream == FM_STREAM_PER_THREAD ? FM_DLPACK_LEGACY_STREAM : (intptr_t)ctx->stream;
 }
 
-static fm_status import_type(DLDataType dtype, fm_type *type) {
-  for (*type = FM_F32; *type <= FM_U64; ++*type)
-    if (dtype.code == dtype_of(*type).code && dtype.bits == dtype_of(*type).bits &&
-        dtype.lanes == 1)
-      return FM_OK;
-  return FM_FAIL(FM_ERROR_UNSUPPORTED,
-                 "fm_dlpack_import: the type with code %d, %d bits and %d lanes is not f32, f64 or "
-                 "an 8- to 64-bit integer",
-                 dtype.code, dtype.bits, dtype.lanes);
+/* A stream's number means nothing on another GPU, so work there could not be ordered. */
+static fm_status check_device(const char *who, const char *name, const fm_context *ctx,
+                              const fm_view *view) {
+  return view->space == FM_SPACE_DEVICE ? fmi_context_require_reach(who, name, ctx, view) : FM_OK;
 }
 
-static fm_status import_device(DLDevice device, fm_view *view) {
-  switch (device.device_type) {
-  case kDLCPU: view->space = FM_SPACE_HOST; return FM_OK;
-  case kDLCUDAHost: view->space = FM_SPACE_PINNED; return FM_OK;
-  case kDLCUDA:
-  case kDLCUDAManaged:
-    view->space = FM_SPACE_DEVICE;
-    view->device = device.device_id;
-    return FM_OK;
-  default:
+fm_status fm_dlpack_import_versioned(const fm_context *ctx,
+                                     const struct DLManagedTensorVersioned *tensor, fm_view *view) {
+  FM_REQUIRE(ctx, "fm_dlpack_import_versioned: ctx is NULL");
+  FM_REQUIRE(tensor && view, "fm_dlpack_import_versioned: %s is NULL", tensor ? "view" : "tensor");
+  if (tensor->major != FMI_DL_MAJOR)
     return FM_FAIL(FM_ERROR_UNSUPPORTED,
-                   "fm_dlpack_import: device type %d is neither the host nor CUDA",
-                   (int)device.device_type);
+                   "fm_dlpack_import_versioned: the tensor has version %" PRIu32 ".%" PRIu32
+                   "; %d.x is supported, and fm_dlpack_import takes a tensor without a version",
+                   tensor->major, tensor->minor, FMI_DL_MAJOR);
+  fm_view made;
+  FM_TRY(fmi_dl_array_to_view(__func__, &tensor->array, &made));
+  if (tensor->array.memory == FMI_DL_MANAGED) {
+    made.space = fm_context_space(ctx);
+    made.device = ctx->device;
   }
-}
-
-fm_status fm_dlpack_import(const struct DLManagedTensor *tensor, fm_view *view) {
-  FM_REQUIRE(tensor && view, "fm_dlpack_import: %s is NULL", tensor ? "view" : "tensor");
-  const DLTensor *t = &tensor->dl_tensor;
-  FM_REQUIRE(t->ndim >= 0 && t->ndim <= FM_MAX_DIMS,
-             "fm_dlpack_import: the tensor has %d dimensions; 0 to %d are allowed", t->ndim,
-             FM_MAX_DIMS);
-  FM_REQUIRE(t->shape || t->ndim == 0, "fm_dlpack_import: the tensor's shape is NULL");
-  fm_view made = {.data = t->data ? (char *)t->data + t->byte_offset : NULL, .ndim = t->ndim};
-  FM_TRY(import_type(t->dtype, &made.type));
-  FM_TRY(import_device(t->device, &made));
-  for (int axis = 0; axis < t->ndim; axis++) {
-    made.extent[axis] = t->shape[axis];
-    FM_REQUIRE(!t->strides || !__builtin_mul_overflow(t->strides[axis], fm_type_size(made.type),
-                                                      &made.stride[axis]),
-               "fm_dlpack_import: stride %" PRId64 " of axis %d overflows", t->strides[axis], axis);
-  }
-  FM_TRY(fmi_view_check(__func__, "the tensor", &made));
-  if (!t->strides) fmi_view_pack(&made);
+  FM_TRY(check_device(__func__, "the tensor", ctx, &made));
+  made.read_only = (tensor->flags & FMI_DL_READ_ONLY) != 0;
   *view = made;
   return FM_OK;
 }
 
-static void delete_exported(DLManagedTensor *tensor) {
-  exported own = *(exported *)tensor->manager_ctx;
-  free(tensor->manager_ctx);
-  if (own.release) own.release(own.user);
+fm_status fm_dlpack_import(const struct DLManagedTensor *tensor, fm_view *view) {
+  FM_REQUIRE(tensor && view, "fm_dlpack_import: %s is NULL", tensor ? "view" : "tensor");
+  return fmi_dl_array_to_view(__func__, &tensor->array, view);
+}
+
+bool fm_dlpack_is_copy(const struct DLManagedTensorVersioned *tensor) {
+  return tensor && tensor->major == FMI_DL_MAJOR && (tensor->flags & FMI_DL_IS_COPY);
+}
+
+fm_status fm_dlpack_release(fm_context *ctx, struct DLManagedTensorVersioned *tensor) {
+  if (!tensor) return FM_OK;
+  if (ctx) FM_TRY(fmi_context_refuse_capture(__func__, ctx, "this call waits for the device"));
+  const fm_status status = ctx ? fm_context_sync(ctx) : FM_OK;
+  if (tensor->deleter) tensor->deleter(tensor);
+  return status;
+}
+
+/* An exported tensor, with all that it points at. */
+typedef struct loan {
+  union {
+    struct DLManagedTensorVersioned versioned;
+    struct DLManagedTensor unversioned;
+  };
+  int64_t shape[FM_MAX_DIMS], strides[FM_MAX_DIMS];
+  fm_dlpack_options options;
+} loan;
+
+static void end_loan(loan *ended) {
+  const fm_dlpack_options options = ended->options;
+  free(ended);
+  if (options.release) options.release(options.user);
+}
+
+static void delete_versioned(struct DLManagedTensorVersioned *tensor) {
+  end_loan(tensor->producer);
+}
+
+static void delete_unversioned(struct DLManagedTensor *tensor) {
+  end_loan(tensor->producer);
+}
+
+/* Makes a loan, whose tensor the caller fills in with `array`. */
+static fm_status begin_loan(const char *who, fm_view view, const fm_dlpack_options *options,
+                            fmi_dl_array *array, loan **made) {
+  loan *own = fmi_calloc(1, sizeof *own);
+  if (!own) return FM_ERROR_MEMORY;
+  own->options = *options;
+  *array = (fmi_dl_array){.shape = own->shape, .strides = own->strides};
+  const fm_status status = fmi_dl_array_from_view(who, view, options->as_complex != 0, array);
+  if (status == FM_OK)
+    *made = own;
+  else
+    free(own);
+  return status;
+}
+
+/* The protocol's numbers for the default streams are CUDA's own handles for them. */
+static fm_status make_consumer_wait(fm_context *ctx, const fm_view *view, intptr_t stream) {
+  if (stream == FM_DLPACK_NO_ORDERING) return FM_OK;
+  if (view->space != FM_SPACE_DEVICE || ctx->backend == FM_BACKEND_HOST)
+    return fm_context_sync(ctx);
+  return fm_stream_wait_for_context(ctx, (void *)stream); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+fm_status fm_dlpack_export_versioned(fm_context *ctx, fm_view view, intptr_t stream,
+                                     const fm_dlpack_options *options,
+                                     struct DLManagedTensorVersioned **tensor) {
+  fm_dlpack_options chosen;
+  FM_TRY(fmi_context_ready(__func__, ctx));
+  FM_REQUIRE(tensor, "fm_dlpack_export_versioned: tensor is NULL");
+  FM_REQUIRE(stream > 0 || stream == FM_DLPACK_NO_ORDERING,
+             "fm_dlpack_export_versioned: stream is %" PRIdPTR "; pass 1 for None or the legacy "
+             "default stream, 2 for the per-thread one, a cudaStream_t, or -1 for no ordering",
+             stream);
+  FM_TRY(fmi_options_read(__func__, options, &chosen, sizeof chosen));
+  FM_TRY(fmi_view_check(__func__, "the view", &view));
+  FM_TRY(check_device(__func__, "the view", ctx, &view));
+  fmi_dl_array array;
+  loan *own;
+  FM_TRY(begin_loan(__func__, view, &chosen, &array, &own));
+  const fm_status status = make_consumer_wait(ctx, &view, stream);
+  if (status != FM_OK) {
+    free(own);
+    return FM_FAIL(status, "fm_dlpack_export_versioned: %s", fm_error_message());
+  }
+  own->versioned = (struct DLManagedTensorVersioned){.major = FMI_DL_MAJOR,
+                                                     .minor = FMI_DL_MINOR,
+                                                     .producer = own,
+                                                     .deleter = delete_versioned,
+                                                     .array = array};
+  if (view.read_only) own->versioned.flags |= FMI_DL_READ_ONLY;
+  if (chosen.is_copy) own->versioned.flags |= FMI_DL_IS_COPY;
+  *tensor = &own->versioned;
+  return FM_OK;
 }
 
 fm_status fm_dlpack_export(fm_view view, void (*release)(void *user), void *user,
                            struct DLManagedTensor **tensor) {
   FM_REQUIRE(tensor, "fm_dlpack_export: tensor is NULL");
   FM_TRY(fmi_view_check(__func__, "the view", &view));
-  view = fmi_view_simplify(view);
-  FM_REQUIRE(!view.read_only,
-             "fm_dlpack_export: the view is read-only, which a DLManagedTensor cannot say");
-  FM_REQUIRE(!view.tile.lanes,
-             "fm_dlpack_export: axis %d runs across tiles, which strides cannot express; copy it "
-             "to a buffer",
-             view.tile.axis);
-  FM_TRY(fmi_view_check_aligned(__func__, "the view", &view));
-  exported *own = fmi_calloc(1, sizeof *own);
-  if (!own) return FM_ERROR_MEMORY;
-  for (int axis = 0; axis < view.ndim; axis++) {
-    own->shape[axis] = view.extent[axis];
-    own->strides[axis] = view.stride[axis] / fm_type_size(view.type);
-  }
-  DLDevice device = {view.space == FM_SPACE_PINNED ? kDLCUDAHost : kDLCPU, 0};
-  if (view.space == FM_SPACE_DEVICE) device = (DLDevice){kDLCUDA, view.device};
-  own->tensor = (DLManagedTensor){
-      .dl_tensor = {view.data, device, view.ndim, dtype_of(view.type), own->shape, own->strides, 0},
-      .manager_ctx = own,
-      .deleter = delete_exported};
-  own->release = release;
-  own->user = user;
-  *tensor = &own->tensor;
+  FM_REQUIRE(!view.read_only, "fm_dlpack_export: the view is read-only, which a DLManagedTensor "
+                              "cannot say; use fm_dlpack_export_versioned");
+  const fm_dlpack_options options = {.release = release, .user = user};
+  fmi_dl_array array;
+  loan *own;
+  FM_TRY(begin_loan(__func__, view, &options, &array, &own));
+  own->unversioned = (struct DLManagedTensor){array, own, delete_unversioned};
+  *tensor = &own->unversioned;
   return FM_OK;
 }
-
-#else
-
-static fm_status unsupported(const char *who) {
-  return FM_FAIL(
-      FM_ERROR_UNSUPPORTED,
-      "%s: fieldmark was built without dlpack/dlpack.h; install libdlpack-dev and build again",
-      who);
-}
-
-fm_status fm_dlpack_import(const struct DLManagedTensor *tensor, fm_view *view) {
-  (void)tensor, (void)view;
-  return unsupported(__func__);
-}
-
-fm_status fm_dlpack_export(fm_view view, void (*release)(void *user), void *user,
-                           struct DLManagedTensor **tensor) {
-  (void)view, (void)release, (void)user, (void)tensor;
-  return unsupported(__func__);
-}
-
-#endif

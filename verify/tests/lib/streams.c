@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-enum { N = 50000, MOST_WAITS = 20000 };
+enum { N = 50000, MOST_WAITS = 20000, HEAD_START_MICROSECONDS = 10000 };
 
 static atomic_bool may_go, gave_up;
 
@@ -52,6 +52,7 @@ TEST(work_is_ordered_on_the_callers_stream_and_does_not_block_the_host) {
   const void *before = fm_field_data(fields[1]);
   float last = -1;
   *seen = -1;
+  may_go = false;
 
   assert_int_equal(cudaLaunchHostFunc(stream, hold_stream, NULL), cudaSuccess);
   queue_chain(own, fields, index, result);
@@ -83,7 +84,100 @@ TEST(a_missing_device_and_memory_out_of_reach_are_errors) {
   fm_context_destroy(other);
 }
 
-GROUP(streams, CASE(work_is_ordered_on_the_callers_stream_and_does_not_block_the_host),
+/* How a value that one context is still writing reaches another. */
+typedef enum handover {
+  UNORDERED,
+  READER_WAITS,
+  WRITER_MAKES_IT_WAIT,
+  BY_EXPORT,
+  BY_EXPORT_WITHOUT_ORDERING
+} handover;
+
+/* CUDA's handle, which is 0 for the legacy stream. */
+static void *handle_of(const fm_context *context) {
+  return fm_context_stream(context) == FM_STREAM_LEGACY ? NULL : fm_context_stream(context);
+}
+
+static void hand_over(fm_context *reader, fm_context *writer, fm_view view, handover how) {
+  if (how == READER_WAITS) OK(fm_context_wait_for_stream(reader, handle_of(writer)));
+  if (how == WRITER_MAKES_IT_WAIT) OK(fm_stream_wait_for_context(writer, handle_of(reader)));
+  if (how < BY_EXPORT) return;
+  const intptr_t stream = how == BY_EXPORT ? fm_dlpack_stream(reader) : FM_DLPACK_NO_ORDERING;
+  struct DLManagedTensorVersioned *tensor;
+  OK(fm_dlpack_export_versioned(writer, view, stream, NULL, &tensor));
+  OK(fm_dlpack_release(NULL, tensor));
+}
+
+/* The writer is held until the reader has had time to go ahead, or has gone ahead. */
+static bool sees_the_write(fm_context *reader, fm_context *writer, handover how) {
+  const fm_view shared = new_array(FM_I32, SHAPE(1));
+  int32_t *written = new_bytes(FM_SPACE_PINNED, sizeof *written);
+  int32_t *seen = new_bytes(FM_SPACE_PINNED, sizeof *seen);
+  *written = 7;
+  may_go = false;
+  assert_int_equal(cudaLaunchHostFunc(fm_context_stream(writer), hold_stream, NULL), cudaSuccess);
+  OK(fm_copy_bytes(writer, shared.data, written, sizeof *written));
+  hand_over(reader, writer, shared, how);
+  OK(fm_copy_bytes(reader, seen, shared.data, sizeof *seen));
+  if (how == UNORDERED || how == BY_EXPORT_WITHOUT_ORDERING)
+    OK(fm_context_sync(reader));
+  else
+    usleep(HEAD_START_MICROSECONDS);
+  may_go = true;
+  OK(fm_context_sync(reader));
+  OK(fm_context_sync(writer));
+  assert_false(gave_up);
+  return *seen == *written;
+}
+
+static void expect_ordering_with(void *stream, void *named) {
+  const fm_context_options options = {sizeof options, .stream = stream, .borrow_stream = 1};
+  fm_context *other;
+  OK(fm_context_create(&options, &other));
+  assert_ptr_equal(fm_context_stream(other), named);
+  for (handover how = UNORDERED; how <= BY_EXPORT_WITHOUT_ORDERING; how++) {
+    const bool is_ordered = how != UNORDERED && how != BY_EXPORT_WITHOUT_ORDERING;
+    assert_int_equal(sees_the_write(ctx, other, how), is_ordered);
+    assert_int_equal(sees_the_write(other, ctx, how), is_ordered);
+  }
+  fm_context_destroy(other);
+}
+
+TEST(a_context_and_another_stream_wait_for_each_other_only_when_told) {
+  cudaStream_t stream;
+  assert_int_equal(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  expect_ordering_with(stream, stream);
+  assert_int_equal(cudaStreamDestroy(stream), cudaSuccess);
+  expect_ordering_with(NULL, cudaStreamLegacy);
+  expect_ordering_with(FM_STREAM_PER_THREAD, cudaStreamPerThread);
+}
+
+TEST(an_export_of_pinned_memory_waits_for_the_work_that_writes_it) {
+  int32_t *seen = new_bytes(FM_SPACE_PINNED, 2 * sizeof *seen);
+  fm_view view;
+  struct DLManagedTensorVersioned *tensor;
+  seen[1] = -1;
+  OK(fm_view_wrap(ctx, FM_SPACE_PINNED, seen, FM_I32, SHAPE(2), NULL, &view));
+  OK(fm_copy(ctx, view, new_array(FM_I32, SHAPE(2))));
+  OK(fm_dlpack_export_versioned(ctx, view, FM_DLPACK_LEGACY_STREAM, NULL, &tensor));
+  assert_int_equal(seen[1], 1);
+  OK(fm_dlpack_release(NULL, tensor));
+}
+
+TEST(a_capture_cannot_be_ordered_with_another_stream) {
+  cudaGraph_t graph;
+  assert_int_equal(cudaStreamBeginCapture(fm_context_stream(ctx), cudaStreamCaptureModeGlobal),
+                   cudaSuccess);
+  FAILS(fm_context_wait_for_stream(ctx, NULL), FM_ERROR_UNSUPPORTED, "being captured");
+  OK(fm_stream_wait_for_context(ctx, fm_context_stream(ctx)));
+  assert_int_equal(cudaStreamEndCapture(fm_context_stream(ctx), &graph), cudaSuccess);
+  assert_int_equal(cudaGraphDestroy(graph), cudaSuccess);
+}
+
+GROUP(streams, CASE(a_context_and_another_stream_wait_for_each_other_only_when_told),
+      CASE(an_export_of_pinned_memory_waits_for_the_work_that_writes_it),
+      CASE(a_capture_cannot_be_ordered_with_another_stream),
+      CASE(work_is_ordered_on_the_callers_stream_and_does_not_block_the_host),
       CASE(a_missing_device_and_memory_out_of_reach_are_errors))
 
 #else

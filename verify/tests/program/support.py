@@ -1,5 +1,4 @@
 """What the tests of the built programs share. FIELDMARK_BIN names their folder."""
-import ctypes
 import json
 import math
 import os
@@ -16,14 +15,6 @@ slow = unittest.skipIf(IS_SANITIZED, "it takes too long under ASan")
 # What lets Open MPI 4 and 5 run more ranks than there are cores. ranks.sh sets the same.
 CROWDED = {"OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_mpi_yield_when_idle": "1",
            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
-
-
-def interop():
-    library = ctypes.CDLL(str(BIN / "libfieldmark_interop.so"))
-    if library.interop_open(BACKEND == "cuda") != 0:
-        print("Skipped: this machine has no GPU, or this build no CUDA back end")
-        raise SystemExit(77)
-    return library
 
 
 def require_backend():

@@ -16,6 +16,14 @@ class Library(StandinTest):
     def test_on_one_rank(self):
         self.run_groups(["streams", "threads", "fields", "launch", "reduce", "rows", "row_plans"])
 
+    def test_files_and_tensors(self):
+        self.run_groups(["dlpack", "converted_files"])
+
+    def test_on_the_default_streams(self):
+        self.run_groups(["replay", "exchanges"], ranks=2, visible="0,1",
+                        env={"FIELDMARK_TEST_STREAM": "legacy"})
+        self.run_groups(["replay", "capture"], env={"FIELDMARK_TEST_STREAM": "per_thread"})
+
     def test_sorting(self):
         self.run_groups(["sorting", "reordering", "particle_sort"])
 

@@ -68,6 +68,7 @@ cudaError_t fms_capture_wait(fms_stream *stream, fms_capture *capture, fms_strea
 cudaError_t cudaStreamBeginCapture(cudaStream_t given, enum cudaStreamCaptureMode mode) {
   FMS_LOCK();
   fms_stream *stream = fms_stream_for(__func__, given);
+  if (given == cudaStreamLegacy) return fms_refuse(cudaErrorStreamCaptureUnsupported);
   if (stream->capture) return fms_refuse(cudaErrorIllegalState);
   stream->capture = fms_new(sizeof(fms_capture));
   stream->capture->origin = stream;

@@ -1,5 +1,6 @@
 #include "streams.h"
 
+#include "cluster.h"
 #include "devices.h"
 #include "graphs.h"
 #include "memory.h"
@@ -30,12 +31,27 @@ void fms_tasks_append(fms_tasks *tasks, fms_task *task) {
   tasks->last = task;
 }
 
-static bool is_default(cudaStream_t stream) {
-  return !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+static fms_stream *new_stream(void) {
+  fms_stream *made = fms_new(sizeof *made);
+  made->device = fms_current_device();
+  made->next = streams;
+  return streams = made;
 }
 
+/* The legacy and the per-thread stream wait for each other, so one queue serves a device for both.
+ */
+static fms_stream *default_stream(void) {
+  static fms_stream *of_device[FMS_MOST_DEVICES];
+  FMS_LOCK();
+  fms_stream **stream = &of_device[fms_current_device()];
+  if (!*stream) *stream = new_stream();
+  return *stream;
+}
+
+/* The library names the default streams, so the handle 0 is a stream that was forgotten. */
 fms_stream *fms_stream_for(const char *call, cudaStream_t stream) {
-  if (is_default(stream)) fms_fault("%s was given the default stream", call);
+  if (!stream) fms_fault("%s was given the default stream", call);
+  if (stream == cudaStreamLegacy || stream == cudaStreamPerThread) return default_stream();
   if (stream->is_destroyed) fms_fault("%s was given a stream that is destroyed", call);
   fms_require_current(call, "a stream", stream->device);
   return stream;
@@ -88,10 +104,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
   (void)flags;
   FMS_LOCK();
   FMS_TRY(fms_open_current());
-  fms_stream *made = fms_new(sizeof *made);
-  made->device = fms_current_device();
-  made->next = streams;
-  *stream = streams = made;
+  *stream = new_stream();
   return cudaSuccess;
 }
 
@@ -115,11 +128,10 @@ cudaError_t cudaStreamDestroy(cudaStream_t given) {
   return cudaSuccess;
 }
 
-/* The default stream never has work. */
 cudaError_t cudaStreamSynchronize(cudaStream_t given) {
   FMS_LOCK();
   fms_count.host_waits++;
-  if (is_default(given)) return fms_open_current();
+  FMS_TRY(fms_open_current());
   fms_stream *stream = fms_stream_for(__func__, given);
   if (stream->capture) return fms_capture_spoil(stream->capture, cudaErrorStreamCaptureUnsupported);
   fms_stream_finish(stream, stream->queued);
