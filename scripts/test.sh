@@ -25,7 +25,19 @@ set_up "${browser[@]}" 'gnuplot-nox: command -v gnuplot' 'libcmocka-dev: has_hea
   'python3-numpy: python3 -c "import numpy" || /usr/bin/python3 -c "import numpy"' \
   'python3-scipy: python3 -c "import scipy" || /usr/bin/python3 -c "import scipy"' \
   'python3-yaml: /usr/bin/python3 -c "import yaml"' 'git: command -v git' \
-  'libbenchmark-tools: test -f /usr/share/benchmark/compare.py'
+  'libbenchmark-tools: test -f /usr/share/benchmark/compare.py' \
+  'python3-venv: /usr/bin/python3 -c "import ensurepip"'
+
+# Where PyPI cannot be reached, the tests that need its packages are skipped.
+tools=build/test-tools
+if [[ $dir == build ]]; then
+  [[ -x $tools/bin/pip ]] || /usr/bin/python3 -m venv $tools
+  if $tools/bin/pip install --quiet --retries 1 --requirement verify/tests/requirements.txt; then
+    options+=("-DFIELDMARK_PYPI_PYTHON=$root/$tools/bin/python3")
+  else
+    options+=(-DFIELDMARK_PYPI_PYTHON=)
+  fi
+fi
 configure "$dir" -DFIELDMARK_TESTS=ON "${options[@]}" "$@"
 build "$dir"
 [[ $dir != build ]] || advise_on_cuda "$dir"

@@ -185,6 +185,16 @@ set_property(TEST program_grids.host program_sparse.host program_shares.host pro
              PROPERTY RUN_SERIAL TRUE)
 fieldmark_test(program_calls cuda ${FIELDMARK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_calls.py)
 
+# A test for a Python that has requirements.txt.
+set(FIELDMARK_PYPI_PYTHON "" CACHE FILEPATH "A Python with the packages of verify/tests/requirements.txt")
+function(fieldmark_pypi_test name backend script)
+  if(FIELDMARK_PYPI_PYTHON)
+    fieldmark_test(${name} ${backend} ${FIELDMARK_PYPI_PYTHON} ${script})
+  else()
+    fieldmark_test(${name} ${backend} sh -c "echo 'Skipped: it needs FIELDMARK_PYPI_PYTHON' && exit 77")
+  endif()
+endfunction()
+
 # Python cannot load a library that was built with ASan.
 if(NOT FIELDMARK_SANITIZE)
   foreach(name dlpack npy_files)
@@ -192,5 +202,6 @@ if(NOT FIELDMARK_SANITIZE)
     foreach(backend host cuda)
       fieldmark_test(python_${name} ${backend} ${FIELDMARK_PYTHON} ${script})
     endforeach()
+    fieldmark_pypi_test(numpy_2_${name} host ${script})
   endforeach()
 endif()
