@@ -2,6 +2,7 @@
 #ifndef FMI_COLLECTIVE_H
 #define FMI_COLLECTIVE_H
 
+#include "collective/half_sum.h"
 #include "exchange/nccl_team.h"
 
 #include <fieldmark/collective.h>
@@ -16,7 +17,12 @@ struct fm_collective {
 
   void *outbox, *inbox; /* what MPI is given on a GPU */
   fmi_nccl_seat seat;
+  fmi_half_sum half_sum;
 };
+
+/* Collective. A plan like `whole`, for one stage of it. The caller destroys it, also on failure. */
+fm_status fmi_collective_open_stage(const fm_collective *whole, fm_collective_op op, int64_t count,
+                                    fm_transport asked, fm_transport wish, fm_collective **stage);
 
 /* The opening is local, and `close` follows a failed one too. */
 fm_status fmi_collective_open_mpi(fm_collective *plan);

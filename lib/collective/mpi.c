@@ -44,7 +44,8 @@ static MPI_Datatype mpi_type(fm_type type) {
   case FM_I32: return MPI_INT32_T;
   case FM_I64: return MPI_INT64_T;
   case FM_U32: return MPI_UINT32_T;
-  default: return MPI_UINT64_T;
+  case FM_U64: return MPI_UINT64_T;
+  default: return MPI_UINT16_T; /* halves, which MPI only moves */
   }
 }
 

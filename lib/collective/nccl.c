@@ -9,7 +9,7 @@ typedef struct call {
   const void *src;
 } call;
 
-/* The values of ncclDataType_t. */
+/* The values of ncclDataType_t, for the types that NCCL is given to sum. */
 static const int nccl_types[] = {
     [FM_I32] = 2, [FM_U32] = 3, [FM_I64] = 4, [FM_U64] = 5, [FM_F32] = 7, [FM_F64] = 8};
 
@@ -34,14 +34,15 @@ static fmi_nccl_result add_call(const fmi_nccl_library *nccl, void *communicator
                                 const void *work) {
   const call *c = work;
   const size_t count = (size_t)c->plan->count, bytes = (size_t)c->plan->src_bytes;
-  const int type = nccl_types[c->plan->type];
   switch (c->plan->op) {
   case FM_ALL_REDUCE:
-    return nccl->all_reduce(c->src, c->dst, count, type, FMI_NCCL_SUM, communicator, stream);
+    return nccl->all_reduce(c->src, c->dst, count, nccl_types[c->plan->type], FMI_NCCL_SUM,
+                            communicator, stream);
   case FM_ALL_GATHER:
     return nccl->all_gather(c->src, c->dst, bytes, FMI_NCCL_BYTE, communicator, stream);
   case FM_REDUCE_SCATTER:
-    return nccl->reduce_scatter(c->src, c->dst, count, type, FMI_NCCL_SUM, communicator, stream);
+    return nccl->reduce_scatter(c->src, c->dst, count, nccl_types[c->plan->type], FMI_NCCL_SUM,
+                                communicator, stream);
   case FM_BROADCAST:
     return nccl->broadcast(c->src, c->dst, bytes, FMI_NCCL_BYTE, 0, communicator, stream);
   default: return add_all_to_all(nccl, communicator, stream, c);

@@ -1,5 +1,6 @@
 #include "copy/schedule.h"
 
+#include "copy/packs.h"
 #include "copy/strategy.h"
 #include "core/context.h"
 #include "view/view.h"
@@ -54,6 +55,23 @@ static fm_status add_parts(fm_context *ctx, fmi_schedule *schedule, fmi_parts *p
   return FM_OK;
 }
 
+/* Whether a conversion is worth a launch of its own, in which it moves in packs. */
+static bool goes_in_packs(const fm_context *ctx, const fmi_piece *piece) {
+  const fmi_axis *row = &piece->axis[0];
+  return ctx->tuning.warp_threads && fmi_piece_units(piece) * piece->unit.dst_size >= SMALL_BYTES &&
+         fmi_rows_suit_packs(piece->unit, row->extent, row->dst, row->src);
+}
+
+/* A very large piece has several parts, and each gets its own launch. */
+static fm_status add_packs(fm_context *ctx, fmi_schedule *schedule, const fmi_piece *piece) {
+  fmi_parts parts = {0};
+  fm_status status = fmi_parts_add(&parts, piece, false);
+  for (int k = 0; status == FM_OK && k < parts.count; k++)
+    status = add_parts(ctx, schedule, &(fmi_parts){.at = &parts.at[k], .count = 1});
+  free(parts.at);
+  return status;
+}
+
 fm_status fmi_schedule_pieces(fm_context *ctx, fmi_schedule *schedule, const fmi_pieces *pieces) {
   fmi_parts parts = {0};
   fm_status status = FM_OK;
@@ -61,7 +79,9 @@ fm_status fmi_schedule_pieces(fm_context *ctx, fmi_schedule *schedule, const fmi
     fmi_bricks bricks;
     fmi_step step;
     const fmi_piece *piece = &pieces->at[k];
-    if (fmi_bricks_plan(&ctx->tuning, piece, &bricks, &step))
+    if (goes_in_packs(ctx, piece))
+      status = add_packs(ctx, schedule, piece);
+    else if (fmi_bricks_plan(&ctx->tuning, piece, &bricks, &step))
       status = add_copy_of_step(ctx, schedule, step, &bricks);
     else
       status = piece->src || !ctx->tuning.warp_threads ? fmi_parts_add(&parts, piece, true)
@@ -97,7 +117,8 @@ static fm_status add_range(fmi_pieces *pieces, const fm_copy_pair *pair, int64_t
 }
 
 /* A lone pair is records if its elements are small, and it does not already run in long rows. */
-static fm_status may_be_records(const fm_copy_pair *pairs, int count, bool *may) {
+static fm_status may_be_records(const fm_context *ctx, const fm_copy_pair *pairs, int count,
+                                bool *may) {
   *may = count > 1;
   if (count != 1 || pairs->dst.ndim == 0) return FM_OK;
   int64_t components = fm_view_count(&pairs->dst) / pairs->dst.extent[0];
@@ -106,7 +127,8 @@ static fm_status may_be_records(const fm_copy_pair *pairs, int count, bool *may)
     return FM_OK;
   fmi_pieces pieces = {0};
   fm_status status = fmi_pieces_add(&pieces, &pairs->dst, &pairs->src, 0);
-  for (int k = 0; k < pieces.count; k++) *may |= fmi_piece_run(&pieces.at[k]) < FMI_LONG_RUN;
+  for (int k = 0; k < pieces.count; k++)
+    *may |= fmi_piece_run(&pieces.at[k]) < FMI_LONG_RUN && !goes_in_packs(ctx, &pieces.at[k]);
   free(pieces.at);
   return status;
 }
@@ -122,7 +144,7 @@ fm_status fmi_schedule_pairs(fm_context *ctx, fmi_schedule *schedule, const fm_c
   fmi_step records = {0};
   int64_t begin = 0, end = 0;
   bool may;
-  FM_TRY(may_be_records(pairs, count, &may));
+  FM_TRY(may_be_records(ctx, pairs, count, &may));
   if (may) FM_TRY(fmi_records_plan(&ctx->tuning, pairs, count, options, &records, &begin, &end));
   const bool one_launch = is_small(ctx, pairs, count);
   if (one_launch && records.table && end - begin < *pairs->dst.extent) {

@@ -1,4 +1,5 @@
 /* Puts a plan into words. */
+#include "copy/packs.h"
 #include "copy/plan.h"
 
 #include <stdio.h>
@@ -24,6 +25,7 @@ static void add_unit(char *text, size_t launch, const char *name, fmi_unit unit)
 
 static void add_step(char *text, const fmi_step *step) {
   size_t launch = strlen(text);
+  fmi_packs packs;
   if (step->strategy == FMI_DMA) {
     add_word(text, launch, "dma", 0);
   } else if (step->strategy == FMI_BRICKS) {
@@ -33,6 +35,8 @@ static void add_step(char *text, const fmi_step *step) {
     const fmi_records *records = step->table;
     for (int k = 0; k < records->columns; k++)
       add_unit(text, launch, "records", fmi_records_columns(records)[k].unit);
+  } else if (fmi_packs_plan(step, &packs)) {
+    add_unit(text, launch, "packs", packs.unit);
   } else {
     for (const fmi_part *part = step->table, *end = part + step->parts; part < end; part++) {
       if (part->run)

@@ -3,14 +3,14 @@
 #define FMI_COMBINE_H
 
 #include "core/arithmetic.h"
+#include "core/convert.h"
 
 #include <fieldmark/detail/access.h>
 
-/* Combines one stored scalar into another. A sum of two f32 that is rounded through f64 is the same
- * as one that is rounded once. */
+/* Combines one stored scalar into another. A sum of two floats that is rounded through a wider type
+ * is the same as one that is rounded once. */
 FM_INLINE void fmi_combine_into(fm_op op, fm_type type, void *to, const void *from) {
-  int size = fm_type_size(type);
-  if (op == FM_OP_REPLACE) type = size == 8 ? FM_U64 : size == 4 ? FM_U32 : type;
+  if (op == FM_OP_REPLACE) type = fmi_bits_type(type);
   if (op == FM_OP_KEEP) return;
   fm_scalar value = fm_scalar_load(type, from);
   if (op == FM_OP_OR) value.u |= fm_scalar_load(type, to).u;
@@ -18,6 +18,26 @@ FM_INLINE void fmi_combine_into(fm_op op, fm_type type, void *to, const void *fr
                   op == FM_OP_REPLACE || op == FM_OP_OR
                       ? value
                       : fm_scalar_combine(op, type, fm_scalar_load(type, to), value));
+}
+
+/* What a series of combinations into one scalar remembers. It starts as zeros. */
+typedef struct fmi_series {
+  float sum;
+  bool has_sum;
+} fmi_series;
+
+/* fmi_combine_into for the next scalar of a series. A sum of halves goes on in f32, so what is
+ * stored has been rounded to a half only once. */
+FM_INLINE void fmi_combine_next(fmi_series *series, fm_op op, fm_type type, void *to,
+                                const void *from) {
+  if (op != FM_OP_SUM || !fm_type_is_half(type)) {
+    fmi_combine_into(op, type, to, from);
+    return;
+  }
+  if (!series->has_sum) series->sum = fm_half_load(type, to);
+  series->has_sum = true;
+  series->sum += fm_half_load(type, from);
+  fm_half_store(type, to, series->sum);
 }
 
 /* The value at `a`, times the one at `b` if `multiplies`. */

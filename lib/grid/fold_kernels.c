@@ -22,12 +22,13 @@ FM_ELEMENT_KERNEL(fmi_fold_cell, fmi_fold, it, fold) {
       for (int64_t column = 0; column < entry->columns; column++, before += size) {
         void *cell =
             fm_slot_at(entry, FM_ADDRESS_TILED, number_in(&zone->place, index), row, column, 0);
+        fmi_series series = {0, false};
         for (int32_t k = zone->first_source; k < zone->end_source; k++) {
           const fmi_fold_source *source = &fold->sources[k];
           const char *message = source->message[fold->side];
           int64_t number = number_in(&source->place, index);
-          fmi_combine_into(
-              fold->op, entry->type, cell,
+          fmi_combine_next(
+              &series, fold->op, entry->type, cell,
               message ? message + source->cells * before + number * size
                       : (const char *)fm_slot_at(entry, FM_ADDRESS_TILED, number, row, column, 0));
         }

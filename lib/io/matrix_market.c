@@ -5,6 +5,8 @@
 #include "io/triplets.h"
 #include "rows/table.h"
 
+#include <fieldmark/scalar.h>
+
 #include <inttypes.h>
 #include <math.h>
 #include <search.h>
@@ -150,8 +152,19 @@ static fm_status check_mirror_image(reader *r, int64_t row, int64_t column) {
   return list_place(r, row, column);
 }
 
+static double rounded_to(fm_type type, double value) {
+  union {
+    double f64;
+    float f32;
+    fm_f16 f16;
+    fm_bf16 bf16;
+  } stored;
+  fm_scalar_store(type, &stored, FM_F64, (fm_scalar){.f = value});
+  return fm_scalar_load(type, &stored).f;
+}
+
 static bool holds(fm_type type, double value) {
-  if (fm_type_is_float(type)) return type == FM_F64 || !isfinite(value) || isfinite((float)value);
+  if (fm_type_is_float(type)) return !isfinite(value) || isfinite(rounded_to(type, value));
   const bool is_unsigned = fm_type_is_unsigned(type);
   const double limit = ldexp(1, 8 * fm_type_size(type) - !is_unsigned);
   return trunc(value) >= (is_unsigned ? 0 : -limit) && value < limit;

@@ -127,7 +127,8 @@ static fm_status analyse(fm_row_plan *plan, const fm_rows_view *columns, analysi
   job->wide_count = a->wide.count;
   FM_TRY(upload(ctx, a->spans->at, job->span_count * (int64_t)sizeof *job->spans, &job->spans));
   FM_TRY(upload(ctx, a->wide.at, job->wide_count * (int64_t)sizeof *job->wide, &job->wide));
-  return fm_alloc(ctx, FM_SPACE_DEFAULT, a->pieces * fm_type_size(job->values.type), &job->pieces);
+  const int piece_bytes = fm_type_size(fm_compute_type(job->values.type));
+  return fm_alloc(ctx, FM_SPACE_DEFAULT, a->pieces * piece_bytes, &job->pieces);
 }
 
 static fm_status check_table(fm_context *ctx, const char *name, const fm_rows_view *table) {
@@ -156,7 +157,7 @@ fm_status fm_row_plan_create(fm_context *ctx, fm_rows_view values, const fm_rows
   FM_TRY(fmi_context_ready(WHO, ctx));
   FM_REQUIRE(plan, WHO ": plan is NULL");
   FM_TRY(check_table(ctx, "values", &values));
-  FM_REQUIRE(fm_type_is_float(values.type), WHO ": values is %s; it takes f32 or f64",
+  FM_REQUIRE(fm_type_is_float(values.type), WHO ": values is %s; it takes floats",
              fm_type_name(values.type));
   if (columns) FM_TRY(check_columns(ctx, columns, values.count, own_columns, ghost_columns));
   fm_row_plan *made = fmi_calloc(1, sizeof *made);

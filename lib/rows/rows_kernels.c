@@ -67,10 +67,11 @@ FM_ELEMENT_KERNEL(fmi_fold_scalar, fmi_row_fold, it, fold) {
                 i = fold->owners.rows[k];
   const int size = fm_type_size(table.type);
   bool has_value = j < fm_row_width(table, i);
+  fmi_series series = {0, false};
   for (int64_t s = fold->first_source[k]; s < fold->first_source[k + 1]; s++) {
     const letter row = letter_of(&fold->mail, fold->source[s]);
     if (table.widths ? j >= *row.width : !has_value) continue;
-    fmi_combine_into(has_value ? fold->op : FM_OP_REPLACE, table.type,
+    fmi_combine_next(&series, has_value ? fold->op : FM_OP_REPLACE, table.type,
                      fm_row_at(table, i, j, (size_t)size, false), row.scalars + j * size);
     has_value = true;
   }

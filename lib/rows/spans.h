@@ -30,7 +30,7 @@ typedef struct fmi_span_job {
   const void *x, *ghosts; /* columns from `own_columns` on are ghosts */
   uint32_t own_columns, all_columns;
   fm_op op;
-  void *y, *pieces;
+  void *y, *pieces; /* the pieces of halves are f32 */
   const fmi_row_span *spans;
   const fmi_wide_row *wide;
   int32_t span_count, wide_count;

@@ -12,7 +12,8 @@ static fm_status check(const char *who, fm_context *ctx, fm_view *dst, fm_view *
              (int)kind);
   FM_TRY(fmi_list_check_output(who, "dst", ctx, dst));
   FM_TRY(fmi_list_check(who, "src", ctx, src));
-  FM_REQUIRE(fm_type_size(dst->type) >= 4, "%s: dst is %s; its type must have 32 or 64 bits", who,
+  FM_REQUIRE(fm_type_size(fm_compute_type(dst->type)) >= 4,
+             "%s: dst is %s; an integer type must have 32 or 64 bits", who,
              fmi_view_text(dst).text);
   const int64_t surplus = dst->extent[0] - src->extent[0];
   FM_REQUIRE(surplus == 0 || (surplus == 1 && kind == FM_SCAN_EXCLUSIVE),
@@ -46,10 +47,10 @@ static fm_status scan_packed(fm_context *ctx, const fm_view *dst, const void *sr
 static fm_status scan_in_copy(fm_context *ctx, const fm_view *dst, const fm_view *src,
                               fm_scan_kind kind) {
   fm_view sums;
-  fm_status status = fmi_list_create(ctx, dst->type, dst->extent[0], &sums);
+  fm_status status = fmi_list_create(ctx, fm_compute_type(dst->type), dst->extent[0], &sums);
   if (status == FM_OK) status = fm_convert(ctx, fmi_view_slice(sums, 0, 0, src->extent[0]), *src);
   if (status == FM_OK) status = scan_packed(ctx, &sums, sums.data, src->extent[0], kind);
-  if (status == FM_OK) status = fm_copy(ctx, *dst, sums);
+  if (status == FM_OK) status = fm_convert(ctx, *dst, sums);
   fm_free(ctx, FM_SPACE_DEFAULT, sums.data);
   return status;
 }
@@ -57,6 +58,7 @@ static fm_status scan_in_copy(fm_context *ctx, const fm_view *dst, const fm_view
 fm_status fm_scan(fm_context *ctx, fm_view dst, fm_view src, fm_scan_kind kind) {
   FM_TRY(check(__func__, ctx, &dst, &src, kind));
   if (dst.extent[0] == 0) return FM_OK;
+  if (fm_type_is_half(dst.type)) return scan_in_copy(ctx, &dst, &src, kind);
   const bool are_alike = dst.type == src.type && fm_view_is_packed(dst) && fm_view_is_packed(src);
   bool overlaps = false;
   if (are_alike && dst.data != src.data) FM_TRY(fmi_overlap_views(__func__, &dst, &src, &overlaps));

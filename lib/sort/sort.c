@@ -54,13 +54,23 @@ static fm_status take_outputs(request *r, const fm_view *sorted, const fm_view *
   return FM_OK;
 }
 
+/* 0 for an integer. */
+static uint64_t bits_of_infinity(fm_type type) {
+  switch (type) {
+  case FM_F16: return fm_f16_from_float(INFINITY).bits;
+  case FM_BF16: return fm_bf16_from_float(INFINITY).bits;
+  case FM_F32: return fm_float_bits(INFINITY);
+  case FM_F64: return (fm_scalar){.f = INFINITY}.u;
+  default: return 0;
+  }
+}
+
 static fmi_coding coding_of(const request *r) {
   const fm_type type = r->keys.type;
   const int size = fm_type_size(type);
   fmi_coding coding = {.keys = fmi_slot_of(r->keys), .code_size = (int32_t)fmi_max(size, 4)};
   if (!fm_type_is_unsigned(type) && !r->key_bits) coding.sign = UINT64_C(1) << (8 * size - 1);
-  if (type == FM_F32) coding.infinity = 0x7F800000;
-  if (type == FM_F64) coding.infinity = UINT64_C(0x7FF0000000000000);
+  coding.infinity = bits_of_infinity(type);
   if (r->order.data)
     coding.index_size = fm_type_size(r->order.type);
   else if (coding.infinity)

@@ -122,13 +122,13 @@ FM_ELEMENT_KERNEL(fmi_move_cell, fmi_move_job, it, job) {
   const int bits = job->old.bits;
   const int64_t cell = it.index & ((1 << bits) - 1);
   if (!fm_sparse_mask_has(&job->next, job->next.own, it.index)) {
-    fmi_combine_element(FM_OP_REPLACE, next, it.index, old, 0);
+    fmi_copy_element(next, it.index, old, 0);
     return;
   }
   const int64_t source = job->sources[(it.index >> bits) - 1];
   const int64_t arrival = source - job->staying_count;
   if (arrival < 0)
-    fmi_combine_element(FM_OP_REPLACE, next, it.index, old, job->staying[source] << bits | cell);
+    fmi_copy_element(next, it.index, old, job->staying[source] << bits | cell);
   else
     copy_with_piece(job, next, it.index, fm_element_slot(it, PIECES), arrival << bits | cell,
                     false);

@@ -78,23 +78,39 @@ FM_SPARSE_KERNEL(fmi_tag_cell, fmi_tag_job, it, job) {
   fm_scalar_store(entry->type, scalar_of(entry, it.index, 0), FM_U64, lacks);
 }
 
+FM_INLINE const fmi_cell_parcel *parcel_of(const fmi_cell_mail *mail, int64_t k) {
+  const fmi_cell_parcel *parcel = mail->parcels;
+  for (int left = mail->parcel_count; left > 1; left -= left / 2)
+    if (parcel[left / 2].first <= k) parcel += left / 2;
+  return parcel;
+}
+
 FM_ELEMENT_KERNEL(fmi_mail_cell, fmi_cell_mail, it, mail) {
-  const int64_t element = mail->elements[it.index],
-                end = mail->source ? mail->first_source[it.index + 1] : it.index + 1;
-  for (int64_t s = mail->source ? mail->first_source[it.index] : it.index; s < end; s++) {
-    const int64_t k = mail->source ? mail->source[s] : s;
-    const fmi_cell_parcel *parcel = mail->parcels;
-    for (int left = mail->parcel_count; left > 1; left -= left / 2)
-      if (parcel[left / 2].first <= k) parcel += left / 2;
-    char *column = parcel->box[mail->side];
-    const uint8_t *direction = mail->directions;
-    EACH_SCALAR(it) {
-      if (!(parcel->directions >> *direction++ & 1)) continue;
-      void *kept = scalar_of(entry, element, component),
-           *sent = column + (k - parcel->first) * size;
-      fmi_combine_into(mail->op ? mail->op : FM_OP_REPLACE, entry->type, mail->op ? kept : sent,
-                       mail->op ? sent : kept);
-      column += parcel->count * size;
+  const int64_t element = mail->elements[it.index];
+  const fmi_cell_parcel *parcel = parcel_of(mail, it.index);
+  char *column = parcel->box[mail->side];
+  const uint8_t *direction = mail->directions;
+  EACH_SCALAR(it) {
+    if (!(parcel->directions >> *direction++ & 1)) continue;
+    void *kept = scalar_of(entry, element, component),
+         *sent = column + (it.index - parcel->first) * size;
+    fmi_combine_into(FM_OP_REPLACE, entry->type, mail->op ? kept : sent, mail->op ? sent : kept);
+    column += parcel->count * size;
+  }
+}
+
+FM_ELEMENT_KERNEL(fmi_fold_mail, fmi_cell_mail, it, mail) {
+  const int64_t element = mail->elements[it.index];
+  int64_t bytes_before = 0;
+  EACH_SCALAR(it) {
+    void *kept = scalar_of(entry, element, component);
+    fmi_series series = {0, false};
+    for (int64_t s = mail->first_source[it.index]; s < mail->first_source[it.index + 1]; s++) {
+      const int64_t k = mail->source[s];
+      const fmi_cell_parcel *parcel = parcel_of(mail, k);
+      const char *column = parcel->box[mail->side] + parcel->count * bytes_before;
+      fmi_combine_next(&series, mail->op, entry->type, kept, column + (k - parcel->first) * size);
     }
+    bytes_before += size;
   }
 }

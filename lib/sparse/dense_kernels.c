@@ -39,13 +39,12 @@ FM_ELEMENT_KERNEL(fmi_locate_dense_cell, fmi_dense_job, it, job) {
 
 FM_ELEMENT_KERNEL(fmi_blank_dense_cell, fmi_dense_job, it, job) {
   int64_t index[FM_MAX_GRID_DIMS];
-  fmi_combine_element(FM_OP_REPLACE, fm_element_slot(it, 0), find_number(job, it.index, index),
-                      fm_element_slot(it, 1), 0);
+  fmi_copy_element(fm_element_slot(it, 0), find_number(job, it.index, index),
+                   fm_element_slot(it, 1), 0);
 }
 
 FM_ELEMENT_KERNEL(fmi_write_dense_cell, fmi_dense_job, it, job) {
-  fmi_combine_element(FM_OP_REPLACE, fm_element_slot(it, 0), job->ids[it.index],
-                      fm_element_slot(it, 1), it.index);
+  fmi_copy_element(fm_element_slot(it, 0), job->ids[it.index], fm_element_slot(it, 1), it.index);
 }
 
 FM_INLINE bool is_zero(const fm_slot *entry, int64_t element) {
@@ -55,9 +54,7 @@ FM_INLINE bool is_zero(const fm_slot *entry, int64_t element) {
 
 /* Bit for bit, so that a NaN can be the background. */
 FM_INLINE bool is_background(const fm_slot *dense, int64_t element, const fm_slot *sparse) {
-  const fm_type bits = dense->type == FM_F32   ? FM_U32
-                       : dense->type == FM_F64 ? FM_U64
-                                               : dense->type;
+  const fm_type bits = fmi_bits_type(dense->type);
   for (int32_t row = 0; row < dense->rows; row++)
     for (int32_t column = 0; column < dense->columns; column++)
       if (fm_scalar_load(bits, fmi_scalar_at(dense, element, row, column)).u !=

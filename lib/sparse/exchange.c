@@ -119,8 +119,8 @@ static fm_status mail(cargo *c, int which, int side) {
   FM_REQUIRE(c->version == c->grid->version,
              "a sparse grid's cells have changed since its exchange was planned; plan it again");
   c->mail[which].side = side;
-  return fm_launch(c->grid->ctx, &fmi_mail_cell, c->count[which], c->entries, c->entry_count,
-                   &c->mail[which], sizeof *c->mail);
+  return fm_launch(c->grid->ctx, c->mail[which].source ? &fmi_fold_mail : &fmi_mail_cell,
+                   c->count[which], c->entries, c->entry_count, &c->mail[which], sizeof *c->mail);
 }
 
 static fm_status pack(void *held, int side) {

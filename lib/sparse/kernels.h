@@ -161,9 +161,7 @@ typedef struct fmi_cell_parcel {
   uint32_t directions; /* a bit for each from which the receiver may read them */
 } fmi_cell_parcel;
 
-/* The slots are the entries that are exchanged, the widest first. Without an op, each element is
- * packed. With one, element k takes the cells source[first_source[k]] and on of the messages, or
- * without those lists cell k. */
+/* The slots are the entries that are exchanged, the widest first. */
 typedef struct fmi_cell_mail {
   const int64_t *elements, *first_source, *source;
   const fmi_cell_parcel *parcels;
@@ -171,6 +169,12 @@ typedef struct fmi_cell_mail {
   int32_t parcel_count, side;
   fm_op op;
 } fmi_cell_mail;
+
+/* Without an op, packs element k as cell k of the messages. With one, unpacks it. */
 FM_DECLARE_ELEMENT_KERNEL(fmi_mail_cell);
+
+/* For a put, in which every scalar travels. Element k takes the cells source[first_source[k]] and
+ * on. */
+FM_DECLARE_ELEMENT_KERNEL(fmi_fold_mail);
 
 #endif

@@ -57,11 +57,19 @@ FM_ELEMENT_KERNEL(fmi_merge_point, fmi_list_job, it, job) {
   const bool has_values = it.launch->slot_count > 1;
   const fm_slot *stored = fm_element_slot(it, 0), *given = fm_element_slot(it, has_values);
   const int64_t element = fmi_element_of_id(&job->view, id);
-  fm_op op = fm_sparse_mask_has(&job->view, job->view.own, element) ? job->op : FM_OP_REPLACE;
-  for (int64_t k = it.index; k < job->count && job->ids[k] == id; k++) {
-    fmi_combine_element(op, stored, element, given, has_values ? k : 0);
-    op = job->op;
-  }
+  const bool is_active = fm_sparse_mask_has(&job->view, job->view.own, element);
+  int64_t end = it.index + 1;
+  while (end < job->count && job->ids[end] == id) end++;
+  for (int32_t row = 0; row < stored->rows; row++)
+    for (int32_t column = 0; column < stored->columns; column++) {
+      void *cell = fmi_scalar_at(stored, element, row, column);
+      fmi_series series = {0, false};
+      for (int64_t k = it.index; k < end; k++) {
+        const fm_op op = is_active || k > it.index ? job->op : FM_OP_REPLACE;
+        fmi_combine_next(&series, op, stored->type, cell,
+                         fmi_scalar_at(given, has_values ? k : 0, row, column));
+      }
+    }
 }
 
 /* The first point of a word of the masks takes all its points, which needs no atomics. */

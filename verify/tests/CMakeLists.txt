@@ -79,12 +79,12 @@ endfunction()
 
 fieldmark_groups(host views decomposition values selection parsers replace clusters hashes sequential names rounds)
 fieldmark_groups("host;cuda" copy reduce fields launch row_plans npy converted_files dlpack binding)
-fieldmark_groups("host;gpu_plans;cuda" copy_random field_batches)
+fieldmark_groups("host;gpu_plans;cuda" copy_random field_batches half_conversions)
 if(NOT FIELDMARK_SANITIZE)
   fieldmark_groups("gpu_plans;cuda" strategies)
 endif()
 fieldmark_groups("host;cuda" router migration ghost_particles particle_files particle_launches)
-fieldmark_groups("host;cuda" sorting reordering particle_sort half_launches)
+fieldmark_groups("host;cuda" sorting reordering particle_sort half_launches half_operations)
 fieldmark_groups(cuda streams replay capture)
 fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows matrix_market
                  sparse sparse_model sparse_files allocations threads declared stepping
@@ -98,7 +98,7 @@ set(file_groups grid_files,sparse_files,particle_files,converted_files)
 set(router_groups router,migration,ghost_particles)
 set(kernel_groups particle_launches,stencils,declared,stepping,lattice_boltzmann)
 set(sparse_groups sparse,sparse_model,sparse_ghosts,sparse_reductions,sparse_lists)
-set(rank_groups grids,exchanges,collectives,${kernel_groups},ghost_rows,${sparse_groups},allocations,${router_groups},${file_groups})
+set(rank_groups grids,exchanges,collectives,half_operations,${kernel_groups},ghost_rows,${sparse_groups},allocations,${router_groups},${file_groups})
 function(fieldmark_library_test name backend ranks groups)
   fieldmark_test(${name} ${backend} ${on_ranks} ${backend} ${ranks} ${share_gpu} fieldmark_tests
                  ${groups} ${backend})

@@ -3,6 +3,7 @@
 // Rows move in vectors that are aligned on the destination, so that every store but a row's first
 // and last is 16 bytes wide however the source is aligned. Memory bandwidth is the limit.
 #include "backend/cuda/launch.cuh"
+#include "backend/cuda/packs.cuh"
 #include "backend/cuda/units.cuh"
 #include "backend/cuda/vectors.cuh"
 
@@ -146,6 +147,8 @@ template <class Table> static cudaError_t launch_many(const fmi_step *step, cuda
 }
 
 cudaError_t fmi_cuda_direct(const fmi_step *step, cudaStream_t stream) {
+  fmi_packs packs;
+  if (fmi_packs_plan(step, &packs)) return launch_packs(packs, is_large(step), stream);
   if (step->parts > 1)
     return step->device_table ? launch_many<device_table>(step, stream)
                               : launch_many<inline_table<FMI_INLINE_TABLE>>(step, stream);

@@ -7,11 +7,6 @@
 #include "backend/cuda/vectors.cuh"
 #include "core/combine.h"
 
-template <fm_type> struct scalar_of;
-#define SCALAR_OF(constant, name, T, kind)                                                         \
-  template <> struct scalar_of<constant> { using type = T; };
-FM_EACH_TYPE(SCALAR_OF)
-
 template <fm_type type, fm_op op, bool multiplies> struct reducer {
   const fmi_part &part;
   fm_scalar total;
@@ -20,9 +15,35 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
     total = fm_scalar_combine(op, type, total, term);
   }
 
-  // Reading the scalars as the bytes they are keeps a vector in registers.
+  // A vector has too many halves to compare each in f64. fminf and fmaxf put -0 below 0, but skip
+  // NaN.
+  template <class Counts>
+  __device__ __forceinline__ void add_extreme_half(uint4 vector, Counts counts_byte) {
+    float extreme = op == FM_OP_MIN ? INFINITY : -INFINITY;
+    bool has_nan = false;
+#pragma unroll
+    for (int at = 0; at < FMI_VECTOR; at += sizeof(scalar_of<type>)) {
+      scalar_of<type> half;
+      memcpy(&half, reinterpret_cast<const char *>(&vector) + at, sizeof half);
+      if (!counts_byte(at)) continue;
+      const float value = fm_half_load(type, &half);
+      extreme = op == FM_OP_MIN ? fminf(extreme, value) : fmaxf(extreme, value);
+      has_nan |= value != value;
+    }
+    add(fm_scalar{has_nan ? fm_float_of_bits(FM_F32_NAN) : extreme});
+  }
+
   template <class Counts>
   __device__ __forceinline__ void add_vector(uint4 a, uint4 b, Counts counts_byte) {
+    if constexpr (fm_type_is_half(type) && op != FM_OP_SUM)
+      add_extreme_half(a, counts_byte);
+    else
+      add_each(a, b, counts_byte);
+  }
+
+  // Reading the scalars as the bytes they are keeps a vector in registers.
+  template <class Counts>
+  __device__ __forceinline__ void add_each(uint4 a, uint4 b, Counts counts_byte) {
     const int size = fm_type_size(type);
 #pragma unroll
     for (int at = 0; at < FMI_VECTOR; at += size) {
@@ -131,7 +152,7 @@ template <fm_type type, fm_op op, bool multiplies> struct reducer {
   }
 
   __device__ __forceinline__ void add_chosen_scalars(const fmi_masked_list &list) {
-    using scalar = typename scalar_of<fm_type_is_half(type) ? FM_U16 : type>::type;
+    using scalar = scalar_of<fm_type_is_half(type) ? FM_U16 : type>;
     add_chosen<scalar>(list, [&](scalar a, scalar b, uint32_t chosen) {
       if (chosen) add(fmi_term(type, multiplies, &a, &b));
     });

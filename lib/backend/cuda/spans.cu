@@ -2,6 +2,9 @@
 // memory. Then each thread reduces a narrow row, and all threads together a wider one. Memory
 // bandwidth is the limit, or for scattered columns the cache's rate of sectors.
 #include "backend/cuda/launchers.h"
+#include "core/convert.h"
+
+#include <type_traits>
 
 namespace {
 
@@ -9,6 +12,28 @@ constexpr int warp_threads = 32, warps = 4, trips = FMI_SPAN_SCALARS / warp_thre
               widest_for_a_thread = 32;
 
 enum reads { VALUES_ALONE, OWN_X, ANY_X };
+
+// How the values, x and y are stored, and what their arithmetic is done in.
+template <fm_type type> struct storage {
+  static constexpr bool is_half = fm_type_is_half(type);
+  using real = std::conditional_t<type == FM_F64, double, float>;
+  using stored = std::conditional_t<is_half, uint16_t, real>;
+
+  __device__ __forceinline__ static real widen(stored value) {
+    if constexpr (is_half)
+      return fm_half_load(type, &value);
+    else
+      return value;
+  }
+
+  __device__ __forceinline__ static void store(void *vector, int i, real value) {
+    stored *at = static_cast<stored *>(vector) + i;
+    if constexpr (is_half)
+      fm_half_store(type, at, value);
+    else
+      *at = value;
+  }
+};
 
 template <fm_op op, class T> __device__ __forceinline__ T reduce_warp(T value) {
 #pragma unroll
@@ -29,9 +54,10 @@ __device__ __forceinline__ int lead_of(fmi_row_span span) {
 }
 
 // The padding between rows is loaded too, so a column may be anything.
-template <class T, fm_op op, reads how>
+template <class S, fm_op op, reads how, class T>
 __device__ __forceinline__ void load_terms(const fmi_span_job &job, fmi_row_span span, int thread,
                                            T (&term)[trips]) {
+  using stored = typename S::stored;
   uint32_t column[trips] = {};
 #pragma unroll
   for (int k = 0; k < trips; k++) {
@@ -39,20 +65,21 @@ __device__ __forceinline__ void load_terms(const fmi_span_job &job, fmi_row_span
     const bool is_live = uint32_t(j) < uint32_t(span.scalars);
     const int64_t at = span.first + j;
     if (how != VALUES_ALONE) column[k] = is_live ? uint32_t(__ldcs(job.columns + at)) : ~0U;
-    term[k] =
-        is_live ? __ldcs(static_cast<const T *>(job.values.values) + at) : FMI_SPAN_START(T, op);
+    term[k] = is_live ? S::widen(__ldcs(static_cast<const stored *>(job.values.values) + at))
+                      : FMI_SPAN_START(T, op);
   }
 #pragma unroll
   for (int k = 0; how != VALUES_ALONE && k < trips; k++)
     term[k] *= column[k] >= (how == OWN_X ? job.own_columns : job.all_columns)
                    ? 0
-                   : __ldg(how == OWN_X ? static_cast<const T *>(job.x) + column[k]
-                                        : FMI_SPAN_X(T, &job, column[k]));
+                   : S::widen(__ldg(how == OWN_X ? static_cast<const stored *>(job.x) + column[k]
+                                                 : FMI_SPAN_X(stored, &job, column[k])));
 }
 
-template <class T, fm_op op, reads how>
+template <class S, fm_op op, reads how>
 __global__ void __launch_bounds__(warps *warp_threads)
     reduce_spans(const __grid_constant__ fmi_span_job job) {
+  using T = typename S::real;
   __shared__ T all_terms[warps][FMI_SPAN_SCALARS + FMI_SPAN_SCALARS / 16];
   const int thread = threadIdx.x % warp_threads, warp = threadIdx.x / warp_threads,
             number = blockIdx.x * warps + warp;
@@ -66,7 +93,7 @@ __global__ void __launch_bounds__(warps *warp_threads)
   };
   int2 range = range_of(thread);
   T term[trips], *terms = all_terms[warp];
-  load_terms<T, op, how>(job, span, thread, term);
+  load_terms<S, op, how>(job, span, thread, term);
   if (span.rows == 0) {
 #pragma unroll
     for (int k = 1; k < trips; k++) term[0] = FMI_SPAN_STEP(op, term[0], term[k]);
@@ -93,14 +120,15 @@ __global__ void __launch_bounds__(warps *warp_threads)
       part = reduce_warp<op>(part);
       if (thread == owner) result = part;
     }
-    if (r < span.rows) static_cast<T *>(job.y)[span.row + r] = result;
+    if (r < span.rows) S::store(job.y, span.row + r, result);
     range = next;
   }
 }
 
-template <class T, fm_op op>
+template <class S, fm_op op>
 __global__ void __launch_bounds__(warps *warp_threads)
     reduce_pieces(const __grid_constant__ fmi_span_job job) {
+  using T = typename S::real;
   const int thread = threadIdx.x % warp_threads,
             number = blockIdx.x * warps + threadIdx.x / warp_threads;
   if (number >= job.wide_count) return;
@@ -109,7 +137,7 @@ __global__ void __launch_bounds__(warps *warp_threads)
   for (int k = thread; k < wide.pieces; k += warp_threads)
     result = FMI_SPAN_STEP(op, result, static_cast<const T *>(job.pieces)[wide.first_piece + k]);
   result = reduce_warp<op>(result);
-  if (thread == 0) static_cast<T *>(job.y)[wide.row] = result;
+  if (thread == 0) S::store(job.y, wide.row, result);
 }
 
 cudaError_t launch_warps(void (*kernel)(fmi_span_job), int count, fmi_span_job job,
@@ -120,23 +148,28 @@ cudaError_t launch_warps(void (*kernel)(fmi_span_job), int count, fmi_span_job j
                           warps * warp_threads, parameters, 0, stream);
 }
 
-template <class T, fm_op op> cudaError_t launch_all(const fmi_span_job &job, cudaStream_t stream) {
-  auto kernel = reduce_spans<T, op, VALUES_ALONE>;
+template <class S, fm_op op> cudaError_t launch_all(const fmi_span_job &job, cudaStream_t stream) {
+  auto kernel = reduce_spans<S, op, VALUES_ALONE>;
   if (job.columns)
     kernel =
-        job.reads_ghosts ? reduce_spans<T, FM_OP_SUM, ANY_X> : reduce_spans<T, FM_OP_SUM, OWN_X>;
+        job.reads_ghosts ? reduce_spans<S, FM_OP_SUM, ANY_X> : reduce_spans<S, FM_OP_SUM, OWN_X>;
   const cudaError_t error = launch_warps(kernel, job.span_count, job, stream);
-  return error ? error : launch_warps(reduce_pieces<T, op>, job.wide_count, job, stream);
+  return error ? error : launch_warps(reduce_pieces<S, op>, job.wide_count, job, stream);
 }
 
-template <class T> auto launcher(fm_op op) {
-  return op == FM_OP_SUM   ? launch_all<T, FM_OP_SUM>
-         : op == FM_OP_MIN ? launch_all<T, FM_OP_MIN>
-                           : launch_all<T, FM_OP_MAX>;
+template <class S> auto launcher(fm_op op) {
+  return op == FM_OP_SUM   ? launch_all<S, FM_OP_SUM>
+         : op == FM_OP_MIN ? launch_all<S, FM_OP_MIN>
+                           : launch_all<S, FM_OP_MAX>;
 }
 
 } // namespace
 
 cudaError_t fmi_cuda_reduce_rows(const fmi_span_job *job, cudaStream_t stream) {
-  return (job->values.type == FM_F32 ? launcher<float> : launcher<double>)(job->op)(*job, stream);
+  switch (job->values.type) {
+  case FM_F16: return launcher<storage<FM_F16>>(job->op)(*job, stream);
+  case FM_BF16: return launcher<storage<FM_BF16>>(job->op)(*job, stream);
+  case FM_F32: return launcher<storage<FM_F32>>(job->op)(*job, stream);
+  default: return launcher<storage<FM_F64>>(job->op)(*job, stream);
+  }
 }

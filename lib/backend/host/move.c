@@ -1,5 +1,6 @@
 /* The host's inner loops. */
 #include "backend/host/host.h"
+#include "core/convert.h"
 
 #include <fieldmark/portable.h>
 
@@ -37,6 +38,31 @@ static void convert_batch(fmi_unit unit, char *dst, int64_t dst_stride, const ch
   switch (unit.dst_type) { FM_EACH_TYPE(STORE) }
 }
 
+/* With strides that are constants, the compiler makes vectors of the loop. */
+FM_INLINE void convert_floats(fm_type to, char *restrict dst, int64_t dst_stride, fm_type from,
+                              const char *restrict src, int64_t src_stride, int64_t count) {
+  const int64_t dst_size = fm_type_size(to), src_size = fm_type_size(from);
+  if (dst_stride == dst_size && src_stride == src_size)
+    for (int64_t i = 0; i < count; i++)
+      fmi_convert_scalar(to, dst + i * dst_size, from, src + i * src_size);
+  else
+    for (int64_t i = 0; i < count; i++)
+      fmi_convert_scalar(to, dst + i * dst_stride, from, src + i * src_stride);
+}
+
+static void convert_in_float(fmi_unit unit, char *dst, int64_t dst_stride, const char *src,
+                             int64_t src_stride, int64_t count) {
+#define PAIR(to, from)                                                                             \
+  if (unit.dst_type == (to) && unit.src_type == (from))                                            \
+  convert_floats(to, dst, dst_stride, from, src, src_stride, count)
+  PAIR(FM_F16, FM_F32);
+  PAIR(FM_F16, FM_BF16);
+  PAIR(FM_BF16, FM_F32);
+  PAIR(FM_BF16, FM_F16);
+  PAIR(FM_F32, FM_F16);
+  PAIR(FM_F32, FM_BF16);
+}
+
 FM_INLINE void move_raw(size_t width, char *dst, int64_t dst_stride, const char *src,
                         int64_t src_stride, int64_t count) {
 #pragma GCC unroll 4
@@ -57,7 +83,9 @@ FM_INLINE void copy_run(char *dst, const char *src, int64_t bytes) {
 
 void fmi_host_move(fmi_unit unit, char *dst, int64_t dst_stride, const char *src,
                    int64_t src_stride, int64_t count) {
-  if (fmi_unit_converts(unit)) {
+  if (fmi_unit_converts(unit) && fmi_converts_in_float(unit.dst_type, unit.src_type)) {
+    convert_in_float(unit, dst, dst_stride, src, src_stride, count);
+  } else if (fmi_unit_converts(unit)) {
     for (int64_t i = 0; i < count; i += BATCH)
       convert_batch(unit, dst + i * dst_stride, dst_stride, src + i * src_stride, src_stride,
                     fmi_min(BATCH, count - i));

@@ -16,7 +16,9 @@ typedef enum fm_collective_op {
   FM_ALL_TO_ALL = 4      /* each has a piece for each rank, and gets those for it */
 } fm_collective_op;
 
-/* Collective, and blocks. `type` has 4 or 8 bytes, and `count` is at least 1.
+/* Collective, and blocks. `type` is a float, or an integer of 4 or 8 bytes. `count` is at least 1.
+ * Halves are summed in f64, in the order of the ranks, and rounded once. So their sums have the
+ * same bits on every transport.
  *
  * FM_TRANSPORT_AUTO is MPI: direct if that is known to take device memory, and otherwise staged.
  * FIELDMARK_TRANSPORT may choose between those two. There is no IPC, and a lone process only

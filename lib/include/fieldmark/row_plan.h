@@ -1,5 +1,6 @@
-/* The sparse matrix-vector product, and reductions of each row. They are for tables of f32 or f64
- * with rows of any widths, and give the same bits on every run. */
+/* The sparse matrix-vector product, and reductions of each row. They are for tables of floats
+ * with rows of any widths, and give the same bits on every run. Halves are multiplied and summed in
+ * f32, and each row's result is rounded once. */
 #ifndef FIELDMARK_ROW_PLAN_H
 #define FIELDMARK_ROW_PLAN_H
 

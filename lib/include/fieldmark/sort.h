@@ -11,7 +11,8 @@ typedef enum fm_scan_kind {
   FM_SCAN_INCLUSIVE = 1  /* dst[i] = src[0] + ... + src[i] */
 } fm_scan_kind;
 
-/* Prefix sums in the type of `dst`, which has 32 or 64 bits; integers wrap. `src` is converted as
+/* Prefix sums in the type of `dst`: a float, or an integer of 32 or 64 bits, which wraps. Sums for
+ * halves are taken in f32, and each is rounded once. `src` is converted as
  * by fm_convert, and may be `dst` itself. For an exclusive scan, `dst` may be one longer than
  * `src`, and then ends with the total. */
 FM_API fm_status fm_scan(fm_context *ctx, fm_view dst, fm_view src, fm_scan_kind kind);

@@ -1,5 +1,5 @@
 /* What machine.collective does not reach: the other types, and the refusals. */
-#include "fixture.h"
+#include "lib/lists.h"
 
 enum { COUNT = 37 };
 
@@ -9,6 +9,12 @@ static fm_view new_ramp(fm_type type, int64_t count) {
   fm_view ramp;
   OK(fm_view_slice(new_array(type, SHAPE(count + rank)), 0, rank, count + rank, &ramp));
   return ramp;
+}
+
+static double sum_of_ramps(fm_type type, int i) {
+  double sum = 0;
+  for (int rank = 0; rank < fm_comm_size(comm); rank++) sum += rounded_to(type, i + rank);
+  return rounded_to(type, sum);
 }
 
 static void check_sums(fm_collective_op op, fm_type type, fm_transport transport) {
@@ -21,13 +27,13 @@ static void check_sums(fm_collective_op op, fm_type type, fm_transport transport
   OK(status);
   OK(fm_collective_run(plan, dst.data, src.data));
   const double *sums = values_of(dst);
-  const int first = scatters ? fm_comm_rank(comm) * COUNT : 0, of_ranks = ranks * (ranks - 1) / 2;
-  for (int i = 0; i < COUNT; i++) assert_true(sums[i] == ranks * (first + i) + of_ranks);
+  const int first = scatters ? fm_comm_rank(comm) * COUNT : 0;
+  for (int i = 0; i < COUNT; i++) assert_true(sums[i] == sum_of_ramps(type, first + i));
   fm_collective_destroy(plan);
 }
 
 static void check_types(fm_transport transport) {
-  const fm_type types[] = {FM_F32, FM_F64, FM_I32, FM_I64, FM_U32, FM_U64};
+  const fm_type types[] = {FM_F32, FM_F64, FM_I32, FM_I64, FM_U32, FM_U64, FM_F16, FM_BF16};
   for (size_t k = 0; k < sizeof types / sizeof *types; k++) {
     check_sums(FM_ALL_REDUCE, types[k], transport);
     check_sums(FM_REDUCE_SCATTER, types[k], transport);
@@ -54,6 +60,7 @@ static fm_status try_plan(fm_collective_op op, fm_type type, int64_t count,
 TEST(bad_arguments_are_refused_on_every_rank) {
   const int64_t is_first = fm_comm_rank(comm) == 0;
   REFUSED(try_plan(FM_BROADCAST, FM_U8, 1, FM_TRANSPORT_AUTO), "4 or 8 bytes");
+  REFUSED(try_plan(FM_BROADCAST, (fm_type)17, 1, FM_TRANSPORT_AUTO), "type is invalid");
   REFUSED(try_plan((fm_collective_op)5, FM_U32, 1, FM_TRANSPORT_AUTO), "op 5");
   REFUSED(try_plan(FM_BROADCAST, FM_U32, 1 - is_first, FM_TRANSPORT_AUTO), "count is 0");
   REFUSED(try_plan(FM_ALL_GATHER, FM_U64, INT64_MAX, FM_TRANSPORT_AUTO), "count is");

@@ -11,7 +11,7 @@ typedef struct sample {
 } sample;
 
 static fm_view random_shape(void) {
-  fm_view shape = {.type = (fm_type)(FM_F32 + random_below(10)),
+  fm_view shape = {.type = (fm_type)(FM_F32 + random_below(FM_BF16)),
                    .ndim = (int)(random_below(3) ? 1 + random_below(3) : random_below(9))};
   int64_t left = random_below(4) ? MOST_ELEMENTS : 1 + random_below(300), turn = random_below(8);
   for (int k = 0; k < shape.ndim; k++) {

@@ -24,9 +24,9 @@ static record random_record(bool integers) {
   record r = {.count = 1 + (int)random_below(random_below(4) ? 4 : MOST_ENTRIES)};
   for (int k = 0; k < r.count; k++) {
     snprintf(names[k], sizeof names[k], "e%d", k);
-    r.entry[k] = (fm_entry){names[k], (fm_type)(FM_U64 - random_below(integers ? 8 : 10)),
-                            1 + (int)random_below(4),
-                            random_below(3) ? 1 : 1 + (int)random_below(4), !random_below(4)};
+    r.entry[k] = (fm_entry){
+        names[k], (fm_type)(integers ? FM_I8 + random_below(8) : FM_F32 + random_below(FM_BF16)),
+        1 + (int)random_below(4), random_below(3) ? 1 : 1 + (int)random_below(4), !random_below(4)};
   }
   return r;
 }
@@ -89,7 +89,7 @@ TEST(whole_fields_copy_and_convert) {
     bool converts = round % 3 == 0;
     record from = random_record(converts), to = from;
     for (int k = 0; k < to.count; k++) {
-      if (converts && random_below(2)) to.entry[k].type = (fm_type)(FM_F32 + random_below(10));
+      if (converts && random_below(2)) to.entry[k].type = (fm_type)(FM_F32 + random_below(FM_BF16));
       to.entry[k].row_major ^= !random_below(6);
     }
     int64_t n = random_below(round % 10 ? 6000 : 30000);

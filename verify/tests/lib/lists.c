@@ -26,3 +26,9 @@ const void *read_list(fm_view list, fm_type type) {
   OK(fm_convert(ctx, host_view(values, type, list.ndim, list.extent), list));
   return values;
 }
+
+double rounded_to(fm_type type, double value) {
+  fm_scalar stored;
+  fm_scalar_store(type, &stored, FM_F64, (fm_scalar){.f = value});
+  return *values_of(host_view(&stored, type, 0, NULL));
+}

@@ -22,4 +22,7 @@ fm_view part_of(fm_view list, int64_t first, int64_t count);
 void write_list(fm_view list, fm_type type, const void *values);
 const void *read_list(fm_view list, fm_type type);
 
+/* What a scalar of that type holds for the value. */
+double rounded_to(fm_type type, double value);
+
 #endif

@@ -99,6 +99,10 @@ TEST(a_value_that_overflows_the_type_is_refused) {
     const char *fitting, *overflowing, *message;
   } files[] = {{FM_F32, GENERAL "1 2 2\n1 1 3.4e38\n1 2 inf\n", GENERAL "1 1 1\n1 1 -3.5e38\n",
                 ":3: the value '-3.5e38' overflows f32"},
+               {FM_F16, GENERAL "1 1 1\n1 1 65519\n", GENERAL "1 1 1\n1 1 65520\n",
+                ":3: the value '65520' overflows f16"},
+               {FM_BF16, GENERAL "1 1 1\n1 1 3.39e38\n", GENERAL "1 1 1\n1 1 3.4e38\n",
+                ":3: the value '3.4e38' overflows bf16"},
                {FM_I8, GENERAL "1 1 1\n1 1 -128\n", GENERAL "1 1 1\n\n1 1 128\n",
                 ":4: the value '128' overflows i8"},
                {FM_U16, GENERAL "1 1 1\n1 1 65535\n", GENERAL "1 1 1\n1 1 -1\n",

@@ -45,7 +45,7 @@ TEST(columns_that_do_not_fit_are_refused) {
   OK(fm_rows_wrap(ctx, new_array(FM_I32, SHAPE(3, 2)), NULL, NULL, &columns));
   REFUSED(fm_row_plan_create(ctx, values, &columns, 9, 0, &plan),
           "row 0 of columns is not laid out");
-  REFUSED(fm_row_plan_create(ctx, columns, NULL, 0, 0, &plan), "it takes f32 or f64");
+  REFUSED(fm_row_plan_create(ctx, columns, NULL, 0, 0, &plan), "it takes floats");
 }
 
 GROUP(row_plans, CASE(rows_in_any_order_are_multiplied_and_reduced),

@@ -25,7 +25,8 @@ class Collectives(StandinTest):
             self.assertIn("20 passed, 0 failed, 0 skipped", self.verify("all", ranks=ranks))
 
     def test_the_library_sums_every_type(self):
-        done = self.pretend("collectives", "cuda", program="fieldmark_tests", mpi="aware", **THREE)
+        done = self.pretend("collectives,half_operations", "cuda", program="fieldmark_tests",
+                            mpi="aware", **THREE)
         self.assertNotIn("SKIPPED", done.stdout + done.stderr)
 
     def test_planted_faults_are_caught(self):

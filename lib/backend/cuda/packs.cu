@@ -1,0 +1,120 @@
+// Converts rows that are contiguous on both sides. Memory bandwidth is the limit.
+//
+// Packs are aligned on the destination, so each but a row's first and last is one store. It is one
+// load too, if the source is aligned alike. There is a kernel for each pair of sizes, which picks
+// the types between its loads and its stores.
+#include "backend/cuda/packs.cuh"
+
+#include "backend/cuda/launch.cuh"
+#include "backend/cuda/units.cuh"
+
+namespace {
+
+constexpr int packs_per_thread = 2;
+
+template <int size>
+using word = std::conditional_t<
+    size == 8, uint64_t,
+    std::conditional_t<size == 4, uint32_t, std::conditional_t<size == 2, uint16_t, uint8_t>>>;
+
+template <int size, int scalars> struct alignas(size *scalars) pack { word<size> scalar[scalars]; };
+
+// One pack on its way. Its row covers the scalars [begin, end), counted from the pack.
+template <int dst_size, int src_size> struct pack_move {
+  static constexpr int scalars = fmi_pack_scalars(dst_size, src_size);
+  using dst_pack = pack<dst_size, scalars>;
+  using src_pack = pack<src_size, scalars>;
+
+  dst_pack *dst;
+  int begin, end;
+  src_pack loaded;
+  dst_pack converted;
+
+  __device__ __forceinline__ bool is_full() const {
+    return begin <= 0 && end >= scalars;
+  }
+
+  __device__ __forceinline__ void load(const fmi_packs &job, uint32_t number, fm_loader loader) {
+    uint32_t row_number = number, unused;
+    const int place = int(fm_divide(&row_number, job.axis[0].extent));
+    const fmi_offsets row = fmi_walk(job.axis, 1, job.ndim, row_number, -1, &unused);
+    const int lead = int(uintptr_t(job.dst + row.dst) % sizeof(dst_pack)) / dst_size;
+    const int first = place * scalars - lead;
+    begin = -first;
+    end = number < job.count ? job.row_scalars - first : 0;
+    dst = reinterpret_cast<dst_pack *>(job.dst + row.dst + int64_t(first) * dst_size);
+
+    const auto *src = reinterpret_cast<const word<src_size> *>(job.src + row.src) + first;
+    if (is_full() && uintptr_t(src) % sizeof(src_pack) == 0) {
+      loaded = loader.read(reinterpret_cast<const src_pack *>(src));
+      return;
+    }
+#pragma unroll
+    for (int k = 0; k < scalars; k++)
+      loaded.scalar[k] = begin <= k && k < end ? loader.read(src + k) : 0;
+  }
+
+  template <fm_type to, fm_type from> __device__ __forceinline__ void convert() {
+#pragma unroll
+    for (int k = 0; k < scalars; k++) {
+      scalar_of<from> value;
+      scalar_of<to> result;
+      memcpy(&value, &loaded.scalar[k], src_size);
+      fmi_convert_scalar(to, &result, from, &value);
+      memcpy(&converted.scalar[k], &result, dst_size);
+    }
+  }
+
+  __device__ __forceinline__ void store() const {
+    if (is_full()) {
+      *dst = converted;
+      return;
+    }
+#pragma unroll
+    for (int k = 0; k < scalars; k++)
+      if (begin <= k && k < end) dst->scalar[k] = converted.scalar[k];
+  }
+};
+
+template <int dst_size, int src_size>
+__global__ void __launch_bounds__(FMI_THREADS)
+    convert_packs(bool is_large, const __grid_constant__ fmi_packs job) {
+  const uint32_t first = blockIdx.x * (packs_per_thread * FMI_THREADS) + threadIdx.x;
+  const fm_loader loader(is_large);
+  pack_move<dst_size, src_size> moves[packs_per_thread];
+#pragma unroll
+  for (int k = 0; k < packs_per_thread; k++) moves[k].load(job, first + k * FMI_THREADS, loader);
+  with_conversion(job.unit, [&](auto to, auto from) {
+    constexpr fm_type to_type = decltype(to)::value, from_type = decltype(from)::value;
+    if constexpr (sizeof(scalar_of<to_type>) == dst_size &&
+                  sizeof(scalar_of<from_type>) == src_size) {
+#pragma unroll
+      for (auto &move : moves) move.template convert<to_type, from_type>();
+    } else {
+      __builtin_unreachable();
+    }
+  });
+#pragma unroll
+  for (const auto &move : moves) move.store();
+}
+
+template <int dst_size> auto kernel_from(int src_size) {
+  if (src_size == 1) return &convert_packs<dst_size, 1>;
+  if (src_size == 2) return &convert_packs<dst_size, 2>;
+  if (src_size == 4) return &convert_packs<dst_size, 4>;
+  return &convert_packs<dst_size, 8>;
+}
+
+auto kernel_for(fmi_unit unit) {
+  if (unit.dst_size == 1) return kernel_from<1>(unit.src_size);
+  if (unit.dst_size == 2) return kernel_from<2>(unit.src_size);
+  if (unit.dst_size == 4) return kernel_from<4>(unit.src_size);
+  return kernel_from<8>(unit.src_size);
+}
+
+} // namespace
+
+cudaError_t launch_packs(const fmi_packs &packs, bool is_large, cudaStream_t stream) {
+  const int64_t blocks = fmi_ceil_div(packs.count, packs_per_thread * FMI_THREADS);
+  return launch(kernel_for(packs.unit), unsigned(blocks), 0, stream, is_large, packs);
+}
