@@ -7,7 +7,7 @@
 #define FMK_RECORD_AXIS                                                                            \
   {                                                                                                \
     .name = "record", .kind = FM_AXIS_RECORD, .default_value = "particle",                         \
-    .awkward = "particle,3f32,u8,1x4i16,f64+3f32+u8+2x2f64+i16,2x3u8+u64+3x2f32+4f64"              \
+    .awkward = "particle,3f32,u8,1x4i16,3f16+bf16,f64+3f32+u8+2x2f64+i16,2x3u8+u64+3x2f32+4f64"    \
   }
 #define FMK_LAYOUT_AXIS(axis, preset)                                                              \
   {                                                                                                \

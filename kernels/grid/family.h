@@ -17,7 +17,7 @@
        .kind = FM_AXIS_RECORD,                                                                     \
        .default_value = "auto",                                                                    \
        .choices = "auto",                                                                          \
-       .awkward = "auto,3f32,f64+u8+2x3i16"},                                                      \
+       .awkward = "auto,3f32,f64+u8+2x3i16,3f16+bf16"},                                            \
       FM_GRID_LAYOUT_AXIS("layout")
 
 /* A kernel's grids and exchanges. The placed arrays with the role FM_ROLE_OUT lie in the second

@@ -7,7 +7,7 @@ static fm_status describe_flops(const fm_case *c, fm_problem *problem) {
   const fm_type type = fm_case_type(c, "type");
   const int64_t rounds = fm_case_count(c, "rounds"),
                 copies = fm_case_is(c, "backend", "cuda") ? 8192 : 256;
-  FM_REQUIRE(fm_type_is_float(type) && rounds <= 1 << 20,
+  FM_REQUIRE((type == FM_F32 || type == FM_F64) && rounds <= 1 << 20,
              "it takes f32 or f64, and up to 2^20 rounds");
   fm_array *start = fm_problem_add(problem, "x", FM_ROLE_IN, type, 1, (int64_t[]){FMK_CHAINS});
   start->input = FM_INPUT_RANGE;

@@ -19,8 +19,8 @@ typedef struct precision {
 } precision;
 
 static precision precision_of(const fm_case *c) {
-  if (fm_case_is(c, "precision", "f16")) return (precision){FMK_F16, FM_U16, FM_F32, 11, 24};
-  if (fm_case_is(c, "precision", "bf16")) return (precision){FMK_BF16, FM_U16, FM_F32, 8, 24};
+  if (fm_case_is(c, "precision", "f16")) return (precision){FMK_F16, FM_F16, FM_F32, 11, 24};
+  if (fm_case_is(c, "precision", "bf16")) return (precision){FMK_BF16, FM_BF16, FM_F32, 8, 24};
   if (fm_case_is(c, "precision", "tf32")) return (precision){FMK_TF32, FM_F32, FM_F32, 11, 24};
   return (precision){FMK_F64, FM_F64, FM_F64, 53, 53};
 }
@@ -54,33 +54,15 @@ static double random_integer(uint64_t random, uint64_t largest) {
   return random & 1 ? -magnitude : magnitude;
 }
 
-/* Of a normal f32 that the narrower type holds exactly. */
-static uint16_t narrow_bits(fmk_precision id, float value) {
-  enum { F32_FRACTION = 23, F32_BIAS = 127, F16_FRACTION = 10, F16_BIAS = 15, F16_SIGN = 0x8000 };
-  uint32_t bits;
-  memcpy(&bits, &value, sizeof bits);
-  const uint16_t upper_half = (uint16_t)(bits >> 16);
-  if (id == FMK_BF16) return upper_half;
-  const uint32_t rebiased = (bits & INT32_MAX) - ((F32_BIAS - F16_BIAS) << F32_FRACTION);
-  return (uint16_t)((upper_half & F16_SIGN) | rebiased >> (F32_FRACTION - F16_FRACTION));
-}
-
-static void store(fmk_precision id, void *data, int64_t i, double value) {
-  if (id == FMK_F64)
-    ((double *)data)[i] = value;
-  else if (id == FMK_TF32)
-    ((float *)data)[i] = (float)value;
-  else
-    ((uint16_t *)data)[i] = narrow_bits(id, (float)value);
-}
-
 static void draw_matrix(const fm_case *c, int array, uint64_t seed, void *data) {
   const precision p = precision_of(c);
   const int64_t n = fm_case_count(c, "n"), row_bytes = n * fm_type_size(p.input);
   const int64_t distinct = n < DISTINCT_ROWS ? n : DISTINCT_ROWS;
   const uint64_t key = fmk_scramble(seed, (uint64_t)array), largest = largest_input(p, n);
-  for (int64_t i = 0; i < distinct * n; i++)
-    store(p.id, data, i, random_integer(fmk_scramble(key, (uint64_t)i), largest));
+  for (int64_t i = 0; i < distinct * n; i++) {
+    const fm_scalar value = {.f = random_integer(fmk_scramble(key, (uint64_t)i), largest)};
+    fm_scalar_store(p.input, (char *)data + i * fm_type_size(p.input), FM_F64, value);
+  }
 #pragma omp parallel for
   for (int64_t row = distinct; row < n; row++) {
     const int64_t original = (int64_t)(fmk_scramble(~key, (uint64_t)row) % DISTINCT_ROWS);

@@ -61,7 +61,7 @@ const fm_kernel fmk_rows_convert = {
     .name = "rows.convert",
     .summary = "copies a table into another storage",
     .impls = "tuned",
-    .axes = (const fm_axis[]){FMK_ROWS_AXES("f64,f32,u8,i16", false),
+    .axes = (const fm_axis[]){FMK_ROWS_AXES("f64,f32,f16,u8,i16", false),
                               FMK_STORAGE_AXIS("to_storage", "padded"),
                               {0}},
     .state_bytes = sizeof(state),

@@ -198,12 +198,12 @@ static const fm_sharing sharing = {name_share, refine, survey};
 
 const fm_kernel fmk_rows_pull = {
     EXCHANGE_KERNEL, .name = "rows.pull", .summary = "copies rows to their ghosts",
-    .axes = (const fm_axis[]){FMK_ROWS_AXES("f64,f32,u8,i16", true), FM_REPEAT_AXIS, {0}}};
+    .axes = (const fm_axis[]){FMK_ROWS_AXES("f64,f32,bf16,u8,i16", true), FM_REPEAT_AXIS, {0}}};
 
 const fm_kernel fmk_rows_push = {
     EXCHANGE_KERNEL, .name = "rows.push", .summary = "combines ghost rows into their owners",
     .axes =
-        (const fm_axis[]){FMK_ROWS_AXES("f64,f32,u8,i16", true),
+        (const fm_axis[]){FMK_ROWS_AXES("f64,f32,f16,bf16,u8,i16", true),
                           {.name = "op", .default_value = "add", .choices = "add,min,max,replace"},
                           FM_REPEAT_AXIS,
                           {0}}};

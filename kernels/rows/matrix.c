@@ -1,6 +1,5 @@
 #include "rows/matrix.h"
 
-#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -124,7 +123,7 @@ static struct {
   struct {
     bool is_known;
     char refusal[512]; /* why it cannot hold the file's values, or empty */
-  } type[FM_U64 + 1];
+  } type[FM_BF16 + 1];
 } latest;
 
 static fm_status read_file(const char *path, fmk_matrix *m) {
@@ -176,8 +175,9 @@ static fm_status find_matrix(const fm_case *c, const fmk_matrix **matrix) {
 /* Whether every value is so small that reading the file again, for its lines, would find nothing.
  */
 static bool surely_fits(const fmk_matrix *m, fm_type type) {
-  const double *values = m->file_values.values, least = fm_type_is_float(type) ? -FLT_MAX : 0,
-               most = fm_type_is_float(type) ? FLT_MAX : INT8_MAX;
+  const double held_by_float = type == FM_F16 ? 0x1p15 : 0x1p127;
+  const double *values = m->file_values.values, least = fm_type_is_float(type) ? -held_by_float : 0,
+               most = fm_type_is_float(type) ? held_by_float : INT8_MAX;
   int64_t k = 0;
   while (k < m->entries && values[k] >= least && values[k] <= most) k++;
   return type == FM_F64 || k == m->entries;

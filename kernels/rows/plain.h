@@ -10,8 +10,8 @@ typedef struct fmk_row_args {
   bool multiplies;
 } fmk_row_args;
 
-/* A thread for each row. The tables are the values and any columns, and slot 0 is y. */
-FM_DECLARE_ROW_KERNEL(fmk_reduce_row_f32);
-FM_DECLARE_ROW_KERNEL(fmk_reduce_row_f64);
+/* A thread for each row, of a float type. The tables are the values and any columns, and slot 0 is
+ * y. */
+FM_EXTERN const fm_row_kernel *fmk_row_reducer(fm_type type);
 
 #endif

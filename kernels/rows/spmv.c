@@ -23,16 +23,17 @@ typedef struct state {
 static fm_status describe_reduce(const fm_case *c, fm_problem *problem) {
   const fmk_matrix *m;
   fm_type type = fm_case_type(c, "type");
-  FM_REQUIRE(fm_type_is_float(type), "it takes f32 or f64");
+  FM_REQUIRE(fm_type_is_float(type), "it takes floats");
   FM_TRY(fmk_rows_describe(c, FM_ROLE_IN, problem, &m));
   fm_array *y = fm_problem_add(problem, "y", FM_ROLE_OUT, type, 1, &m->rows);
   y->flags = FM_ARRAY_PLACED;
   problem->array[FMK_VALUES].input = FM_INPUT_RANGE;
+  const fm_type sum = fm_compute_type(type);
   /* The reference scales each row's magnitude by its width. Each product may also underflow. */
   if (fmk_op_of(c) == FM_OP_SUM)
     y->bound =
-        (fm_bound){.relative = fm_roundoff(type),
-                   .absolute = (double)m->widest * (type == FM_F32 ? FLT_TRUE_MIN : DBL_TRUE_MIN)};
+        (fm_bound){.relative = fm_roundoff(sum),
+                   .absolute = (double)m->widest * (sum == FM_F32 ? FLT_TRUE_MIN : DBL_TRUE_MIN)};
   problem->sums = fmk_op_of(c) == FM_OP_SUM && m->kind != FMK_FILE;
   problem->useful_bytes =
       fm_array_bytes(&problem->array[FMK_VALUES]) + fm_array_bytes(y) + 4 * (double)m->rows;
@@ -44,6 +45,8 @@ static fm_status describe_spmv(const fm_case *c, fm_problem *problem) {
   const fmk_matrix *m;
   FM_TRY(describe_reduce(c, problem));
   FM_TRY(fmk_matrix_of(c, &m));
+  FM_REQUIRE(!fm_case_is(c, "impl", "vendor") || !fm_type_is_half(fm_case_type(c, "type")),
+             "its vendor baseline takes only f32 and f64");
   FM_REQUIRE(!fm_case_is(c, "impl", "vendor") ||
                  (fm_case_is(c, "backend", "cuda") && fm_case_is(c, "storage", "csr") &&
                   fm_case_is(c, "ranks", "1") && m->entries > 0 && m->entries <= INT32_MAX &&
@@ -241,9 +244,8 @@ static fm_status reduce_plainly(fm_run *run, const state *s) {
   const fmk_row_args args = {s->own_x.data, s->ghost_x.data, (int32_t)*s->own_x.extent,
                              fmk_op_of(run->c), s->x != NULL};
   if (s->pull) FM_TRY(fm_exchange_run(s->pull));
-  return fm_rows_launch(run->ctx,
-                        tables->type == FM_F32 ? &fmk_reduce_row_f32 : &fmk_reduce_row_f64, tables,
-                        s->x ? 2 : 1, &s->y, 1, &args, sizeof args);
+  return fm_rows_launch(run->ctx, fmk_row_reducer(tables->type), tables, s->x ? 2 : 1, &s->y, 1,
+                        &args, sizeof args);
 }
 
 static fm_status reduce_rows(fm_run *run) {
@@ -265,9 +267,9 @@ const fm_kernel fmk_rows_spmv = {
     .name = "rows.spmv",
     .summary = "y = A x, with the pull of ghosts overlapped",
     .impls = "tuned,plain,vendor",
-    .axes = (const fm_axis[]){FMK_ROWS_AXES("f32,f64", true), FM_REPEAT_AXIS, {0}},
+    .axes = (const fm_axis[]){FMK_ROWS_AXES(FM_FLOAT_TYPES, true), FM_REPEAT_AXIS, {0}},
     .describe = describe_spmv,
-    .examples = "matrix=powerlaw n=40000 type=f32,f64",
+    .examples = "matrix=powerlaw n=40000 type=f32,f64,f16",
     .large = "type=f32 n=80000000"};
 
 const fm_kernel fmk_rows_reduce = {
@@ -275,7 +277,7 @@ const fm_kernel fmk_rows_reduce = {
     .name = "rows.reduce",
     .summary = "the sum, min or max of each row",
     .impls = "tuned,plain",
-    .axes = (const fm_axis[]){FMK_ROWS_AXES("f32,f64", false),
+    .axes = (const fm_axis[]){FMK_ROWS_AXES(FM_FLOAT_TYPES, false),
                               {.name = "op", .default_value = "sum", .choices = "sum,min,max"},
                               FM_REPEAT_AXIS,
                               {0}},

@@ -5,7 +5,7 @@ enum { MOST_BLOCK_CELLS = 4096, MOST_PATCHES = 1 << 16 };
 fm_status fmk_sparse_describe(const fm_case *c, fm_problem *problem, const fmk_region **region) {
   int64_t edge = fm_case_is(c, "block", "auto") ? 2 : fm_case_count(c, "block"),
           patches = fm_case_count(c, "patches");
-  FM_REQUIRE(fm_type_is_float(fm_case_type(c, "type")), "it takes f32 or f64");
+  FM_REQUIRE(fm_type_is_float(fm_case_type(c, "type")), "it takes floats");
   FM_REQUIRE(patches >= 1 && patches <= MOST_PATCHES, "patches is from 1 to %d", MOST_PATCHES);
   FM_TRY(fmk_region_of(c, region));
   const int64_t ndim = (*region)->ndim;
@@ -71,8 +71,7 @@ static fm_status insert(fmk_sparse *s, const fm_sparse_kernel *kernel, const voi
 }
 
 fm_status fmk_sparse_sow(fmk_sparse *s) {
-  return insert(s, s->record.entry->type == FM_F32 ? &fmk_sow_f32 : &fmk_sow_f64, &s->sowing,
-                sizeof s->sowing);
+  return insert(s, fmk_sowers_of(s->record.entry->type).sow, &s->sowing, sizeof s->sowing);
 }
 
 fm_status fmk_sparse_activate(fmk_sparse *s) {

@@ -37,7 +37,8 @@ static fm_status make_list(const fm_run *run, fmk_sparse *s) {
     int64_t position = 0;
     for (int axis = 0; axis < s->info.ndim; axis++)
       position = position * s->info.shape[axis] + *index++;
-    fm_scalar_store(type, value, FM_U32, (fm_scalar){.u = fmk_sown_value((uint32_t)position, 0)});
+    fm_scalar_store(type, value, FM_U32,
+                    (fm_scalar){.u = fmk_sown_value(type, (uint32_t)position, 0)});
   }
   FM_TRY(upload(run->ctx, &s->points));
   return upload(run->ctx, &s->values);
@@ -96,6 +97,6 @@ fm_status fmk_sparse_sow_from_source(fmk_sparse *s) {
   FM_TRY(fm_sparse_clear(s->grid));
   FM_TRY(buffer_source(s));
   FM_TRY(fmk_sparse_note(s, fm_sparse_flush(s->grid, NULL)));
-  return fm_sparse_launch(s->record.entry->type == FM_F32 ? &fmk_salt_f32 : &fmk_salt_f64, s->grid,
-                          NULL, &salting, sizeof salting);
+  return fm_sparse_launch(fmk_sowers_of(s->record.entry->type).salt, s->grid, NULL, &salting,
+                          sizeof salting);
 }

@@ -16,7 +16,7 @@ static fm_status describe_stencil(const fm_case *c, fm_problem *problem) {
   in->input = FM_INPUT_RANGE;
   /* Seven fma and the reference round. A weight errs by at most half a roundoff, which leaves
    * enough for the errors of the errors. */
-  out->bound.relative = 9 * fm_roundoff(in->type);
+  out->bound.relative = 9 * fm_roundoff(fm_compute_type(in->type));
   problem->useful_bytes = 2 * fm_array_bytes(in);
   problem->flops = 8 * (double)r->cells;
   return FM_OK;

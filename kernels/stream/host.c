@@ -23,11 +23,11 @@ static void store_block(char *out, const char *block, size_t bytes, bool streams
 
 FM_INLINE void run_block(fmk_stream_op op, const fmk_stream_job *job, size_t at, size_t bytes,
                          bool streams) {
-#define COMPUTE(T, W)                                                                              \
+#define COMPUTE(T, W, WIDEN, NARROW)                                                               \
   _Alignas(64) T block[BLOCK_BYTES / sizeof(T)];                                                   \
   const T *a = (const T *)job->a + at / sizeof(T), *b = (const T *)job->b + at / sizeof(T);        \
   for (size_t i = 0; i < bytes / sizeof(T); i++)                                                   \
-    block[i] = (T)FMK_STREAM_VALUE(op, W, a[i], b[i]);                                             \
+    block[i] = NARROW(FMK_STREAM_VALUE(op, W, WIDEN(a[i]), WIDEN(b[i])));                          \
   store_block((char *)job->out + at, (const char *)block, bytes, streams)
   FMK_STREAM_DISPATCH(job->type, COMPUTE);
 }

@@ -12,7 +12,7 @@ static const fm_axis axes[] = {
     {.name = "type",
      .kind = FM_AXIS_TYPE,
      .default_value = "f64",
-     .awkward = "f32,f64,i8,u16,i32,u64"},
+     .awkward = "f32,f64,f16,bf16,i8,u16,i32,u64"},
     {.name = "n", .kind = FM_AXIS_COUNT, .default_value = "2^27", .awkward = "0,1,33,4096,100003"},
     {0}};
 
@@ -34,10 +34,11 @@ static void add_inputs(const fm_case *c, fm_problem *problem, int count, fm_inpu
   }
 }
 
-static fm_status check_vendor(const fm_case *c, bool on_host, bool on_integers) {
+static fm_status check_vendor(const fm_case *c, bool on_host, bool on_any_type) {
   if (!fm_case_is(c, "impl", "vendor")) return FM_OK;
   FM_REQUIRE(on_host || fm_case_is(c, "backend", "cuda"), "it has a vendor baseline only on cuda");
-  FM_REQUIRE(on_integers || fm_type_is_float(fm_case_type(c, "type")),
+  const fm_type type = fm_case_type(c, "type");
+  FM_REQUIRE(on_any_type || type == FM_F32 || type == FM_F64,
              "its vendor baseline takes only f32 and f64");
   return FM_OK;
 }
@@ -52,7 +53,7 @@ static fm_status describe(const fm_case *c, fm_problem *problem) {
   fm_array *out = fm_problem_add(problem, "c", FM_ROLE_OUT, fm_case_type(c, "type"), 1, &n);
   /* One operation rounds as the reference does. The triad's two, and the reference's one, each err
    * by at most a roundoff of |a| + |3b|. */
-  if (op == FMK_TRIAD) out->bound.relative = 3 * fm_roundoff(out->type);
+  if (op == FMK_TRIAD) out->bound.relative = 3 * fm_roundoff(fm_compute_type(out->type));
   problem->useful_bytes += fm_array_bytes(out);
   problem->flops = (double)flops[op] * (double)n;
   return FM_OK;
@@ -98,6 +99,7 @@ static fm_status run_stream(fm_run *run) {
   fm_view views[] = {run->array[last], run->array[0], run->array[last > 1 ? 1 : last]};
   fmk_stream_job job = {op_of(run->c->kernel), views[0].type, views[0].extent[0],
                         views[0].data,         views[1].data, views[2].data};
+  if (job.op == FMK_COPY && fm_type_is_half(job.type)) job.type = FM_U16; /* keeps a NaN's bits */
   if (fm_case_is(run->c, "impl", "plain"))
     return fm_launch(run->ctx, &fmk_stream_element, job.n, views, 3, &job, sizeof job);
   return (fm_case_is(run->c, "impl", "vendor") ? run_vendor : run_tuned)(run, &job, views);
@@ -112,9 +114,9 @@ static fm_status describe_dot(const fm_case *c, fm_problem *problem) {
    * times the sum of |a b|. The result and the reference then round once each. cuBLAS accumulates
    * in the inputs' type. */
   double accumulator = fm_roundoff(fm_case_is(c, "impl", "vendor") ? type : FM_F64);
-  fm_problem_add(problem, "dot", FM_ROLE_OUT, fm_type_is_float(type) ? type : fm_sum_type(type), 0,
-                 NULL)
-      ->bound = (fm_bound){.ulps = 1, .relative = (n + 1) * accumulator};
+  const fm_type result = fm_type_is_float(type) ? fm_compute_type(type) : fm_sum_type(type);
+  fm_problem_add(problem, "dot", FM_ROLE_OUT, result, 0, NULL)->bound =
+      (fm_bound){.ulps = 1, .relative = (n + 1) * accumulator};
   problem->flops = 2 * n;
   problem->sums = true;
   return FM_OK;

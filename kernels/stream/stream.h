@@ -16,21 +16,26 @@ enum { FMK_STREAM_SCALAR = 3 };
    : (op) == FMK_ADD   ? (W)(a) + (W)(b)                                                           \
                        : (W)(a) + (W)FMK_STREAM_SCALAR * (W)(b))
 
-/* Runs DO(T, W) for the type's storage and arithmetic; signed integers wrap as unsigned ones do. */
+/* Runs DO(T, W, WIDEN, NARROW) for the type's storage and arithmetic, and the casts or functions
+ * that convert between them. Signed integers wrap as unsigned ones do. */
 #define FMK_STREAM_DISPATCH(type, DO)                                                              \
   do {                                                                                             \
     if ((type) == FM_F64) {                                                                        \
-      DO(double, double);                                                                          \
+      DO(double, double, (double), (double));                                                      \
     } else if ((type) == FM_F32) {                                                                 \
-      DO(float, float);                                                                            \
+      DO(float, float, (float), (float));                                                          \
+    } else if ((type) == FM_F16) {                                                                 \
+      DO(fm_f16, float, fm_f16_to_float, fm_f16_from_float);                                       \
+    } else if ((type) == FM_BF16) {                                                                \
+      DO(fm_bf16, float, fm_bf16_to_float, fm_bf16_from_float);                                    \
     } else if (fm_type_size(type) == 8) {                                                          \
-      DO(uint64_t, uint64_t);                                                                      \
+      DO(uint64_t, uint64_t, (uint64_t), (uint64_t));                                              \
     } else if (fm_type_size(type) == 4) {                                                          \
-      DO(uint32_t, uint32_t);                                                                      \
+      DO(uint32_t, uint32_t, (uint32_t), (uint32_t));                                              \
     } else if (fm_type_size(type) == 2) {                                                          \
-      DO(uint16_t, uint32_t);                                                                      \
+      DO(uint16_t, uint32_t, (uint32_t), (uint16_t));                                              \
     } else {                                                                                       \
-      DO(uint8_t, uint32_t);                                                                       \
+      DO(uint8_t, uint32_t, (uint32_t), (uint8_t));                                                \
     }                                                                                              \
   } while (0)
 
@@ -45,7 +50,7 @@ typedef struct fmk_stream_job {
 
 FM_EXTERN void fmk_stream_host(const fmk_stream_job *job);
 
-/* These return a cudaError_t. Thrust takes fills, and arithmetic on floats. */
+/* These return a cudaError_t. Thrust takes fills, and arithmetic on f32 and f64. */
 FM_EXTERN int fmk_stream_cuda(const fmk_stream_job *job, void *stream);
 FM_EXTERN int fmk_stream_thrust(const fmk_stream_job *job, void *stream);
 

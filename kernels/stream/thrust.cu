@@ -14,10 +14,10 @@ template <fmk_stream_op op, class T> struct apply {
   }
 };
 
-template <class T> static void run(const fmk_stream_job *job, cudaStream_t stream) {
+template <class T> static void run(const fmk_stream_job *job, T filling, cudaStream_t stream) {
   auto on = thrust::cuda::par_nosync.on(stream);
   T *out = static_cast<T *>(job->out);
-  if (job->op == FMK_FILL) thrust::fill_n(on, out, job->n, T(FMK_STREAM_SCALAR));
+  if (job->op == FMK_FILL) thrust::fill_n(on, out, job->n, filling);
   if constexpr (std::is_floating_point_v<T>) {
     const T *a = static_cast<const T *>(job->a), *b = static_cast<const T *>(job->b);
     if (job->op == FMK_SCALE) thrust::transform(on, a, a + job->n, out, apply<FMK_SCALE, T>());
@@ -28,7 +28,8 @@ template <class T> static void run(const fmk_stream_job *job, cudaStream_t strea
 
 int fmk_stream_thrust(const fmk_stream_job *job, void *stream) {
   try {
-#define RUN(T, W) run<T>(job, static_cast<cudaStream_t>(stream))
+#define RUN(T, W, WIDEN, NARROW)                                                                   \
+  run<T>(job, NARROW(W(FMK_STREAM_SCALAR)), static_cast<cudaStream_t>(stream))
     FMK_STREAM_DISPATCH(job->type, RUN);
   } catch (const thrust::system_error &error) {
     return error.code().value();

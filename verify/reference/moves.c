@@ -31,23 +31,53 @@ void fmv_unchanged(const fm_arrays *arrays) {
     if (arrays->in[k] && arrays->out[k]) fmv_copy_input(arrays, k, k);
 }
 
-void fmv_combine_moves(const fm_arrays *arrays, int from, int to) {
-  const fm_type type = arrays->problem->array[to].type;
+/* `totals` is the output, or a copy of it in a wider type. */
+static void combine_move(const fm_arrays *arrays, int from, int to, fm_ref_move move, fm_type type,
+                         void *totals) {
+  const fm_type stored = arrays->problem->array[from].type;
   const int size = fm_type_size(type);
   const fm_op op = fmv_op_of(arrays->c);
-  void *out = arrays->out[to];
+  for (int64_t done = 0; done < move.count; done += BUFFER_SCALARS) {
+    uint64_t buffer[BUFFER_SCALARS];
+    const int64_t left = move.count - done;
+    const int64_t scalars = left < BUFFER_SCALARS ? left : BUFFER_SCALARS;
+    const int64_t place = fm_ref_place(arrays, to, move.to + done);
+    fm_ref_read(arrays, from, move.from + done, scalars, buffer);
+    for (int64_t i = 0; i < scalars; i++) {
+      uint64_t term = fmv_bits(buffer, fm_type_size(stored), i);
+      if (type != stored) term = fmv_round_double(type, fmv_float_of(stored, term));
+      fmv_set_bits(totals, size, place + i,
+                   fmv_combined(op, type, fmv_bits(totals, size, place + i), term));
+    }
+  }
+}
+
+/* Halves are summed in f32, and rounded once. Without memory it adds nothing, which fails the case.
+ */
+static void add_halves(const fm_arrays *arrays, int from, int to, const fm_ref_move *moves,
+                       int64_t count) {
+  const fm_type type = arrays->problem->array[to].type;
+  const int64_t scalars = arrays->count[to];
+  uint16_t *out = arrays->out[to];
+  uint32_t *sums = calloc((size_t)scalars + 1, sizeof *sums);
+  if (!sums) return;
+#pragma omp parallel for if (scalars > FMV_PARALLEL)
+  for (int64_t i = 0; i < scalars; i++)
+    sums[i] = (uint32_t)fmv_round_double(FM_F32, fmv_half_value(type, out[i]));
+  for (int64_t k = 0; k < count; k++) combine_move(arrays, from, to, moves[k], FM_F32, sums);
+#pragma omp parallel for if (scalars > FMV_PARALLEL)
+  for (int64_t i = 0; i < scalars; i++)
+    out[i] = (uint16_t)fmv_half_bits(type, fmv_float_of(FM_F32, sums[i]));
+  free(sums);
+}
+
+void fmv_combine_moves(const fm_arrays *arrays, int from, int to) {
+  const fm_type type = arrays->problem->array[to].type;
   int64_t count;
   const fm_ref_move *moves = fm_ref_receive(arrays, to, &count);
-  for (int64_t k = 0; k < count; k++)
-    for (int64_t done = 0; done < moves[k].count; done += BUFFER_SCALARS) {
-      uint64_t buffer[BUFFER_SCALARS];
-      const int64_t left = moves[k].count - done;
-      const int64_t scalars = left < BUFFER_SCALARS ? left : BUFFER_SCALARS;
-      const int64_t place = fm_ref_place(arrays, to, moves[k].to + done);
-      fm_ref_read(arrays, from, moves[k].from + done, scalars, buffer);
-      for (int64_t i = 0; i < scalars; i++)
-        fmv_set_bits(
-            out, size, place + i,
-            fmv_combined(op, type, fmv_bits(out, size, place + i), fmv_bits(buffer, size, i)));
-    }
+  if (fm_type_is_half(type) && fmv_op_of(arrays->c) == FM_OP_SUM)
+    add_halves(arrays, from, to, moves, count);
+  else
+    for (int64_t k = 0; k < count; k++)
+      combine_move(arrays, from, to, moves[k], type, arrays->out[to]);
 }

@@ -55,6 +55,7 @@ void fmv_sparse_insert(const fm_arrays *arrays) {
   enum { SALT = SHAPE + 1, NEW_COORDS, NEW_U };
   const list l = list_of(arrays);
   const fm_type type = arrays->problem->array[NEW_U].type;
+  const uint64_t period = (uint64_t)(1 / fm_roundoff(fm_type_is_half(type) ? type : FM_F32));
   EACH_CELL(l, i) {
     uint64_t number = 0;
     for (int axis = 0; axis < l.ndim; axis++)
@@ -62,7 +63,7 @@ void fmv_sparse_insert(const fm_arrays *arrays) {
                (uint64_t)(((int64_t *)arrays->out[NEW_COORDS])[i * l.ndim + axis] =
                               l.cells[i * l.ndim + axis]);
     fmv_set_bits(arrays->out[NEW_U], fm_type_size(type), i,
-                 fmv_round(type, (number + *(const uint32_t *)arrays->in[SALT]) % (1 << 24) + 1));
+                 fmv_round(type, (number + *(const uint32_t *)arrays->in[SALT]) % period + 1));
   }
 }
 

@@ -8,18 +8,17 @@ static void combine(const fm_arrays *arrays, int p, int q, int r) {
   int last = arrays->problem->array_count - 1;
   fm_type type = arrays->problem->array[last].type;
   int size = fm_type_size(type);
-  double *magnitude = arrays->magnitude[last];
 #pragma omp parallel for if (arrays->count[last] > FMV_PARALLEL)
   for (int64_t i = 0; i < arrays->count[last]; i++) {
     uint64_t a = p ? fmv_bits(arrays->in[0], size, i) : 0,
              b = q ? fmv_bits(arrays->in[1], size, i) : 0;
-    uint64_t c = (uint64_t)p * a + (uint64_t)q * b + (uint64_t)r;
     if (fm_type_is_float(type)) {
-      double x = fmv_float_of(type, a), y = fmv_float_of(type, b);
-      c = fmv_round(type, r ? r : !q ? p * x : q == 1 ? x + y : x + (long double)q * y);
-      if (magnitude) magnitude[i] = fabs(p * x) + fabs(q * y);
+      const double x = fmv_float_of(type, a), y = fmv_float_of(type, b);
+      const long double c = r ? r : !q ? p * x : q == 1 ? x + y : x + (long double)q * y;
+      fmv_store(arrays, last, i, c, fabs(p * x) + fabs(q * y));
+    } else {
+      fmv_set_bits(arrays->out[last], size, i, (uint64_t)p * a + (uint64_t)q * b + (uint64_t)r);
     }
-    fmv_set_bits(arrays->out[last], size, i, c);
   }
 }
 

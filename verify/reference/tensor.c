@@ -12,17 +12,6 @@ typedef struct matrix {
   double *values;  /* of those */
 } matrix;
 
-/* A float of 16 bits: a sign, an exponent, and `fraction_bits`. */
-static double widen(uint64_t bits, int fraction_bits) {
-  const int exponents = 1 << (15 - fraction_bits), bias = exponents / 2 - 1,
-            one = 1 << fraction_bits;
-  const int exponent = (int)(bits >> fraction_bits) % exponents, fraction = (int)bits % one;
-  double magnitude = ldexp(one + fraction, exponent - bias - fraction_bits);
-  if (exponent == 0) magnitude = ldexp(fraction, 1 - bias - fraction_bits);
-  if (exponent == exponents - 1) magnitude = fraction ? NAN : INFINITY;
-  return bits >> 15 ? -magnitude : magnitude;
-}
-
 static void find_distinct_rows(const char *data, int64_t n, int64_t row_bytes, matrix *m) {
   for (int64_t row = 0; row < n; row++) {
     int64_t number = 0;
@@ -37,8 +26,7 @@ static void find_distinct_rows(const char *data, int64_t n, int64_t row_bytes, m
 /* False without memory. Clear `m` even then. */
 static bool read_matrix(const fm_arrays *arrays, int k, int64_t n, matrix *m) {
   const fm_type type = arrays->problem->array[k].type;
-  const int size = fm_type_size(type),
-            fraction_bits = fm_case_is(arrays->c, "precision", "f16") ? 10 : 7;
+  const int size = fm_type_size(type);
   m->number = calloc((size_t)n, sizeof *m->number);
   m->row = calloc((size_t)n, sizeof *m->row);
   if (!m->number || !m->row) return false;
@@ -46,7 +34,7 @@ static bool read_matrix(const fm_arrays *arrays, int k, int64_t n, matrix *m) {
   m->values = calloc((size_t)(m->distinct * n) + 1, sizeof *m->values);
   for (int64_t i = 0; m->values && i < m->distinct * n; i++) {
     const uint64_t bits = fmv_bits(arrays->in[k], size, m->row[i / n] * n + i % n);
-    m->values[i] = type == FM_U16 ? widen(bits, fraction_bits) : fmv_float_of(type, bits);
+    m->values[i] = fmv_float_of(type, bits);
   }
   return m->values;
 }

@@ -23,7 +23,7 @@ class Asked(ProgramTest):
 
     def test_so_is_a_named_kernel(self):
         (reason,) = self.skips("stream.add", "grid.stencil", *settings(type="i32", n=3))
-        self.assertRegex(reason, "^grid.stencil yields no case: .*f32 or f64")
+        self.assertRegex(reason, "^grid.stencil yields no case: .*takes floats")
         self.save("s", "stream.add n=3\n")
         (reason,) = self.skips("stream.add", "stream.dot", "--suite", "s")
         self.assertIn("stream.dot yields no case: the suite has no line for it", reason)

@@ -7,10 +7,8 @@ from support import settings
 
 
 def values_of(array, precision):
-    if precision == "f16":
-        return array.view(np.float16).astype(np.float64)
     if precision == "bf16":
-        return (array.astype(np.uint32) << 16).view(np.float32).astype(np.float64)
+        return (array.view(np.uint16).astype(np.uint32) << 16).view(np.float32).astype(np.float64)
     return array.astype(np.float64)
 
 
@@ -35,8 +33,9 @@ class Tensor(StandinTest):
                 np.testing.assert_array_equal(c, x @ y.T)
                 self.assertTrue(np.all(x == np.rint(x)) and np.all(x != 0))
                 self.assertGreater(len(np.unique(x)), 400)
-                self.assertGreater(np.mean(a != b), 0.99)
-                self.assertGreater(np.mean(a != self.arrays(precision, "--seed", 99)[0]), 0.99)
+                self.assertGreater(np.mean(x != y), 0.99)
+                other = values_of(self.arrays(precision, "--seed", 99)[0], precision)
+                self.assertGreater(np.mean(x != other), 0.99)
 
     def test_one_wrong_element_of_one_product_is_caught(self):
         for products in 3, 4, 9:

@@ -109,10 +109,10 @@ fm_status fmb_gpu_delay(void *stream, double seconds) {
 
 static bool run_stream(fms_task *task) {
   const fmk_stream_job *job = (const fmk_stream_job *)task->arguments;
-#define COMPUTE(T, W)                                                                              \
+#define COMPUTE(T, W, WIDEN, NARROW)                                                               \
   for (int64_t i = 0; i < job->n; i++)                                                             \
-  ((T *)job->out)[i] =                                                                             \
-      (T)FMK_STREAM_VALUE(job->op, W, ((const T *)job->a)[i], ((const T *)job->b)[i])
+  ((T *)job->out)[i] = NARROW(                                                                     \
+      FMK_STREAM_VALUE(job->op, W, WIDEN(((const T *)job->a)[i]), WIDEN(((const T *)job->b)[i])))
   FMK_STREAM_DISPATCH(job->type, COMPUTE);
   return true;
 }
