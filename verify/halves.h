@@ -6,6 +6,7 @@
 #include <fieldmark/type.h>
 
 #include <math.h>
+#include <string.h>
 
 enum { FMV_HALF_SIGN = 0x8000, FMV_HALF_NAN = 0x7fff };
 
@@ -19,13 +20,22 @@ FM_INLINE fmv_half_format fmv_half_format_of(fm_type type) {
   return type == FM_F16 ? f16 : bf16;
 }
 
+/* As ldexp(1, exponent) for a normal result, in a fraction of the time. */
+FM_INLINE double fmv_two_to(int exponent) {
+  const int bias = 1023, fraction_bits = 52;
+  const uint64_t bits = (uint64_t)(exponent + bias) << fraction_bits;
+  double power;
+  memcpy(&power, &bits, sizeof power);
+  return power;
+}
+
 FM_INLINE double fmv_half_value(fm_type type, uint64_t bits) {
   const fmv_half_format format = fmv_half_format_of(type);
   const int unsigned_bits = (int)(bits % FMV_HALF_SIGN), one = 1 << format.fraction_bits;
   const int biased = unsigned_bits >> format.fraction_bits, fraction = unsigned_bits & (one - 1);
   const int least_spacing = format.least_exponent - format.fraction_bits;
-  double size = biased == 0 ? ldexp((double)fraction, least_spacing)
-                            : ldexp((double)(one + fraction), least_spacing + biased - 1);
+  double size = biased == 0 ? fraction * fmv_two_to(least_spacing)
+                            : (one + fraction) * fmv_two_to(least_spacing + biased - 1);
   if (unsigned_bits >= format.infinity) size = fraction ? NAN : INFINITY;
   return bits & FMV_HALF_SIGN ? -size : size;
 }
@@ -47,7 +57,8 @@ FM_INLINE uint64_t fmv_half_bits(fm_type type, double value) {
   const int spacing = fmv_half_spacing_exponent(type, value);
   const int doublings = spacing - (format.least_exponent - format.fraction_bits);
   /* A normal value's leading bit adds one to the exponent, as does a fraction that rounds up. */
-  const int bits = (doublings << format.fraction_bits) + (int)rint(ldexp(fabs(value), -spacing));
+  const int bits =
+      (doublings << format.fraction_bits) + (int)rint(fabs(value) * fmv_two_to(-spacing));
   return (uint64_t)(sign | (bits < format.infinity ? bits : format.infinity));
 }
 

@@ -77,7 +77,7 @@ function(fieldmark_groups backends)
   endforeach()
 endfunction()
 
-fieldmark_groups(host views decomposition values selection parsers replace clusters hashes sequential names rounds)
+fieldmark_groups(host views decomposition values selection parsers replace clusters hashes half_checks sequential names rounds)
 fieldmark_groups("host;cuda" copy reduce fields launch row_plans npy converted_files dlpack binding)
 fieldmark_groups("host;gpu_plans;cuda" copy_random field_batches half_conversions)
 if(NOT FIELDMARK_SANITIZE)

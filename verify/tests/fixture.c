@@ -13,7 +13,7 @@ enum { EXIT_SKIPPED = 77 };
 // clang-format off
 #define GROUPS(DO)                                                                                 \
   DO(views) DO(copy) DO(copy_random) DO(reduce) DO(fields) DO(field_batches) DO(launch)            \
-  DO(streams) DO(npy) DO(converted_files) DO(replace) DO(dlpack) DO(values) DO(selection) DO(clusters) DO(hashes) DO(sequential) DO(names) DO(rounds)     \
+  DO(streams) DO(npy) DO(converted_files) DO(replace) DO(dlpack) DO(values) DO(selection) DO(clusters) DO(hashes) DO(half_checks) DO(sequential) DO(names) DO(rounds)     \
   DO(strategies) DO(decomposition) DO(grids) DO(exchanges) DO(grid_files) DO(stencils) DO(stepping) DO(declared) DO(half_launches) DO(lattice_boltzmann) DO(row_plans) DO(rows)    \
   DO(ghost_rows) DO(matrix_market) DO(sparse) DO(sparse_model) DO(sparse_lists) DO(sparse_reductions) DO(sparse_ghosts) DO(sparse_files) DO(allocations)    \
   DO(threads) DO(parsers) DO(replay) DO(capture) DO(collectives) DO(binding) \

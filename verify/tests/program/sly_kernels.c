@@ -140,6 +140,38 @@ static fm_status run_fill(fm_run *run) {
   return fm_field_fill(*field_of(run), (const void *[]){values, values});
 }
 
+/* y = x x + x on halves. The product, the sum and the reference each round in f32. */
+static fm_status describe_square(const fm_case *c, fm_problem *problem) {
+  const int64_t n = 100;
+  const fm_type type = fm_case_type(c, "type");
+  FM_REQUIRE(fm_type_is_half(type) && fm_case_is(c, "backend", "host"),
+             "it takes halves on the host");
+  fm_problem_add(problem, "x", FM_ROLE_IN, type, 1, &n)->input = FM_INPUT_RANGE;
+  fm_problem_add(problem, "y", FM_ROLE_OUT, type, 1, &n)->bound.relative = 3 * fm_roundoff(FM_F32);
+  return FM_OK;
+}
+
+static void square_all(const fm_arrays *arrays) {
+  for (int64_t i = 0; i < arrays->count[X]; i++) {
+    const long double x = fm_ref_load(arrays, X, i);
+    fm_ref_store(arrays, Y, i, x * x + x, x * x + fabsl(x));
+  }
+}
+
+static fm_status run_square(fm_run *run) {
+  const fm_type type = run->array[X].type;
+  for (int64_t i = 0; i < *run->array[X].extent; i++) {
+    fm_f16 *y = (fm_f16 *)run->array[Y].data + i;
+    const float x = fm_half_load(type, (const fm_f16 *)run->array[X].data + i);
+    fm_half_store(type, y, x * x);
+    const float sum = x + (fm_case_is(run->c, "rounding", "twice") ? fm_half_load(type, y) : x * x);
+    fm_half_store(type, y, sum);
+    if (fm_case_is(run->c, "rounding", "down") && fabsf(fm_half_load(type, y)) > fabsf(sum))
+      y->bits--;
+  }
+  return FM_OK;
+}
+
 static const fm_kernel copy = {
     .size = sizeof(fm_kernel),
     .name = "sly.copy",
@@ -175,7 +207,22 @@ static const fm_kernel fill = {
     .place = place_entry,
     .run = run_fill};
 
+static const fm_kernel square = {
+    .size = sizeof(fm_kernel),
+    .name = "sly.square",
+    .impls = "plain",
+    .axes =
+        (const fm_axis[]){
+            {.name = "type", .kind = FM_AXIS_TYPE, .default_value = "f16", .awkward = "f16,bf16"},
+            {.name = "rounding",
+             .default_value = "once",
+             .choices = "once,twice,down",
+             .awkward = "once"},
+            {0}},
+    .describe = describe_square,
+    .run = run_square};
+
 int main(int argc, char **argv) {
-  const fm_checked_kernel list[] = {{&copy, copy_all}, {&fill, fill_all}};
-  return fm_main(argc, argv, list, 2);
+  const fm_checked_kernel list[] = {{&copy, copy_all}, {&fill, fill_all}, {&square, square_all}};
+  return fm_main(argc, argv, list, 3);
 }
