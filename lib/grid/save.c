@@ -37,7 +37,7 @@ static fm_status save(const char *who, const fm_grid *grid, int entry, const cha
     status = FM_FAIL(FM_ERROR_ARGUMENT,
                      "%s: entry %d is a scalar, but a complex number has two parts", who, entry);
   status = fmi_npy_write_together(who, &share, status, &file);
-  return fmi_npy_commit_together(who, share.comm, status, &file, 1);
+  return fmi_commit_together(who, share.comm, status, &file, 1);
 }
 
 fm_status fm_grid_save(const fm_grid *grid, int entry, const char *path) {

@@ -21,9 +21,16 @@ fm_status fmi_npy_open(const char *path, FILE **file, fmi_npy_header *header, fm
   return FM_OK;
 }
 
+bool fmi_npy_is_swapped(const fmi_npy_header *header) {
+  return header->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
 void fmi_npy_swap(const fmi_npy_header *header, char *data, int64_t bytes) {
-  if (header->big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)) return;
-  int size = fm_type_size(header->type);
+  if (fmi_npy_is_swapped(header)) fmi_swap_bytes(header->type, data, bytes);
+}
+
+void fmi_swap_bytes(fm_type type, char *data, int64_t bytes) {
+  int size = fm_type_size(type);
   for (char *scalar = data; scalar < data + bytes; scalar += size)
     for (int low = 0, high = size - 1; low < high; low++, high--) {
       char kept = scalar[low];

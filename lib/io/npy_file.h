@@ -15,6 +15,10 @@ fm_status fmi_npy_open(const char *path, FILE **file, fmi_npy_header *header, fm
 
 /* Converts scalars between the file's byte order and the machine's. */
 void fmi_npy_swap(const fmi_npy_header *header, char *data, int64_t bytes);
+bool fmi_npy_is_swapped(const fmi_npy_header *header);
+
+/* Reverses the bytes of each scalar. */
+void fmi_swap_bytes(fm_type type, char *data, int64_t bytes);
 
 /* The array's axis that is at `place` in the file, from the slowest to the fastest. Fortran order
  * reverses them, but the parts of a complex number stay together. */

@@ -27,7 +27,7 @@ static fm_status agree_on_lists(const char *who, const fm_comm *comm, fm_status 
 
 /* Writes a range to a new file, or without one reads it. */
 static fm_status move_range(const char *who, fm_context *ctx, const fm_comm *comm,
-                            const fmi_npy_list *list, fmi_npy_range range, fmi_replacement *file) {
+                            const fmi_npy_list *list, fmi_item_range range, fmi_replacement *file) {
   fmi_npy_share share = {.ctx = ctx, .comm = comm, .path = list->path, .whole = list->items};
   share.whole.extent[0] = range.all;
   const fmi_window window = {list->items, {range.first}};
@@ -36,28 +36,19 @@ static fm_status move_range(const char *who, fm_context *ctx, const fm_comm *com
               : fmi_npy_read_together(who, &share, status);
 }
 
-static fm_status find_range(const fm_comm *comm, int64_t count, fmi_npy_range *range) {
-  int64_t end = count, all = count;
-  FM_TRY(fmi_comm_sum(comm, &all, 1));
-  if (comm)
-    FM_TRY(fmi_mpi("count items", MPI_Scan(&count, &end, 1, MPI_INT64_T, MPI_SUM, comm->mpi)));
-  *range = (fmi_npy_range){end - count, count, all};
-  return FM_OK;
-}
-
 fm_status fmi_npy_lists_save(const char *who, fm_context *ctx, const fm_comm *comm,
                              fm_status status, const fmi_npy_list *lists, int count) {
   if (status == FM_OK) status = check_paths_differ(who, lists, count);
   fmi_replacement *files = status == FM_OK ? fmi_calloc((size_t)count, sizeof *files) : NULL;
   if (status == FM_OK && !files) status = FM_ERROR_MEMORY;
   status = agree_on_lists(who, comm, status, lists, count);
-  fmi_npy_range range;
-  if (status == FM_OK) status = find_range(comm, lists->items.extent[0], &range);
+  fmi_item_range range;
+  if (status == FM_OK) status = fmi_range_in_rank_order(comm, lists->items.extent[0], &range);
   int begun = 0;
   for (int k = 0; status == FM_OK && k < count; k++)
     if (k == 0 || lists[k].path)
       status = move_range(who, ctx, comm, &lists[k], range, &files[begun++]);
-  status = fmi_npy_commit_together(who, comm, status, files, begun);
+  status = fmi_commit_together(who, comm, status, files, begun);
   free(files);
   return status;
 }
@@ -75,21 +66,19 @@ static fm_status count_items(const char *who, const char *path, int64_t *count) 
 }
 
 fm_status fmi_npy_lists_divide(const char *who, const fm_comm *comm, fm_status status,
-                               const char *path, fmi_npy_range *range) {
+                               const char *path, fmi_item_range *range) {
   const int64_t rank = fm_comm_rank(comm);
   int64_t all = 0;
   if (status == FM_OK && rank == 0) status = count_items(who, path, &all);
   FM_TRY(fmi_comm_agree(comm, status));
   FM_TRY(fmi_comm_broadcast(comm, &all, sizeof all));
-  const int64_t share = fmi_ceil_div(all, fm_comm_size(comm));
-  const int64_t first = fmi_min(rank * share, all);
-  *range = (fmi_npy_range){first, fmi_min(share, all - first), all};
+  *range = fmi_even_range(comm, all);
   return FM_OK;
 }
 
 fm_status fmi_npy_lists_load(const char *who, fm_context *ctx, const fm_comm *comm,
                              fm_status status, const fmi_npy_list *lists, int count,
-                             fmi_npy_range range) {
+                             fmi_item_range range) {
   FM_TRY(agree_on_lists(who, comm, status, lists, count));
   for (int k = 0; k < count; k++) {
     status = lists[k].path ? move_range(who, ctx, comm, &lists[k], range, NULL) : FM_OK;

@@ -7,29 +7,23 @@
 #ifndef FMI_NPY_LISTS_H
 #define FMI_NPY_LISTS_H
 
-#include <fieldmark/comm.h>
-#include <fieldmark/view.h>
+#include "io/parallel.h"
 
 typedef struct fmi_npy_list {
   const char *path; /* NULL leaves the list out, unless it is the first */
   fm_view items;    /* this rank's, along the first axis; in any space */
 } fmi_npy_list;
 
-/* The items [first, first + count) of `all`. */
-typedef struct fmi_npy_range {
-  int64_t first, count, all;
-} fmi_npy_range;
-
 fm_status fmi_npy_lists_save(const char *who, fm_context *ctx, const fm_comm *comm,
                              fm_status status, const fmi_npy_list *lists, int count);
 
 /* Gives this rank an even share of the items in a file. */
 fm_status fmi_npy_lists_divide(const char *who, const fm_comm *comm, fm_status status,
-                               const char *path, fmi_npy_range *range);
+                               const char *path, fmi_item_range *range);
 
 /* Reads that range of each list. Floats are converted; another type or shape is refused. */
 fm_status fmi_npy_lists_load(const char *who, fm_context *ctx, const fm_comm *comm,
                              fm_status status, const fmi_npy_list *lists, int count,
-                             fmi_npy_range range);
+                             fmi_item_range range);
 
 #endif

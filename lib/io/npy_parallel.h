@@ -2,19 +2,7 @@
 #ifndef FMI_NPY_PARALLEL_H
 #define FMI_NPY_PARALLEL_H
 
-#include "core/list.h"
-#include "core/replace.h"
-
-#include <fieldmark/comm.h>
-#include <fieldmark/view.h>
-
-/* A box of the file's array, and the memory that holds it. */
-typedef struct fmi_window {
-  fm_view view;
-  int64_t origin[FM_MAX_DIMS];
-} fmi_window;
-
-typedef FMI_LIST(fmi_window) fmi_windows;
+#include "io/parallel.h"
 
 typedef struct fmi_npy_share {
   fm_context *ctx;
@@ -32,10 +20,5 @@ fm_status fmi_npy_read_together(const char *who, fmi_npy_share *share, fm_status
 /* This leaves the new file in rank 0's `replacement`, beside the old one. */
 fm_status fmi_npy_write_together(const char *who, fmi_npy_share *share, fm_status status,
                                  fmi_replacement *replacement);
-
-/* Collective. Unless `status`, which all ranks share, is a failure, it puts such files in place, as
- * fmi_replace_commit_all does. It clears them either way. */
-fm_status fmi_npy_commit_together(const char *who, const fm_comm *comm, fm_status status,
-                                  fmi_replacement *replacements, int count);
 
 #endif

@@ -53,7 +53,7 @@ fm_status fm_particles_save(const fm_particles *particles, const char *const *pa
 
 /* Collective. Destroy the new field even if this fails. */
 static fm_status read_rows(const char *who, const fm_particles *p, const char *const *paths,
-                           fmi_npy_range rows, fm_field **field) {
+                           fmi_item_range rows, fm_field **field) {
   const fmi_layout *layout = &p->field->layout;
   fmi_npy_list *lists = NULL;
   fm_status status = fm_field_create(p->ctx, layout->entry, layout->count, &layout->options, field);
@@ -70,7 +70,7 @@ fm_status fm_particles_load(fm_particles *particles, const char *const *paths) {
   FM_REQUIRE(p, "fm_particles_load: particles is NULL");
   fm_status status = check(__func__, p, paths);
   const char *path = status == FM_OK ? paths[p->position] : NULL;
-  fmi_npy_range rows;
+  fmi_item_range rows;
   FM_TRY(
       fmi_agreed(status, fmi_npy_lists_divide(__func__, p->geometry->comm, status, path, &rows)));
   fmi_migration m = {.who = __func__, .particles = p, .path = path, .first_row = rows.first};
