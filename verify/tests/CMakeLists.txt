@@ -32,6 +32,13 @@ target_compile_definitions(fieldmark_tests PRIVATE FMT_CORPUS="${CMAKE_CURRENT_S
 if(FIELDMARK_HAVE_CUDA)
   target_link_libraries(fieldmark_tests PRIVATE CUDA::cudart_static)
 endif()
+if(FIELDMARK_HAVE_HDF5)
+  set_source_files_properties(lib/vtkhdf_faults.c PROPERTIES COMPILE_OPTIONS "${FIELDMARK_HDF5_OPTIONS}"
+                              COMPILE_DEFINITIONS FMT_HAVE_HDF5)
+endif()
+
+add_executable(fieldmark_vtkhdf_samples program/vtkhdf_samples.c)
+target_link_libraries(fieldmark_vtkhdf_samples PRIVATE fieldmark)
 
 foreach(program user_kernels sly_kernels ring_kernels)
   add_executable(fieldmark_${program} program/${program}.c)
@@ -85,6 +92,7 @@ if(NOT FIELDMARK_SANITIZE)
 endif()
 fieldmark_groups("host;cuda" router migration ghost_particles particle_files particle_launches)
 fieldmark_groups("host;cuda" sorting reordering particle_sort half_launches half_operations)
+fieldmark_groups("host;cuda" vtkhdf vtkhdf_faults)
 fieldmark_groups(cuda streams replay capture)
 fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows matrix_market
                  sparse sparse_model sparse_files allocations threads declared stepping
@@ -94,7 +102,7 @@ fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows
 # spin, and beside another test that takes ten times as long, so these run alone.
 set(on_ranks ${CMAKE_CURRENT_SOURCE_DIR}/program/ranks.sh)
 set(share_gpu ${CMAKE_CURRENT_SOURCE_DIR}/lib/share_gpu.sh)
-set(file_groups grid_files,sparse_files,particle_files,converted_files)
+set(file_groups vtkhdf,vtkhdf_faults,grid_files,sparse_files,particle_files,converted_files)
 set(router_groups router,migration,ghost_particles)
 set(kernel_groups particle_launches,stencils,declared,stepping,lattice_boltzmann)
 set(sparse_groups sparse,sparse_model,sparse_ghosts,sparse_reductions,sparse_lists)
@@ -171,7 +179,7 @@ if(NOT FIELDMARK_SANITIZE)
   fieldmark_test(docs host ${FIELDMARK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_docs.py)
 endif()
 file(GLOB scripts CONFIGURE_DEPENDS program/test_*.py)
-list(FILTER scripts EXCLUDE REGEX "test_(interface|docs|dlpack|npy_files|browser|ci_jobs)\\.py$")
+list(FILTER scripts EXCLUDE REGEX "test_(interface|docs|dlpack|npy_files|vtk_reader|browser|ci_jobs)\\.py$")
 foreach(script IN LISTS scripts)
   string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${script})
   fieldmark_test(program_${name} host ${FIELDMARK_PYTHON} ${script})
@@ -194,6 +202,12 @@ function(fieldmark_pypi_test name backend script)
     fieldmark_test(${name} ${backend} sh -c "echo 'Skipped: it needs FIELDMARK_PYPI_PYTHON' && exit 77")
   endif()
 endfunction()
+
+if(FIELDMARK_HAVE_HDF5 AND NOT FIELDMARK_SANITIZE)
+  foreach(backend host cuda)
+    fieldmark_pypi_test(vtk_reader ${backend} ${CMAKE_CURRENT_SOURCE_DIR}/program/test_vtk_reader.py)
+  endforeach()
+endif()
 
 # Python cannot load a library that was built with ASan.
 if(NOT FIELDMARK_SANITIZE)

@@ -30,5 +30,6 @@
 #include <fieldmark/sparse_kernel.h>
 #include <fieldmark/stencil.h>
 #include <fieldmark/view.h>
+#include <fieldmark/vtkhdf.h>
 
 #endif

@@ -39,7 +39,7 @@ function(standin_program name)
   set_target_properties(standin_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${programs}
                         ENABLE_EXPORTS ON LINKER_LANGUAGE C CUDA_RUNTIME_LIBRARY None)
   target_link_libraries(standin_${name} PRIVATE standin ${archives} ${FIELDMARK_JANSSON} benchmark::benchmark
-                        ZLIB::ZLIB stdc++ m ${CMAKE_DL_LIBS})
+                        ${FIELDMARK_HDF5_LIBRARIES} ZLIB::ZLIB stdc++ m ${CMAKE_DL_LIBS})
   add_dependencies(standin_${name} ${libraries})
 endfunction()
 
