@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Packs the build, and tries the examples as a user would: against the tarball, with the build tree
-# out of the way, and through FetchContent.
+# out of the way, and through FetchContent. Then it tries both routes without HDF5.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
@@ -14,6 +14,8 @@ aside=build-aside-$$
 trap 'cd "$root"; [[ ! -d $aside ]] || mv "$aside" build; rm -rf "$work"' EXIT
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1
 export OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
+mpirun=(mpirun --oversubscribe --bind-to none -np)
+has_hdf5=true
 
 fail() { echo "test-install: $*" >&2 && exit 1; }
 
@@ -44,10 +46,26 @@ expect_plasma() {
     fail "the particle example says: $1"
 }
 
+# try_heat PROGRAM NAME: 151 steps shrink the wave by (3/4 + cos(2 pi / 128) / 4)^151. With HDF5, the
+# second run adds to the first one's series.
+try_heat() {
+  local said times
+  "${mpirun[@]}" 3 "$1" 101 "$2.npy"
+  said=$("${mpirun[@]}" 2 "$1" 50 "$2.npy" 2>&1)
+  [[ $said == *0.9555* ]] || fail "the heat went wrong: $said"
+  if $has_hdf5; then
+    times=$(sed -n 's/.*"time": \([0-9]*\).*/\1/p' "$2.vtkhdf.series" | xargs)
+    [[ $times == '0 100 101 151' && -s $2-000151.vtkhdf ]] || fail "the series has the times $times"
+  else
+    [[ $said == *'without HDF5'* && ! -e $2.vtkhdf.series ]] || fail "without HDF5, the heat says: $said"
+  fi
+}
+
 # try_examples BUILD_DIR [CMAKE_OPTION...]
 try_examples() {
-  local dir=$1 mpirun=(mpirun --oversubscribe --bind-to none -np)
+  local dir=$1
   shift
+  rm -f "$dir".{npy,vtkhdf.series}
   cmake -S examples -B "$dir" --log-level=WARNING "$@"
   cmake --build "$dir" --parallel "$(nproc)" --target my_kernels my_solver particles heat poisson \
     >"$dir.log" || fail "$(cat "$dir.log")"
@@ -57,26 +75,47 @@ try_examples() {
   "${mpirun[@]}" 2 "$dir/solver/my_solver" verify --small --set transport=auto
   "${mpirun[@]}" 3 "$dir/poisson/poisson"
   expect_plasma "$("${mpirun[@]}" 3 "$dir/particles/particles")"
-  # 151 steps shrink the wave by (3/4 + cos(2 pi / 128) / 4)^151.
-  "${mpirun[@]}" 3 "$dir/heat/heat" 101 "$dir.npy"
-  [[ $("${mpirun[@]}" 2 "$dir/heat/heat" 50 "$dir.npy") == *0.9555* ]] || fail "the heat went wrong"
+  try_heat "$dir/heat/heat" "$dir"
+}
+
+# unpack BUILD_DIR: packs the build, and unpacks it in $prefix.
+unpack() {
+  cpack --config "$1/CPackConfig.cmake" -B "$work/packed" >/dev/null
+  mkdir "$prefix"
+  tar -xzf "$work"/packed/fieldmark-*.tar.gz -C "$prefix" --strip-components 1
+  rm -r "$work/packed"
+}
+
+# All that the files in $prefix need, beside the run times and MPI, is found in it.
+expect_self_contained() {
+  local needed found
+  found=$(ldd "$prefix/bin/fieldmark" "$prefix"/lib*/libfieldmark.so)
+  for needed in $(find "$prefix"/{bin,lib*} -type f \( -name fieldmark -o -name '*.so.*[0-9]' \) -exec objdump -p {} + |
+    awk '$1 == "NEEDED" { print $2 }' | sort -u); do
+    [[ $needed =~ ^(ld-linux|lib(c|m|dl|rt|resolv|pthread|gcc_s|stdc\+\+|mpi)\.so) ]] ||
+      [[ $found == *"$needed => $prefix"* ]] || fail "the tarball lacks $needed"
+  done
+}
+
+# try_static NAME: links the heat example to the static library, as pkg-config says.
+try_static() {
+  local flags
+  ln -s "$prefix"/lib* "$1-libraries"
+  read -ra flags < <(PKG_CONFIG_PATH=$1-libraries/pkgconfig pkg-config --static --cflags --libs fieldmark)
+  mpicc -std=c11 examples/heat/heat.c "${flags[@]/#-lfieldmark/-l:libfieldmark.a}" -o "$1"
+  CUDA_VISIBLE_DEVICES='' LD_LIBRARY_PATH=$1-libraries/fieldmark/hdf5 try_heat "./$1" "$1"
 }
 
 echo "From the tarball"
-cpack --config build/CPackConfig.cmake -B "$work" >/dev/null
 prefix="$work/moved here"
-mkdir "$prefix" "$work/source"
-tar -xzf "$work"/fieldmark-*.tar.gz -C "$prefix" --strip-components 1
+unpack build
+mkdir "$work/source"
 cp -r CMakeLists.txt README.md CHANGELOG.md lib kernels verify bench plots scripts docs results "$work/source"
-rm -r "$work/_CPack_Packages"
 mv build "$aside"
 cd "$work"
 
 ! grep -rF "$root" "$prefix"/lib*/{cmake,pkgconfig} || fail "the package names its source"
-for needed in $(objdump -p "$prefix"/bin/* "$prefix"/lib*/{,fieldmark/}*.so.*[0-9n] | awk '$1 == "NEEDED" { print $2 }'); do
-  [[ $needed =~ ^(ld-linux|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|mpi)\.so) ]] ||
-    ldd "$prefix/bin/fieldmark" | grep -F "$needed => $prefix" >/dev/null || fail "the tarball lacks $needed"
-done
+expect_self_contained
 cp -r "$prefix/share/doc/fieldmark/docs/examples" .
 try_examples installed "-DCMAKE_PREFIX_PATH=$prefix"
 [[ $(c_flags_of installed) == *-O3* ]] || fail "a project without a build type is not optimised"
@@ -94,6 +133,7 @@ ln -s "$prefix"/lib* libraries
 read -ra flags < <(PKG_CONFIG_PATH=libraries/pkgconfig pkg-config --cflags --libs fieldmark)
 mpicc -std=c11 examples/particles/particles.c "${flags[@]}" -o by-pkg-config
 expect_plasma "$(CUDA_VISIBLE_DEVICES='' LD_LIBRARY_PATH=libraries ./by-pkg-config)"
+try_static static
 
 echo "Through FetchContent"
 fetched=$(commit_all source)
@@ -105,4 +145,18 @@ done
 try_examples fetched -DCMAKE_BUILD_TYPE=Debug
 [[ $(c_flags_of fetched) == *-g* && $(c_flags_of fetched) != *-O3* ]] || fail "a debug build states other flags"
 expect_commits fetched "$(commit_all examples)" "$fetched"
+
+# Only a few files are compiled again, and the same build makes the second tarball.
+echo "Through FetchContent, without HDF5"
+has_hdf5=false
+try_examples fetched -DFIELDMARK_HDF5=OFF -DFIELDMARK_INSTALL=ON
+
+echo "From the tarball, without HDF5"
+prefix=$work/plain
+unpack fetched
+mv fetched fetched-aside
+expect_self_contained
+[[ $(ldd "$prefix"/lib*/libfieldmark.so) != *libhdf5* ]] || fail "the library needs HDF5"
+try_examples installed-plain "-DCMAKE_PREFIX_PATH=$prefix" -DCMAKE_BUILD_TYPE=Debug
+try_static static-plain
 echo "The examples work."

@@ -1,7 +1,10 @@
 /* Usage: mpirun -np N heat STEPS CHECKPOINT.npy
  *
  * Takes that many steps of the heat equation on a periodic square. It goes on from the checkpoint
- * if that exists, on any number of ranks, and replaces it every 100 steps and at the end. */
+ * if that exists, on any number of ranks, and replaces it every 100 steps and at the end.
+ *
+ * If fieldmark has HDF5, it also saves each of those states for ParaView: for a checkpoint u.npy,
+ * open u.vtkhdf.series. The time is counted in steps. */
 #include <fieldmark/fieldmark.h>
 
 enum { U, NEXT };
@@ -10,8 +13,8 @@ FM_CELL_KERNEL(start_wave, it, FM_WRITES(U, double)) {
   FM_OUT(double, it, U, it.index) = fm_cos(6.283185307179586 * fm_cell_position(it, 0));
 }
 
-FM_CELL_HELPER double u_at(fm_cell it, int y, int x) {
-  return FM_IN(double, it, U, fm_near2(it, y, x));
+FM_CELL_HELPER double u_at(fm_cell it, int x, int y) {
+  return FM_IN(double, it, U, fm_near2(it, x, y));
 }
 
 FM_CELL_KERNEL(diffuse, it, FM_READS(U, double, FM_STAR2(1)),
@@ -26,15 +29,18 @@ FM_CELL_KERNEL(diffuse, it, FM_READS(U, double, FM_STAR2(1)),
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-enum { STEPS_BETWEEN_SAVES = 100 };
+enum { STEPS_BETWEEN_SAVES = 100, PATH_BYTES = 4096 };
 
 typedef struct solver {
   fm_comm *comm;
   fm_context *ctx;
   fm_grid *u, *next;
   fm_plan *plan;
+  double time;
+  char stem[PATH_BYTES], series[PATH_BYTES + 32]; /* "u" and "u.vtkhdf.series" */
 } solver;
 
 static fm_status set_up(solver *s) {
@@ -59,22 +65,61 @@ static fm_status set_up(solver *s) {
   return fm_plan_create(s->ctx, &diffuse, slots, 2, NULL, &s->plan);
 }
 
+static void name_series(solver *s, const char *checkpoint) {
+  snprintf(s->stem, sizeof s->stem, "%s", checkpoint);
+  char *ending = strrchr(s->stem, '.');
+  if (ending && strcmp(ending, ".npy") == 0) *ending = '\0';
+  snprintf(s->series, sizeof s->series, "%s.vtkhdf.series", s->stem);
+}
+
+static fm_status add_to_series(const solver *s) {
+  if (!fm_vtkhdf_is_built()) return FM_OK;
+  char path[PATH_BYTES + 32];
+  snprintf(path, sizeof path, "%s-%06ld.vtkhdf", s->stem, (long)s->time);
+  fm_vtkhdf_options options = FM_VTKHDF_OPTIONS;
+  options.time = s->time;
+  options.series = s->series;
+  return fm_grid_save_vtkhdf(s->u, path, &options);
+}
+
+/* Rank 0 decides for all. */
+static bool exists(const char *path) {
+  int is_there = access(path, F_OK) == 0;
+  MPI_Bcast(&is_there, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  return is_there;
+}
+
+/* A .npy file has no time, so that comes from the series. A program that always has HDF5 needs no
+ * other checkpoint: loading the series gives it the last state too. */
+static fm_status start(solver *s, const char *checkpoint) {
+  if (!exists(checkpoint)) return fm_grid_launch(&start_wave, &s->u, 1, NULL, NULL, 0);
+  if (fm_vtkhdf_is_built() && exists(s->series))
+    FM_TRY(fm_grid_load_vtkhdf(s->u, s->series, &s->time));
+  return fm_grid_load(s->u, 0, checkpoint);
+}
+
 static fm_status solve(solver *s, long steps, const char *checkpoint) {
-  int resumes = access(checkpoint, F_OK) == 0;
-  MPI_Bcast(&resumes, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  name_series(s, checkpoint);
   FM_TRY(set_up(s));
-  FM_TRY(resumes ? fm_grid_load(s->u, 0, checkpoint)
-                 : fm_grid_launch(&start_wave, &s->u, 1, NULL, NULL, 0));
+  FM_TRY(start(s, checkpoint));
+  FM_TRY(add_to_series(s));
   for (long left = steps; left > 0; left -= STEPS_BETWEEN_SAVES) {
     const long now = left < STEPS_BETWEEN_SAVES ? left : STEPS_BETWEEN_SAVES;
     FM_TRY(fm_plan_step(s->plan, now, NULL, 0, NULL));
+    s->time += (double)now;
     FM_TRY(fm_grid_save(s->u, 0, checkpoint));
+    FM_TRY(add_to_series(s));
   }
   double peak;
   fm_view result;
   FM_TRY(fm_view_wrap(NULL, FM_SPACE_HOST, &peak, FM_F64, 0, NULL, NULL, &result));
   FM_TRY(fm_grid_reduce(result, s->u, 0, NULL, FM_OP_MAX));
-  if (fm_comm_rank(s->comm) == 0) printf("The peak is %.9f.\n", peak);
+  if (fm_comm_rank(s->comm) > 0) return FM_OK;
+  printf("The peak is %.9f.\n", peak);
+  if (fm_vtkhdf_is_built())
+    fprintf(stderr, "Open %s in ParaView.\n", s->series);
+  else
+    fprintf(stderr, "There is no time series, since fieldmark was built without HDF5.\n");
   return FM_OK;
 }
 
