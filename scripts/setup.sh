@@ -16,26 +16,38 @@ build_needs=(
   'zlib1g-dev: has_header zlib.h'
 )
 
-has_header() { cc -E -include "$1" -x c /dev/null; }
+# A build does without it, but the tests do not.
+hdf5='libhdf5-dev: command -v h5cc || command -v h5pcc || has_header hdf5.h'
 
-# set_up NEED...: installs those and what a build needs, with apt where it may; otherwise it prints
-# the command and exits 3.
-set_up() {
-  local need missing=() as_root=()
-  for need in "${build_needs[@]}" "$@"; do
-    eval "${need#*:}" >/dev/null 2>&1 || missing+=("${need%%:*}")
+has_header() { cc -E -include "$1" -x c /dev/null; }
+is_met() { eval "${1#*:}" >/dev/null 2>&1; }
+
+as_root=()
+((EUID == 0)) || as_root=(sudo -n)
+can_install() { command -v apt-get >/dev/null && "${as_root[@]}" true 2>/dev/null; }
+
+# install_missing NEED...: with apt where it may; otherwise it prints the command and returns 3.
+install_missing() {
+  local need missing=()
+  for need in "$@"; do
+    is_met "$need" || missing+=("${need%%:*}")
   done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo -n)
-  if ! command -v apt-get >/dev/null || ! "${as_root[@]}" true 2>/dev/null; then
+  if ! can_install; then
     echo "Some packages are missing. Install them, and run this again:" >&2
     echo "  sudo apt-get update && sudo apt-get install ${missing[*]}" >&2
-    exit 3
+    return 3
   fi
   echo "Installing with apt: ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" apt-get update -qq >&2 || return
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# set_up NEED...: installs those and what a build needs, or exits. It installs HDF5 if it can.
+set_up() {
+  install_missing "${build_needs[@]}" "$@" || exit
+  is_met "$hdf5" || ! can_install || install_missing "$hdf5" || true
 }
 
 # configure DIR [CMAKE_OPTION...]

@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
-set_up 'gnuplot-nox: command -v gnuplot' 'pkgconf: command -v pkg-config' 'git: command -v git'
+set_up "$hdf5" 'gnuplot-nox: command -v gnuplot' 'pkgconf: command -v pkg-config' 'git: command -v git'
 configure build
 build build
 

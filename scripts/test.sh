@@ -21,7 +21,7 @@ if grep -qsx 'ID=debian' /etc/os-release; then
     'python3-selenium: /usr/bin/python3 -c "import selenium"')
 fi
 
-set_up "${browser[@]}" 'gnuplot-nox: command -v gnuplot' 'libcmocka-dev: has_header cmocka.h' \
+set_up "${browser[@]}" "$hdf5" 'gnuplot-nox: command -v gnuplot' 'libcmocka-dev: has_header cmocka.h' \
   'python3-numpy: python3 -c "import numpy" || /usr/bin/python3 -c "import numpy"' \
   'python3-scipy: python3 -c "import scipy" || /usr/bin/python3 -c "import scipy"' \
   'python3-yaml: /usr/bin/python3 -c "import yaml"' 'git: command -v git' \
