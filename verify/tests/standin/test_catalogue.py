@@ -24,6 +24,9 @@ class Library(StandinTest):
                         env={"FIELDMARK_TEST_STREAM": "legacy"})
         self.run_groups(["replay", "capture"], env={"FIELDMARK_TEST_STREAM": "per_thread"})
 
+    def test_vtkhdf_files(self):
+        self.run_groups(["vtkhdf"], ranks=3, node="0,0,1", visible="0,1,0")
+
     def test_sorting(self):
         self.run_groups(["sorting", "reordering", "particle_sort"])
 
