@@ -9,7 +9,7 @@
 
 typedef struct candidate {
   const fmb_item *item;
-  bool has_floats, is_small;
+  bool has_floats, has_halves, is_small;
   uint32_t fitting_faults; /* bit k stands for fmv_faults[k] */
 } candidate;
 
@@ -17,16 +17,19 @@ static candidate candidate_of(const fmb_item *item, fm_problem *problem) {
   candidate c = {.item = item};
   if (fmk_case_describe(&item->c, problem) != FM_OK) return c;
   c.has_floats = fmv_damage_fits(problem, FMV_NAN);
+  c.has_halves = fmv_damage_fits(problem, FMV_WRONG_HALF);
   c.is_small = fmb_is_small(problem);
   for (int k = 0; fmv_faults[k].name; k++)
     if (fmv_fault_fits(problem, &fmv_faults[k])) c.fitting_faults |= 1U << k;
   return c;
 }
 
-/* Floats test the bounds too, small cases are quick, and later ones are the more awkward. */
+/* Floats test the bounds too, halves have a fault of their own, small cases are quick, and later
+ * ones are the more awkward. */
 static int best_first(const void *first, const void *second) {
   const candidate *a = first, *b = second;
   if (a->has_floats != b->has_floats) return a->has_floats ? -1 : 1;
+  if (a->has_halves != b->has_halves) return a->has_halves ? 1 : -1;
   if (a->is_small != b->is_small) return a->is_small ? -1 : 1;
   return (a->item < b->item) - (a->item > b->item);
 }

@@ -13,6 +13,7 @@ static bool fits(const fm_array *array, fmv_damage damage) {
   if (damage == FMV_CHANGED_INPUT)
     return array->role == FM_ROLE_IN && !(array->flags & FM_ARRAY_MOVES);
   if (damage == FMV_IDLE) return array->role == FM_ROLE_OUT && !(array->flags & FM_ARRAY_MOVES);
+  if (damage == FMV_WRONG_HALF && !fm_type_is_half(array->type)) return false;
   return array->role & FM_ROLE_OUT && (damage != FMV_NAN || fm_type_is_float(array->type));
 }
 
@@ -20,6 +21,7 @@ static bool fits(const fm_array *array, fmv_damage damage) {
 bool fmv_damage_fits(const fm_problem *problem, fmv_damage damage) {
   if (damage >= FMV_LOST_PARTICLE) return fmv_damage_fits_particles(problem, damage);
   if (damage == FMV_STALE_GHOST && problem->array->flags & FM_ARRAY_PARTICLES) return false;
+  if (damage == FMV_WRONG_HALF && fmv_is_reordered(problem->array)) return false;
   if (damage == FMV_SKIPPED_STEP && problem->steps == 0) return false;
   if (damage == FMV_IDLE && problem->steps > 0) return fmv_damage_fits(problem, FMV_SKIPPED_STEP);
   for (int k = 0; k < problem->array_count; k++)
@@ -51,7 +53,7 @@ static uint64_t faulty_bits(const fmv_trial *trial, const fmv_box *box, int64_t 
   const uint64_t expected = fmv_bits(trial->values->expected[k], size, place);
   if (fm_type_is_float(array->type) && isnan(fmv_float_of(array->type, expected)))
     return 0; /* another NaN might be right */
-  if (damage == FMV_WRONG_VALUE) return just_wrong(trial, k, place);
+  if (damage == FMV_WRONG_VALUE || damage == FMV_WRONG_HALF) return just_wrong(trial, k, place);
   if (damage == FMV_NAN) return fmv_round(array->type, NAN);
   if (array->flags & FM_ARRAY_MOVES) return box->block->poison * FMV_EVERY_BYTE;
   if (input && fmv_bits(input, size, place) != expected) return fmv_bits(input, size, place);

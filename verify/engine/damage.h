@@ -6,6 +6,7 @@
 
 typedef enum fmv_damage {
   FMV_WRONG_VALUE, /* one bit, or just past the bound */
+  FMV_WRONG_HALF,  /* likewise, in an output of f16 or bf16 */
   FMV_UNWRITTEN,   /* the last element */
   FMV_GUARD_WRITE,
   FMV_CHANGED_INPUT,

@@ -1,11 +1,16 @@
 #include "engine/faults.h"
 
+#include "engine/inputs.h"
+
+#include <string.h>
+
 /* By the sixth, each set of inputs has been through timed calls that passed. With the four calls of
  * the verification, it is the tenth. */
 enum { FAULTY_TIMED_CALL = 6 };
 
 const fmv_fault fmv_faults[] = {
     {"wrong_value", FMV_WRONG_VALUE, FMV_FIRST_CALL},
+    {"wrong_half", FMV_WRONG_HALF, FMV_FIRST_CALL},
     {"unwritten", FMV_UNWRITTEN, FMV_FIRST_CALL},
     {"guard_write", FMV_GUARD_WRITE, FMV_FIRST_CALL},
     {"changed_input", FMV_CHANGED_INPUT, FMV_FIRST_CALL},
@@ -84,10 +89,35 @@ static fmv_outcome call_with(fmv_trial *trial, uint64_t seed, planting *p) {
   return fmv_calls_finish(&calls);
 }
 
+static bool leaves_out_steps(const fm_problem *problem, const fmv_fault *fault) {
+  return problem->steps > 0 && (fault->damage == FMV_SKIPPED_STEP || fault->damage == FMV_IDLE);
+}
+
+/* Whether a prepared trial's steps change anything, which they do not if all cells are walls.
+ * Collective. */
+static bool steps_have_effect(const fmv_trial *trial) {
+  bool differs = false;
+  for (int k = 0; k < trial->problem.array_count; k++) {
+    if (trial->problem.array[k].role != FM_ROLE_IN_PLACE) continue;
+    const char *before = fmv_input_held(trial, k), *after = trial->values->expected[k];
+    const int64_t size = fm_type_size(trial->problem.array[k].type);
+    const fm_ref_ranges own = fmv_ranges_of(&trial->share[k].own);
+    for (int64_t r = 0; r < own.count; r++) {
+      const int64_t start = own.at[r].place * size;
+      differs |= memcmp(before + start, after + start, (size_t)(own.at[r].count * size)) != 0;
+    }
+  }
+  return fmv_team_max(trial->team, differs, NULL) > 0;
+}
+
 /* A case that fails anyway would prove nothing, so a right call always comes before the fault. */
 fmv_outcome fmv_fault_try(fmv_trial *trial, uint64_t seed, const fmv_fault *fault) {
   fmv_outcome clean = {.verdict = FMV_PASS};
-  if (fault->call == FMV_FIRST_CALL) clean = call_once(trial, seed);
+  const bool needs_steps = leaves_out_steps(&trial->problem, fault);
+  if (fault->call == FMV_FIRST_CALL || needs_steps) clean = call_once(trial, seed);
+  if (clean.verdict != FMV_PASS) return clean;
+  if (needs_steps && !steps_have_effect(trial))
+    return (fmv_outcome){.verdict = FMV_SKIP, .reason = FMV_NOWHERE_TO_PLANT};
   if (keeps_old_outputs(fault)) clean = fmv_trial_verify(trial, seed);
   if (clean.verdict != FMV_PASS) return clean;
   if (keeps_old_outputs(fault) &&

@@ -43,7 +43,7 @@ TEST(a_bad_value_is_told_what_the_axis_takes) {
   const char *const bad[][8] = {
       [FM_AXIS_CHOICE] = {"su", "", "sum,"},
       [FM_AXIS_COUNT] = {"-1", "1.5", "2^64", "1e99", "99999999999999999999", "16M", "1..x"},
-      [FM_AXIS_TYPE] = {"f16", "f320"},
+      [FM_AXIS_TYPE] = {"f8", "bf32", "f320"},
       [FM_AXIS_LAYOUT] = {"aosoa24", "aosoa0", "aosoa4294967296"},
       [FM_AXIS_RECORD] = {"0f32", "f32+", "3x", "2000x2000u8"},
       [FM_AXIS_SHAPE] = {"auto", "-4", "4x", "1x1x1x1x1x1x1x1x1"},

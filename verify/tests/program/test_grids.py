@@ -58,6 +58,12 @@ class Grids(ProgramTest):
         self.assertEqual([len(set(found)) for found in sums.values()], [1, 1, 1])
         self.assertGreaterEqual(min(map(len, sums.values())), 3 * 4 * 2 * 2)
 
+    def test_the_self_test_skips_no_step_where_all_cells_are_walls(self):
+        out = self.call("verify", "grid.lbm", "--self-test",
+                        *settings(shape="3x1x2", walls="channel", impl="tuned")).stdout
+        self.assertIn("wrong_value", out)
+        self.assertNotIn("skipped_step", out)
+
     def test_the_self_test_plants_stale_ghosts_and_skipped_steps(self):
         self.call("verify", "grid.*", "--self-test", "--out", "v.json",
                   *settings(shape="5x6x7", steps=3))

@@ -44,8 +44,14 @@ class Halves(ProgramTest):
         for half in "f16", "bf16":
             said = self.call("verify", "stream.triad", "grid.stencil", "grid.ghost_put", "grid.lbm",
                              "rows.spmv", "--self-test", "--small", *settings(type=half)).stdout
-            self.assertRegex(said, r"grid.lbm .*caught: wrong_value, .*nan, skipped_step")
+            self.assertRegex(said, r"grid.lbm .*caught: wrong_value, wrong_half, .*nan, skipped_step")
             self.assertIn(" 0 failed", said)
+
+    def test_the_default_self_test_plants_a_wrong_half_too(self):
+        self.call("verify", "stream.triad", "--self-test", "--small", "--out", "v.json")
+        names = {case["name"].split(":")[-1]: case["name"] for case in self.load("v.json")["cases"]}
+        self.assertRegex(names["wrong_half"], "/type:b?f16/")
+        self.assertRegex(names["wrong_value"], "/type:f(32|64)/")
 
     def test_lattice_boltzmann_moves_76_bytes_a_cell_and_step(self):
         self.call("bench", "grid.lbm", *settings(type="f16", shape="4x5x6", steps=3),
