@@ -10,7 +10,9 @@
 
 namespace {
 
-constexpr int packs_per_thread = 2;
+// The bound on registers keeps the long conversions of integers from lowering the others'
+// occupancy.
+constexpr int packs_per_thread = 2, resident_blocks = 6;
 
 template <int size>
 using word = std::conditional_t<
@@ -26,6 +28,7 @@ template <int dst_size, int src_size> struct pack_move {
   using src_pack = pack<src_size, scalars>;
 
   dst_pack *dst;
+  const char *src;
   int begin, end;
   src_pack loaded;
   dst_pack converted;
@@ -34,7 +37,7 @@ template <int dst_size, int src_size> struct pack_move {
     return begin <= 0 && end >= scalars;
   }
 
-  __device__ __forceinline__ void load(const fmi_packs &job, uint32_t number, fm_loader loader) {
+  __device__ __forceinline__ void locate(const fmi_packs &job, uint32_t number) {
     uint32_t row_number = number, unused;
     const int place = int(fm_divide(&row_number, job.axis[0].extent));
     const fmi_offsets row = fmi_walk(job.axis, 1, job.ndim, row_number, -1, &unused);
@@ -43,15 +46,22 @@ template <int dst_size, int src_size> struct pack_move {
     begin = -first;
     end = number < job.count ? job.row_scalars - first : 0;
     dst = reinterpret_cast<dst_pack *>(job.dst + row.dst + int64_t(first) * dst_size);
+    src = job.src + row.src + int64_t(first) * src_size;
+  }
 
-    const auto *src = reinterpret_cast<const word<src_size> *>(job.src + row.src) + first;
-    if (is_full() && uintptr_t(src) % sizeof(src_pack) == 0) {
-      loaded = loader.read(reinterpret_cast<const src_pack *>(src));
-      return;
-    }
+  __device__ __forceinline__ bool loads_whole() const {
+    return is_full() && uintptr_t(src) % sizeof(src_pack) == 0;
+  }
+
+  __device__ __forceinline__ void load_whole(fm_loader loader) {
+    loaded = loader.read(reinterpret_cast<const src_pack *>(src));
+  }
+
+  __device__ __forceinline__ void load_scalars(fm_loader loader) {
+    const auto *first = reinterpret_cast<const word<src_size> *>(src);
 #pragma unroll
     for (int k = 0; k < scalars; k++)
-      loaded.scalar[k] = begin <= k && k < end ? loader.read(src + k) : 0;
+      loaded.scalar[k] = begin <= k && k < end ? loader.read(first + k) : 0;
   }
 
   template <fm_type to, fm_type from> __device__ __forceinline__ void convert() {
@@ -77,13 +87,25 @@ template <int dst_size, int src_size> struct pack_move {
 };
 
 template <int dst_size, int src_size>
-__global__ void __launch_bounds__(FMI_THREADS)
+__global__ void __launch_bounds__(FMI_THREADS, resident_blocks)
     convert_packs(bool is_large, const __grid_constant__ fmi_packs job) {
   const uint32_t first = blockIdx.x * (packs_per_thread * FMI_THREADS) + threadIdx.x;
   const fm_loader loader(is_large);
   pack_move<dst_size, src_size> moves[packs_per_thread];
+  bool all_load_whole = true;
 #pragma unroll
-  for (int k = 0; k < packs_per_thread; k++) moves[k].load(job, first + k * FMI_THREADS, loader);
+  for (int k = 0; k < packs_per_thread; k++) {
+    moves[k].locate(job, first + k * FMI_THREADS);
+    all_load_whole &= moves[k].loads_whole();
+  }
+  // One choice for all the packs: after a choice for each, a load would wait for the one before.
+  if (all_load_whole) {
+#pragma unroll
+    for (auto &move : moves) move.load_whole(loader);
+  } else {
+#pragma unroll
+    for (auto &move : moves) move.load_scalars(loader);
+  }
   with_conversion(job.unit, [&](auto to, auto from) {
     constexpr fm_type to_type = decltype(to)::value, from_type = decltype(from)::value;
     if constexpr (sizeof(scalar_of<to_type>) == dst_size &&
