@@ -94,6 +94,7 @@ void fmk_grids_place_patch(const fmk_grids *grids, int which, int entry, int pat
   p->grid = fm_grid_geometry(grid);
   p->patches = fm_grid_patches(grid);
   p->patch = patch;
+  p->row_alignment = grids->row_alignment;
   for (int axis = 0; axis < p->grid->ndim; axis++) {
     p->origin[axis] = p->patches[patch].owned.begin[axis];
     p->extent[axis] = p->patches[patch].owned.end[axis] - p->origin[axis];

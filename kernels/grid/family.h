@@ -26,6 +26,7 @@ typedef struct fmk_grids {
   fm_record record;
   fm_grid *grid[2];
   fm_field_options layout[2];
+  int row_alignment; /* of a grid that is like one with another record; otherwise 0 */
   fm_exchange *exchange;
 } fmk_grids;
 

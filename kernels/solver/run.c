@@ -52,6 +52,7 @@ static fm_status create_dense(fm_run *run, state *s) {
   if (!s->twins.record.count) return fmk_grids_set_up(run, &s->others, width, false);
   FM_TRY(fmk_grids_set_up(run, &s->twins, width, true));
   *s->others.layout = *s->twins.layout;
+  s->others.row_alignment = fm_record_row_alignment(&s->twins.record);
   if (!s->others.record.count) return FM_OK;
   return fm_grid_create_like(*s->twins.grid, s->others.record.entry, s->others.record.count, NULL,
                              s->others.grid);

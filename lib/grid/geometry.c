@@ -8,7 +8,7 @@
 
 /* Indices within a patch, and those of a brick that passes it, fit in 32 bits. */
 enum {
-  DEFAULT_ROW_ALIGNMENT = 8,
+  DEFAULT_ROW_ALIGNMENT = 8, /* a 32-byte sector of f32 */
   MOST_ROW_ALIGNMENT = 1 << 20,
   MOST_INDEX = INT32_MAX - (1 << 16)
 };
@@ -106,10 +106,17 @@ static fm_status find_interior(const fmi_geometry *g, const fm_patch *patch, fm_
   return FM_OK;
 }
 
+/* A write to part of a sector costs a read, so rows of halves start on whole ones too. */
+static int default_row_alignment(const fmi_layout *layout) {
+  for (int k = 0; k < layout->count; k++)
+    if (fm_type_is_half(layout->entry[k].type)) return 2 * DEFAULT_ROW_ALIGNMENT;
+  return DEFAULT_ROW_ALIGNMENT;
+}
+
 fm_status fmi_geometry_create(const char *who, fm_context *ctx, int ndim, const int64_t *shape,
-                              const fm_grid_options *options, int64_t lanes,
+                              const fm_grid_options *options, const fmi_layout *layout,
                               fmi_geometry **geometry) {
-  int alignment = options->row_alignment ? options->row_alignment : DEFAULT_ROW_ALIGNMENT;
+  int alignment = options->row_alignment ? options->row_alignment : default_row_alignment(layout);
   FM_REQUIRE(fmi_is_power_of_two(alignment) && alignment <= MOST_ROW_ALIGNMENT,
              "%s: row_alignment is %d; it must be a power of two up to %d", who, alignment,
              MOST_ROW_ALIGNMENT);
@@ -118,7 +125,7 @@ fm_status fmi_geometry_create(const char *who, fm_context *ctx, int ndim, const 
   g->ctx = ctx;
   g->comm = options->comm;
   g->users = 1;
-  g->row_alignment = fmi_max(alignment, lanes);
+  g->row_alignment = fmi_max(alignment, fmi_layout_lanes(layout));
   FM_TRY(fm_decomposition_create(ndim, shape, fm_comm_size(g->comm), options->decomposition,
                                  &g->decomposition));
   FM_TRY(describe_axes(who, g, options));

@@ -3,6 +3,7 @@
 #define FMI_GEOMETRY_H
 
 #include "core/list.h"
+#include "field/layout.h"
 #include "grid/decomposition.h"
 
 #include <fieldmark/cell.h>
@@ -51,7 +52,7 @@ typedef struct fmi_geometry {
 
 /* Not collective. Release `*geometry` even if this fails. */
 fm_status fmi_geometry_create(const char *who, fm_context *ctx, int ndim, const int64_t *shape,
-                              const fm_grid_options *options, int64_t lanes,
+                              const fm_grid_options *options, const fmi_layout *layout,
                               fmi_geometry **geometry);
 void fmi_geometry_release(fmi_geometry *g);
 

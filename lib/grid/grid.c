@@ -40,8 +40,8 @@ fm_status fm_grid_create(fm_context *ctx, int ndim, const int64_t *shape, const 
   fm_status status =
       create_field(__func__, ctx, entries, entry_count, fmi_grid_layout(chosen.field), &made);
   if (status == FM_OK)
-    status = fmi_geometry_create(__func__, ctx, ndim, shape, &chosen,
-                                 fmi_layout_lanes(&made->field->layout), &made->geometry);
+    status = fmi_geometry_create(__func__, ctx, ndim, shape, &chosen, &made->field->layout,
+                                 &made->geometry);
   return finish(__func__, chosen.comm, status, made, grid);
 }
 

@@ -1,6 +1,6 @@
 #include "engine/locator.h"
 
-enum { ROW_ALIGNMENT = 8, SOA_ALIGNMENT = 256, MOST_TILE_ALIGNMENT = 32 };
+enum { SOA_ALIGNMENT = 256, MOST_TILE_ALIGNMENT = 32 };
 
 static int64_t round_up(int64_t value, int64_t to) {
   return (value + to - 1) / to * to;
@@ -106,7 +106,7 @@ static int64_t size_of_patch(const fm_placement *p, int patch, int64_t alignment
 static int64_t first_element(const fm_placement *p, fmv_patch_cursor *cursor, int64_t *pitch) {
   const int64_t *ghost = p->grid->ghost;
   const int last = p->grid->ndim - 1;
-  int64_t alignment = p->row_alignment ? p->row_alignment : ROW_ALIGNMENT;
+  int64_t alignment = p->row_alignment ? p->row_alignment : fm_record_row_alignment(p->record);
   if (p->layout == FM_LAYOUT_AOSOA && p->lanes > alignment) alignment = p->lanes;
   const int64_t lead = round_up(ghost[last], alignment);
   if (cursor->patches != p->patches || cursor->alignment != alignment || cursor->patch > p->patch)

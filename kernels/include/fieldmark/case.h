@@ -46,6 +46,13 @@ typedef struct fm_record {
   fm_entry entry[FM_MAX_ENTRIES]; /* named e0, e1, ... */
 } fm_record;
 
+/* The row_alignment that a grid of such entries is documented to have by default. */
+static inline int fm_record_row_alignment(const fm_record *record) {
+  for (int k = 0; k < record->count; k++)
+    if (fm_type_is_half(record->entry[k].type)) return 16;
+  return 8;
+}
+
 typedef struct fm_list {
   int count; /* -1 for auto */
   int64_t at[FM_MAX_DIMS];

@@ -21,7 +21,8 @@ typedef struct fm_grid_options {
   const fm_field_options *field; /* the layout, SoA by default, where the context computes */
   /* The physical domain. Where the two are equal, the spacing is 1. */
   double low[FM_MAX_GRID_DIMS], high[FM_MAX_GRID_DIMS];
-  int row_alignment; /* in cells: a power of two up to 2^20; 8 by default, and at least the lanes */
+  /* In cells: a power of two up to 2^20. By default 8, or 16 with halves; at least the lanes. */
+  int row_alignment;
   int reserved;
 } fm_grid_options;
 

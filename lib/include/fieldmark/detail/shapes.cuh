@@ -22,11 +22,6 @@ struct march_choice {
   int unroll, blocks;
 };
 
-FM_CONSTEXPR int cell_bytes(summary k) {
-  return k.neighbour_bytes + k.point_bytes + k.output_bytes + k.interpolated_bytes +
-         k.deposit_bytes;
-}
-
 // How many of a thread's widest vectors hold `bytes` for each of its cells in a row.
 FM_CONSTEXPR int vectors_for(summary k, int bytes) {
   return (bytes + k.widest - 1) / k.widest;
@@ -54,7 +49,7 @@ FM_CONSTEXPR grip_choice choose_roving(summary k) {
 // end at different times, so those of a large body form small blocks.
 FM_CONSTEXPR grip_choice choose_vector(summary k, bool is_sparse) {
   const int most_bytes = k.pulls ? 320 : 192;
-  int width = full_width(k);
+  int width = is_sparse && full_width(k) > usual_width ? usual_width : full_width(k);
   while (width > 1 && width * cell_bytes(k) > most_bytes) width /= 2;
   if (width == 1 || k.visits || k.reach.x > 4 || k.reach.y > 4 || k.reach.z > 4) return {};
   if (k.interpolated_bytes || k.deposit_bytes) {
@@ -69,12 +64,13 @@ FM_CONSTEXPR grip_choice choose_vector(summary k, bool is_sparse) {
   const int depth = 4 / vectors;
   const bool is_light = k.point_bytes == 0 && !(k.has_corners && k.reach.z);
   const int light_blocks = vectors == 2 ? (is_sparse ? 6 : 5) : is_sparse || !k.reach.z ? 8 : 6;
-  const int blocks = is_light ? light_blocks : 4;
+  const int wide_blocks = is_light && vectors == 1 && !k.reach.z && !k.has_corners ? 6 : 4;
+  const int blocks = width > usual_width ? wide_blocks : is_light ? light_blocks : 4;
   return {k.reach.z ? depth : 1, !k.reach.z && k.reach.y ? depth : 1, width, 128, blocks};
 }
 
 FM_CONSTEXPR bool can_march(summary k) {
-  return k.widest >= 2 && full_width(k) * k.narrowest >= 4;
+  return (k.widest >= 4 || k.has_halves) && full_width(k) * k.narrowest >= 4;
 }
 
 FM_CONSTEXPR march_choice choose_march(summary k) {
@@ -90,6 +86,7 @@ FM_CONSTEXPR march_choice choose_march(summary k) {
     if (near + own == 1) return {2, 8, 2, 1, true, 1, 2};
     return {1, near == 1 && own <= 3 ? 16 : 8, 2, 1, true, 3, 1};
   }
+  if (full_width(k) > usual_width) return {near + own == 1 ? 2 : 1, 4, 4, 1, false, 3, 4};
   if (near + own == 1) return {2, 8, 4, 1, false, 1, 3};
   if (near == 1 && own == 1) return {1, 8, 3, 1, false, 1, 4};
   if (near + own == 2) return {2, 4, 2, 1, false, 1, 4};

@@ -65,7 +65,7 @@ struct summary {
   int slots = 0; // up to the last that is declared
   int neighbour_slots = 0;
   fm_offset reach = {0, 0, 0};
-  bool has_corners = false, pulls = false;
+  bool has_corners = false, pulls = false, has_halves = false;
   int widest = 1, narrowest = 8;            // scalars, in bytes
   int neighbour_bytes = 0, point_bytes = 0; // loaded for a cell, with and without a reach
   int output_bytes = 0, successor_bytes = 0;
@@ -98,6 +98,7 @@ FM_CONSTEXPR summary summarise(fm_declarations all) {
     if (!fm_declared_per_element(d)) continue;
     sum.widest = size > sum.widest ? size : sum.widest;
     sum.narrowest = size < sum.narrowest ? size : sum.narrowest;
+    sum.has_halves |= fm_type_is_half(d->type);
     sum.has_corners |= d->has_corners != 0;
     sum.neighbour_slots += fm_declared_neighbours(d);
     if (fm_declared_neighbours(d))
@@ -111,9 +112,20 @@ FM_CONSTEXPR summary summarise(fm_declarations all) {
   return sum;
 }
 
-// The most cells of a row that a thread takes. Each value needs a register, however narrow it is.
+FM_CONSTEXPR int cell_bytes(summary k) {
+  return k.neighbour_bytes + k.point_bytes + k.output_bytes + k.interpolated_bytes +
+         k.deposit_bytes;
+}
+
+// The most cells of a row that a thread takes. Each value in use needs a register, however narrow
+// it is, so only a small and thin body takes a whole vector of halves.
+constexpr int usual_width = 4;
+
 FM_CONSTEXPR int full_width(summary k) {
-  return FM_VECTOR_BYTES / (k.widest > 4 ? k.widest : 4);
+  const int in_vector = FM_VECTOR_BYTES / k.widest;
+  const bool is_thin = k.reach.x <= 1 && k.reach.y <= 1 && k.reach.z <= (k.has_corners ? 0 : 1);
+  const bool is_small = cell_bytes(k) <= (k.neighbour_bytes ? 8 : 12);
+  return in_vector < usual_width || (k.has_halves && is_thin && is_small) ? in_vector : usual_width;
 }
 
 template <class K> struct kernel_traits {
