@@ -10,8 +10,8 @@ TWO = {"ranks": 2, "uses": "0,1"}
 
 
 class Collectives(StandinTest):
-    def verify(self, library, *words, op="all", **options):
-        axes = settings(backend="cuda", library=library, op=op, bytes="4,1004", calls=2)
+    def verify(self, library, *words, op="all", types="u32", **options):
+        axes = settings(backend="cuda", library=library, op=op, type=types, bytes="4,1004", calls=2)
         return self.pretend("verify", "machine.collective", *axes, *words, **options).stdout
 
     def test_they_verify_whether_or_not_mpi_takes_device_memory(self):
@@ -19,6 +19,10 @@ class Collectives(StandinTest):
             with self.subTest(mpi):
                 said = self.verify("all", mpi=mpi, **THREE)
                 self.assertIn("20 passed, 0 failed, 0 skipped", said)
+
+    def test_they_verify_on_other_types(self):
+        said = self.verify("all", types="f32,f16,bf16,i64", **THREE)
+        self.assertIn("80 passed, 0 failed, 0 skipped", said)
 
     def test_they_verify_alone(self):
         for ranks in 0, 1:
