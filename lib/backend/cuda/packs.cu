@@ -8,18 +8,29 @@
 #include "backend/cuda/launch.cuh"
 #include "backend/cuda/units.cuh"
 
+#include <tuple>
+
 namespace {
 
 // The bound on registers keeps the long conversions of integers from lowering the others'
 // occupancy.
 constexpr int packs_per_thread = 2, resident_blocks = 6;
 
-template <int size>
-using word = std::conditional_t<
-    size == 8, uint64_t,
-    std::conditional_t<size == 4, uint32_t, std::conditional_t<size == 2, uint16_t, uint8_t>>>;
+// What one load or store of that many bytes moves.
+template <int bytes>
+using word = std::tuple_element_t<(bytes > 1) + (bytes > 2) + (bytes > 4) + (bytes > 8),
+                                  std::tuple<uint8_t, uint16_t, uint32_t, uint2, uint4>>;
 
-template <int size, int scalars> struct alignas(size *scalars) pack { word<size> scalar[scalars]; };
+// Unions keep the words whole in their registers, where memcpy would take them apart into bytes.
+template <int size, int scalars> union pack {
+  word<size * scalars> whole;
+  word<size> scalar[scalars];
+};
+
+template <fm_type type> union typed_word {
+  word<sizeof(scalar_of<type>)> bits;
+  scalar_of<type> value;
+};
 
 // One pack on its way. Its row covers the scalars [begin, end), counted from the pack.
 template <int dst_size, int src_size> struct pack_move {
@@ -54,30 +65,29 @@ template <int dst_size, int src_size> struct pack_move {
   }
 
   __device__ __forceinline__ void load_whole(fm_loader loader) {
-    loaded = loader.read(reinterpret_cast<const src_pack *>(src));
+    loaded.whole = loader.read(reinterpret_cast<const word<sizeof(src_pack)> *>(src));
   }
 
   __device__ __forceinline__ void load_scalars(fm_loader loader) {
     const auto *first = reinterpret_cast<const word<src_size> *>(src);
 #pragma unroll
     for (int k = 0; k < scalars; k++)
-      loaded.scalar[k] = begin <= k && k < end ? loader.read(first + k) : 0;
+      loaded.scalar[k] = begin <= k && k < end ? loader.read(first + k) : word<src_size>{};
   }
 
   template <fm_type to, fm_type from> __device__ __forceinline__ void convert() {
 #pragma unroll
     for (int k = 0; k < scalars; k++) {
-      scalar_of<from> value;
-      scalar_of<to> result;
-      memcpy(&value, &loaded.scalar[k], src_size);
-      fmi_convert_scalar(to, &result, from, &value);
-      memcpy(&converted.scalar[k], &result, dst_size);
+      const typed_word<from> given = {loaded.scalar[k]};
+      typed_word<to> result;
+      fmi_convert_scalar(to, &result.value, from, &given.value);
+      converted.scalar[k] = result.bits;
     }
   }
 
   __device__ __forceinline__ void store() const {
     if (is_full()) {
-      *dst = converted;
+      dst->whole = converted.whole;
       return;
     }
 #pragma unroll
