@@ -83,6 +83,23 @@ TEST(a_load_rounds_once_to_the_nearest_even_and_converts_no_integers) {
   remove_shared_folder(1);
 }
 
+/* The patch's floats would fit one slab, but the file's doubles do not. */
+TEST(a_large_file_is_converted_in_slabs) {
+  name_files();
+  grid_plan plan = plan_of(0, false, 1);
+  plan.cut.split = FM_SPLIT_SLABS;
+  fm_grid *wide = new_grid(plan, SHAPE(1, 3, 2900001));
+  plan.entries = &(fm_entry){"u", FM_F32, 1, 1, 0};
+  fm_grid *narrow = new_grid(plan, SHAPE(1, 3, 2900001));
+  write_cells(wide, 0, own_number);
+  OK(fm_grid_save(wide, 0, path));
+  OK(fm_grid_load(narrow, 0, path));
+  expect_cells(narrow, 0, own_number);
+  fm_grid_destroy(wide);
+  fm_grid_destroy(narrow);
+  remove_shared_folder(1);
+}
+
 TEST(a_grid_loads_and_saves_complex_numbers) {
   name_files();
   const fm_view given = new_array(FM_F64, SHAPE(5, 7, 3, 2));
@@ -152,5 +169,6 @@ TEST(a_position_that_rounds_to_an_edge_stays_in_the_domain) {
 
 GROUP(converted_files, CASE(a_grid_loads_every_float_type_as_every_other),
       CASE(a_load_rounds_once_to_the_nearest_even_and_converts_no_integers),
-      CASE(a_grid_loads_and_saves_complex_numbers), CASE(a_sparse_grid_converts_its_values),
+      CASE(a_large_file_is_converted_in_slabs), CASE(a_grid_loads_and_saves_complex_numbers),
+      CASE(a_sparse_grid_converts_its_values),
       CASE(a_position_that_rounds_to_an_edge_stays_in_the_domain))

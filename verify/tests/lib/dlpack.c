@@ -77,11 +77,11 @@ TEST(strides_may_be_absent_and_the_data_offset) {
   fm_view view;
   tensor.array.byte_offset = 8;
   OK(fm_dlpack_import_versioned(ctx, &tensor, &view));
-  assert_ptr_equal(fm_view_at(&view, LIST(1, 2)), &numbers[2 + 5]);
+  assert_ptr_equal(fm_view_at(&view, (int64_t[FM_MAX_DIMS]){1, 2}), &numbers[2 + 5]);
   tensor.array.type = (fmi_dl_type){FMI_DL_COMPLEX, 64, 1};
   OK(fm_dlpack_import_versioned(ctx, &tensor, &view));
   assert_true(view.type == FM_F32 && view.ndim == 3 && view.extent[2] == 2);
-  assert_ptr_equal(fm_view_at(&view, LIST(1, 2, 1)), &numbers[2 + 11]);
+  assert_ptr_equal(fm_view_at(&view, (int64_t[FM_MAX_DIMS]){1, 2, 1}), &numbers[2 + 11]);
   tensor.array.data = NULL;
   REFUSED(fm_dlpack_import_versioned(ctx, &tensor, &view), "its data is NULL");
   shape[0] = 0;

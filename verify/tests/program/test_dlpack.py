@@ -1,9 +1,11 @@
 """Trades tensors with NumPy on the host, and with PyTorch and CuPy on a GPU."""
 import contextlib
 import ctypes as C
+import functools
 import importlib
 import importlib.util
 import itertools
+import os
 import threading
 import unittest
 
@@ -11,6 +13,8 @@ import numpy as np
 from binding import EXAMPLE, Release, check, dlpack_options, fm, new_context, shown
 from support import BACKEND
 
+# Streams that share one of the GPU's queues wait for each other, which would hide a race.
+os.environ["CUDA_DEVICE_MAX_CONNECTIONS"] = "32"
 CTX = new_context()
 view_of, Exported = shown.view_of, shown.Exported
 GPU_PEERS = [importlib.import_module(name) for name in ("torch", "cupy")
@@ -163,9 +167,13 @@ def stream_of(peer):
                       else cuda.get_current_stream().ptr)
 
 
+@functools.cache
+def side_stream(peer):
+    return peer.cuda.Stream() if is_torch(peer) else peer.cuda.Stream(non_blocking=True)
+
+
 def on_side_stream(peer):
-    cuda = peer.cuda
-    return cuda.stream(cuda.Stream()) if is_torch(peer) else cuda.Stream(non_blocking=True)
+    return peer.cuda.stream(side_stream(peer)) if is_torch(peer) else side_stream(peer)
 
 
 @contextlib.contextmanager
