@@ -66,7 +66,7 @@ class Grids(ProgramTest):
 
     def test_the_self_test_plants_stale_ghosts_and_skipped_steps(self):
         self.call("verify", "grid.*", "--self-test", "--out", "v.json",
-                  *settings(shape="5x6x7", steps=3))
+                  *settings(shape="5x6x7", steps=3, boundary="periodic"))
         caught = {(case["name"].split("/")[0], case["name"].split(":")[-1]): case["reason"]
                   for case in self.load("v.json")["cases"]}
         self.assertIn("caught: out.u[", caught["grid.stencil", "stale_ghost"])

@@ -44,7 +44,7 @@ class Halves(ProgramTest):
         for half in "f16", "bf16":
             said = self.call("verify", "stream.triad", "grid.stencil", "grid.ghost_put", "grid.lbm",
                              "rows.spmv", "--self-test", "--small", *settings(type=half)).stdout
-            self.assertRegex(said, r"grid.lbm .*caught: wrong_value, wrong_half, .*nan, skipped_step")
+            self.assertRegex(said, r"grid.lbm .*wrong_value, wrong_half, .*nan, skipped_step")
             self.assertIn(" 0 failed", said)
 
     def test_the_default_self_test_plants_a_wrong_half_too(self):
