@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define ENDING ".vtkhdf.series"
+#define ENDING ".series"
 #define FIRST_LINE "{\"file-series-version\": \"1.0\", \"files\": [\n"
 #define BEFORE_NAME " {\"name\": \""
 #define BEFORE_TIME "\", \"time\": "

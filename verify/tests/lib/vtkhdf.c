@@ -3,6 +3,8 @@
 #include "lib/swarm.h"
 #include "lib/vtkhdf_fixture.h"
 
+#include "vtkhdf/outline.h"
+
 #include <stdio.h>
 
 enum { TYPES = 12 };
@@ -174,7 +176,7 @@ TEST(a_series_restarts_from_its_last_file_and_drops_those_that_are_replaced) {
 TEST(the_most_entries_with_long_names_leave_the_values_last_in_the_file) {
   static char names[FM_MAX_ENTRIES][700];
   static fm_entry entries[FM_MAX_ENTRIES];
-  if (fm_comm_size(comm) > 1) skip();
+  if (fm_comm_size(comm) > 1) return; /* it would only take longer */
   const char *path = new_vtkhdf_path();
   for (int k = 0; k < FM_MAX_ENTRIES; k++) {
     snprintf(names[k], sizeof *names, "%0*d", k % 2 ? 3 : 690, k);
@@ -199,7 +201,7 @@ TEST(the_most_entries_with_long_names_leave_the_values_last_in_the_file) {
 static const char *short_path;
 
 /* A failed save leaves the last good file, and a failed load no cell. */
-static bool save_and_load_in_shortage(fm_context *counted, int64_t successes) {
+static bool save_sparse_in_shortage(fm_context *counted, int64_t successes) {
   fm_sparse *grid = new_sparse_plane(counted, FM_F32, 8);
   fm_sparse *other = new_sparse_plane(counted, FM_F32, 8);
   add_plane_cells(grid, 20);
@@ -215,10 +217,43 @@ static bool save_and_load_in_shortage(fm_context *counted, int64_t successes) {
   return has_failed;
 }
 
+static bool save_grid_in_shortage(fm_context *counted, int64_t successes) {
+  const fm_grid_options options = {sizeof options, .comm = comm};
+  fm_grid *grid;
+  OK(fm_grid_create(counted, SHAPE(9), &(fm_entry){.name = "u", .type = FM_F16}, 1, &options,
+                    &grid));
+  begin_shortage(successes);
+  fm_status status = fm_grid_save_vtkhdf(grid, short_path, NULL);
+  if (status == FM_OK) status = fm_grid_load_vtkhdf(grid, short_path, NULL);
+  const bool has_failed = end_shortage();
+  if (status != FM_OK) FAILS(status, FM_ERROR_MEMORY, "memory");
+  fm_grid_destroy(grid);
+  return has_failed;
+}
+
+/* On several ranks a sparse grid plans exchanges, and failing all their allocations takes long. */
 TEST(a_shortage_of_memory_is_an_error_that_leaves_nothing_behind) {
-  if (fm_comm_size(comm) > 2) skip();
   short_path = new_vtkhdf_path();
-  assert_true(fail_each_allocation(save_and_load_in_shortage) > 30);
+  assert_true(fail_each_allocation(save_grid_in_shortage) > 10);
+  if (fm_comm_size(comm) == 1) assert_true(fail_each_allocation(save_sparse_in_shortage) > 30);
+  remove_shared_folder(1);
+}
+
+/* The values are never written, so they take no room on the disk, and none in memory. */
+TEST(data_sets_are_laid_out_past_2_to_the_32_values) {
+  const int64_t count = (INT64_C(1) << 33) + 1;
+  const char *path = new_vtkhdf_path();
+  fmi_data_set sets[] = {{"a/first", {.type = FM_F64, .ndim = 2, .extent = {count, 3}}, 1, 0},
+                         {"a/second", {.type = FM_U8, .ndim = 1, .extent = {count}}, 1, 0}};
+  fmi_data_set found = {.path = sets[1].path};
+  if (fm_comm_rank(comm) == 0) {
+    FILE *file = fopen(path, "w+b");
+    OK(fmi_outline_write(file, &(fmi_outline){.sets = {sets, 2, 2}}));
+    assert_true(fseeko(file, 0, SEEK_END) == 0 && ftello(file) == sets[1].start + count);
+    assert_true(fclose(file) == 0 && sets[1].start == sets[0].start + count * 3 * 8);
+    OK(fmi_outline_read(path, sets[1].start + count, &(fmi_outline){.sets = {&found, 1, 1}}));
+    assert_true(found.start == sets[1].start && found.shape.extent[0] == count);
+  }
   remove_shared_folder(1);
 }
 
@@ -227,4 +262,5 @@ GROUP(vtkhdf, CASE(every_type_under_any_name_restarts_bit_for_bit_on_other_patch
       CASE(sparse_cells_restart_in_other_blocks), CASE(particles_restart_on_their_owners),
       CASE(a_series_restarts_from_its_last_file_and_drops_those_that_are_replaced),
       CASE(the_most_entries_with_long_names_leave_the_values_last_in_the_file),
+      CASE(data_sets_are_laid_out_past_2_to_the_32_values),
       CASE(a_shortage_of_memory_is_an_error_that_leaves_nothing_behind))
