@@ -125,7 +125,7 @@ static void save_particles(const fm_grid *grid, const cells *list, const char *p
   require(fm_particles_create(grid, entries, TYPES + 1, NULL, &particles));
   write_field(fm_particles_field(particles), list, views);
   for (int64_t k = 0; k < list->count; k++)
-    for (int axis = 0; axis < ndim; axis++)
+    for (int axis = 0; axis < AXES; axis++)
       positions[k][axis] = low[axis] + (double)list->index[k][axis] * spacing[axis];
   require(fm_field_entry_at(fm_particles_field(particles), TYPES, &view));
   require(fm_view_index(view, 2, 0, &view));
