@@ -16,8 +16,8 @@ typedef struct fm_vtkhdf_options {
   size_t size;
   double time; /* finite; a load gives it back */
   /* A list of files and their times, which ParaView opens as a time series. Its path ends with
-   * ".vtkhdf.series", and the saved file's path starts with its folder. The file is added to it
-   * once it is complete, in place of those whose time is the same or later. */
+   * ".series", as in "u.vtkhdf.series", and the saved file's path starts with its folder. The file
+   * is added to it once it is complete, in place of those whose time is the same or later. */
   const char *series;
   /* A sparse grid has no domain, so cell i of an axis is shown at low + i * spacing. A spacing of 0
    * means 1. Dense grids and particles have their own domain, and refuse these. */
