@@ -12,7 +12,7 @@ typedef struct format {
 } format;
 
 static const format formats[] = {{FM_F16, 10, 15, 0x7C00}, {FM_BF16, 7, 127, 0x7F80}};
-#define EACH_FORMAT(f) for (const format *f = formats; f < formats + 2; f++)
+#define EACH_FORMAT(f) for (const format *(f) = formats; (f) < formats + 2; (f)++)
 
 /* Of bits without a sign. Those of infinity give the next power of two, as rounding takes them. */
 static double magnitude_of(const format *f, int bits) {
@@ -69,7 +69,8 @@ TEST(every_half_widens_exactly) {
     const double *doubles = converted(way, FM_F64, f->type, halves, HALVES);
     for (int bits = 0; bits < HALVES; bits++)
       if (!is_same(floats[bits], value_of(f, bits)) || !is_same(doubles[bits], value_of(f, bits)))
-        fail_msg("route %d widens %s %#x to %a and %a", way, fm_type_name(f->type), bits, floats[bits], doubles[bits]);
+        fail_msg("route %d widens %s %#x to %a and %a", way, fm_type_name(f->type), bits,
+                 floats[bits], doubles[bits]);
   }
 }
 
@@ -96,7 +97,8 @@ typedef struct samples {
 
 static samples new_samples(fm_type type) {
   const int64_t bytes = MOST_SAMPLES * (int64_t)fm_type_size(type);
-  samples s = {type, 0, new_bytes(FM_SPACE_HOST, bytes), new_bytes(FM_SPACE_HOST, 2 * (int64_t)MOST_SAMPLES)};
+  samples s = {type, 0, new_bytes(FM_SPACE_HOST, bytes),
+               new_bytes(FM_SPACE_HOST, 2 * (int64_t)MOST_SAMPLES)};
   memset(s.values, 0, (size_t)bytes);
   memset(s.expected, 0, MOST_SAMPLES * sizeof *s.expected);
   return s;
@@ -118,8 +120,10 @@ static void expect_samples(const format *f, const samples *s) {
 static void add_real(samples *s, double magnitude, int bits) {
   for (int is_negative = 0; is_negative < 2; is_negative++, s->count++) {
     const double value = is_negative ? -magnitude : magnitude;
-    if (s->type == FM_F32) ((float *)s->values)[s->count] = (float)value;
-    else ((double *)s->values)[s->count] = value;
+    if (s->type == FM_F32)
+      ((float *)s->values)[s->count] = (float)value;
+    else
+      ((double *)s->values)[s->count] = value;
     s->expected[s->count] = (uint16_t)(bits + is_negative * SIGN);
   }
 }
@@ -188,7 +192,8 @@ TEST(a_nan_stays_one_wherever_its_payload_is) {
 static void expect_bits_of_host(fm_type to, fm_type from, void *values) {
   const int64_t bytes = HALVES * (int64_t)fm_type_size(to);
   void *expected = new_bytes(FM_SPACE_HOST, bytes);
-  OK(fm_convert(ctx, host_view(expected, to, SHAPE(HALVES)), host_view(values, from, SHAPE(HALVES))));
+  OK(fm_convert(ctx, host_view(expected, to, SHAPE(HALVES)),
+                host_view(values, from, SHAPE(HALVES))));
   for (route way = PACKED; way < ROUTES; way++)
     if (memcmp(converted(way, to, from, values, HALVES), expected, (size_t)bytes) != 0)
       fail_msg("route %d differs from %s to %s", way, fm_type_name(from), fm_type_name(to));
@@ -212,7 +217,8 @@ static void convert_window(fm_view dst, fm_view src, const int64_t *starts, int6
 
 static fm_view host_copy_of(fm_view view) {
   const int64_t bytes = fm_view_count(&view) * fm_type_size(view.type);
-  const fm_view copy = host_view(new_bytes(FM_SPACE_HOST, bytes), view.type, view.ndim, view.extent);
+  const fm_view copy =
+      host_view(new_bytes(FM_SPACE_HOST, bytes), view.type, view.ndim, view.extent);
   OK(fm_copy(ctx, copy, view));
   return copy;
 }
@@ -227,19 +233,26 @@ TEST(rows_convert_at_any_alignment_and_nothing_beside_them_changes) {
       const fm_view expected = host_copy_of(dst);
       convert_window(expected, host_copy_of(src), starts, width);
       convert_window(dst, src, starts, width);
-      assert_memory_equal(host_copy_of(dst).data, expected.data, (size_t)(fm_view_count(&dst) * fm_type_size(to)));
+      assert_memory_equal(host_copy_of(dst).data, expected.data,
+                          (size_t)(fm_view_count(&dst) * fm_type_size(to)));
     }
 }
 
 TEST(a_gpu_converts_long_rows_in_packs) {
-  const fm_copy_pair pair = {new_list(LIST_PACKED, FM_F32, HALVES), new_list(LIST_PACKED, FM_F16, HALVES)};
+  const fm_copy_pair pair = {new_list(LIST_PACKED, FM_F32, HALVES),
+                             new_list(LIST_PACKED, FM_F16, HALVES)};
   fm_copy_plan *plan;
-  OK(fm_copy_plan_create(ctx, &pair, 1, &(fm_copy_options){.size = sizeof(fm_copy_options), .convert = true}, &plan));
+  OK(fm_copy_plan_create(
+      ctx, &pair, 1, &(fm_copy_options){.size = sizeof(fm_copy_options), .convert = true}, &plan));
   assert_string_equal(fm_copy_plan_summary(plan), "packs:4 converting");
   fm_copy_plan_destroy(plan);
 }
 
-GROUP(half_conversions, CASE(every_half_widens_exactly), CASE(every_half_truncates_and_saturates_to_an_integer),
-      CASE(floats_round_once_at_every_tie_and_beside_it), CASE(long_integers_round_once_at_every_tie_and_beside_it),
-      CASE(a_nan_stays_one_wherever_its_payload_is), CASE(every_route_gives_the_bits_of_the_host_from_and_to_every_type),
-      CASE(rows_convert_at_any_alignment_and_nothing_beside_them_changes), CASE(a_gpu_converts_long_rows_in_packs))
+GROUP(half_conversions, CASE(every_half_widens_exactly),
+      CASE(every_half_truncates_and_saturates_to_an_integer),
+      CASE(floats_round_once_at_every_tie_and_beside_it),
+      CASE(long_integers_round_once_at_every_tie_and_beside_it),
+      CASE(a_nan_stays_one_wherever_its_payload_is),
+      CASE(every_route_gives_the_bits_of_the_host_from_and_to_every_type),
+      CASE(rows_convert_at_any_alignment_and_nothing_beside_them_changes),
+      CASE(a_gpu_converts_long_rows_in_packs))

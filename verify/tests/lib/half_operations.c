@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define EACH_HALF(type) for (fm_type type = FM_F16; type <= FM_BF16; type++)
+#define EACH_HALF(type) for (fm_type type = FM_F16; (type) <= FM_BF16; (type)++)
 
 /* A NaN with a sign and a payload in both types, which in bf16 is a signalling one. */
 static const uint16_t odd_nan = 0xFFA5;
