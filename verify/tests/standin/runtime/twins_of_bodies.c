@@ -37,11 +37,12 @@ static bool has_a_warp_for_each_block(const fmi_call *call) {
   return call->domain == FM_OVER_NEW_CELLS || call->variant == fmi_merge_cells.variant;
 }
 
-/* A variant is the first or the second of its descriptor, which starts with the version. */
+/* A variant is one of several in its descriptor, which starts with the version. */
 static const struct fm_body *body_of(const fm_body_variant *variant) {
   const char *start = (const char *)variant - offsetof(struct fm_body, variant);
-  const bool is_first = memcmp(start, &(uint64_t){FM_BODY_VERSION}, sizeof(uint64_t)) == 0;
-  return (const struct fm_body *)(is_first ? start : start - sizeof *variant);
+  while (memcmp(start, &(uint64_t){FM_BODY_VERSION}, sizeof(uint64_t)) != 0)
+    start -= sizeof *variant;
+  return (const struct fm_body *)start;
 }
 
 static fm_status launch(fm_context *ctx, const fmi_call *call) {
