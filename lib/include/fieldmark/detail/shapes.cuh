@@ -27,8 +27,13 @@ FM_CONSTEXPR int vectors_for(summary k, int bytes) {
   return (bytes + k.widest - 1) / k.widest;
 }
 
+// With one cell for each thread, a half takes a whole register.
+FM_CONSTEXPR int lone_cell_bytes(summary k) {
+  return k.has_halves && k.widest == 2 ? 2 * cell_bytes(k) : cell_bytes(k);
+}
+
 FM_CONSTEXPR grip_choice choose_scalar(summary k, bool is_sparse) {
-  const int bytes = cell_bytes(k);
+  const int bytes = lone_cell_bytes(k);
   const bool has_dependent_loads = is_sparse || k.position >= 0;
   const int blocks = bytes > 320 ? 1 : bytes > 160 ? 2 : has_dependent_loads ? 4 : 3;
   return {1, 1, 1, FM_BLOCK_THREADS, blocks};
@@ -38,9 +43,10 @@ FM_CONSTEXPR grip_choice choose_scalar(summary k, bool is_sparse) {
 // staged records, and its addresses matter less.
 FM_CONSTEXPR grip_choice choose_roving(summary k) {
   const int distances = k.neighbour_slots * 2 * (k.reach.z + k.reach.x);
-  if (cell_bytes(k) > 48 || distances > 16) return {};
-  const bool is_small = distances <= 8 && cell_bytes(k) <= 16;
-  const bool is_tiny = distances <= 4 && cell_bytes(k) <= 8;
+  const int bytes = lone_cell_bytes(k);
+  if (bytes > 48 || distances > 16) return {};
+  const bool is_small = distances <= 8 && bytes <= 16;
+  const bool is_tiny = distances <= 4 && bytes <= 8;
   return {1, 1, 1, FM_BLOCK_THREADS, !is_small ? 3 : k.has_corners ? 4 : is_tiny ? 6 : 5};
 }
 
