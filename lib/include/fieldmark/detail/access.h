@@ -181,10 +181,14 @@ FM_INLINE void *fm_address_in_sheet(const fm_job *job, fm_sheet_place at, int64_
   fm_addressing addressing;                                                                        \
   fm_sheet_place place
 
+/* Only the host has sheets. If a GPU's address could be `widened`, nvcc would drop stores in a body
+ * that keeps `it` in memory, as one with it.local[axis] does. */
 FM_INLINE void *fm_address(const fm_job *job, fm_addressing addressing, fm_sheet_place at,
                            int64_t own, fm_use use, float *widened) {
-  return at.declared ? fm_address_in_sheet(job, at, own, use, widened)
-                     : fm_address_in_memory(job, addressing, use);
+#ifndef __CUDA_ARCH__
+  if (at.declared) return fm_address_in_sheet(job, at, own, use, widened);
+#endif
+  return fm_address_in_memory(job, addressing, use);
 }
 
 /* `term` is a value of `type`. */
