@@ -6,8 +6,6 @@
 #include "results/file.h"
 #include "results/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -55,30 +53,21 @@ void fmb_plot_label(FILE *data, const char *text) {
   free(plain);
 }
 
-/* FM_ERROR_UNSUPPORTED if gnuplot is not installed. */
+/* FM_ERROR_UNSUPPORTED if gnuplot is not installed. A shell enters the folder, since posix_spawn
+ * cannot before glibc 2.29; the names are its arguments, and never its code. In a batch job's bare
+ * locale, gnuplot would warn about each plot in UTF-8. */
 static fm_status run_gnuplot(const char *folder, const char *stem) {
-  char *script = fmb_format("%s.gp", stem), program[] = "gnuplot", no_startup_file[] = "-d";
-  /* In a batch job's bare locale, gnuplot warns about each plot in UTF-8. */
-  size_t count = 0;
-  while (environ[count]) count++;
-  char locale[] = "LC_ALL=C.UTF-8", **variables = fmb_must(calloc(count + 2, sizeof *variables));
-  variables[0] = locale;
-  memcpy(variables + 1, environ, count * sizeof *variables);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, folder);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  enum { NOT_INSTALLED = 100 };
+  const char *command = "CDPATH= cd -P -- \"$1\" || exit; command -v gnuplot >/dev/null || exit 100; "
+                        "LC_ALL=C.UTF-8 exec gnuplot -d \"$2.gp\" </dev/null";
+  const char *words[] = {"/bin/sh", "-c", command, "fieldmark", folder, stem, NULL};
   pid_t child;
-  int code = -1,
-      error = posix_spawnp(&child, program, &actions, NULL,
-                           (char *[]){program, no_startup_file, script, NULL}, variables);
-  free(variables);
-  posix_spawn_file_actions_destroy(&actions);
-  free(script);
-  if (error)
-    return FM_FAIL(error == ENOENT ? FM_ERROR_UNSUPPORTED : FM_ERROR_IO, "cannot start gnuplot: %s",
-                   strerror(error));
+  const int error = posix_spawn(&child, *words, NULL, NULL, (char *const *)words, environ);
+  if (error) return FM_FAIL(FM_ERROR_IO, "cannot start %s for gnuplot: %s", *words, strerror(error));
+  int code = -1;
   waitpid(child, &code, 0);
+  if (WIFEXITED(code) && WEXITSTATUS(code) == NOT_INSTALLED)
+    return FM_FAIL(FM_ERROR_UNSUPPORTED, "gnuplot is not installed");
   return code == 0 ? FM_OK : FM_FAIL(FM_ERROR_IO, "gnuplot failed on %s/%s.gp", folder, stem);
 }
 

@@ -1,7 +1,8 @@
 #include "rows/plain.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): values are stored as T and summed as W, and the last two
- * are the casts or functions between those. */
+ * are the casts or functions between those. With one ?: for the three ops, GCC 12 crashes on arm64.
+ */
 #define REDUCE_ROW(name, T, W, WIDEN, NARROW)                                                      \
   FM_ROW_KERNEL(fmk_reduce_row_##name, fmk_row_args, it, args) {                                   \
     const fm_op op = args->op;                                                                     \
@@ -14,9 +15,9 @@
         const T *x = ghost < 0 ? (const T *)args->x + column : (const T *)args->ghosts + ghost;    \
         term *= WIDEN(*x);                                                                         \
       }                                                                                            \
-      result = op == FM_OP_SUM   ? result + term                                                   \
-               : op == FM_OP_MIN ? fm_fmin(result, term)                                           \
-                                 : fm_fmax(result, term);                                          \
+      if (op == FM_OP_SUM) result += term;                                                         \
+      if (op == FM_OP_MIN) result = fm_fmin(result, term);                                         \
+      if (op == FM_OP_MAX) result = fm_fmax(result, term);                                         \
     }                                                                                              \
     FM_OUT(T, it, 0, it.index) = NARROW(result);                                                   \
   }

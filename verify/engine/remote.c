@@ -19,7 +19,8 @@ static fmv_arena *arena_of(const fmv_remote *remote) {
   return &remote->trial->site->arena;
 }
 
-static void *stream_of(const fmv_remote *remote) {
+/* Only for calls into CUDA, which a build for the host leaves out. */
+__attribute__((unused)) static void *stream_of(const fmv_remote *remote) {
   return fm_context_stream(arena_of(remote)->plain);
 }
 

@@ -53,7 +53,7 @@ FM_INLINE void narrow_blocks(int width, fmi_matrix m) {
 }
 
 __attribute__((target("avx2"))) FM_INLINE void wide_blocks(int width, fmi_matrix m) {
-  TRANSPOSE(__m256i, _mm256, _mm256_loadu2_m128i(ROW(k + n), ROW(k)))
+  TRANSPOSE(__m256i, _mm256, _mm256_set_m128i(_mm_loadu_si128(ROW(k + n)), _mm_loadu_si128(ROW(k))))
 }
 
 __attribute__((target("avx2"))) static void wide(int width, fmi_matrix m) {

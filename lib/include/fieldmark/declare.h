@@ -66,8 +66,17 @@
 #define FM_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__) || defined(FM_CHECKED)
 #define FM_UNROLL
+#elif __GNUC__ < 12 && !defined(__clang__)
+#define FM_UNROLL /* that preprocessor moves a _Pragma out of a macro's argument, such as a body   \
+                   */
 #else
 #define FM_UNROLL _Pragma("GCC unroll 128")
+#endif
+
+/* nvcc uses it too. Device code needs its pragmas, so they are left for nvcc's own front end. */
+#if defined(__CUDA_ARCH__) && __GNUC__ < 12 && !defined(__clang__)
+#pragma GCC system_header
+#undef _Pragma
 #endif
 
 #endif

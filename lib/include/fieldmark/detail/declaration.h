@@ -50,7 +50,7 @@ FM_CONSTEXPR bool fm_declared_output(const fm_declaration *d) {
   return d->access == FM_ACCESS_WRITE || d->access == FM_ACCESS_UPDATE;
 }
 FM_CONSTEXPR bool fm_declared_neighbours(const fm_declaration *d) {
-  return d->reach_z || d->reach_y || d->reach_x;
+  return (d->reach_z | d->reach_y | d->reach_x) != 0; /* with ||, GCC 8 crashes on it in C++ */
 }
 
 /* Whether the slot has an element for each of the launch's, which the frame moves. */

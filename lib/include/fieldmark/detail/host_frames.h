@@ -137,7 +137,11 @@ FM_INLINE char *fm_sheet_output(const fm_sheet_slot *s, int64_t y, int64_t row, 
 #define FM_SHEET_OPTIONS                                                                           \
   __attribute__((optimize("fp-contract=off", "no-trapping-math", "no-math-errno",                  \
                           "tree-vectorize", "vect-cost-model=dynamic")))
+#if defined(__CUDACC__) && __GNUC__ < 12 /* which would move it: see FM_UNROLL */
+#define FM_INDEPENDENT
+#else
 #define FM_INDEPENDENT _Pragma("GCC ivdep")
+#endif
 #endif
 
 /* It takes the declarations, whose table must be `fm_declared`. */
