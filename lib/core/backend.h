@@ -96,6 +96,11 @@ typedef struct fmi_sorting {
 typedef struct fmi_backend {
   fm_status (*count_devices)(int *count);
 
+  /* Whether a device is older than all that the build is for; and an error that says so. Neither
+   * opens the device. The host back end lacks these. */
+  bool (*is_too_old)(int device);
+  fm_status (*check_device)(int device);
+
   /* `open` sets the context's tuning, fault record and stream. `close` follows a failed one too. */
   fm_status (*open)(fm_context *ctx);
   void (*close)(fm_context *ctx);

@@ -1,9 +1,11 @@
 #include "core/context.h"
 
+#include "core/devices.h"
 #include "core/fault.h"
 #include "core/list.h"
 #include "core/options.h"
 
+#include <fieldmark/comm.h>
 #include <fieldmark/memory.h>
 
 #include <stdio.h>
@@ -31,12 +33,35 @@ fm_status fm_device_count(int *count) {
   return cuda ? cuda->count_devices(count) : FM_OK;
 }
 
+static bool is_too_old(int device) {
+  const fmi_backend *cuda = backend_ops(FM_BACKEND_CUDA);
+  return cuda && cuda->is_too_old(device);
+}
+
+fm_status fmi_device_check(int device) {
+  const fmi_backend *cuda = backend_ops(FM_BACKEND_CUDA);
+  return cuda ? cuda->check_device(device) : FM_OK;
+}
+
+/* If all are too old, it takes one of them, and opening that one says why. */
+int fm_choose_device(int node_rank, int visible) {
+  int usable = 0;
+  for (int device = 0; device < visible; device++) usable += !is_too_old(device);
+  int turn = usable ? node_rank % usable : 0;
+  for (int device = 0; device < visible; device++)
+    if (!is_too_old(device) && turn-- == 0) return device;
+  return 0;
+}
+
 static fm_status choose_backend(fm_context_options *options) {
   FM_REQUIRE((unsigned)options->backend <= FM_BACKEND_CUDA,
              "fm_context_create: backend %d is not an fm_backend", (int)options->backend);
   if (options->backend == FM_BACKEND_HOST) return FM_OK;
   int devices;
   FM_TRY(fm_device_count(&devices));
+  const bool is_default = options->backend == FM_BACKEND_AUTO && options->device == 0 &&
+                          !options->stream && !options->borrow_stream;
+  if (is_default) options->device = fm_choose_device(0, devices);
   if (options->backend == FM_BACKEND_AUTO)
     options->backend = devices ? FM_BACKEND_CUDA : FM_BACKEND_HOST;
   if (options->backend == FM_BACKEND_HOST) return FM_OK;

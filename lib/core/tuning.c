@@ -22,8 +22,8 @@ typedef struct generation {
   int32_t cached_bricks, thin_march, box_march;
 } generation;
 
-/* The newest first. Hopper's figures are tuned on an H200. Ampere's are not measured: they are
- * Hopper's, with a band that fits the smallest of its caches. */
+/* The newest first. Hopper's figures are tuned on an H200. Those of the older ones are not
+ * measured: they are Hopper's, with a band for a smaller cache. */
 static const generation generations[] = {
     {.first_major = 9, .cached_bricks = 256, .thin_march = 6, .box_march = 12},
     {.first_major = 0, .cached_bricks = 64, .thin_march = 6, .box_march = 12},

@@ -85,10 +85,6 @@ int fm_comm_node_rank(const fm_comm *comm) {
   return comm ? comm->node_rank : 0;
 }
 
-int fm_choose_device(int node_rank, int visible) {
-  return visible > 0 ? node_rank % visible : 0;
-}
-
 static int by_rank(const void *a, const void *b) {
   return fmi_compare(*(const int *)a, *(const int *)b);
 }

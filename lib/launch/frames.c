@@ -20,6 +20,15 @@ static const char *obstacle_in(const fm_slot *s, int64_t width) {
   return s->first || offsets % (width * size) ? "a slot is not aligned to a vector" : NULL;
 }
 
+/* Beside a frame's own shared memory, each reduction has a scalar for each warp that a block can
+ * have. */
+static bool fits_shared_memory(const fmi_launch *launch, int bytes) {
+  for (int slot = 0; launch->declared && slot < launch->job.slot_count; slot++)
+    if (launch->declared->at[slot].access == FM_ACCESS_REDUCE)
+      bytes += FM_WARP_THREADS * (int)sizeof(fm_scalar);
+  return bytes <= launch->ctx->tuning.shared_most;
+}
+
 fm_status fmi_frame_obstacle(const fmi_launch *launch, fm_frame frame, int64_t row_alignment,
                              const char **obstacle) {
   const fm_cuda_frame *compiled = fmi_frame_of(launch, frame);
@@ -27,7 +36,7 @@ fm_status fmi_frame_obstacle(const fmi_launch *launch, fm_frame frame, int64_t r
   *obstacle = launch->is_plain        ? "the options ask for it"
               : !compiled->function   ? "a thread has no registers for more than one element"
               : row_alignment < width ? "rows are not aligned to a vector"
-              : compiled->shared_bytes > launch->ctx->tuning.shared_most
+              : !fits_shared_memory(launch, compiled->shared_bytes)
                   ? "the GPU has too little shared memory"
                   : NULL;
   for (int slot = 0; !*obstacle && slot < launch->job.slot_count; slot++) {
@@ -120,6 +129,11 @@ fm_status fmi_frame_take_direct(fmi_launch *launch, int64_t row_alignment, const
 fm_status fmi_frame_cover(fmi_launch *launch, int64_t items) {
   int64_t in_block = FMI_TASK_ITEMS;
   if (launch->cuda) {
+    if (!fits_shared_memory(launch, launch->shape.shared_bytes))
+      return FM_FAIL(FM_ERROR_UNSUPPORTED,
+                     "%s: one warp's tables and records need %d bytes of shared memory, which is "
+                     "too much for this GPU",
+                     launch->who, launch->shape.shared_bytes);
     const int32_t *cells = fmi_frame_of(launch, launch->frame)->cells;
     in_block = (int64_t)launch->shape.threads[2] * cells[0] * cells[1] * cells[2];
   }

@@ -39,6 +39,14 @@ static inline fm_status leave(fm_context *ctx, int previous, const char *what, c
   return fmi_context_fail(ctx);
 }
 
+/* The back end's operations of these names. */
+fm_status fmi_cuda_count_devices(int *count);
+bool fmi_cuda_is_too_old(int device);
+fm_status fmi_cuda_check_device(int device);
+
+/* Fails unless the library's kernels can be loaded on the device, which is the current one. */
+fm_status fmi_cuda_check_code(int device);
+
 /* Blocks until a stream's work is done, or one of the context's watches fails. */
 fm_status fmi_cuda_finish(fm_context *ctx, cudaStream_t stream);
 

@@ -32,6 +32,12 @@ FM_EXTERN cudaError_t fmi_cuda_sort(void *work, size_t *bytes, const fmi_sort_jo
 FM_EXTERN cudaError_t fmi_cuda_scan(void *work, size_t *bytes, const fmi_scan_job *job,
                                     cudaStream_t stream);
 
+/* The lowest compute capability that the kernels were compiled for, as 75 for 7.5. */
+FM_EXTERN int fmi_cuda_oldest_capability(void);
+
+/* Launches nothing, but fails as a launch would if there is no code for the current device. */
+FM_EXTERN cudaError_t fmi_cuda_load_code(void);
+
 /* Writes up to FMI_INLINE_TABLE bytes, which travel as the kernel's parameter. */
 FM_EXTERN cudaError_t fmi_cuda_put(void *dst, const void *src, size_t bytes, cudaStream_t stream);
 

@@ -12,18 +12,6 @@ typedef struct state {
   cudaEvent_t handover; /* orders the context and a caller's stream */
 } state;
 
-static fm_status count_devices(int *count) {
-  int driver = 0;
-  cudaError_t error = cudaGetDeviceCount(count);
-  if (error == cudaSuccess) return FM_OK;
-  cudaGetLastError();
-  cudaDriverGetVersion(&driver);
-  *count = 0;
-  if (error == cudaErrorNoDevice || error == cudaErrorStubLibrary || driver == 0) return FM_OK;
-  return FM_FAIL(FM_ERROR_DEVICE, "the CUDA driver (%d.%d) is present but fails: %s", driver / 1000,
-                 driver % 1000 / 10, cudaGetErrorString(error));
-}
-
 static cudaError_t read_tuning(fm_context *ctx) {
   int major, shared, processors;
   CUDA_TRY(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ctx->device));
@@ -65,12 +53,15 @@ static cudaError_t create_resources(fm_context *ctx, state *own) {
 }
 
 static fm_status open_context(fm_context *ctx) {
+  FM_TRY(fmi_cuda_check_device(ctx->device));
   ctx->state = fmi_calloc(1, sizeof(state));
   if (!ctx->state) return FM_ERROR_MEMORY;
   int previous = enter(ctx);
   cudaError_t error = cudaSetDevice(ctx->device);
-  return leave(ctx, previous, "open a context",
-               error == cudaSuccess ? create_resources(ctx, ctx->state) : error);
+  const fm_status status = error == cudaSuccess ? fmi_cuda_check_code(ctx->device) : FM_OK;
+  if (error == cudaSuccess && status == FM_OK) error = create_resources(ctx, ctx->state);
+  FM_TRY(leave(ctx, previous, "open a context", error));
+  return status;
 }
 
 static void close_context(fm_context *ctx) {
@@ -219,7 +210,9 @@ static fm_status copy_rows(fm_context *ctx, const fm_rows_view *dst, const fm_ro
 }
 
 const fmi_backend fmi_cuda_backend = {
-    .count_devices = count_devices,
+    .count_devices = fmi_cuda_count_devices,
+    .is_too_old = fmi_cuda_is_too_old,
+    .check_device = fmi_cuda_check_device,
     .open = open_context,
     .close = close_context,
     .sync = sync_stream,

@@ -22,7 +22,7 @@ FM_API int fm_comm_size(const fm_comm *comm);
 FM_API int fm_comm_node_rank(const fm_comm *comm);
 
 /* The CUDA device for a rank, of the `visible` ones that fm_device_count gives: a node's ranks take
- * them in turn. That honours CUDA_VISIBLE_DEVICES, also where it shows each rank just one. */
+ * in turn those that are not too old for this build. That honours CUDA_VISIBLE_DEVICES. */
 FM_API int fm_choose_device(int node_rank, int visible);
 
 #endif

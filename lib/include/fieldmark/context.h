@@ -41,7 +41,7 @@ typedef struct fm_allocator {
 typedef struct fm_context_options {
   size_t size;
   fm_backend backend;
-  int device;                    /* CUDA device number */
+  int device;                    /* CUDA device; with AUTO, 0 is the first that is not too old */
   void *stream;                  /* a borrowed cudaStream_t; NULL makes a non-blocking one */
   const fm_allocator *allocator; /* copied; NULL uses a stream-ordered pool */
   /* Borrows `stream` even if it is NULL, which then is the legacy default stream. Set this whenever

@@ -1,11 +1,14 @@
 /* Time steps on dense and sparse grids, on any number of ranks, against a model. */
 #include "lib/stepping_scene.h"
 
+#include "core/context.h"
 #include "launch/steps.h"
 
 static const uint32_t salt = SALT;
 
-/* Returns whether the plan fuses. */
+enum { FUSED_SHARED_BYTES = 164 << 10 }; /* the most that a fused march takes */
+
+/* Returns whether the plan fuses, or is on a GPU that is too small to. */
 static bool step_dense(grid_plan layout, fm_plan_options options) {
   fm_grid *grid[2];
   fm_binding slots[3];
@@ -26,7 +29,11 @@ static bool step_dense(grid_plan layout, fm_plan_options options) {
     model_step(&m, 3);
     expect_entry(grid[0], STATE);
   }
-  const bool fuses = strstr(fm_plan_summary(plan), "steps fused");
+  const char *summary = fm_plan_summary(plan);
+  const bool is_small_gpu = ctx->tuning.shared_most < FUSED_SHARED_BYTES;
+  const bool fuses =
+      strstr(summary, "steps fused") ||
+      (is_small_gpu && strstr(summary, "single steps: the GPU has too little shared"));
   fm_plan_destroy(plan);
   clear_dense_scene(grid);
   return fuses;

@@ -44,7 +44,7 @@ function(standin_program name)
 endfunction()
 
 standin_program(fieldmark ${PROJECT_SOURCE_DIR}/bench/fieldmark.c)
-foreach(name mistakes two_devices exchange sparse_changes)
+foreach(name default_context mistakes two_devices exchange sparse_changes)
   standin_program(${name} ${name}.c)
 endforeach()
 

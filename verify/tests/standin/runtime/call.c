@@ -57,6 +57,7 @@ const char *cudaGetErrorString(cudaError_t error) {
   case cudaErrorMemoryAllocation: return "out of memory";
   case cudaErrorNoDevice: return "no device is visible";
   case cudaErrorInvalidDevice: return "invalid device";
+  case cudaErrorNoKernelImageForDevice: return "no kernel image suits the device";
   case cudaErrorDevicesUnavailable: return "the device is busy or unavailable";
   case cudaErrorPeerAccessUnsupported: return "the devices have no peer access";
   case cudaErrorPeerAccessAlreadyEnabled: return "peer access is already enabled";

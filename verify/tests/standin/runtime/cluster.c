@@ -50,6 +50,16 @@ static int digit_of(const char *variable, const char *preset) {
   return *digits;
 }
 
+static void read_cards(fms_settings *c) {
+  const char *next = item_of("STANDIN_CARDS", "90");
+  for (int gpu = 0; gpu < FMS_MOST_DEVICES; gpu++) {
+    char *end;
+    c->capability[gpu] = (int)strtol(next, &end, 10);
+    if (c->capability[gpu] <= 0) fms_fault("STANDIN_CARDS cannot hold '%s'", next);
+    if (*end == '+') next = end + 1;
+  }
+}
+
 static void read_nvml_settings(fms_settings *c) {
   c->nvml = (fms_nvml)CHOICE_OF("STANDIN_NVML", "missing", "works", "confined", "old");
   const bool is_implied = getenv("STANDIN_POWER_CAP") || getenv("STANDIN_FAULT") ||
@@ -87,6 +97,7 @@ __attribute__((constructor)) static void read_settings(void) {
   c->cublas = (fms_cublas)CHOICE_OF("STANDIN_CUBLAS", "works", "missing", "slips", "errs");
   c->nccl = (fms_nccl)CHOICE_OF("STANDIN_NCCL", "works", "missing", "old", "newer", "refuses",
                                 "fails", "stalls", "mute", "breaks");
+  read_cards(c);
   read_nvml_settings(c);
   c->folder = getenv("STANDIN_FOLDER");
   if (!c->folder) fms_fault("this program is only for tests, which set STANDIN_FOLDER");
@@ -96,6 +107,25 @@ __attribute__((constructor)) static void read_settings(void) {
 const char *__wrap_fmk_sysfs(void) {
   const char *folder = getenv("STANDIN_SYSFS");
   return folder ? folder : "/nonexistent";
+}
+
+int fms_capability(int device) {
+  return fms_cluster.capability[fms_cluster.gpu[device]];
+}
+
+/* From the CUDA programming guide's table of compute capabilities. */
+int fms_shared_bytes(int device) {
+  switch (fms_capability(device)) {
+  case 70: return 96 << 10;
+  case 75: return 64 << 10;
+  case 80: return 163 << 10;
+  case 86:
+  case 89:
+  case 120: return 99 << 10;
+  case 90:
+  case 100: return 227 << 10;
+  default: return 48 << 10;
+  }
 }
 
 bool fms_are_peers(int gpu, int other) {

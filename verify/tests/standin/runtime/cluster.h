@@ -4,6 +4,8 @@
  *   STANDIN_NODE       the rank's node: 0
  *   STANDIN_VISIBLE    the node's GPUs that it sees, a digit for each, in order; or none: 0123
  *   STANDIN_USES       the devices, as it numbers them, on which it may open a context: 0
+ *   STANDIN_CARDS      the compute capabilities of the node's GPUs, as in 61+80. The last goes for
+ *                      the rest. The build counts as having code for 70 to 120: 90
  *   STANDIN_PEERS      which GPUs have peer access, and so IPC: all, through 18 NVLinks
  *                      to switches; pairs, through 12 over a bridge; or none, with 12 unused
  *   STANDIN_MODE       the compute mode: default or exclusive
@@ -87,6 +89,7 @@ typedef enum fms_card_fault {
 typedef struct fms_settings {
   int rank, node;
   int devices, gpu[FMS_MOST_DEVICES]; /* by device: its number among the node's GPUs */
+  int capability[FMS_MOST_DEVICES];   /* by GPU of the node */
   bool uses[FMS_MOST_DEVICES];
   fms_peers peers;
   fms_cublas cublas;
@@ -101,6 +104,11 @@ typedef struct fms_settings {
 } fms_settings;
 
 extern fms_settings fms_cluster;
+
+/* A device's compute capability, as 75 for 7.5, and the shared memory that a block can have there.
+ */
+int fms_capability(int device);
+int fms_shared_bytes(int device);
 
 /* Whether two different GPUs of a node can reach each other's memory. */
 bool fms_are_peers(int gpu, int other);

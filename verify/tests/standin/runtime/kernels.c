@@ -1,5 +1,6 @@
 #include "kernels.h"
 
+#include "cluster.h"
 #include "devices.h"
 #include "memory.h"
 
@@ -23,6 +24,13 @@ void fms_require_not_pageable(const char *name, const void *address) {
   if (address && !fms_is_managed(address)) fms_fault("%s was given pageable host memory", name);
 }
 
+void fms_require_shared(const char *name, size_t bytes) {
+  const int most = fms_shared_bytes(fms_current_device());
+  if (bytes > (size_t)most)
+    fms_fault("%s was launched with %zu bytes of shared memory, and the card has %d", name, bytes,
+              most);
+}
+
 void fms_expect_launch(const char *name, fms_task *task) {
   expected = task;
   task->kernel = name;
@@ -34,13 +42,14 @@ static __attribute__((noreturn)) void lack_twin(void) {
 
 cudaError_t cudaLaunchKernel(const void *function, dim3 blocks, dim3 threads, void **arguments,
                              size_t shared_bytes, cudaStream_t stream) {
-  (void)arguments, (void)shared_bytes;
+  (void)arguments;
   fms_task *task = expected;
   expected = NULL;
   if (!task) lack_twin();
   const unsigned in_block = threads.x * threads.y * threads.z;
   if (!function || blocks.x == 0 || in_block == 0 || in_block > MOST_THREADS)
     fms_fault("%s was launched without a function, or in a shape that no GPU takes", task->kernel);
+  fms_require_shared(task->kernel, shared_bytes);
   return fms_launch(task->kernel, stream, task);
 }
 

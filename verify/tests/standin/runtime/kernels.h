@@ -20,6 +20,9 @@ bool fms_succeeds(fm_status status);
 /* A twin could read pageable memory, which a GPU cannot. So this is a fault for such an address. */
 void fms_require_not_pageable(const char *name, const void *address);
 
+/* It is a fault if a block on the current device cannot have so much shared memory. */
+void fms_require_shared(const char *name, size_t bytes);
+
 /* The twin that this thread's next cudaLaunchKernel queues. */
 void fms_expect_launch(const char *name, fms_task *task);
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAJOR = 9, PROCESSORS = 4, CACHE_BYTES = 64 << 10 };
+enum { PROCESSORS = 4, CACHE_BYTES = 64 << 10 };
 
 static bool exists(int device) {
   return device >= 0 && device < fms_cluster.devices;
@@ -25,7 +25,8 @@ static cudaUUID_t uuid_of(int device, int instance) {
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
   if (!exists(device)) return fms_refuse(cudaErrorInvalidDevice);
   *properties = (struct cudaDeviceProp){.uuid = uuid_of(device, 0),
-                                        .major = MAJOR,
+                                        .major = fms_capability(device) / 10,
+                                        .minor = fms_capability(device) % 10,
                                         .multiProcessorCount = PROCESSORS,
                                         .totalGlobalMem = FMS_DEVICE_BYTES,
                                         .l2CacheSize = CACHE_BYTES};
@@ -47,11 +48,12 @@ cudaError_t cudaDeviceGetPCIBusId(char *text, int room, int device) {
   return cudaSuccess;
 }
 
-static int value_of(enum cudaDeviceAttr attribute) {
+static int value_of(enum cudaDeviceAttr attribute, int device) {
   switch (attribute) {
-  case cudaDevAttrComputeCapabilityMajor: return MAJOR;
+  case cudaDevAttrComputeCapabilityMajor: return fms_capability(device) / 10;
+  case cudaDevAttrComputeCapabilityMinor: return fms_capability(device) % 10;
   case cudaDevAttrMultiProcessorCount: return PROCESSORS;
-  case cudaDevAttrMaxSharedMemoryPerBlockOptin: return 227 << 10;
+  case cudaDevAttrMaxSharedMemoryPerBlockOptin: return fms_shared_bytes(device);
   case cudaDevAttrMemoryPoolsSupported: return fms_cluster.has_pools;
   case cudaDevAttrComputeMode:
     return fms_cluster.is_exclusive ? cudaComputeModeExclusiveProcess : cudaComputeModeDefault;
@@ -66,7 +68,7 @@ static int value_of(enum cudaDeviceAttr attribute) {
 
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
   if (!exists(device)) return fms_refuse(cudaErrorInvalidDevice);
-  *value = value_of(attribute);
+  *value = value_of(attribute, device);
   return cudaSuccess;
 }
 

@@ -1,10 +1,24 @@
 /* Twins of the CUDA back end's own kernels: the host back end runs the tables that were planned for
  * the GPU. */
+#include "cluster.h"
+#include "devices.h"
 #include "kernels.h"
 
 #include "backend/cuda/launchers.h"
 #include "backend/host/host.h"
 #include "core/context.h"
+
+enum { OLDEST_CODE = 70, NEWEST_CODE = 120 };
+
+int fmi_cuda_oldest_capability(void) {
+  return OLDEST_CODE;
+}
+
+cudaError_t fmi_cuda_load_code(void) {
+  const int capability = fms_capability(fms_current_device());
+  const bool has_code = capability >= OLDEST_CODE && capability <= NEWEST_CODE;
+  return has_code ? cudaSuccess : fms_refuse(cudaErrorNoKernelImageForDevice);
+}
 
 /* The table follows the step, unless that has a copy on the device. */
 typedef struct step_twin {
@@ -18,6 +32,7 @@ static bool run_step(fms_task *task) {
 }
 
 static cudaError_t launch_step(const char *name, const fmi_step *step, cudaStream_t stream) {
+  fms_require_shared(name, (size_t)step->image_bytes);
   const step_twin own = {*step};
   const size_t table_bytes = step->device_table ? 0 : (size_t)step->table_bytes;
   fms_task *task = fms_task_create(run_step, &own, sizeof own, table_bytes);
