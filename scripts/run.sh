@@ -7,7 +7,6 @@ source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 set_up 'gnuplot-nox: command -v gnuplot'
 configure build "$@"
 build build fieldmark_program
-advise_on_cuda build
 
 info=$(build/bin/fieldmark info)
 echo "$info"
@@ -26,4 +25,5 @@ allow_finding build/bin/fieldmark bench --suite quick --out build/report/bench.j
 page=$(build/bin/fieldmark report build/report/{bench,verify}.json --out build/report)
 echo
 echo "The report of the $backend back end is $root/$page"
+build/bin/fieldmark info 2>&1 | grep 'was NOT used' >&2 || true
 exit "$finding"

@@ -57,6 +57,7 @@ configure() {
   [[ -z ${CMAKE_CUDA_ARCHITECTURES:-} ]] ||
     architectures=("-DCMAKE_CUDA_ARCHITECTURES=$CMAKE_CUDA_ARCHITECTURES")
   cmake -S . -B "$dir" --log-level=WARNING "${architectures[@]}" "$@" >&2
+  sed -n 's/^FIELDMARK_CUDA_NOTICE:INTERNAL=\(.\)/\1/p' "$dir/CMakeCache.txt" >&2
 }
 
 # build DIR [TARGET]
@@ -64,14 +65,4 @@ build() {
   echo "Building in $1" >&2
   cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${2:-all}" |
     { grep -vE 'Built target|Consolidate compiler' || true; } >&2
-}
-
-# Says what to install if the machine has a GPU that the build in DIR cannot use.
-advise_on_cuda() {
-  if grep -q 'FIELDMARK_HAVE_CUDA:INTERNAL=OFF' "$1/CMakeCache.txt" &&
-    { nvidia-smi -L >/dev/null 2>&1 || [[ -e /dev/nvidiactl ]]; }; then
-    echo "This machine has a GPU, but the build has no CUDA. To use the GPU, install the CUDA" \
-      "Toolkit 12 or 13 (https://developer.nvidia.com/cuda-downloads; on Ubuntu 24.04 also" \
-      "'sudo apt-get install nvidia-cuda-toolkit'), and run this again." >&2
-  fi
 }

@@ -40,7 +40,6 @@ if [[ $dir == build ]]; then
 fi
 configure "$dir" -DFIELDMARK_TESTS=ON "${options[@]}" "$@"
 build "$dir"
-[[ $dir != build ]] || advise_on_cuda "$dir"
 
 # Each test has threads or ranks of its own, so a few at a time fill any machine.
 status=0

@@ -21,6 +21,10 @@ add_compile_options("$<${host}:-Wall;-Wextra;-Wconversion;-Wshadow;-ffp-contract
                     "$<${device}:-Xcompiler=-Wall,-Wextra>")
 # Otherwise a change elsewhere moves a host loop within its cache lines, and its time by a tenth.
 add_compile_options("$<${host}:-falign-functions=64>")
+# CUDA 12.8 and 12.9 would say for each file that 13 has no sm_70.
+if(CUDAToolkit_VERSION_MAJOR EQUAL 12)
+  add_compile_options("$<${device}:-Wno-deprecated-gpu-targets>")
+endif()
 if(FIELDMARK_WERROR)
   add_compile_options("$<${host}:-Werror>" "$<${device}:-Werror=all-warnings>")
 endif()

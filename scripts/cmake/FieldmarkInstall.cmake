@@ -49,7 +49,7 @@ configure_file(scripts/cmake/fieldmarkConfig.cmake.in fieldmarkConfig.cmake @ONL
 write_basic_package_version_file(fieldmarkConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/fieldmarkConfig.cmake ${PROJECT_BINARY_DIR}/fieldmarkConfigVersion.cmake
               scripts/cmake/FieldmarkKernels.cmake scripts/cmake/FieldmarkPrograms.cmake
-              scripts/cmake/FieldmarkCommit.cmake
+              scripts/cmake/FieldmarkCommit.cmake scripts/cmake/FieldmarkToolkit.cmake
         DESTINATION ${package})
 
 file(RELATIVE_PATH pc_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

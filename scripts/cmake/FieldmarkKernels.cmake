@@ -1,25 +1,39 @@
+include(${CMAKE_CURRENT_LIST_DIR}/FieldmarkToolkit.cmake)
+
 # fieldmark_add_kernels(TARGET FILE...)
 #
-# Adds files of kernels to a target: C, C++ or CUDA. If fieldmark has its CUDA back end and nvcc is
-# found, it enables CUDA, defines FM_KERNELS_HAVE_CUDA, and compiles each C or C++ file once more as
+# Adds files of kernels to a target: C, C++ or CUDA. If fieldmark has its CUDA back end and a toolkit
+# works, it enables CUDA, defines FM_KERNELS_HAVE_CUDA, and compiles each C or C++ file once more as
 # CUDA. Otherwise it leaves .cu files out. Call it outside any function.
 macro(fieldmark_add_kernels target)
   if(FIELDMARK_HAVE_CUDA AND NOT CMAKE_CUDA_COMPILER_LOADED)
-    if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
-      find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
-                   PATH_SUFFIXES bin)
-    endif()
-    if(CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX})
-      if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-        set(CMAKE_CUDA_ARCHITECTURES ${FIELDMARK_CUDA_ARCHITECTURES})
-      endif()
+    _fieldmark_find_toolkit_for(${target})
+    if(NOT _fieldmark_obstacle)
+      set(CMAKE_CUDA_ARCHITECTURES ${_fieldmark_architectures})
       enable_language(CUDA)
-    else()
-      message(WARNING "nvcc was not found, so the kernels of ${target} will run only on the host")
     endif()
   endif()
   _fieldmark_add_kernels(${target} ${ARGN})
 endmacro()
+
+# For fieldmark's own architectures, unless the project names others.
+function(_fieldmark_find_toolkit_for target)
+  set(wanted "${FIELDMARK_CUDA_ARCHITECTURES}")
+  if(CMAKE_CUDA_ARCHITECTURES)
+    set(wanted "${CMAKE_CUDA_ARCHITECTURES}")
+  elseif(NOT "$ENV{CUDAARCHS}" STREQUAL "")
+    set(wanted "$ENV{CUDAARCHS}")
+  endif()
+  _fieldmark_find_toolkit("${wanted}" "" "")
+  string(TOUPPER "${FIELDMARK_CUDA}" wish)
+  if(_fieldmark_obstacle AND wish AND NOT wish MATCHES "^AUTO$")
+    message(FATAL_ERROR "FIELDMARK_CUDA is ${FIELDMARK_CUDA}, but ${_fieldmark_obstacle}.")
+  elseif(_fieldmark_obstacle)
+    message(WARNING "The kernels of ${target} will run only on the host, since ${_fieldmark_obstacle}.")
+  endif()
+  set(_fieldmark_obstacle "${_fieldmark_obstacle}" PARENT_SCOPE)
+  set(_fieldmark_architectures "${wanted}" PARENT_SCOPE)
+endfunction()
 
 # nvcc fuses products into sums as it sees fit, which differs between the frames of one body. Only
 # a flag for the whole file stops that. A file without declarations keeps its bits and its speed.

@@ -1,0 +1,185 @@
+# Finds a CUDA toolkit that works, before CUDA is enabled: after that, a fault would stop CMake.
+# Where a function finds an obstacle, it says so in one line, which can follow "since".
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.25)
+
+# Sets `result` to the compiler that the user named, or else to those to try, in order.
+function(_fieldmark_list_compilers result)
+  if(CMAKE_CUDA_COMPILER)
+    list(JOIN CMAKE_CUDA_COMPILER " " named)
+    set(${result} "${named}" PARENT_SCOPE)
+  elseif(NOT "$ENV{CUDACXX}" STREQUAL "")
+    set(${result} "$ENV{CUDACXX}" PARENT_SCOPE)
+  else()
+    find_program(_fieldmark_first nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATH_SUFFIXES bin NO_CACHE)
+    find_program(_fieldmark_usual nvcc PATHS /usr/local/cuda/bin NO_DEFAULT_PATH NO_CACHE)
+    set(found ${_fieldmark_first} ${_fieldmark_usual})
+    list(FILTER found EXCLUDE REGEX "-NOTFOUND$")
+    list(REMOVE_DUPLICATES found)
+    set(${result} "${found}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Runs a compiler, whose name may hold arguments, and sets `failed` and `output`.
+function(_fieldmark_run_nvcc compiler)
+  if(NOT EXISTS "${compiler}")
+    separate_arguments(compiler UNIX_COMMAND "${compiler}")
+  endif()
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C ${compiler} ${ARGN} TIMEOUT 600
+                  RESULT_VARIABLE failed OUTPUT_VARIABLE output ERROR_VARIABLE output)
+  return(PROPAGATE failed output)
+endfunction()
+
+# Sets `architectures` for cards of these compute capabilities, with 75 for 7.5, and `remarks` on
+# each card that gets none of its own. For one that is newer than the toolkit, PTX serves.
+function(_fieldmark_choose_architectures compiler version cards)
+  _fieldmark_run_nvcc("${compiler}" --list-gpu-arch)
+  string(REGEX MATCHALL "compute_[0-9]+" known "${output}")
+  list(TRANSFORM known REPLACE "compute_" "")
+  list(SORT known COMPARE NATURAL)
+  set(architectures "")
+  set(remarks "")
+  foreach(card IN LISTS cards)
+    string(REGEX REPLACE "(.)$" ".\\1" capability ${card})
+    set(gpu "the GPU of compute capability ${capability}")
+    set(nearest "")
+    foreach(architecture IN LISTS known)
+      if(architecture LESS_EQUAL card)
+        set(nearest ${architecture})
+      endif()
+    endforeach()
+    if(card LESS 70)
+      list(APPEND remarks "${gpu} is too old for fieldmark, which needs 7.0")
+    elseif(NOT nearest)
+      list(APPEND remarks "CUDA ${version} is too new for ${gpu}, which needs CUDA 12")
+    elseif(nearest EQUAL card)
+      list(APPEND architectures ${card})
+    else()
+      list(APPEND architectures ${nearest}-virtual)
+      list(APPEND remarks "CUDA ${version} is older than ${gpu}, so the driver will compile PTX at the first run")
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES architectures)
+  list(JOIN remarks ", and " remarks)
+  return(PROPAGATE architectures remarks)
+endfunction()
+
+# Sets `result` to the options that CMake will give nvcc.
+function(_fieldmark_nvcc_options architectures result)
+  set(flags "$ENV{CUDAFLAGS}")
+  if(DEFINED CMAKE_CUDA_FLAGS)
+    set(flags "${CMAKE_CUDA_FLAGS}")
+  endif()
+  separate_arguments(options UNIX_COMMAND "${flags}")
+  if(NOT "$ENV{CUDAHOSTCXX}" STREQUAL "")
+    list(APPEND options "-ccbin=$ENV{CUDAHOSTCXX}")
+  elseif(CMAKE_CUDA_HOST_COMPILER)
+    list(APPEND options "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
+  foreach(architecture IN LISTS architectures)
+    if(architecture MATCHES "^(.*)-virtual$")
+      list(APPEND options -gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1})
+    elseif(architecture MATCHES "^([0-9]+[a-z]?)(-real)?$")
+      list(APPEND options -gencode=arch=compute_${CMAKE_MATCH_1},code=sm_${CMAKE_MATCH_1})
+    else()
+      list(APPEND options -arch=${architecture})
+    endif()
+  endforeach()
+  set(${result} ${options} PARENT_SCOPE)
+endfunction()
+
+# Builds a small program, unless that has worked before, and sets `obstacle`.
+function(_fieldmark_try_compiler compiler version architectures)
+  set(obstacle "")
+  _fieldmark_nvcc_options("${architectures}" options)
+  if("${compiler} ${version} ${options}" STREQUAL "${_FIELDMARK_CUDA_WORKS}")
+    return(PROPAGATE obstacle)
+  endif()
+  set(trial ${CMAKE_BINARY_DIR}/CMakeFiles/fieldmark/trial)
+  file(WRITE ${trial}.cu [[
+#include <cub/version.cuh>
+#include <functional>
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error fieldmark needs compute capability 7.0 or more
+#endif
+__global__ void kernel() {}
+int main() { kernel<<<1, 1>>>(); }
+]])
+  _fieldmark_run_nvcc("${compiler}" -std=c++17 ${options} ${trial}.cu -o ${trial})
+  if(NOT failed)
+    set(_FIELDMARK_CUDA_WORKS "${compiler} ${version} ${options}" CACHE INTERNAL "")
+    return(PROPAGATE obstacle)
+  endif()
+  file(WRITE ${trial}.log "${output}")
+  set(cause "nvcc failed")
+  if(output MATCHES "(cannot find [^\n]+)")
+    set(cause "${CMAKE_MATCH_1}")
+  elseif(output MATCHES "(error|fatal) *: *(#error)?[ -]*([^\n!]+!?[^\n!]*)")
+    set(cause "${CMAKE_MATCH_3}")
+  endif()
+  # The line passes through CMake's lists and generator expressions.
+  string(REGEX REPLACE "[^A-Za-z0-9 .,:_/'()+=!-]" "" cause "${cause}")
+  list(JOIN architectures " " wanted)
+  string(CONCAT obstacle "CUDA ${version} cannot build a small program for ${wanted} (${cause}). "
+                "If it is at odds with the host's compiler, name another in CUDAHOSTCXX")
+  return(PROPAGATE obstacle)
+endfunction()
+
+# Sets `obstacle`, `architectures` and `remarks` for one compiler.
+function(_fieldmark_judge_compiler compiler architectures cards driver)
+  set(remarks "")
+  _fieldmark_run_nvcc("${compiler}" --version)
+  string(REGEX MATCH "release (([0-9]+)\\.[0-9]+)" release "${output}")
+  set(version ${CMAKE_MATCH_1})
+  set(major ${CMAKE_MATCH_2})
+  if(failed OR NOT release)
+    set(obstacle "the CUDA compiler does not run, or is not nvcc")
+  elseif(major LESS 12)
+    set(obstacle "CUDA ${version} is too old: fieldmark needs 12 or later")
+  elseif(driver AND driver LESS major)
+    set(obstacle "CUDA ${version} is too new for the driver, which is for CUDA ${driver}")
+  else()
+    if(cards)
+      _fieldmark_choose_architectures("${compiler}" ${version} "${cards}")
+    endif()
+    set(obstacle "${remarks}")
+    if(architectures)
+      _fieldmark_try_compiler("${compiler}" ${version} "${architectures}")
+    endif()
+  endif()
+  return(PROPAGATE obstacle architectures remarks)
+endfunction()
+
+# _fieldmark_find_toolkit(ARCHITECTURES CARDS DRIVER)
+#
+# Looks for a toolkit that suits the cards, or without any the architectures. DRIVER is the newest
+# major version of CUDA that the driver takes, or empty. It sets CMAKE_CUDA_COMPILER, and:
+#
+#   _fieldmark_obstacle       empty if there is one; otherwise what is wrong with the first
+#   _fieldmark_architectures  what to compile for
+#   _fieldmark_remarks        on cards that get no code of their own
+function(_fieldmark_find_toolkit wanted cards driver)
+  _fieldmark_list_compilers(compilers)
+  set(_fieldmark_obstacle "")
+  foreach(compiler IN LISTS compilers)
+    _fieldmark_judge_compiler("${compiler}" "${wanted}" "${cards}" "${driver}")
+    if(obstacle STREQUAL "")
+      if(NOT CMAKE_CUDA_COMPILER AND "$ENV{CUDACXX}" STREQUAL "")
+        set(CMAKE_CUDA_COMPILER "${compiler}" CACHE FILEPATH "The CUDA compiler" FORCE)
+      endif()
+      set(_fieldmark_obstacle "" PARENT_SCOPE)
+      set(_fieldmark_architectures "${architectures}" PARENT_SCOPE)
+      set(_fieldmark_remarks "${remarks}" PARENT_SCOPE)
+      return()
+    elseif(_fieldmark_obstacle STREQUAL "")
+      set(_fieldmark_obstacle "${obstacle}")
+    endif()
+  endforeach()
+  if(NOT compilers)
+    set(_fieldmark_obstacle "nvcc was not found. The CUDA Toolkit 12 or 13 has it")
+  endif()
+  return(PROPAGATE _fieldmark_obstacle)
+endfunction()
+
+cmake_policy(POP)
