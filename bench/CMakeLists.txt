@@ -15,6 +15,8 @@ if(FIELDMARK_HAVE_CUDA)
   list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
   list(APPEND facts "cuda_compiler=${CMAKE_CUDA_COMPILER_ID} ${CMAKE_CUDA_COMPILER_VERSION}"
        "cuda_flags=${cuda_flags}" "cuda_architectures=${architectures}")
+else()
+  list(APPEND facts "cuda_obstacle=${FIELDMARK_CUDA_OBSTACLE}")
 endif()
 list(JOIN facts "\n" facts)
 file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/facts.txt CONTENT "${facts}\n")

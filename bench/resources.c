@@ -2,8 +2,15 @@
 
 #include <string.h>
 
+static const char *text_in(const fmb_resource *list, const char *name) {
+  while (list->name && strcasecmp(list->name, name) != 0) list++;
+  return list->text;
+}
+
 const char *fmb_resource_text(const char *name) {
-  const fmb_resource *resource = fmb_resources;
-  while (resource->name && strcasecmp(resource->name, name) != 0) resource++;
-  return resource->text;
+  return text_in(fmb_resources, name);
+}
+
+const char *fmb_build_fact(const char *key) {
+  return text_in(fmb_build_facts, key);
 }

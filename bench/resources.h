@@ -21,5 +21,6 @@ extern const char fmb_is_fieldmark_itself __attribute__((weak));
 
 /* NULL if there is none. */
 const char *fmb_resource_text(const char *name);
+const char *fmb_build_fact(const char *key);
 
 #endif

@@ -46,6 +46,14 @@ static bool starts_others(const fmb_options *options) {
                                         (options->runs || options->launcher) && !options->dry_run);
 }
 
+/* It comes last, since what was printed before says nothing of the GPU. */
+static void warn_of_unused_gpu(const fmb_machine *machine) {
+  if (!machine->unused_gpu[0]) return;
+  fflush(stdout);
+  fprintf(stderr, "fieldmark: warning: a GPU is present and was NOT used: %s\n",
+          machine->unused_gpu);
+}
+
 static fm_status run_command(fmb_session *session) {
   const fmb_options *options = &session->options;
   if (options->help || options->version) {
@@ -73,11 +81,12 @@ static fm_status run_command(fmb_session *session) {
                               [FMB_REPORT] = {report, false}};
   if (starts_others(options))
     return (options->command == FMB_AB ? fmb_ab : fmb_bench_runs)(session);
-  if (commands[options->command].uses_machine)
-    fmb_machine_open(&session->machine, (int)options->device, !options->no_guards);
-  return commands[options->command].uses_machine || session->speaks
-             ? commands[options->command].run(session)
-             : FM_OK;
+  if (!commands[options->command].uses_machine)
+    return session->speaks ? commands[options->command].run(session) : FM_OK;
+  fmb_machine_open(&session->machine, (int)options->device, !options->no_guards);
+  FM_TRY(commands[options->command].run(session));
+  warn_of_unused_gpu(&session->machine);
+  return FM_OK;
 }
 
 static void clear(fmb_session *session) {

@@ -153,9 +153,24 @@ static void name_parts(const fmb_standards *standards, fmb_hardware_verdict *ver
                   fmb_few_text(&silent));
 }
 
+static void name_unused_gpus(fmb_hardware_verdict *verdict) {
+  fmb_few nodes = {0};
+  const char *reason = NULL;
+  FMB_EACH_PART(node, verdict->survey) {
+    if (!node->unused_gpu || node->is_bad) continue;
+    node->is_undecided = true;
+    fmb_few_add(&nodes, node->name);
+    if (!reason) reason = node->unused_gpu;
+  }
+  if (reason)
+    fmb_texts_add(&verdict->undecided, "A GPU was present and not used on %s: %s.",
+                  fmb_few_text(&nodes), reason);
+}
+
 void fmb_find_gaps(const fmb_standards *standards, fmb_hardware_verdict *verdict) {
   count_parts(verdict);
   name_parts(standards, verdict);
+  name_unused_gpus(verdict);
   if (verdict->tolerance > 0) fmb_find_untested_nodes(standards->is_fleet, verdict);
   name_figures(verdict);
   name_skips(verdict);

@@ -1,5 +1,7 @@
 #include "hardware/job.h"
 
+#include "results/context.h"
+
 #include <string.h>
 
 static const char *kept_text(const fmb_job *job, const json_t *object, const char *key) {
@@ -173,6 +175,8 @@ fmb_job fmb_job_open(fmb_survey *survey, const fmb_stored *stored) {
   fmb_texts_add(&survey->dates, "%s", fmb_text_of(stored->context, "date"));
   job.at = fmb_must(calloc((size_t)job.ranks, sizeof *job.at));
   seat_ranks(&job, seats);
+  if (*fmb_text_of(stored->context, FMB_UNUSED_GPU))
+    job.at->node->unused_gpu = kept_text(&job, stored->context, FMB_UNUSED_GPU);
   count_equipment(&job);
   job.whole = job.nodes == 1
                   ? job.at->node

@@ -29,6 +29,7 @@ struct fmb_part {
   double cpu_count;
   bool is_soaked;
   int gpu_count, port_count; /* the most in any one run; the second is -1 if no run tells */
+  const char *unused_gpu;    /* why a run did not use its GPU; or NULL */
   const char *listed_name;   /* as --nodes spells it; or NULL */
 
   /* Of a GPU. A node or a group has the model of its GPUs. */

@@ -1,8 +1,11 @@
 #include "machine/machine.h"
 
 #include "alloc.h"
+#include "core/devices.h"
 #include "machine/monitor.h"
+#include "machine/presence.h"
 #include "machine/topology.h"
+#include "resources.h"
 
 #include <omp.h>
 #include <sched.h>
@@ -81,6 +84,7 @@ static fm_status open_gpu(fmb_machine *machine, int device) {
     return FM_FAIL(FM_ERROR_DEVICE, "there is no CUDA device %d; %d are visible", device, visible);
   if (visible == 0) return FM_OK;
   machine->device = device < 0 ? fm_choose_device(machine->world.node_rank, visible) : device;
+  FM_TRY(fmi_device_check(machine->device));
   return fmb_gpu_open(machine->device, &machine->gpu);
 }
 
@@ -93,6 +97,21 @@ static void share_cores(fmb_machine *machine, fmb_seat *own) {
   if (!getenv("OMP_NUM_THREADS") && sharers > 1)
     omp_set_num_threads(own->cores > sharers ? own->cores / sharers : 1);
   own->threads = omp_get_max_threads();
+}
+
+static void explain_unused_gpu(fmb_machine *machine) {
+  char *text = machine->unused_gpu;
+  const size_t room = sizeof machine->unused_gpu;
+  if (machine->gpu_error[0])
+    snprintf(text, room, "%s", machine->gpu_error);
+  else if (!fmb_gpu_is_present())
+    return;
+  else if (fm_backend_is_built(FM_BACKEND_CUDA))
+    snprintf(text, room,
+             "CUDA does not see it: its driver is missing, or this job was not given it");
+  else
+    snprintf(text, room, "this build has no CUDA back end, since %s",
+             fmb_build_fact("cuda_obstacle"));
 }
 
 void fmb_machine_open(fmb_machine *machine, int device, bool guards) {
@@ -127,6 +146,7 @@ void fmb_machine_open(fmb_machine *machine, int device, bool guards) {
     snprintf(machine->gpu_error, sizeof machine->gpu_error, "only %d of the %d ranks see a GPU",
              with_gpu, all->size);
   machine->has_gpu = with_gpu && !machine->gpu_error[0];
+  if (!machine->has_gpu && all->rank == 0) explain_unused_gpu(machine);
 
   machine->topology = fmb_topology_gather(machine);
   machine->monitor = fmb_must(malloc(sizeof *machine->monitor));
@@ -150,6 +170,7 @@ fm_status fmb_machine_require_gpu(const fmb_machine *machine) {
   if (machine->has_gpu) return FM_OK;
   return FM_FAIL(FM_ERROR_DEVICE, "cannot use a GPU: %s",
                  machine->gpu_error[0]                  ? machine->gpu_error
+                 : machine->unused_gpu[0]               ? machine->unused_gpu
                  : fm_backend_is_built(FM_BACKEND_CUDA) ? "this machine has no GPU, or no driver"
                                                         : "this build has no CUDA back end");
 }

@@ -16,9 +16,10 @@ typedef struct fmb_seat {
 
 typedef struct fmb_machine {
   fmv_world world;
-  fmb_seat *seats;     /* by rank */
-  bool has_gpu;        /* on every rank */
-  char gpu_error[512]; /* why a GPU that is present cannot be used */
+  fmb_seat *seats;      /* by rank */
+  bool has_gpu;         /* on every rank */
+  char gpu_error[512];  /* why a GPU that is present cannot be used */
+  char unused_gpu[512]; /* on rank 0: that, or why one is not even seen; empty without one */
   int device;
   fmb_gpu gpu;
   struct fmb_monitor *monitor; /* of this rank's GPU */

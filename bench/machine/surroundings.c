@@ -1,5 +1,6 @@
 #include "machine/surroundings.h"
 
+#include "machine/cpu.h"
 #include "machine/nvml.h"
 #include "machine/ports.h"
 #include "results/text.h"
@@ -124,17 +125,6 @@ static json_t *describe_gpus(const surroundings *s) {
   return gpus;
 }
 
-static void add_cpu_model(json_t *seat) {
-  FILE *in = fopen("/proc/cpuinfo", "r");
-  for (char line[256], *colon; in && fgets(line, sizeof line, in);) {
-    if (strncmp(line, "model name", 10) != 0 || !(colon = strchr(line, ':'))) continue;
-    colon[strcspn(colon, "\n")] = '\0';
-    fmb_set_if_known(seat, "cpu", colon + strspn(colon, ": "));
-    break;
-  }
-  if (in) fclose(in);
-}
-
 static json_t *nodes_of_cores(const fmk_numa *numa) {
   json_t *nodes = json_array();
   cpu_set_t own, shared;
@@ -155,7 +145,9 @@ static json_t *describe_seat(const surroundings *s) {
   const fmb_seat *own = &s->machine->seats[s->machine->world.all.rank];
   json_t *seat = json_pack("{sosssssi}", "host", fmb_json_text(own->host), "gpu_uuid", own->gpu,
                            "affinity", own->affinity, "threads", own->threads);
-  add_cpu_model(seat);
+  char *cpu = fmb_cpu_model("/proc/cpuinfo");
+  fmb_set_if_known(seat, "cpu", cpu);
+  free(cpu);
   json_t *visible = json_array();
   for (int k = 0; k < s->visible_count; k++)
     json_array_append_new(visible, json_string(s->visible[k].uuid));

@@ -2,6 +2,7 @@
 #include "report/sections.h"
 
 #include "report/standing.h"
+#include "results/context.h"
 #include "results/text.h"
 
 enum { MOST_OPEN_TABLES = 3, MOST_NAMED_SHARDS = 10 };
@@ -15,7 +16,8 @@ typedef struct tally {
 typedef struct findings {
   fmb_page *page;
   bool has_section;
-  tally cases[FMB_STANDINGS], hardware, undecided, unread, shards, past_shards;
+  tally cases[FMB_STANDINGS], hardware, undecided, unread, shards, past_shards, unused_gpus,
+      past_unused_gpus;
 } findings;
 
 static FILE *section_of(findings *f) {
@@ -36,7 +38,7 @@ static void count_in(tally *t, int count, char *sentence) {
 /* Writes and takes the sentence. Without a tally it is only a remark. */
 static void write_sentence(findings *f, tally *t, int count, char *sentence) {
   FILE *out = section_of(f);
-  fputs(t && t != &f->past_shards ? "<p class=bad>" : "<p>", out);
+  fputs(t && t != &f->past_shards && t != &f->past_unused_gpus ? "<p class=bad>" : "<p>", out);
   fmb_write_escaped(out, sentence);
   fputs("</p>\n", out);
   if (t)
@@ -172,6 +174,17 @@ static void write_missing_shards(findings *f, const fmb_run *run, const char *la
   free(is_there);
 }
 
+/* It stays open unless a later run of its history has taken its place. */
+static void write_unused_gpu(findings *f, const fmb_inputs *inputs, const fmb_input *input) {
+  const char *reason = fmb_text_of(input->context, FMB_UNUSED_GPU);
+  if (!*reason) return;
+  const bool is_past =
+      !inputs->given.is_pair && input->series && input->point < input->series->count - 1;
+  write_sentence(f, is_past ? &f->past_unused_gpus : &f->unused_gpus, 1,
+                 fmb_format("%s says nothing of the GPU: %s.",
+                            inputs->sources.at[input->source].label, reason));
+}
+
 /* It takes the lead, and clears the tally. */
 static void state(fmb_page *page, fmb_level level, tally *t, char *lead) {
   if (t->count)
@@ -185,6 +198,9 @@ static void state(fmb_page *page, fmb_level level, tally *t, char *lead) {
 static void state_findings(findings *f) {
   fmb_page *page = f->page;
   const int parts = f->hardware.count, files = f->unread.count, shards = f->shards.count;
+  state(page, FMB_LEVEL_OPEN, &f->unused_gpus, fmb_format("A GPU was present and not used"));
+  state(page, FMB_LEVEL_PLAIN, &f->past_unused_gpus,
+        fmb_format("Earlier runs did not use their GPU"));
   for (fmb_standing k = 0; k < FMB_STANDINGS; k++)
     state(page, standings[k].level, &f->cases[k],
           fmb_format("%d %s", f->cases[k].count, standings[k].lead));
@@ -209,6 +225,7 @@ void fmb_page_findings(fmb_page *page, fmb_inputs *inputs) {
     if (run->count < run->shards)
       write_missing_shards(&f, run, sources->at[run->inputs->source].label,
                            fmb_lack_of_shards_is_open(inputs, run));
+  FMB_EACH_INPUT(input, inputs) write_unused_gpu(&f, inputs, input);
   write_files(&f, inputs);
   state_findings(&f);
 }

@@ -146,6 +146,7 @@ json_t *fmb_context_json(const fmb_machine *machine, const char *program, bool h
   copy_if_known(context, "cpu", first_seat, "cpu");
   if (machine->has_gpu) add_gpu(context, &machine->gpu);
   if (machine->has_gpu) add_gpu_settings(context, machine);
+  if (machine->unused_gpu[0]) set_text(context, FMB_UNUSED_GPU, machine->unused_gpu);
   add_ranks(context, machine);
   fmb_context_add_environment(context);
   return context;

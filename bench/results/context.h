@@ -22,6 +22,9 @@ void fmb_context_describe(const json_t *context,
                           void (*line)(void *user, const char *label, const char *text),
                           void *user);
 
+/* The key under which a context says why a GPU that was present was not used. */
+#define FMB_UNUSED_GPU "unused_gpu"
+
 /* The key under which a context holds FIELDMARK_TRANSPORT, if that is set. */
 #define FMB_TRANSPORT_OVERRIDE "transport_override"
 

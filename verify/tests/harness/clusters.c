@@ -3,11 +3,14 @@
 
 #include "engine/host_memory.h"
 #include "exchange/cuda_aware.h"
+#include "machine/cpu.h"
 #include "machine/numa.h"
+#include "machine/presence.h"
 #include "results/file.h"
 #include "results/runs.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static int is_on(void) {
   return 1;
@@ -95,7 +98,52 @@ TEST(a_device_is_found_by_the_bus_id_of_cuda_or_of_nvml) {
   fmb_scratch_remove(sysfs);
 }
 
-GROUP(clusters, CASE(numa_nodes_count_only_with_both_cpus_and_memory),
+static void check_cpu(const char *cpuinfo, const char *expected) {
+  const char *root = shared_folder();
+  char path[256];
+  snprintf(path, sizeof path, "%s/proc/cpuinfo", root);
+  if (cpuinfo) put(root, "proc", "cpuinfo", cpuinfo);
+  char *model = fmb_cpu_model(path);
+  assert_string_equal(model ? model : "none", expected);
+  free(model);
+  fmb_scratch_remove(root);
+}
+
+#define ARM_CORE(implementer, part)                                                                \
+  "processor\t: 0\nBogoMIPS\t: 2000.00\nFeatures\t: fp asimd sve2\nCPU "                           \
+  "implementer\t: " implementer "\nCPU architecture: 8\nCPU variant\t: 0x0\nCPU part\t: " part     \
+  "\nCPU revision\t: 0\n\n"
+
+TEST(the_cpu_is_named_on_x86_and_on_arm64) {
+  check_cpu("processor\t: 0\nmodel\t\t: 17\nmodel name\t: AMD EPYC 9654\n", "AMD EPYC 9654");
+  check_cpu(ARM_CORE("0x41", "0xd4f") ARM_CORE("0x41", "0xd0c"), "Arm Neoverse V2");
+  check_cpu("model name\t: ARMv8 Processor rev 0 (v8l)\n" ARM_CORE("0x4e", "0x004"),
+            "NVIDIA Carmel");
+  check_cpu(ARM_CORE("0x48", "0x001"), "arm64, implementer 0x48, part 0x001");
+  check_cpu("CPU implementer\t: 0x41\n", "none");
+  check_cpu(NULL, "none");
+}
+
+static void put_device(const char *sysfs, const char *folder, const char *vendor,
+                       const char *class) {
+  put(sysfs, folder, "vendor", vendor);
+  put(sysfs, folder, "class", class);
+}
+
+TEST(a_gpu_is_found_without_its_driver) {
+  const char *sysfs = shared_folder();
+  assert_false(fmb_sysfs_has_gpu(sysfs));
+  put_device(sysfs, "bus/pci/devices/0000:01:00.0", "0x1a03\n",
+             "0x030000\n"); /* a server's console */
+  put_device(sysfs, "bus/pci/devices/0000:02:00.0", "0x10de\n", "0x068000\n"); /* an NVSwitch */
+  assert_false(fmb_sysfs_has_gpu(sysfs));
+  put_device(sysfs, "bus/pci/devices/0000:03:00.0", "0x10de\n", "0x030200\n");
+  assert_true(fmb_sysfs_has_gpu(sysfs));
+  fmb_scratch_remove(sysfs);
+}
+
+GROUP(clusters, CASE(the_cpu_is_named_on_x86_and_on_arm64), CASE(a_gpu_is_found_without_its_driver),
+      CASE(numa_nodes_count_only_with_both_cpus_and_memory),
       CASE(a_device_is_found_by_the_bus_id_of_cuda_or_of_nvml),
       CASE(only_from_version_5_is_open_mpi_taken_at_its_word),
       CASE(the_limit_of_a_job_binds_its_tasks),
