@@ -70,7 +70,7 @@ static const char *name_of_kind(char kind) {
   case 'c':
   case 'G': return "a half or extended complex number";
   case 'g':
-  case 'f': return "an extended float";
+  case 'f': return "a float of other than 16, 32 or 64 bits";
   case 'V': return "raw bytes";
   case 'S':
   case 'U': return "a string";

@@ -73,8 +73,9 @@ static fm_status open_for_reading(transfer *t) {
   t->at.header.ndim = shape.ndim;
   const bool are_floats = fm_type_is_float(shape.type) && fm_type_is_float(wanted->type);
   FM_REQUIRE((are_floats || shape.type == wanted->type) && fmi_view_same_shape(&shape, wanted),
-             "it holds %s, but %s is needed", fmi_view_text(&shape).text,
-             fmi_view_text(wanted).text);
+             "it holds %s%s, but %s is needed",
+             t->at.header.is_complex ? "complex numbers, each two rows of an entry: " : "",
+             fmi_view_text(&shape).text, fmi_view_text(wanted).text);
   t->at.start = ftello(t->own);
   return t->at.start < 0 ? fmi_system_error() : FM_OK;
 }

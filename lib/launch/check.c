@@ -31,16 +31,20 @@ const fm_body_variant *fmi_body_variant(const fm_body *body, fm_type real) {
   return &body->variant[body->variant[precision].host ? precision : FM_AS_F32];
 }
 
-/* The first slot that is declared as fm_real decides. */
+/* Whether a slot that holds data is declared as fm_real. */
+static bool is_real(const fm_body *body, int slot) {
+  const fm_body_variant *narrow = &body->variant[FM_AS_F32], *wide = &body->variant[FM_AS_F64];
+  if (!wide->declarations) return false;
+  const fm_declaration *as_wide = &wide->declarations()->at[slot];
+  return as_wide->type != narrow->declarations()->at[slot].type &&
+         as_wide->access != FM_ACCESS_REDUCE;
+}
+
+/* The first such slot decides. */
 static const fm_body_variant *variant_for(const fmi_launch *l) {
-  const fm_body_variant *narrow = &l->body->variant[FM_AS_F32],
-                        *wide = &l->body->variant[FM_AS_F64];
-  if (!wide->host || !wide->declarations) return narrow;
-  const fm_declaration *as_narrow = narrow->declarations()->at, *as_wide = wide->declarations()->at;
   for (int slot = 0; slot < FM_MAX_SLOTS + FM_MAX_TABLES; slot++)
-    if (as_narrow[slot].type != as_wide[slot].type && as_wide[slot].access != FM_ACCESS_REDUCE)
-      return fmi_body_variant(l->body, bound_type(l, slot));
-  return narrow;
+    if (is_real(l->body, slot)) return fmi_body_variant(l->body, bound_type(l, slot));
+  return l->body->variant;
 }
 
 static fm_status find_frames(fmi_launch *l) {
@@ -124,6 +128,10 @@ static fm_status check_binding(const fmi_launch *l, int slot) {
   const char *who = l->who, *kernel = l->body->name;
   FM_REQUIRE(l->operand[slot].view, "%s: %s declares slot %d, but nothing is bound to it", who,
              kernel, slot);
+  FM_REQUIRE(s->type == d->type || !is_real(l->body, slot),
+             "%s: %s declares %s as fm_real, but it holds %s; all such slots must hold one float "
+             "type that the kernel takes",
+             who, kernel, name_of(l, slot).text, fm_type_name(s->type));
   FM_REQUIRE(s->type == d->type, "%s: %s declares %s as %s, but it holds %s", who, kernel,
              name_of(l, slot).text, fm_type_name(d->type), fm_type_name(s->type));
   const bool has_shape = s->rows == fm_declared_rows(d) && s->columns == fm_declared_columns(d);

@@ -62,13 +62,26 @@ static fm_status read_facts(fmi_vtk_file *file) {
   return FM_OK;
 }
 
+/* Where the list and the file disagree, the time to go on from is unknown. */
+static fm_status read_latest_of(const char *series, fmi_vtk_file *file) {
+  double listed_time;
+  FM_TRY(fmi_series_latest(series, file->path, &listed_time));
+  const fm_status status = read_facts(file);
+  if (status != FM_OK)
+    return FM_FAIL(status, "its latest file %s: %s", file->path, fm_error_message());
+  if (listed_time != file->facts.time)
+    return FM_FAIL(
+        FM_ERROR_FORMAT,
+        "it gives %s the time %.17g, but the file has %.17g; load the file by its own name",
+        file->path, listed_time, file->facts.time);
+  return FM_OK;
+}
+
 static fm_status find_file(fmi_vtk_file *file) {
-  if (fmi_is_series(file->path)) {
-    char last[PATH_MAX];
-    FM_TRY(fmi_vtk_at(file, file->path, fmi_series_last(file->path, last)));
-    snprintf(file->path, sizeof file->path, "%s", last);
-  }
-  return fmi_vtk_at(file, file->path, read_facts(file));
+  char given[sizeof file->path];
+  memcpy(given, file->path, sizeof given);
+  return fmi_vtk_at(file, given,
+                    fmi_is_series(given) ? read_latest_of(given, file) : read_facts(file));
 }
 
 fm_status fmi_vtk_begin_load(fmi_vtk_file *file, fm_status status, const char *path) {
@@ -86,10 +99,11 @@ static fm_status check_set(const fmi_data_set *found, const fmi_data_set *wanted
   const bool are_floats = fm_type_is_float(type) && fm_type_is_float(wanted->shape.type);
   FM_REQUIRE(found->start != FMI_ABSENT, "it has no /%s; every entry needs its data set",
              wanted->path);
-  FM_REQUIRE((are_floats || type == wanted->shape.type) &&
-                 fmi_view_same_shape(&found->shape, &wanted->shape),
-             "/%s holds %s, but %s is needed", wanted->path, fmi_view_text(&found->shape).text,
-             fmi_view_text(&wanted->shape).text);
+  FM_REQUIRE(
+      (are_floats || type == wanted->shape.type) &&
+          fmi_view_same_shape(&found->shape, &wanted->shape),
+      "/%s holds %s, but %s is needed (a grid's axes are reversed there, and components come last)",
+      wanted->path, fmi_view_text(&found->shape).text, fmi_view_text(&wanted->shape).text);
   FM_REQUIRE(found->columns == wanted->columns,
              "the entry in /%s has %" PRId64 " columns, but %" PRId64 " are needed", wanted->path,
              found->columns, wanted->columns);

@@ -35,7 +35,8 @@ static fm_status take_options(fmi_vtk_file *file, const fm_vtkhdf_options *given
              MOST_PIECE_POINTS);
   FM_REQUIRE(!fmi_is_series(file->path),
              "%s: %s is the name of a series, which goes in options.series", file->who, file->path);
-  if (o->series) FM_TRY(fmi_series_check(file->who, o->series, file->path));
+  FM_REQUIRE(!o->series || fmi_is_series(o->series), "%s: the series %s must end with .series",
+             file->who, o->series);
   if (o->piece_points == 0) o->piece_points = DEFAULT_PIECE_POINTS;
   file->facts.time = o->time;
   return take_domain(file);

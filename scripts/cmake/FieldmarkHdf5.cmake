@@ -1,5 +1,6 @@
 # Finds HDF5. If it is to be used, this sets FIELDMARK_HAVE_HDF5, the options that find its headers,
-# and its libraries, with HDF5's own first. Serial and parallel builds of it serve alike.
+# and its libraries, with HDF5's own first. Serial and parallel builds of it serve alike. The lists of
+# time series are JSON, so VTKHDF files need Jansson too.
 
 function(fieldmark_hdf5_files result)
   set(files "")
@@ -22,6 +23,12 @@ function(fieldmark_find_hdf5 result)
   find_package(HDF5 QUIET COMPONENTS C)
   if(NOT HDF5_FOUND OR NOT HDF5_C_LIBRARIES)
     set(${result} "it was not found (install libhdf5-dev, or set HDF5_ROOT)" PARENT_SCOPE)
+    return()
+  endif()
+  find_path(FIELDMARK_JANSSON_DIR jansson.h)
+  find_library(FIELDMARK_JANSSON jansson)
+  if(NOT FIELDMARK_JANSSON_DIR OR NOT FIELDMARK_JANSSON)
+    set(${result} "Jansson, which goes with it, was not found (install libjansson-dev)" PARENT_SCOPE)
     return()
   endif()
   fieldmark_hdf5_files(libraries)

@@ -93,6 +93,7 @@ endif()
 fieldmark_groups("host;cuda" router migration ghost_particles particle_files particle_launches)
 fieldmark_groups("host;cuda" sorting reordering particle_sort half_launches half_operations)
 fieldmark_groups("host;cuda" vtkhdf vtkhdf_faults)
+fieldmark_groups(host vtkhdf_series)
 fieldmark_groups(cuda streams replay capture)
 fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows matrix_market
                  sparse sparse_model sparse_files allocations threads declared stepping
@@ -102,7 +103,7 @@ fieldmark_groups("host;cuda" grids exchanges grid_files stencils rows ghost_rows
 # spin, and beside another test that takes ten times as long, so these run alone.
 set(on_ranks ${CMAKE_CURRENT_SOURCE_DIR}/program/ranks.sh)
 set(share_gpu ${CMAKE_CURRENT_SOURCE_DIR}/lib/share_gpu.sh)
-set(file_groups vtkhdf,vtkhdf_faults,grid_files,sparse_files,particle_files,converted_files)
+set(file_groups vtkhdf,vtkhdf_faults,vtkhdf_series,grid_files,sparse_files,particle_files,converted_files)
 set(router_groups router,migration,ghost_particles)
 set(kernel_groups particle_launches,stencils,declared,stepping,lattice_boltzmann)
 set(sparse_groups sparse,sparse_model,sparse_ghosts,sparse_reductions,sparse_lists)

@@ -4,7 +4,8 @@
  * if that exists, on any number of ranks, and replaces it every 100 steps and at the end.
  *
  * If fieldmark has HDF5, it also saves each of those states for ParaView: for a checkpoint u.npy,
- * open u.vtkhdf.series. The time is counted in steps. */
+ * open u.vtkhdf.series. The time is counted in steps. Without a checkpoint, the series starts anew.
+ */
 #include <fieldmark/fieldmark.h>
 
 enum { U, NEXT };
@@ -89,13 +90,27 @@ static bool exists(const char *path) {
   return is_there;
 }
 
-/* A .npy file has no time, so that comes from the series. A program that always has HDF5 needs no
- * other checkpoint: loading the series gives it the last state too. */
+static fm_status find_peak(const solver *s, double *peak) {
+  fm_view result;
+  FM_TRY(fm_view_wrap(NULL, FM_SPACE_HOST, peak, FM_F64, 0, NULL, NULL, &result));
+  return fm_grid_reduce(result, s->u, 0, NULL, FM_OP_MAX);
+}
+
+/* A .npy file has no time, so that comes from the series. The peak falls with every step, and so
+ * tells whether the two hold the same state. A program that always has HDF5 needs only the series.
+ */
 static fm_status start(solver *s, const char *checkpoint) {
   if (!exists(checkpoint)) return fm_grid_launch(&start_wave, &s->u, 1, NULL, NULL, 0);
-  if (fm_vtkhdf_is_built() && exists(s->series))
-    FM_TRY(fm_grid_load_vtkhdf(s->u, s->series, &s->time));
-  return fm_grid_load(s->u, 0, checkpoint);
+  if (!fm_vtkhdf_is_built() || !exists(s->series)) return fm_grid_load(s->u, 0, checkpoint);
+  double of_series, of_checkpoint;
+  FM_TRY(fm_grid_load_vtkhdf(s->u, s->series, &s->time));
+  FM_TRY(find_peak(s, &of_series));
+  FM_TRY(fm_grid_load(s->u, 0, checkpoint));
+  FM_TRY(find_peak(s, &of_checkpoint));
+  FM_REQUIRE(of_series == of_checkpoint,
+             "%s is not the latest state of %s; remove the series to go on from it", checkpoint,
+             s->series);
+  return FM_OK;
 }
 
 static fm_status solve(solver *s, long steps, const char *checkpoint) {
@@ -111,9 +126,7 @@ static fm_status solve(solver *s, long steps, const char *checkpoint) {
     FM_TRY(add_to_series(s));
   }
   double peak;
-  fm_view result;
-  FM_TRY(fm_view_wrap(NULL, FM_SPACE_HOST, &peak, FM_F64, 0, NULL, NULL, &result));
-  FM_TRY(fm_grid_reduce(result, s->u, 0, NULL, FM_OP_MAX));
+  FM_TRY(find_peak(s, &peak));
   if (fm_comm_rank(s->comm) > 0) return FM_OK;
   printf("The peak is %.9f.\n", peak);
   if (fm_vtkhdf_is_built())

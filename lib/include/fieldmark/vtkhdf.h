@@ -16,7 +16,7 @@ typedef struct fm_vtkhdf_options {
   size_t size;
   double time; /* finite; a load gives it back */
   /* A list of files and their times, which ParaView opens as a time series. Its path ends with
-   * ".series", as in "u.vtkhdf.series", and the saved file's path starts with its folder. The file
+   * ".series", as in "u.vtkhdf.series", and the saved file lies in its folder or below. The file
    * is added to it once it is complete, in place of those whose time is the same or later. */
   const char *series;
   /* A sparse grid has no domain, so cell i of an axis is shown at low + i * spacing. A spacing of 0
@@ -38,9 +38,9 @@ FM_API fm_status fm_sparse_save_vtkhdf(const fm_sparse *grid, const char *path,
 FM_API fm_status fm_particles_save_vtkhdf(const fm_particles *particles, const char *path,
                                           const fm_vtkhdf_options *options);
 
-/* Load every entry by its name, from a file that the matching call saved, or from the last file of
- * a series. Floats are converted; other types, and all shapes, must match. A file that is refused
- * changes nothing. `time` may be NULL.
+/* Load every entry by its name, from a file that the matching call saved, or from the latest file
+ * of a series. Floats are converted; other types, and all shapes, must match. A file that is
+ * refused changes nothing. `time` may be NULL.
  *
  * A dense grid's ghosts are left alone. Sparse cells are buffered, as by fm_sparse_insert, so flush
  * them. Particles replace the old ones, and are migrated. */

@@ -145,33 +145,6 @@ TEST(particles_restart_on_their_owners) {
   remove_shared_folder(1);
 }
 
-static void save_frame(fm_grid *grid, const char *series, const char *name, double time) {
-  added_to_all = time;
-  write_cells(grid, 0, own_number);
-  const fm_vtkhdf_options options = {sizeof options, .time = time, .series = series};
-  OK(fm_grid_save_vtkhdf(grid, path_beside(name), &options));
-  assert_true(expect_numbers_from(grid, series) == time);
-}
-
-TEST(a_series_restarts_from_its_last_file_and_drops_those_that_are_replaced) {
-  char series[128], text[256] = "";
-  new_vtkhdf_path();
-  snprintf(series, sizeof series, "%s", path_beside("u.vtkhdf.series"));
-  fm_grid *grid = numbered_grid(NULL, SHAPE(8));
-  save_frame(grid, series, "a", 0.5);
-  save_frame(grid, series, "b", 1);
-  save_frame(grid, series, "c", 2);
-  save_frame(grid, series, "d", 3);
-  save_frame(grid, series, "a", 2);
-  FILE *file = fopen(series, "r");
-  assert_true(file && fread(text, 1, sizeof text - 1, file) > 0 && fclose(file) == 0);
-  assert_string_equal(text,
-                      "{\"file-series-version\": \"1.0\", \"files\": [\n"
-                      " {\"name\": \"b\", \"time\": 1},\n {\"name\": \"a\", \"time\": 2}\n]}\n");
-  fm_grid_destroy(grid);
-  remove_shared_folder(5);
-}
-
 /* HDF5's records must fit the block before the values, or rank 0 would hold the whole file. */
 TEST(the_most_entries_with_long_names_leave_the_values_last_in_the_file) {
   static char names[FM_MAX_ENTRIES][700];
@@ -260,7 +233,6 @@ TEST(data_sets_are_laid_out_past_2_to_the_32_values) {
 GROUP(vtkhdf, CASE(every_type_under_any_name_restarts_bit_for_bit_on_other_patches_and_ranks),
       CASE(a_load_converts_floats_and_takes_only_the_entries_that_it_has),
       CASE(sparse_cells_restart_in_other_blocks), CASE(particles_restart_on_their_owners),
-      CASE(a_series_restarts_from_its_last_file_and_drops_those_that_are_replaced),
       CASE(the_most_entries_with_long_names_leave_the_values_last_in_the_file),
       CASE(data_sets_are_laid_out_past_2_to_the_32_values),
       CASE(a_shortage_of_memory_is_an_error_that_leaves_nothing_behind))

@@ -18,11 +18,6 @@ static bool leads(void) {
   return fm_comm_rank(comm) == 0;
 }
 
-static void write_text(const char *path, const char *text) {
-  FILE *file = leads() ? fopen(path, "w") : NULL;
-  if (leads()) assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
-}
-
 static void expect_refusal(const char *path, fm_entry entry, const char *words, int ndim,
                            const int64_t *shape) {
   const fm_entry entries[] = {{"u", FM_F64, 2, 3, 0}, entry};
@@ -76,8 +71,6 @@ TEST(bad_arguments_are_refused_before_anything_is_written) {
   REFUSED(fm_grid_save_vtkhdf(grid, path, OPTIONS(.piece_points = -1)), "piece_points is -1");
   REFUSED(fm_grid_save_vtkhdf(grid, path, OPTIONS(.series = path)), "must end with");
   REFUSED(fm_grid_save_vtkhdf(grid, path_beside("u.vtkhdf.series"), NULL), "options.series");
-  const fm_vtkhdf_options *listed = OPTIONS(.series = path_beside("deeper/u.vtkhdf.series"));
-  REFUSED(fm_grid_save_vtkhdf(grid, path, listed), "must start with the folder");
   if (fm_comm_size(comm) > 1)
     REFUSED(fm_grid_save_vtkhdf(grid, path, OPTIONS(.time = fm_comm_rank(comm))), "rank");
   swarm *s = new_swarm(ctx, &swarm_plans[2], 20);
@@ -109,14 +102,9 @@ TEST(a_save_that_fails_keeps_the_old_file) {
   watch_file_steps(NULL);
   FAILS(fm_grid_save_vtkhdf(grid, path_beside("."), NULL), FM_ERROR_IO, "not a regular file");
   FAILS(fm_grid_save_vtkhdf(grid, path_beside("no/u.vtkhdf"), NULL), FM_ERROR_IO, "No such file");
-  const char *series = path_beside("other.vtkhdf.series");
-  write_text(series, "{\"files\": []}\n");
-  FAILS(fm_grid_save_vtkhdf(grid, path, OPTIONS(.series = series)), FM_ERROR_FORMAT,
-        "not a series");
-  FAILS(fm_grid_load_vtkhdf(grid, series, NULL), FM_ERROR_FORMAT, "not a series");
   assert_true(expect_numbers_from(grid, path) == 1);
   fm_grid_destroy(grid);
-  remove_shared_folder(2);
+  remove_shared_folder(1);
 }
 
 static herr_t count_error(hid_t stack, void *count) {

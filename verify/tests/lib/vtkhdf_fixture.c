@@ -99,3 +99,9 @@ void expect_plane_cells(const fm_sparse *grid, int64_t count) {
   OK(fmi_comm_sum(comm, &seen, 1));
   assert_true(total == count && seen == count);
 }
+
+void write_text(const char *path, const char *text) {
+  if (fm_comm_rank(comm) > 0) return;
+  FILE *file = fopen(path, "w");
+  assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}

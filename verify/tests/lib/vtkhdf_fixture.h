@@ -24,4 +24,7 @@ fm_sparse *new_sparse_plane(fm_context *context, fm_type type, int edge);
 void add_plane_cells(fm_sparse *grid, int64_t count);
 void expect_plane_cells(const fm_sparse *grid, int64_t count);
 
+/* On rank 0. */
+void write_text(const char *path, const char *text);
+
 #endif

@@ -14,7 +14,6 @@ shown = types.ModuleType("shown")
 exec(DEFINITIONS, vars(shown))
 fm, check = shown.fm, shown.check
 fm.fm_buffer_view.restype, fm.fm_context_stream.restype = shown.View, C.c_void_p
-Release = C.CFUNCTYPE(None, C.c_void_p)
 
 
 def options(*members):
@@ -29,7 +28,6 @@ context_options = options(("backend", C.c_int), ("device", C.c_int), ("stream", 
                           ("allocator", C.c_void_p), ("borrow_stream", C.c_int))
 npy_options = options(*((name, C.c_int)
                         for name in ("version", "big_endian", "fortran_order", "as_complex")))
-dlpack_options = options(("release", Release), ("user", C.c_void_p), ("as_complex", C.c_int))
 
 
 def new_context(**values):

@@ -8,9 +8,10 @@ import itertools
 import os
 import threading
 import unittest
+import weakref
 
 import numpy as np
-from binding import EXAMPLE, Release, check, dlpack_options, fm, new_context, shown
+from binding import EXAMPLE, check, fm, new_context, shown
 from support import BACKEND
 
 # Streams that share one of the GPU's queues wait for each other, which would hide a race.
@@ -101,7 +102,7 @@ class Versioned(unittest.TestCase):
                 view = view_of(CTX, to_peer(peer, values).T)
                 np.testing.assert_array_equal(values_in(view, (4, 3, 2)),
                                               np.stack([values.T.real, values.T.imag], axis=-1))
-                back = peer.from_dlpack(Exported(CTX, view, dlpack_options(as_complex=1)))
+                back = peer.from_dlpack(Exported(CTX, view, as_complex=True))
                 np.testing.assert_array_equal(to_numpy(back), values.T)
 
     def test_arrays_without_elements_or_dimensions(self):
@@ -129,17 +130,18 @@ class Versioned(unittest.TestCase):
 
     def test_an_export_is_released_when_its_borrower_lets_go(self):
         for peer in PEERS:
-            released = []
-            options = dlpack_options(release=Release(released.append), user=7)
-            view = view_of(CTX, to_peer(peer, np.zeros(3)))
-            borrowed = peer.from_dlpack(Exported(CTX, view, options))
-            self.assertEqual(released, [])
+            view = view_of(CTX, to_peer(peer, np.full(1000, 7.0)))
+            lent = weakref.ref(view)
+            borrowed = peer.from_dlpack(Exported(CTX, view))
+            del view
+            self.assertIsNotNone(lent())
+            self.assertEqual(float(borrowed.sum()), 7000)
             del borrowed
-            self.assertEqual(released, [7])
+            self.assertIsNone(lent())
 
     def test_the_pages_example(self):
         for peer in PEERS:
-            names = vars(shown) | {"ctx": CTX, "torch": peer, "a": to_peer(peer, np.arange(4)),
+            names = vars(shown) | {"torch": peer, "a": to_peer(peer, np.arange(4)),
                                    "b": to_peer(peer, np.zeros(4))}
             exec(EXAMPLE, names)
             self.assertEqual(float(names["total"]), 10)
