@@ -6,7 +6,11 @@
 #include "sparse/ghosts.h"
 
 /* A frame reads whole vectors across the period, and none has more cells than this. */
-enum { WIDEST_VECTOR = 4 };
+static int widest_vector(const fmi_launch *launch) {
+  for (int slot = 0; launch->declared && slot < launch->job.slot_count; slot++)
+    if (fm_type_is_half(launch->declared->at[slot].type)) return 8;
+  return 4;
+}
 
 static fm_status find_split(const fmi_geometry *g, int axis, bool *is_split) {
   int64_t any = 0;
@@ -32,7 +36,7 @@ fm_status fmi_axes_find(const fm_plan *plan, const fmi_launch *launch, fmi_axes 
     bool is_split = d->ranks > 1;
     if (g) FM_TRY(find_split(g, axis, &is_split));
     axes->wraps[at] = g && d->periodic[axis] && !is_split && reach <= extent &&
-                      (at < 2 || extent % WIDEST_VECTOR == 0);
+                      (at < 2 || extent % widest_vector(launch) == 0);
     const bool is_seamless = !g && fmi_is_seamless(&(*plan->sparse)->store.view, at);
     axes->is_exchanged[at] = is_split || (d->periodic[axis] && !axes->wraps[at] && !is_seamless);
   }
