@@ -10,6 +10,10 @@ add_library(fieldmark::fieldmark_static ALIAS fieldmark_static)
 fieldmark_add_kernels(fieldmark_static ${write_once})
 set_target_properties(fieldmark_static PROPERTIES OUTPUT_NAME fieldmark)
 target_include_directories(fieldmark_static PRIVATE .)
+# On arm64, GCC 12 crashes as it vectorises a minimum of halves.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 13)
+  set_source_files_properties(backend/host/spans.c PROPERTIES COMPILE_OPTIONS -fno-tree-loop-vectorize)
+endif()
 target_link_libraries(fieldmark_static PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS} pthread)
 fieldmark_link_bundled(fieldmark_static ZLIB::ZLIB ${ZLIB_LIBRARIES})
 

@@ -4,8 +4,7 @@
 #include "backend/host/host.h"
 #include "core/convert.h"
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): Stored and Real are types. With FMI_SPAN_STEP, GCC 12
- * crashes on arm64. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): Stored and Real are types. */
 #define DEFINE_REDUCE(name, Stored, Real, widen)                                                   \
   FM_INLINE Real name(const fmi_span_job *job, const Stored *scalars, int64_t first, int64_t end,  \
                       bool multiplies) {                                                           \
@@ -14,11 +13,8 @@
       for (int64_t j = first; j < end; j++)                                                        \
         result += widen(scalars[j]) * widen(*FMI_SPAN_X(Stored, job, job->columns[j]));            \
     else                                                                                           \
-      for (int64_t j = first; j < end; j++) {                                                      \
-        if (job->op == FM_OP_SUM) result += widen(scalars[j]);                                     \
-        if (job->op == FM_OP_MIN) result = fm_fmin(result, widen(scalars[j]));                     \
-        if (job->op == FM_OP_MAX) result = fm_fmax(result, widen(scalars[j]));                     \
-      }                                                                                            \
+      for (int64_t j = first; j < end; j++)                                                        \
+        result = FMI_SPAN_STEP(job->op, result, widen(scalars[j]));                                \
     return result;                                                                                 \
   }
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -21,7 +21,7 @@ template <class K, int slot> struct slot_traits {
   // Frames move a half as its bits. Only the body sees it as a float.
   static constexpr bool is_half = fm_type_is_half(declared.type);
   static constexpr fm_type compute_type = fm_compute_type(declared.type);
-  using scalar = typename scalar_of<is_half ? FM_U16 : declared.type>::is;
+  using scalar = typename scalar_of<fm_type(is_half ? FM_U16 : declared.type)>::is;
   using value = typename scalar_of<compute_type>::is;
   static constexpr int number = slot, size = sizeof(scalar);
   static constexpr int columns = fm_declared_columns(&declared);
