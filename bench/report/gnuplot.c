@@ -58,12 +58,14 @@ void fmb_plot_label(FILE *data, const char *text) {
  * locale, gnuplot would warn about each plot in UTF-8. */
 static fm_status run_gnuplot(const char *folder, const char *stem) {
   enum { NOT_INSTALLED = 100 };
-  const char *command = "CDPATH= cd -P -- \"$1\" || exit; command -v gnuplot >/dev/null || exit 100; "
-                        "LC_ALL=C.UTF-8 exec gnuplot -d \"$2.gp\" </dev/null";
+  const char *command =
+      "CDPATH= cd -P -- \"$1\" || exit; command -v gnuplot >/dev/null || exit 100; "
+      "LC_ALL=C.UTF-8 exec gnuplot -d \"$2.gp\" </dev/null";
   const char *words[] = {"/bin/sh", "-c", command, "fieldmark", folder, stem, NULL};
   pid_t child;
   const int error = posix_spawn(&child, *words, NULL, NULL, (char *const *)words, environ);
-  if (error) return FM_FAIL(FM_ERROR_IO, "cannot start %s for gnuplot: %s", *words, strerror(error));
+  if (error)
+    return FM_FAIL(FM_ERROR_IO, "cannot start %s for gnuplot: %s", *words, strerror(error));
   int code = -1;
   waitpid(child, &code, 0);
   if (WIFEXITED(code) && WEXITSTATUS(code) == NOT_INSTALLED)
