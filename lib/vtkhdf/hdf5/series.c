@@ -92,7 +92,7 @@ static fm_status write_list(const char *series, const json_t *list, fmi_replacem
 
 fm_status fmi_series_extend(const char *series, const char *path, double time,
                             fmi_replacement *replacement) {
-  const char *name = NULL;
+  const char *name = path;
   FM_TRY(name_in_list(series, path, &name));
   const bool is_new = access(series, F_OK) != 0 && errno == ENOENT;
   json_t *list = is_new ? json_pack("{sss[]}", "file-series-version", "1.0", "files") : NULL;
