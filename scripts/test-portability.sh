@@ -44,7 +44,7 @@ test_rhel8() {
   local tools=$home/cuda-12.9 dir=$home/rhel8
   local sysroot=$tools/x86_64-conda-linux-gnu/sysroot
   export PATH=$tools/bin:$PATH CC=$conda_cc CXX=$conda_cxx CUDAHOSTCXX=$conda_cxx
-  export LDFLAGS="-L$tools/lib -Wl,-rpath,$tools/lib"
+  export LDFLAGS="-L$tools/lib -Wl,-rpath,$tools/lib,-rpath-link,$tools/lib"
   configure "$dir" -DFIELDMARK_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=70 -DFIELDMARK_TESTS=ON \
     "-DCMAKE_CUDA_COMPILER=$tools/bin/nvcc" "-DCMAKE_PREFIX_PATH=$tools;$tools/targets/x86_64-linux" \
     "-DCMAKE_FIND_ROOT_PATH=$tools;$sysroot" "${only_in_root[@]}"
