@@ -39,11 +39,12 @@ fm_status fmi_launch_begin(const char *who, fm_context *ctx, const fm_body *body
 }
 
 static fm_addressing addressing_of(const fm_slot *slot) {
-  if (slot->tile_jump || slot->first || slot->step != 1) return FM_ADDRESS_TILED;
+  if (fmi_slot_has_tiles(slot)) return FM_ADDRESS_TILED;
   const bool is_dense = slot->stride == fm_type_size(slot->type) || slot->count <= 1;
   return is_dense ? FM_ADDRESS_DENSE : FM_ADDRESS_STRIDED;
 }
 
+/* The job's addressing is the most general that any of its slots needs. */
 static void bind(fmi_launch *launch, int slot, fmi_operand operand) {
   fm_job *job = &launch->job;
   launch->operand[slot] = operand;

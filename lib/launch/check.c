@@ -1,4 +1,7 @@
-/* Holds a launch's slots against what its kernel declares. */
+/* Checks a launch's slots against what its kernel declares, so that a frame can trust them.
+ *
+ * The types of the slots pick the kernel's variant. Each declaration is then checked on its own,
+ * and against what is bound to its slot. Last, no output may overlap another slot. */
 #include "launch/launch.h"
 
 #include "copy/overlap.h"
@@ -18,20 +21,29 @@ static slot_name name_of(const fmi_launch *l, int slot) {
   return name;
 }
 
+/* As in fm_declarations, the tables follow the slots. What is not bound has the type 0. */
 static fm_type bound_type(const fmi_launch *l, int slot) {
   if (slot < FM_MAX_SLOTS) return l->job.slot[slot].type;
-  return slot - FM_MAX_SLOTS < l->table_count ? l->job.table[slot - FM_MAX_SLOTS].type : 0;
+  const int table = slot - FM_MAX_SLOTS;
+  return table < l->table_count ? l->job.table[table].type : 0;
+}
+
+static fm_precision precision_of(fm_type real) {
+  switch (real) {
+  case FM_F64: return FM_AS_F64;
+  case FM_F16: return FM_AS_F16;
+  case FM_BF16: return FM_AS_BF16;
+  default: return FM_AS_F32;
+  }
 }
 
 const fm_body_variant *fmi_body_variant(const fm_body *body, fm_type real) {
-  const fm_precision precision = real == FM_F64    ? FM_AS_F64
-                                 : real == FM_F16  ? FM_AS_F16
-                                 : real == FM_BF16 ? FM_AS_BF16
-                                                   : FM_AS_F32;
-  return &body->variant[body->variant[precision].host ? precision : FM_AS_F32];
+  const fm_body_variant *wanted = &body->variant[precision_of(real)];
+  const bool is_compiled = wanted->host != NULL;
+  return is_compiled ? wanted : &body->variant[FM_AS_F32];
 }
 
-/* Whether a slot that holds data is declared as fm_real. */
+/* Whether a slot that holds data is declared as fm_real: its type then differs between variants. */
 static bool is_real(const fm_body *body, int slot) {
   const fm_body_variant *narrow = &body->variant[FM_AS_F32], *wide = &body->variant[FM_AS_F64];
   if (!wide->declarations) return false;
@@ -40,7 +52,7 @@ static bool is_real(const fm_body *body, int slot) {
          as_wide->access != FM_ACCESS_REDUCE;
 }
 
-/* The first such slot decides. */
+/* The first slot that is declared as fm_real decides. */
 static const fm_body_variant *variant_for(const fmi_launch *l) {
   for (int slot = 0; slot < FM_MAX_SLOTS + FM_MAX_TABLES; slot++)
     if (is_real(l->body, slot)) return fmi_body_variant(l->body, bound_type(l, slot));
@@ -62,10 +74,11 @@ static fm_status find_frames(fmi_launch *l) {
   return FM_OK;
 }
 
-/* What no binding could put right. */
+/* Refuses a declaration that is wrong in itself, whatever is bound to the slot. */
 static fm_status check_declaration(const fmi_launch *l, int slot) {
   const fm_declaration *d = &l->declared->at[slot];
-  const bool over_cells = l->body->domain >= FM_OVER_CELLS, is_read = d->access == FM_ACCESS_READ;
+  const bool over_cells = fmi_domain_is_grid(l->body->domain),
+             is_read = d->access == FM_ACCESS_READ;
   const char *fault = NULL;
   if (d->rows < 0 || d->columns < 0 || d->reach_z < 0 || d->reach_y < 0 || d->reach_x < 0)
     fault = "has a negative count or reach";
@@ -88,23 +101,28 @@ static fm_status check_declaration(const fmi_launch *l, int slot) {
 static fm_status check_pulls(const fmi_launch *l, int slot) {
   const fm_declaration *d = &l->declared->at[slot];
   for (int c = 0; d->pulls && c < fm_declared_components(d); c++) {
-    const int *to = d->pulls[c], axes = (to[0] != 0) + (to[1] != 0) + (to[2] != 0);
-    bool is_near = d->has_corners || axes <= 1;
+    const int *offset = d->pulls[c];
+    const int axes_crossed = (offset[FMI_Z] != 0) + (offset[FMI_Y] != 0) + (offset[FMI_X] != 0);
+    bool is_near = d->has_corners || axes_crossed <= 1;
     for (int axis = 0; axis < 3; axis++)
-      is_near &= fm_is_within(to[axis], fmi_reach_along(d, axis));
+      is_near &= fm_is_within(offset[axis], fmi_reach_along(d, axis));
     FM_REQUIRE(is_near, "%s: %s pulls component %d of slot %d from beyond the slot's reach", l->who,
                l->body->name, c, slot);
   }
   return FM_OK;
 }
 
+static bool can_become(const fm_declaration *output, const fm_declaration *input) {
+  const bool has_same_shape = fm_declared_rows(input) == fm_declared_rows(output) &&
+                              fm_declared_columns(input) == fm_declared_columns(output);
+  const bool is_plain_input = input->access == FM_ACCESS_READ && !input->is_anywhere;
+  return is_plain_input && input->type == output->type && has_same_shape;
+}
+
 static fm_status check_successor(const fmi_launch *l, int slot) {
   const fm_declaration *all = l->declared->at, *d = &all[slot];
-  const int input = d->becomes - 1;
-  bool suits = input >= 0 && input < FM_MAX_SLOTS && all[input].access == FM_ACCESS_READ &&
-               !all[input].is_anywhere && all[input].type == d->type &&
-               fm_declared_rows(&all[input]) == fm_declared_rows(d) &&
-               fm_declared_columns(&all[input]) == fm_declared_columns(d);
+  const int input = fmi_slot_it_becomes(d);
+  bool suits = input >= 0 && input < FM_MAX_SLOTS && can_become(d, &all[input]);
   for (int other = 0; other < slot; other++) suits &= all[other].becomes != d->becomes;
   FM_REQUIRE(suits,
              "%s: slot %d of %s becomes slot %d, which must be an input of the same type and shape "
@@ -113,6 +131,7 @@ static fm_status check_successor(const fmi_launch *l, int slot) {
   return FM_OK;
 }
 
+/* A reduction may be left unbound. A plan then keeps its result for fm_plan_fetch. */
 static fm_status check_result(const fmi_launch *l, int slot) {
   const fmi_operand *result = &l->operand[slot];
   if (!result->view) return FM_OK;
@@ -142,11 +161,11 @@ static fm_status check_binding(const fmi_launch *l, int slot) {
   FM_REQUIRE(!s->read_only || !fm_declared_output(d), "%s: %s writes %s, which is read-only", who,
              kernel, name_of(l, slot).text);
   const bool is_entry = l->operand[slot].field != NULL;
-  FM_REQUIRE(l->body->domain < FM_OVER_CELLS || d->is_anywhere || is_entry,
+  const bool is_at_each_cell = fmi_domain_is_grid(l->body->domain) && !d->is_anywhere;
+  FM_REQUIRE(!is_at_each_cell || is_entry,
              "%s: %s takes slot %d at each cell, so it must be bound to a grid", who, kernel, slot);
-  const bool has_short_strides =
-      d->weights || d->visited_cells || (l->body->domain >= FM_OVER_CELLS && !d->is_anywhere);
-  FM_REQUIRE(!has_short_strides || s->stride + s->tile_jump <= INT32_MAX,
+  const bool needs_32_bit_strides = d->weights || d->visited_cells || is_at_each_cell;
+  FM_REQUIRE(!needs_32_bit_strides || s->stride + s->tile_jump <= INT32_MAX,
              "%s: %s lies in records or tiles of more than 2 GiB", who, name_of(l, slot).text);
   return FM_OK;
 }
@@ -164,25 +183,27 @@ static fm_status check_table(const fmi_launch *l, int table) {
   return FM_OK;
 }
 
-/* Entries of fields that own their memory need no search. */
+/* Two entries of one field, or of fields that own their memory, overlap only if they are the same
+ * entry. That saves the general search. */
 static fm_status find_overlap(const fmi_launch *l, int output, int other, bool *overlaps) {
   const fmi_operand *a = &l->operand[output], *b = &l->operand[other];
   const bool are_entries = a->field && b->field;
-  const bool are_apart =
-      are_entries && (a->field == b->field || !(a->field->borrowed || b->field->borrowed));
+  const bool own_their_memory = are_entries && !a->field->borrowed && !b->field->borrowed;
+  const bool needs_no_search = own_their_memory || (are_entries && a->field == b->field);
   *overlaps = a->view == b->view;
-  if (are_apart || fm_view_count(a->view) == 0 || fm_view_count(b->view) == 0) return FM_OK;
+  if (needs_no_search || fm_view_count(a->view) == 0 || fm_view_count(b->view) == 0) return FM_OK;
   return fmi_overlap_views(l->who, a->view, b->view, overlaps);
 }
 
-/* An output may share memory only with an input that is the same, and read at the element alone. */
+/* An output may share memory with an input only to work in place: both have the same elements, and
+ * the body reads no element of that input but its own. */
 static fm_status check_apart(const fmi_launch *l, int output, int other) {
   const fm_declaration *d = &l->declared->at[other];
   if (other == output || d->access == FM_ACCESS_NONE || d->access == FM_ACCESS_REDUCE) return FM_OK;
   const bool is_distant = fm_declared_neighbours(d) || d->is_anywhere || d->weights;
   const bool is_same =
       !memcmp(&l->job.slot[output], &l->job.slot[other], offsetof(fm_slot, read_only));
-  const bool is_replaced = l->declared->at[output].becomes == other + 1;
+  const bool is_replaced = fmi_slot_it_becomes(&l->declared->at[output]) == other;
   if (is_same && d->access == FM_ACCESS_READ && !is_distant && !is_replaced) return FM_OK;
   bool overlaps;
   FM_TRY(find_overlap(l, output, other, &overlaps));
@@ -213,6 +234,7 @@ static fm_status check_declared(fmi_launch *l) {
   return FM_OK;
 }
 
+/* The back end must be able to reach every view, except those that take a reduction's result. */
 static fm_status check_spaces(const fmi_launch *l) {
   for (int slot = 0; slot < l->job.slot_count; slot++) {
     const fm_view *view = l->operand[slot].view;

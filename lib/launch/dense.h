@@ -5,7 +5,6 @@
 
 #include "launch/frames.h"
 
-enum { FMI_Z, FMI_Y, FMI_X };
 enum { FMI_MOST_BLOCK_THREADS = 1024, FMI_LEAST_THIN_PLANES = 4 /* in a thin stencil's march */ };
 
 /* The cells that are to be cut into bricks. */

@@ -1,4 +1,8 @@
-/* Launches over elements and rows. */
+/* Launches over elements and rows.
+ *
+ * Elements take the vector frame where their layout allows it, and rows the scalar frame. The
+ * vector frame takes whole vectors only. The few elements after the last one are the tail, which
+ * run.c gives to a second launch with the scalar frame. */
 #include "launch/frames.h"
 
 #include <inttypes.h>
@@ -20,15 +24,18 @@ static fm_status check_counts(const fmi_launch *l, int64_t count) {
   return FM_OK;
 }
 
+static const char *obstacle_to_vectors(const fmi_launch *l, int64_t count, int64_t tail) {
+  if (l->table_count) return "a row is one thread's";
+  if (tail && count < LEAST_FOR_A_TAIL) return "the count is small, and no multiple of a vector";
+  return NULL;
+}
+
 fm_status fmi_launch_over_elements(fmi_launch *launch, int64_t count) {
   FM_TRY(check_counts(launch, count));
-  const int64_t width = launch->cuda ? fmi_frame_of(launch, FM_FRAME_VECTOR)->cells[2] : 0;
+  const int64_t width = launch->cuda ? fmi_frame_of(launch, FM_FRAME_VECTOR)->cells[FMI_X] : 0;
   const int64_t tail = width ? count % width : 0;
-  const char *obstacle = launch->table_count ? "a row is one thread's"
-                         : tail && count < LEAST_FOR_A_TAIL
-                             ? "the count is small, and no multiple of a vector"
-                             : NULL;
-  FM_TRY(fmi_frame_take_direct(launch, INT64_MAX, obstacle, count));
+  const char *obstacle = obstacle_to_vectors(launch, count, tail);
+  FM_TRY(fmi_frame_take_direct(launch, FMI_ANY_ALIGNMENT, obstacle, count));
   launch->tail = launch->frame == FM_FRAME_VECTOR ? tail : 0;
   launch->job.count = count - launch->tail;
   return fmi_frame_cover(launch, launch->job.count);

@@ -85,19 +85,20 @@ static fm_status grow(fm_sparse *g, int64_t capacity) {
 static int64_t job_in_patch(const insertion *in, const fm_patch *patch, fm_sparse_job *job) {
   const fm_box cells = fmi_box_meet(in->box, patch->owned);
   if (!fmi_sparse_job(in->grid, &cells, job)) return 0;
-  int64_t along[3];
+  int64_t along[3]; /* the blocks that the cells meet */
   for (int at = 0; at < 3; at++) {
     const int shift = job->view.shift[at];
-    along[at] = ((job->end[at] - 1) >> shift) - (job->begin[at] >> shift) + 1;
+    const int32_t first = job->begin[at] >> shift, last = (job->end[at] - 1) >> shift;
+    along[at] = last - first + 1;
   }
   const fmi_insert_buffer *b = &in->grid->buffer;
   job->insert = (fm_insert_job){.capacity = b->capacity,
                                 .first_block = in->claimed ? 0 : (int32_t)in->blocks,
-                                .places = {(uint32_t)along[1], (uint32_t)along[2]},
+                                .places = {(uint32_t)along[FMI_Y], (uint32_t)along[FMI_X]},
                                 .keys = b->keys,
                                 .claimed = in->claimed,
                                 .masks = b->masks};
-  return along[0] * along[1] * along[2];
+  return along[FMI_Z] * along[FMI_Y] * along[FMI_X];
 }
 
 static fm_status count_in_patch(void *user, const fm_patch *patch) {

@@ -6,7 +6,7 @@ static fm_slot_info info_of(const fm_declaration *d) {
                         .rows = fm_declared_rows(d),
                         .columns = fm_declared_columns(d),
                         .reach = {d->reach_z, d->reach_y, d->reach_x},
-                        .becomes = d->becomes - 1,
+                        .becomes = fmi_slot_it_becomes(d),
                         .op = d->op,
                         .is_read = d->access == FM_ACCESS_READ || d->access == FM_ACCESS_UPDATE,
                         .is_written = fm_declared_output(d),

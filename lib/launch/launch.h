@@ -1,5 +1,9 @@
-/* The one way in which a kernel is run. A launch is begun, its slots are bound and checked, its
- * domain chooses a frame, and then it is run. */
+/* The one way in which a kernel is run. A launch goes through four stages:
+ *
+ * 1. It is begun, and its slots are bound to views or entries (bind.c).
+ * 2. The slots are checked against what the kernel declares (check.c).
+ * 3. Its domain chooses a frame and the number of blocks (elements.c, dense.c or sparse.c).
+ * 4. It is queued (run.c), and its reductions are finished (totals.c). */
 #ifndef FMI_LAUNCH_H
 #define FMI_LAUNCH_H
 
@@ -8,7 +12,10 @@
 
 #include <fieldmark/plan.h>
 
-/* What a slot is bound to. Without a view, it is not. */
+/* The axes as frames number them. A grid of fewer than three dimensions lacks the first ones. */
+enum { FMI_Z, FMI_Y, FMI_X };
+
+/* What a slot is bound to. The view of an unbound slot is NULL. */
 typedef struct fmi_operand {
   const fm_view *view;
   const fm_field *field; /* if it is an entry */
@@ -18,35 +25,57 @@ typedef struct fmi_operand {
   const fmi_geometry *geometry;
 } fmi_operand;
 
+/* The index of an operand's entry within its field. */
+static inline int64_t fmi_operand_entry(const fmi_operand *operand) {
+  return operand->view - operand->field->views;
+}
+
+/* Whether the slot's elements need more than one stride to address them, as in AoSoA. */
+static inline bool fmi_slot_has_tiles(const fm_slot *s) {
+  return s->tile_jump || s->first || s->step != 1;
+}
+
+enum { FMI_NO_SLOT = -1 };
+
+/* The slot of the input that an output becomes after a time step, or FMI_NO_SLOT. */
+static inline int fmi_slot_it_becomes(const fm_declaration *d) {
+  return d->becomes - 1;
+}
+
+/* Whether the domain is made of cells, of a dense grid or a sparse one. */
+static inline bool fmi_domain_is_grid(fm_domain domain) {
+  return domain >= FM_OVER_CELLS;
+}
+
 typedef struct fmi_launch {
-  const char *who;
+  const char *who; /* the public function, which errors name */
   fm_context *ctx;
   const fm_body *body;
   fmi_operand operand[FM_MAX_SLOTS];
   int table_count;
-  bool is_plain;
+  bool is_plain;       /* whether the options force the scalar frame, without staging */
   bool by_component;   /* whether the body takes scalars, and runs once for each component */
   fmi_cuts *held_cuts; /* where its plan keeps the tables of bricks, or NULL */
 
-  /* From the check. */
+  /* These are set by fmi_launch_check. */
   const fm_body_variant *variant;
   const fm_declarations *declared; /* NULL if it declares nothing */
   const fm_cuda_body *cuda;        /* NULL on the host */
   const fm_particles *particles;   /* of a particle kernel */
 
-  /* From the domain. Without blocks, there is nothing to do. */
+  /* These are set by the domain. If the shape has no blocks, there is nothing to run. */
   fm_frame frame;
-  const char *reason;
+  const char *reason; /* for that frame, as fm_plan_summary gives it */
   fm_cuda_shape shape;
   int64_t tail; /* elements after the last whole vector, which a second launch takes */
 
   fm_job job;
 } fmi_launch;
 
-/* Refuses a kernel that is NULL or stale. */
+/* Refuses a kernel that is NULL, or was compiled with the headers of another version. */
 fm_status fmi_body_check(const char *who, const fm_body *body);
 
-/* Also refuses one that does not run over `domain`. */
+/* Starts a launch with no slots. It refuses such a kernel too, and one of another domain. */
 fm_status fmi_launch_begin(const char *who, fm_context *ctx, const fm_body *body, fm_domain domain,
                            fmi_launch *launch);
 
@@ -54,7 +83,7 @@ fm_status fmi_launch_begin(const char *who, fm_context *ctx, const fm_body *body
 fm_status fmi_launch_bind_view(fmi_launch *launch, int slot, const fm_view *view);
 void fmi_launch_bind_entry(fmi_launch *launch, int slot, const fm_field *field, int entry);
 
-/* Binds all entries, after the slots so far. */
+/* Binds every entry of the field, to the slots after those that are already bound. */
 fm_status fmi_launch_bind_field(fmi_launch *launch, const fm_field *field);
 
 fm_status fmi_launch_bind_tables(fmi_launch *launch, const fm_rows_view *tables, int count);
@@ -62,8 +91,9 @@ fm_status fmi_launch_bind_tables(fmi_launch *launch, const fm_rows_view *tables,
 /* The variant whose fm_real is stored as `real`, or else the first. */
 const fm_body_variant *fmi_body_variant(const fm_body *body, fm_type real);
 
-/* Picks the variant for the slots' types, and holds the slots against its declarations. A library
- * kernel whose reach is known only at run time gives the true ones as `narrowed`. */
+/* Picks the variant for the slots' types, and checks the slots against its declarations. A library
+ * kernel whose reach is known only at run time passes its true declarations as `narrowed`. Other
+ * kernels pass NULL. */
 fm_status fmi_launch_check(fmi_launch *launch, const fm_declarations *narrowed);
 
 fm_status fmi_launch_check_args(const char *who, const fm_body *body, const void *args,
@@ -71,13 +101,13 @@ fm_status fmi_launch_check_args(const char *who, const fm_body *body, const void
 
 /* A declaration's reach along z, y or x. */
 static inline int fmi_reach_along(const fm_declaration *d, int axis) {
-  return axis == 0 ? d->reach_z : axis == 1 ? d->reach_y : d->reach_x;
+  return axis == FMI_Z ? d->reach_z : axis == FMI_Y ? d->reach_y : d->reach_x;
 }
 
 /* The furthest that any slot is read along z, y or x. */
 int fmi_launch_reach(const fmi_launch *launch, int axis);
 
-/* The domains. Each checks what is its own, and chooses the frame. */
+/* Each fmi_launch_over_* makes the checks that only its domain needs, and chooses the frame. */
 
 fm_status fmi_launch_over_elements(fmi_launch *launch, int64_t count);
 
@@ -85,8 +115,9 @@ fm_status fmi_launch_over_elements(fmi_launch *launch, int64_t count);
 fm_status fmi_launch_elements_alone(fmi_launch *launch, int64_t count, const void *args,
                                     size_t args_bytes);
 
-/* A particle kernel runs over elements. It is checked with its other slots, but what changes from
- * step to step, such as its cell lists, is needed only once it runs. */
+/* A particle kernel runs over elements. fmi_launch_check_particles is a part of fmi_launch_check.
+ * What changes from step to step, such as the cell lists, is left to fmi_launch_ready_particles,
+ * just before the kernel runs. */
 bool fmi_body_takes_particles(const fm_body *body);
 fm_status fmi_launch_check_particles(fmi_launch *launch);
 fm_status fmi_launch_ready_particles(fmi_launch *launch);
@@ -95,7 +126,7 @@ fm_status fmi_launch_ready_particles(fmi_launch *launch);
 typedef struct fmi_pass {
   fm_cell_options cells;
   int steps;     /* 0 means 1 */
-  bool wraps[3]; /* along z, y and x */
+  bool wraps[3]; /* whether the frame itself reads across the period, along z, y and x */
 } fmi_pass;
 
 fm_status fmi_launch_over_grid(fmi_launch *launch, fmi_geometry *g, const fmi_pass *pass);
@@ -117,6 +148,7 @@ fm_status fmi_launch_over_sparse(fmi_launch *launch, fm_sparse *const *grids, in
 fm_status fmi_launch_inserts(fmi_launch *begun, fm_sparse *grid, const fm_box *box,
                              const void *args);
 
+/* Loops over the slots that are declared as reductions. */
 #define FMI_EACH_REDUCTION(launch, slot)                                                           \
   for (int(slot) = 0; (launch)->declared && (slot) < FM_MAX_SLOTS; (slot)++)                       \
     if ((launch)->declared->at[slot].access == FM_ACCESS_REDUCE)
@@ -126,21 +158,22 @@ int fmi_launch_reductions(const fmi_launch *launch);
 /* The work space that the reductions of a launch need, once it has its frame. */
 int64_t fmi_launch_work_bytes(const fmi_launch *launch);
 
-/* The partial results of some launches of one kernel. A part has each reduction's in turn, one for
- * each block. */
+/* The partial results that thread blocks leave for a kernel's reductions. They come in up to two
+ * parts: of a launch and its tail, or of the interior and the rim. In a part, the result of `block`
+ * for the kernel's n-th reduction is data[n * blocks + block]. */
 typedef struct fmi_partials {
-  char *room; /* what is left of the work space, which began as large as the launches need */
+  char *free_space; /* the rest of the work space, which has room for all the parts */
   struct {
     fm_scalar *data;
     int64_t blocks;
   } part[2];
-  int count;
+  int count; /* of parts */
 } fmi_partials;
 
-/* Queues the launch. */
+/* Queues the launch, and adds its parts to `partials`. */
 fm_status fmi_launch_run(fmi_launch *launch, const void *args, fmi_partials *partials);
 
-/* Runs a launch, whose reductions are bound to views and are over this rank alone. */
+/* Runs a launch that has no plan. Its reductions need views, and cover this rank only. */
 fm_status fmi_launch_run_alone(fmi_launch *launch, const void *args);
 
 #endif

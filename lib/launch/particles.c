@@ -1,4 +1,5 @@
-/* What a launch over elements adds for a particle kernel. */
+/* A particle kernel is launched over elements. This file adds the checks of its positions, grids
+ * and neighbours, and gives its job the map of patches and the cell lists. */
 #include "launch/frames.h"
 
 #include "particles/particles.h"
@@ -17,7 +18,12 @@ bool fmi_body_takes_particles(const fm_body *body) {
   return false;
 }
 
-/* What no binding could put right. */
+/* A declaration's `visited_cells` is 1 more than this, so that 0 can mean no FM_NEIGHBOURS. */
+static int neighbour_cells_of(int visited_cells) {
+  return visited_cells - 1;
+}
+
+/* Refuses declarations that are wrong in themselves, and gives the slot that has FM_POSITION. */
 static fm_status check_declarations(const fmi_launch *l, int *position) {
   const fm_declaration *all = l->declared->at;
   int positions = 0;
@@ -25,8 +31,8 @@ static fm_status check_declarations(const fmi_launch *l, int *position) {
   for (int slot = 0; slot < FM_MAX_SLOTS; slot++) {
     const fm_declaration *d = &all[slot];
     const bool is_plain_use = d->access != FM_ACCESS_UPDATE && !d->is_anywhere && !d->becomes;
-    FM_REQUIRE(!d->weights ||
-                   ((d->type == FM_F32 || d->type == FM_F64) && is_plain_use && !d->is_position),
+    const bool is_float = d->type == FM_F32 || d->type == FM_F64;
+    FM_REQUIRE(!d->weights || (is_float && is_plain_use && !d->is_position),
                "%s: slot %d of %s has weights, so it must be an FM_INTERPOLATES or FM_DEPOSITS of "
                "float or double, with no other trait but its shape",
                l->who, slot, l->body->name);
@@ -74,7 +80,7 @@ static fm_status check_slot(const fmi_launch *l, int slot) {
   FM_REQUIRE(bound->field == l->particles->field,
              "%s: slot %d of %s has FM_NEIGHBOURS, so it must be an entry of the particles", who,
              slot, kernel);
-  return require_ghosts(l, slot, d->visited_cells - 1, "visits neighbours");
+  return require_ghosts(l, slot, neighbour_cells_of(d->visited_cells), "visits neighbours");
 }
 
 fm_status fmi_launch_check_particles(fmi_launch *launch) {
@@ -101,17 +107,17 @@ fm_status fmi_launch_check_particles(fmi_launch *launch) {
 static fm_status check_ghosts_are_current(const fmi_launch *l, int slot) {
   const fmi_operand *bound = &l->operand[slot];
   const bool reads_ghosts = l->declared->at[slot].visited_cells > 0;
-  FM_REQUIRE(!reads_ghosts || !bound->field->is_written[bound->view - bound->field->views],
+  FM_REQUIRE(!reads_ghosts || !bound->field->is_written[fmi_operand_entry(bound)],
              "%s: %s reads '%s' of neighbours, which a kernel has written since the ghosts were "
              "made; call fm_particles_ghost_get again",
              l->who, l->body->name, bound->name);
   return FM_OK;
 }
 
-/* The particles of all blocks that a GPU runs at once. */
-static int32_t wave_of(const fmi_launch *l) {
+/* The particles of all the blocks that a GPU runs at once. A thread prefetches that far ahead. */
+static int32_t particles_in_wave(const fmi_launch *l) {
   const fm_cuda_frame *frame = fmi_frame_of(l, l->frame);
-  return l->ctx->tuning.processors * frame->resident * frame->threads * frame->cells[2];
+  return l->ctx->tuning.processors * frame->resident * frame->threads * frame->cells[FMI_X];
 }
 
 fm_status fmi_launch_ready_particles(fmi_launch *launch) {
@@ -128,15 +134,16 @@ fm_status fmi_launch_ready_particles(fmi_launch *launch) {
   FM_REQUIRE(!meets_grids || p->map.patch_count > 0 || p->field->count == 0,
              "%s: this rank has no patch, but holds %" PRId64 " particles; migrate them first",
              launch->who, p->field->count);
-  job->ahead = launch->cuda ? wave_of(launch) : 0;
+  job->ahead = launch->cuda ? particles_in_wave(launch) : 0;
   if (visited_cells == 0) return FM_OK;
-  job->neighbour_cells = visited_cells - 1;
-  FM_REQUIRE(job->neighbour_cells ? fmi_particles_have_ghosts(p) : fmi_particles_are_listed(p),
+  job->neighbour_cells = neighbour_cells_of(visited_cells);
+  const bool reads_other_cells = job->neighbour_cells != 0;
+  FM_REQUIRE(reads_other_cells ? fmi_particles_have_ghosts(p) : fmi_particles_are_listed(p),
              "%s: %s visits neighbours, so call %s first, and again after each migration, sort or "
              "resize",
              launch->who, launch->body->name,
-             job->neighbour_cells ? "fm_particles_ghost_get" : "fm_particles_sort");
-  for (int slot = 0; job->neighbour_cells && slot < launch->job.slot_count; slot++)
+             reads_other_cells ? "fm_particles_ghost_get" : "fm_particles_sort");
+  for (int slot = 0; reads_other_cells && slot < launch->job.slot_count; slot++)
     FM_TRY(check_ghosts_are_current(launch, slot));
   job->starts = p->lists.starts;
   job->ghost_starts = p->lists.ghost_starts;

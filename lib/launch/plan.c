@@ -16,21 +16,20 @@ const fm_field *fmi_bound_field(const fmi_bound *bound) {
 int fmi_plan_partner(const fm_plan *plan, int slot) {
   const fm_declaration *all = plan->declared->at;
   for (int other = 0; other < plan->count; other++)
-    if (all[other].becomes == slot + 1) return other;
-  return all[slot].becomes ? all[slot].becomes - 1 : slot;
+    if (fmi_slot_it_becomes(&all[other]) == slot) return other;
+  return all[slot].becomes ? fmi_slot_it_becomes(&all[slot]) : slot;
 }
 
-/* To a cell kernel, a field is a view like any other. */
 static fm_status bind_slot(const fm_plan *p, int slot, const fmi_bound *bound, fmi_launch *l) {
-  const fm_field *field = fmi_bound_field(bound);
-  if (!field)
-    return bound->given.view.type ? fmi_launch_bind_view(l, slot, &bound->given.view) : FM_OK;
-  fmi_launch_bind_entry(l, slot, field, bound->entry);
   const fm_binding *given = &bound->given;
+  const fm_field *field = fmi_bound_field(bound);
+  if (!field) return given->view.type ? fmi_launch_bind_view(l, slot, &given->view) : FM_OK;
+  fmi_launch_bind_entry(l, slot, field, bound->entry);
   fmi_operand *operand = &l->operand[slot];
   operand->particles = given->particles;
   operand->geometry = given->grid ? given->grid->geometry : NULL;
-  if (!given->grid && !given->sparse && p->domain >= FM_OVER_CELLS) operand->field = NULL;
+  /* To a cell kernel, a field that is no grid is a view like any other. */
+  if (!given->grid && !given->sparse && fmi_domain_is_grid(p->domain)) operand->field = NULL;
   return FM_OK;
 }
 
@@ -48,13 +47,15 @@ fm_status fmi_plan_bind(const char *who, fm_plan *plan, bool is_swapped, fmi_lau
   return fmi_launch_check(launch, plan->is_operation ? &plan->operation.narrowed : NULL);
 }
 
-static int64_t count_of(const fm_plan *p, const fmi_launch *l) {
+/* If nothing else gives the count, it is that of the first slot that is taken at each element. */
+static int64_t element_count(const fm_plan *p, const fmi_launch *l) {
   if (l->particles) return l->particles->field->count;
   if (p->options.count) return p->options.count;
   if (p->domain == FM_OVER_ROWS) return p->tables->count;
-  for (int slot = 0; slot < p->count; slot++)
-    if (l->operand[slot].view && (!l->declared || fm_declared_per_element(&l->declared->at[slot])))
-      return l->job.slot[slot].count;
+  for (int slot = 0; slot < p->count; slot++) {
+    const bool is_per_element = !l->declared || fm_declared_per_element(&l->declared->at[slot]);
+    if (l->operand[slot].view && is_per_element) return l->job.slot[slot].count;
+  }
   return 0;
 }
 
@@ -62,7 +63,7 @@ fm_status fmi_plan_shape(const fm_plan *plan, const fmi_pass *pass, fmi_launch *
   if (plan->geometry) return fmi_launch_over_grid(launch, plan->geometry, pass);
   if (plan->sparse_count)
     return fmi_launch_over_sparse(launch, plan->sparse, plan->sparse_count, &pass->cells);
-  return fmi_launch_over_elements(launch, count_of(plan, launch));
+  return fmi_launch_over_elements(launch, element_count(plan, launch));
 }
 
 fmi_pass fmi_plan_pass(const fm_plan *plan) {

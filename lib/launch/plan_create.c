@@ -1,3 +1,8 @@
+/* Creates a plan from the caller's bindings and options, and copies what they point to.
+ *
+ * The bindings decide the domain: the cells of dense grids or of sparse ones, the rows of tables,
+ * or else elements. A launch is then planned but not run. That finds any error now, and allocates
+ * what launches need, so that a caller can capture the first one in a graph. */
 #include "launch/plan_create.h"
 
 #include "core/options.h"
@@ -7,6 +12,13 @@
 
 #include <string.h>
 
+static void add_sparse_grid_once(fm_plan *p, fm_sparse *grid) {
+  for (int k = 0; k < p->sparse_count; k++)
+    if (p->sparse[k] == grid) return;
+  p->sparse[p->sparse_count++] = grid;
+}
+
+/* A grid gives the plan its domain and its communicator. */
 static fm_status add_grid(const char *who, fm_plan *p, const fm_binding *given) {
   if (given->grid) {
     FM_REQUIRE(!p->geometry || p->geometry == given->grid->geometry,
@@ -18,9 +30,7 @@ static fm_status add_grid(const char *who, fm_plan *p, const fm_binding *given) 
     p->domain = FM_OVER_CELLS;
   }
   if (given->sparse) {
-    int k = 0;
-    while (k < p->sparse_count && p->sparse[k] != given->sparse) k++;
-    if (k == p->sparse_count) p->sparse[p->sparse_count++] = given->sparse;
+    add_sparse_grid_once(p, given->sparse);
     p->comm = given->sparse->comm;
     p->domain = FM_OVER_ACTIVE_CELLS;
   }
@@ -63,14 +73,17 @@ static fm_status read_options(const char *who, fm_plan *p, const fm_plan_options
     p->box = *options->box;
     options->box = &p->box;
   }
-  if (options->tables && options->table_count > 0 && options->table_count <= FM_MAX_TABLES)
-    options->tables =
-        memcpy(p->tables, options->tables, (size_t)options->table_count * sizeof *p->tables);
+  /* A wrong count of tables is refused later, when they are bound. */
+  if (options->tables && options->table_count > 0 && options->table_count <= FM_MAX_TABLES) {
+    memcpy(p->tables, options->tables, (size_t)options->table_count * sizeof *p->tables);
+    options->tables = p->tables;
+  }
   if (options->tables || options->table_count) p->domain = FM_OVER_ROWS;
   return FM_OK;
 }
 
-/* Sparse grids need not have the same ghosts yet, since a first step makes them so. */
+/* Sparse grids need not have the same ghost cells yet, since the first time step makes them so.
+ * Until they do, the launch is only checked. */
 static fm_status prepare_sparse_launch(fm_plan *p, fmi_launch *launch) {
   FM_TRY(fmi_launch_check_sparse(launch, p->sparse, p->sparse_count));
   bool are_alike;

@@ -1,4 +1,9 @@
-/* A plan's reductions: their work space, and their results. */
+/* A plan's reductions: their work space, and their results.
+ *
+ * A reduction's total goes to the view that is bound to its slot. Without a view, it goes to pinned
+ * memory of the plan, where fm_plan_fetch reads it. If any reduction has a view, each launch
+ * combines the ranks' totals. Otherwise that is left to fm_plan_fetch, so that a launch whose
+ * results nobody asks for sends no message. */
 #include "launch/plan.h"
 
 #include <fieldmark/memory.h>
@@ -8,7 +13,6 @@ static bool is_fetched(const fm_plan *p, int slot) {
          p->bound[slot].given.view.type == 0;
 }
 
-/* If no view waits for a total, the ranks need not meet before a fetch. */
 static bool reduces_into_view(const fm_plan *p) {
   for (int slot = 0; p->declared && slot < FM_MAX_SLOTS; slot++)
     if (p->declared->at[slot].access == FM_ACCESS_REDUCE && !is_fetched(p, slot)) return true;
@@ -33,19 +37,22 @@ fm_status fmi_plan_reserve(const char *who, fm_plan *plan, int64_t bytes) {
 
 fmi_partials fmi_plan_partials(const fm_plan *plan) {
   const int count = plan->work_spaces.count;
-  return (fmi_partials){.room = count ? plan->work_spaces.at[count - 1] : NULL};
+  return (fmi_partials){.free_space = count ? plan->work_spaces.at[count - 1] : NULL};
+}
+
+static bool has_fetched_slot(const fm_plan *p) {
+  for (int slot = 0; slot < FM_MAX_SLOTS; slot++)
+    if (is_fetched(p, slot)) return true;
+  return false;
 }
 
 fm_status fmi_plan_add_results(const char *who, fm_plan *plan) {
+  if (!has_fetched_slot(plan)) return FM_OK;
+  FM_TRY(fmi_context_refuse_capture(who, plan->ctx, FMI_PLAN_BEFORE_CAPTURE));
+  const int64_t bytes = FM_MAX_SLOTS * (int64_t)sizeof *plan->results;
+  FM_TRY(fm_alloc(plan->ctx, FM_SPACE_PINNED, bytes, (void **)&plan->results));
   const fmi_transit *transit = plan->ctx->ops->transit;
-  for (int slot = 0; slot < FM_MAX_SLOTS && !plan->results; slot++) {
-    if (!is_fetched(plan, slot)) continue;
-    FM_TRY(fmi_context_refuse_capture(who, plan->ctx, FMI_PLAN_BEFORE_CAPTURE));
-    FM_TRY(fm_alloc(plan->ctx, FM_SPACE_PINNED, FM_MAX_SLOTS * (int64_t)sizeof *plan->results,
-                    (void **)&plan->results));
-    if (transit->open_stream) FM_TRY(transit->open_stream(plan->ctx, &plan->waiter));
-  }
-  return FM_OK;
+  return transit->open_stream ? transit->open_stream(plan->ctx, &plan->results_stream) : FM_OK;
 }
 
 void fmi_plan_clear_reductions(fm_plan *plan) {
@@ -54,10 +61,12 @@ void fmi_plan_clear_reductions(fm_plan *plan) {
     fm_free(plan->ctx, FM_SPACE_DEFAULT, plan->work_spaces.at[k]);
   free(plan->work_spaces.at);
   fm_free(plan->ctx, FM_SPACE_PINNED, plan->results);
-  if (plan->waiter.handle) plan->ctx->ops->transit->close_stream(plan->ctx, &plan->waiter);
+  if (plan->results_stream.handle)
+    plan->ctx->ops->transit->close_stream(plan->ctx, &plan->results_stream);
 }
 
-static const char *obstacle_in_totals(const fm_plan *p) {
+/* Why a graph cannot hold the reductions, or NULL if it can. */
+static const char *obstacle_to_capture(const fm_plan *p) {
   if (fm_comm_size(p->comm) > 1 && !p->totals.comm)
     return "the ranks must first plan their reduction; launch or step once before the capture";
   if (!fmi_totals_are_on_stream(&p->totals))
@@ -73,7 +82,7 @@ static const char *obstacle_in_totals(const fm_plan *p) {
 
 fm_status fmi_plan_ready_totals(fm_plan *plan, const fmi_launch *launch) {
   if (!reduces_into_view(plan)) return FM_OK;
-  const char *obstacle = obstacle_in_totals(plan);
+  const char *obstacle = obstacle_to_capture(plan);
   if (obstacle) FM_TRY(fmi_context_refuse_capture(launch->who, plan->ctx, obstacle));
   if (fm_comm_size(plan->comm) == 1 || plan->totals.comm) return FM_OK;
   return fmi_totals_plan(launch, plan->comm, plan->options.transport, &plan->totals);
@@ -95,18 +104,20 @@ fm_status fmi_plan_reduce(fm_plan *plan, const fmi_launch *launch, fm_status sta
   plan->has_results = false;
   FM_TRY(fmi_totals_finish(launch, &plan->totals, status, partials, results));
   plan->has_results = true;
-  if (!plan->waiter.handle) return FM_OK;
+  if (!plan->results_stream.handle) return FM_OK;
   plan->is_in_graph |= fmi_context_is_capturing(plan->ctx);
-  return plan->is_in_graph ? FM_OK : plan->ctx->ops->transit->fork(plan->ctx, &plan->waiter);
+  return plan->is_in_graph ? FM_OK
+                           : plan->ctx->ops->transit->fork(plan->ctx, &plan->results_stream);
 }
 
-static fm_status fetch_own(fm_plan *plan, int slot, fm_scalar *result) {
+/* Only the context's stream knows of a graph's latest replay, so then the wait is for all of it. */
+static fm_status wait_for_result(fm_plan *plan, int slot, fm_scalar *result) {
   FM_REQUIRE(plan->has_results, "fm_plan_fetch: the plan has not run yet, or its last run failed");
   FM_TRY(fmi_context_refuse_capture("fm_plan_fetch", plan->ctx, "a fetch waits for the device"));
   if (plan->is_in_graph)
     FM_TRY(fm_context_sync(plan->ctx));
-  else if (plan->waiter.handle)
-    FM_TRY(plan->ctx->ops->transit->drain(plan->ctx, &plan->waiter));
+  else if (plan->results_stream.handle)
+    FM_TRY(plan->ctx->ops->transit->drain(plan->ctx, &plan->results_stream));
   FM_TRY(fmi_context_ready("fm_plan_fetch", plan->ctx));
   *result = plan->results[slot];
   return FM_OK;
@@ -117,7 +128,7 @@ fm_status fm_plan_fetch(fm_plan *plan, int slot, fm_scalar *result) {
   FM_REQUIRE(slot >= 0 && slot < FM_MAX_SLOTS && is_fetched(plan, slot),
              "fm_plan_fetch: slot %d of %s is no reduction, or is bound to a view", slot,
              plan->body->name);
-  const fm_status status = fetch_own(plan, slot, result);
+  const fm_status status = wait_for_result(plan, slot, result);
   if (reduces_into_view(plan)) return status;
   return fmi_total_over_ranks(plan->comm, status, &plan->declared->at[slot], result);
 }

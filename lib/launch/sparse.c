@@ -74,8 +74,12 @@ static void plan_prefetch(fmi_launch *l) {
 }
 
 static bool fits_in_block(const fmi_launch *l, fm_frame frame) {
-  const int32_t *grip = fmi_frame_of(l, frame)->cells, *shift = l->job.sparse.view.shift;
-  return grip[0] <= 1 << shift[0] && grip[1] <= 1 << shift[1] && grip[2] <= 1 << shift[2];
+  const int32_t *grip = fmi_frame_of(l, frame)->cells;
+  for (int at = 0; at < 3; at++) {
+    const int edge = 1 << l->job.sparse.view.shift[at];
+    if (grip[at] > edge) return false;
+  }
+  return true;
 }
 
 /* In two dimensions, the planar frame is the faster one for a body that is written for three, and
@@ -84,8 +88,9 @@ static fm_frame choose_vector_frame(const fmi_launch *l) {
   const fm_sparse_view *view = &l->job.sparse.view;
   const fm_cuda_frame *planar = fmi_frame_of(l, FM_FRAME_PLANAR);
   if (view->ndim != 2 || !planar->function) return FM_FRAME_VECTOR;
-  const bool has_short_rows = 1 << view->shift[2] <= 2 * planar->cells[2];
-  return has_short_rows || fmi_launch_reach(l, 0) > 0 ? FM_FRAME_PLANAR : FM_FRAME_VECTOR;
+  const int row_cells = 1 << view->shift[FMI_X];
+  const bool has_short_rows = row_cells <= 2 * planar->cells[FMI_X];
+  return has_short_rows || fmi_launch_reach(l, FMI_Z) > 0 ? FM_FRAME_PLANAR : FM_FRAME_VECTOR;
 }
 
 /* Why the grid rules out a frame that moves vectors, or NULL if it does not. */
@@ -99,20 +104,14 @@ static const char *obstacle_in_grid(const fmi_launch *l, fm_frame frame) {
   return NULL;
 }
 
+/* A grip that fits in a block is aligned in it, so rows need no check of their alignment. */
 static fm_status choose_frame(fmi_launch *l) {
   const int64_t items = l->job.count;
-  const int64_t any_alignment = INT64_MAX; /* a grip that fits in a block is aligned in it */
-  if (!l->cuda || !l->declared) return fmi_frame_take_direct(l, any_alignment, NULL, items);
+  if (!l->cuda || !l->declared) return fmi_frame_take_direct(l, FMI_ANY_ALIGNMENT, NULL, items);
   FM_TRY(check_size(l));
   plan_prefetch(l);
   const fm_frame frame = choose_vector_frame(l);
-  const char *obstacle = obstacle_in_grid(l, frame);
-  if (!obstacle) FM_TRY(fmi_frame_obstacle(l, frame, any_alignment, &obstacle));
-  if (obstacle)
-    fmi_frame_take(l, FM_FRAME_SCALAR, obstacle, items);
-  else
-    fmi_frame_take(l, frame, "the slots are contiguous and aligned", items);
-  return FM_OK;
+  return fmi_frame_take_vectors(l, frame, FMI_ANY_ALIGNMENT, obstacle_in_grid(l, frame), items);
 }
 
 fm_status fmi_launch_over_sparse(fmi_launch *launch, fm_sparse *const *grids, int count,

@@ -1,3 +1,11 @@
+/* Turns the partial results of a launch into totals, in two stages.
+ *
+ * First, each rank reduces its own blocks' results. Then the ranks' totals are all-gathered, and
+ * every rank combines them in the order of the ranks. An all-reduce would leave that order to the
+ * transport, and with it the rounding. With NCCL, both stages are queued on the stream. With any
+ * other transport, the host waits for its own total and gathers with MPI.
+ *
+ * In this file, `number` counts a kernel's reductions from 0, in the order of their slots. */
 #include "launch/totals.h"
 
 #include "exchange/transport_choice.h"
@@ -6,21 +14,23 @@
 
 #include <fieldmark/memory.h>
 
-static fm_view on_host(fm_scalar *value, fm_type type) {
+static fm_view view_on_host(fm_scalar *value, fm_type type) {
   return (fm_view){.data = value, .type = type, .space = FM_SPACE_HOST};
 }
 
+/* Reduces this rank's partial results. Without any, the result is that of no terms. */
 static fm_status reduce_parts(fm_context *ctx, const fm_declaration *d, int number,
                               const fmi_partials *partials, const fm_view *result) {
   const fm_type type = fm_sum_type(d->type);
   fm_view views[sizeof partials->part / sizeof *partials->part];
   for (int k = 0; k < partials->count; k++) {
     const int64_t blocks = partials->part[k].blocks;
-    FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEFAULT, partials->part[k].data + number * blocks, type, 1,
-                        &blocks, NULL, &views[k]));
+    fm_scalar *first = partials->part[k].data + number * blocks;
+    FM_TRY(fm_view_wrap(ctx, FM_SPACE_DEFAULT, first, type, 1, &blocks, NULL, &views[k]));
   }
-  return fmi_reduce(ctx, result, partials->count ? type : d->type, views, NULL, partials->count,
-                    d->op, partials->room);
+  const fm_type term_type = partials->count ? type : d->type;
+  return fmi_reduce(ctx, result, term_type, views, NULL, partials->count, d->op,
+                    partials->free_space);
 }
 
 fm_status fmi_total_over_ranks(const fm_comm *comm, fm_status status, const fm_declaration *d,
@@ -35,20 +45,21 @@ fm_status fmi_total_over_ranks(const fm_comm *comm, fm_status status, const fm_d
   return status;
 }
 
-/* Blocks, since the total lies on the stack. */
+/* Converts a total into the caller's view. It waits, since the total may lie on the stack. */
 static fm_status store_total(fm_context *ctx, fm_view total, const fm_view *result) {
   FM_TRY(fm_view_reshape(total, result->ndim, result->extent, &total));
   FM_TRY(fm_convert(ctx, *result, total));
   return fm_context_sync(ctx);
 }
 
-static fm_status finish_on_ranks(const fmi_launch *l, const fm_comm *comm, fm_status status,
-                                 const fmi_partials *partials, const fm_view *results) {
+/* A rank that has failed still takes part in each agreement, so that no other waits for it. */
+static fm_status finish_on_host(const fmi_launch *l, const fm_comm *comm, fm_status status,
+                                const fmi_partials *partials, const fm_view *results) {
   int number = 0;
   FMI_EACH_REDUCTION(l, slot) {
     const fm_declaration *d = &l->declared->at[slot];
     fm_scalar value = {0};
-    const fm_view total = on_host(&value, fm_sum_type(d->type));
+    const fm_view total = view_on_host(&value, fm_sum_type(d->type));
     if (status == FM_OK) status = reduce_parts(l->ctx, d, number++, partials, &total);
     status = fmi_total_over_ranks(comm, status, d, &value);
     if (status == FM_OK) status = store_total(l->ctx, total, &results[slot]);
@@ -59,8 +70,9 @@ static fm_status finish_on_ranks(const fmi_launch *l, const fm_comm *comm, fm_st
 static fm_status finish_alone(const fmi_launch *l, const fmi_partials *partials,
                               const fm_view *results) {
   int number = 0;
-  FMI_EACH_REDUCTION(l, slot)
-  FM_TRY(reduce_parts(l->ctx, &l->declared->at[slot], number++, partials, &results[slot]));
+  FMI_EACH_REDUCTION(l, slot) {
+    FM_TRY(reduce_parts(l->ctx, &l->declared->at[slot], number++, partials, &results[slot]));
+  }
   return FM_OK;
 }
 
@@ -79,7 +91,8 @@ static fm_view own_total(const fm_context *ctx, const fmi_totals *totals, int nu
                    .device = ctx->device};
 }
 
-/* A result that kernels cannot reach passes through this rank's own total. */
+/* Combines the gathered totals with a kernel. If that cannot reach the result's memory, it writes
+ * over this rank's own total, which is then copied. */
 static fm_status combine_ranks(fm_context *ctx, const fmi_totals *totals, int number,
                                const fm_declaration *d, const fm_view *result) {
   const bool is_reachable = fmi_context_reaches(ctx, result);
@@ -95,7 +108,7 @@ static fm_status combine_ranks(fm_context *ctx, const fmi_totals *totals, int nu
   return is_reachable ? FM_OK : store_total(ctx, to, result);
 }
 
-static fm_status finish_on_stream(const fmi_launch *l, fmi_totals *totals,
+static fm_status finish_with_nccl(const fmi_launch *l, fmi_totals *totals,
                                   const fmi_partials *partials, const fm_view *results) {
   int number = 0;
   FMI_EACH_REDUCTION(l, slot) {
@@ -103,23 +116,24 @@ static fm_status finish_on_stream(const fmi_launch *l, fmi_totals *totals,
     const fm_view own = own_total(l->ctx, totals, number, d);
     FM_TRY(reduce_parts(l->ctx, d, number++, partials, &own));
   }
-  FM_TRY(fmi_nccl_queue(&totals->seat, l->ctx->stream, gather_totals, totals));
+  FM_TRY(fmi_nccl_queue(&totals->nccl, l->ctx->stream, gather_totals, totals));
   number = 0;
-  FMI_EACH_REDUCTION(l, slot)
-  FM_TRY(combine_ranks(l->ctx, totals, number++, &l->declared->at[slot], &results[slot]));
+  FMI_EACH_REDUCTION(l, slot) {
+    FM_TRY(combine_ranks(l->ctx, totals, number++, &l->declared->at[slot], &results[slot]));
+  }
   return FM_OK;
 }
 
 fm_status fmi_totals_finish(const fmi_launch *launch, fmi_totals *totals, fm_status status,
                             const fmi_partials *partials, const fm_view *results) {
   if (!fmi_totals_are_on_stream(totals))
-    return finish_on_ranks(launch, totals->comm, status, partials, results);
+    return finish_on_host(launch, totals->comm, status, partials, results);
   FM_TRY(status);
-  return totals->comm ? finish_on_stream(launch, totals, partials, results)
+  return totals->comm ? finish_with_nccl(launch, totals, partials, results)
                       : finish_alone(launch, partials, results);
 }
 
-/* NCCL's first run sends the own totals, so they start as zeros. */
+/* Connecting NCCL runs the gather once, so this rank's totals start as zeros. */
 static fm_status allocate_totals(fm_context *ctx, int ranks, fmi_totals *totals) {
   static const fm_scalar zeros[FM_MAX_SLOTS];
   const int64_t bytes = totals->reductions * (int64_t)sizeof *zeros;
@@ -128,11 +142,11 @@ static fm_status allocate_totals(fm_context *ctx, int ranks, fmi_totals *totals)
 }
 
 static fm_status connect_nccl(fm_context *ctx, const fm_comm *comm, fmi_totals *totals) {
-  FM_TRY(fmi_nccl_acquire(ctx, comm, &totals->seat));
+  FM_TRY(fmi_nccl_acquire(ctx, comm, &totals->nccl));
   fmi_side_stream stream = {0};
   fm_status status = allocate_totals(ctx, comm->size, totals);
   if (status == FM_OK) status = ctx->ops->transit->open_stream(ctx, &stream);
-  status = fmi_nccl_connect(&totals->seat, comm, status, &stream, gather_totals, totals);
+  status = fmi_nccl_connect(&totals->nccl, comm, status, &stream, gather_totals, totals);
   ctx->ops->transit->close_stream(ctx, &stream);
   return status;
 }
@@ -152,7 +166,7 @@ fm_status fmi_totals_plan(const fmi_launch *launch, const fm_comm *comm, fm_tran
 
 void fmi_totals_clear(fm_context *ctx, fmi_totals *totals) {
   if (totals->own) ctx->ops->sync(ctx);
-  fmi_nccl_release(&totals->seat);
+  fmi_nccl_release(&totals->nccl);
   fm_free(ctx, FM_SPACE_DEFAULT, totals->own);
   fm_free(ctx, FM_SPACE_DEFAULT, totals->all);
   *totals = (fmi_totals){0};

@@ -6,26 +6,28 @@
 #include "comm/nccl_communicator.h"
 #include "launch/launch.h"
 
-/* How the ranks' totals meet: on the stream with NCCL, and otherwise on the host. It starts zeroed,
- * which suits a lone rank. */
+/* How the ranks' totals are combined: on the stream with NCCL, and otherwise on the host. While it
+ * is zeroed, a reduction covers this rank only. */
 typedef struct fmi_totals {
   const fm_comm *comm; /* once it is planned */
-  fmi_nccl_user seat;
-  fm_scalar *own, *all; /* with NCCL, on the device: one for each reduction, and each rank's */
+  fmi_nccl_user nccl;
+  fm_scalar *own; /* with NCCL, on the device: this rank's total of each reduction */
+  fm_scalar *all; /* and what is gathered from `own`, one rank after another */
   int reductions;
 } fmi_totals;
 
-/* Collective, and blocks. */
+/* Collective, and blocks. Chooses the transport, and connects NCCL if that is the one. */
 fm_status fmi_totals_plan(const fmi_launch *launch, const fm_comm *comm, fm_transport transport,
                           fmi_totals *totals);
 void fmi_totals_clear(fm_context *ctx, fmi_totals *totals);
 
+/* Whether no total has to pass through the host, so that a graph can hold the reductions. */
 static inline bool fmi_totals_are_on_stream(const fmi_totals *totals) {
   return !totals->comm || totals->own;
 }
 
-/* Collective. Reduces the partial results into results[slot]. `status` is the caller's so far,
- * which ranks agree on if they meet on the host. */
+/* Collective. Reduces the partial results into results[slot]. `status` is the caller's so far.
+ * The ranks agree on it only if their totals are combined on the host. */
 fm_status fmi_totals_finish(const fmi_launch *launch, fmi_totals *totals, fm_status status,
                             const fmi_partials *partials, const fm_view *results);
 

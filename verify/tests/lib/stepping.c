@@ -163,7 +163,7 @@ TEST(a_ghost_get_fills_constant_and_mirrored_faces) {
 static bool is_fusion_kept(int64_t steps_in_call, int64_t step_time, int64_t pass_time,
                            int64_t wait_time) {
   fmi_fusion fusion = {
-      .most = 3, .turns_left = 6, .turn_passes = 1, .nanoseconds = {INT64_MAX, INT64_MAX}};
+      .most_steps = 3, .turns_left = 6, .turn_passes = 1, .nanoseconds = {INT64_MAX, INT64_MAX}};
   for (int64_t steps = 0; fusion.turns_left > 0;) {
     if (steps < 3) steps = steps_in_call;
     const int taken = fmi_fusion_begin_turn(&fusion, steps);
@@ -173,7 +173,7 @@ static bool is_fusion_kept(int64_t steps_in_call, int64_t step_time, int64_t pas
     steps -= taken;
     OK(fmi_fusion_record(&fusion, comm, work + wait_time));
   }
-  return fusion.most > 1;
+  return fusion.most_steps > 1;
 }
 
 TEST(the_wait_for_a_timed_turn_does_not_hide_what_short_passes_gain) {
