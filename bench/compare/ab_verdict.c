@@ -73,6 +73,7 @@ static bool read_verdict(const json_t *root, fmb_ab_verdict *verdict) {
   const json_t *exit_code = json_object_get(root, "exit_code");
   if (!json_is_array(cases) || !json_is_integer(exit_code)) return false;
   verdict->exit_code = (int)json_integer_value(exit_code);
+  if (verdict->exit_code != json_integer_value(exit_code)) return false;
   verdict->criteria.threshold = fmb_number_of(root, "threshold");
   read_texts(root, "differences", &comparison->differences);
   read_texts(root, "notes", &comparison->notes);

@@ -2,6 +2,7 @@
 #include "fuzz/scratch.h"
 #include "fuzz/targets.h"
 
+#include "compare/ab_verdict.h"
 #include "compare/comparison.h"
 #include "compare/judge_sides.h"
 #include "hardware/judge.h"
@@ -93,19 +94,56 @@ bool fuzz_history(const char *text, size_t size) {
   return true;
 }
 
-/* A page is valid UTF-8, and shows the files' text as text. */
+/* A page is valid UTF-8, and shows the files' text as text. The caller frees it. */
+static char *read_sound_page(void) {
+  char *page = fuzz_read("report/index.html", NULL);
+  json_t *as_utf8 = json_string(page);
+  PROMISE(as_utf8 && !strstr(page, FUZZ_MARKUP));
+  json_decref(as_utf8);
+  return page;
+}
+
 bool fuzz_report(const char *text, size_t size) {
   (void)size;
   write_runs(text);
   const int exit_code = FUZZ_COMMAND("report", "runs", "--out", "report");
   PROMISE(exit_code == FM_EXIT_OK || exit_code == FM_EXIT_USAGE);
   if (exit_code != FM_EXIT_OK) return false;
-  char *page = fuzz_read("report/index.html", NULL);
-  json_t *as_utf8 = json_string(page);
-  PROMISE(as_utf8 && !strstr(page, FUZZ_MARKUP));
-  json_decref(as_utf8);
-  free(page);
+  free(read_sound_page());
   return true;
+}
+
+/* Writes the folder `runs` as ab does, for two builds that have passed their checks. */
+static void write_ab_folder(const char *verdict, size_t size) {
+  static const char checked[] =
+      "{\"context\": {\"fieldmark_format\": 1}, \"benchmarks\": "
+      "[{\"name\": \"k\", \"verified\": 1, \"time_unit\": \"us\", \"real_time\": 1}]}";
+  PROMISE(mkdir("runs", S_IRWXU) == 0);
+  fuzz_write("runs/old-checked.json", checked, strlen(checked));
+  fuzz_write("runs/new-checked.json", checked, strlen(checked));
+  fuzz_write("runs/ab.verdict", verdict, size);
+}
+
+static bool says_that_ab_passed(const char *verdict) {
+  json_t *root = json_loads(verdict, 0, NULL);
+  const json_t *exit_code = json_object_get(root, "exit_code");
+  const bool has_passed = json_is_integer(exit_code) && json_integer_value(exit_code) == FM_EXIT_OK;
+  json_decref(root);
+  return has_passed;
+}
+
+/* Any verdict gives a page. That is an all-clear just if the verdict is sound, and ab passed. */
+bool fuzz_ab_verdict(const char *text, size_t size) {
+  write_ab_folder(text, size);
+  fmb_ab_verdict verdict;
+  const bool is_accepted = fmb_ab_verdict_load("runs/ab.verdict", &verdict) == FM_OK;
+  fmb_ab_verdict_clear(&verdict);
+  PROMISE(FUZZ_COMMAND("report", "runs", "--out", "report") == FM_EXIT_OK);
+  char *page = read_sound_page();
+  const bool is_all_clear = strstr(page, "<div class=\"verdict clear\">") != NULL;
+  PROMISE(is_all_clear == (is_accepted && says_that_ab_passed(text)));
+  free(page);
+  return is_accepted;
 }
 
 static int resume(bool is_timed) {

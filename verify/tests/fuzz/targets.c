@@ -14,6 +14,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"hardware", .parse = fuzz_hardware, .is_json = true},
     {"history", .parse = fuzz_history, .is_json = true},
     {"report", .parse = fuzz_report, .is_json = true},
+    {"ab_verdict", .parse = fuzz_ab_verdict, .is_json = true},
     {"resume", .parse = fuzz_resume, .is_json = true},
     {"npy", .parse = fuzz_npy},
     {"matrix_market", .parse = fuzz_matrix_market},

@@ -29,7 +29,7 @@ fuzz_parser fuzz_values, fuzz_suite, fuzz_selection, fuzz_options, fuzz_threshol
     fuzz_nodes;
 
 /* In results.c: the commands that read stored results. */
-fuzz_parser fuzz_results, fuzz_hardware, fuzz_history, fuzz_report, fuzz_resume;
+fuzz_parser fuzz_results, fuzz_hardware, fuzz_history, fuzz_report, fuzz_ab_verdict, fuzz_resume;
 
 /* In arrays.c and checkpoints.c: the library's files. */
 fuzz_parser fuzz_npy, fuzz_matrix_market, fuzz_npy_checkpoint, fuzz_vtkhdf, fuzz_series;
