@@ -163,13 +163,26 @@ void fmb_page_given_changes(fmb_page *page, fmb_inputs *inputs) {
   for (int k = 0; k < 2; k++) fmb_side_clear(&sides[k]);
 }
 
-static void show_ab_verdict(fmb_page *page, const char *path, const char *title) {
+static bool new_build_has_skipped(const fmb_inputs *inputs, int folder) {
+  FMB_EACH_INPUT(input, inputs) {
+    const bool is_in_folder = inputs->history.ab.files[input->source].folder == folder;
+    if (is_in_folder && !input->is_of_old_build && input->cases[FMV_SKIP]) return true;
+  }
+  return false;
+}
+
+static void show_ab_verdict(fmb_page *page, const char *path, const char *title, bool has_skips) {
   fmb_ab_verdict verdict;
   if (fmb_ab_verdict_load(path, &verdict) == FM_OK) {
     write_section(page, &verdict.comparison, title, true, level_of(verdict.exit_code, false));
     if (verdict.exit_code != fmb_comparison_exit_code(&verdict.comparison))
       fmb_page_remark(page, FMB_LEVEL_FAILED, fmb_format("A process of the new build failed"),
                       fmb_format(": %s. It crashed, or under --strict skipped a case.", title));
+    if (verdict.exit_code == FM_EXIT_OK && has_skips)
+      fmb_page_remark(page, FMB_LEVEL_PLAIN, fmb_format("ab exited 0 although a case was skipped"),
+                      fmb_format(": %s. An all-clear here needs every case to have run. With "
+                                 "--strict, ab fails on a skip too.",
+                                 title));
   } else {
     fmb_page_remark(page, FMB_LEVEL_OPEN, fmb_format("The verdict of ab cannot be read"),
                     fmb_format(": %s.", fm_error_message()));
@@ -203,7 +216,7 @@ void fmb_page_ab_changes(fmb_page *page, fmb_inputs *inputs) {
     char *title = fmb_format("the new build against the old, in %s", folders->at[folder]);
     char *path = fmb_ab_verdict_path(folders->at[folder]);
     if (access(path, F_OK) == 0)
-      show_ab_verdict(page, path, title);
+      show_ab_verdict(page, path, title, new_build_has_skipped(inputs, folder));
     else
       judge_ab_runs(page, inputs, folder, title);
     free(path);

@@ -93,6 +93,8 @@ static const struct {
     [FMB_ONCE_SKIPPED] = {"Skipped, but passed or removed since,",
                           "skipped earlier, and passed or removed since", FMB_LEVEL_PLAIN,
                           FMV_SKIP},
+    [FMB_OLD_BUILD_FAILED] = {"Failed", "failed in the old build", FMB_LEVEL_PLAIN, FMV_FAIL},
+    [FMB_OLD_BUILD_SKIPPED] = {"Skipped", "skipped by the old build", FMB_LEVEL_PLAIN, FMV_SKIP},
     [FMB_NEVER_RAN] = {"Never run by their own tool,", "never run by their own tool",
                        FMB_LEVEL_PLAIN, FMV_SKIP}};
 

@@ -32,13 +32,14 @@ fmb_standing fmb_standing_of(const fmb_input *input, const fmb_stored_case *c,
                              const fmb_criteria *criteria) {
   const fmb_track *track = input->series ? fmb_series_track(input->series, c->name) : NULL;
   if (track && input->origin != FMB_FIELDMARK && !has_ever_run(track)) return FMB_NEVER_RAN;
+  if (input->is_of_old_build)
+    return c->verdict == FMV_FAIL ? FMB_OLD_BUILD_FAILED : FMB_OLD_BUILD_SKIPPED;
   const bool is_superseded =
       track && input->side != 1 &&
       (has_passed_since(input, track) ||
        fmb_track_removal(input->series, track, fmb_criteria_rule(criteria, c->name)));
-  const bool is_over = is_superseded || input->is_of_old_build;
-  if (c->verdict == FMV_FAIL) return is_over ? FMB_ONCE_FAILED : FMB_STILL_FAILED;
-  return is_over ? FMB_ONCE_SKIPPED : FMB_STILL_SKIPPED;
+  if (c->verdict == FMV_FAIL) return is_superseded ? FMB_ONCE_FAILED : FMB_STILL_FAILED;
+  return is_superseded ? FMB_ONCE_SKIPPED : FMB_STILL_SKIPPED;
 }
 
 static bool is_only_shard(const fmb_inputs *inputs, const fmb_input *input) {

@@ -9,6 +9,8 @@ typedef enum fmb_standing {
   FMB_STILL_SKIPPED,
   FMB_ONCE_FAILED, /* and passed since on that machine, or was removed on purpose */
   FMB_ONCE_SKIPPED,
+  FMB_OLD_BUILD_FAILED, /* in a folder of ab's */
+  FMB_OLD_BUILD_SKIPPED,
   FMB_NEVER_RAN, /* another tool's case, which that tool has always skipped */
   FMB_STANDINGS
 } fmb_standing;

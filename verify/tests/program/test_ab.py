@@ -7,7 +7,8 @@ import unittest
 from support import BIN, ProgramTest, settings
 
 # Its times follow from its name and from plan.json, which gives each case the factor of the new
-# build and a noise. The load on its machine changes, and it logs each call.
+# build and a noise. Both builds skip the case named `skipped`. The load on its machine changes,
+# and it logs each call.
 FAKE = """
 import json, random, sys, time
 from pathlib import Path
@@ -25,6 +26,8 @@ load = 1 + call // 8 % 3
 rows = [{"name": name, "verified": 1, "time_unit": "us",
          "real_time": (factor if side == "new" else 1) * random.lognormvariate(0, noise) * load}
         for name, (factor, noise) in cases.items()]
+rows = [{"name": "skipped", "skipped": True, "skip_message": "no room"}
+        if row["name"] == "skipped" else row for row in rows]
 result = {"context": {"fieldmark_format": 1}, "benchmarks": rows}
 if call in plan["crashes"]:
     result |= {"benchmarks": [], "unfinished": rows[0]["name"]}
@@ -84,6 +87,7 @@ class Ab(ProgramTest):
             verdicts = self.contest(cases, *words, "--out", "kept", code=code)
             self.assertEqual(self.reported(), (kind, list(verdicts.values())))
             self.assertNotIn("need not be", self.page)
+            self.assertNotIn("was skipped", self.page)
         self.contest({"k": (1, 0.001)}, "--out", "kept", crashes=[3], code=1)
         self.assertEqual(self.reported()[0], "failed")
 
@@ -94,6 +98,13 @@ class Ab(ProgramTest):
             checked["benchmarks"].append({"name": "j", "error_occurred": True, "verified": 0})
             self.save(f"kept/{side}-checked.json", checked)
             self.assertEqual(self.reported()[0], kind)
+
+    def test_the_report_says_why_a_skip_that_ab_passes_is_no_all_clear(self):
+        self.contest({"k": (1, 0.001), "skipped": (1, 0)}, "--out", "kept", code=0)
+        self.assertEqual(self.reported(), ("open", ["same"]))
+        self.assertIn("ab exited 0 although a case was skipped", self.page)
+        self.assertIn("1 skipped by the old build", self.page)
+        self.assertNotIn("passed or removed since", self.page)
 
     def test_a_damaged_verdict_is_no_all_clear(self):
         self.contest({"k": (1.25, 0.001)}, "--out", "kept", code=1)
