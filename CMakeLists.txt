@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(fieldmark VERSION 0.1.0 LANGUAGES C CXX)
+project(fieldmark VERSION 0.2.0 LANGUAGES C CXX)
 
 set(FIELDMARK_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if a toolkit works")
 set(FIELDMARK_HDF5 AUTO CACHE STRING "Save and load VTKHDF files: ON, OFF, or AUTO if HDF5 is found")

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define FM_VERSION_MAJOR 0
-#define FM_VERSION_MINOR 1
+#define FM_VERSION_MINOR 2
 #define FM_VERSION_PATCH 0
 
 #ifdef __cplusplus

@@ -176,10 +176,9 @@ constexpr march_choice records_of_doubles   = {2,   8,    3,    1,    true,     
 constexpr march_choice box                  = {2,   4,    4,    1,    false,    3,     4};
 constexpr march_choice box_of_doubles       = {4,   4,    4,    1,    false,    3,     2};
 constexpr march_choice large_box            = {1,   8,    2,    1,    false,    1,     2};
-constexpr march_choice wide_star            = {2,   8,    2,    1,    true,     9,     2};
-constexpr march_choice wide_star_of_doubles = {2,   8,    2,    1,    true,     3,     2};
+constexpr march_choice wide_star            = {2,   8,    2,    1,    true,     3,     2};
 constexpr march_choice wide_star_and_points = {1,   16,   2,    1,    true,     3,     1};
-constexpr march_choice wide_halves_and_points = {2,   8,    2,    1,    true,     3,     1};
+constexpr march_choice wide_halves_and_more = {2,   8,    2,    1,    true,     3,     1};
 constexpr march_choice large_wide_star      = {1,   8,    2,    1,    true,     3,     1};
 constexpr march_choice fused_star           = {3,   16,   2,    3,    true,     3,     1};
 constexpr march_choice fused_two_vectors    = {2,   12,   2,    2,    true,     3,     1};
@@ -190,6 +189,14 @@ constexpr march_choice fused_flat           = {4,   8,    2,    4,    true,     
 
 constexpr bool can_march(summary k) {
   return (k.widest >= 4 || k.has_halves) && full_width(k) * k.narrowest >= least_copy_bytes;
+}
+
+// If the loop is unrolled by the depth of the window, no value of the window ever moves. Doubles
+// lack the registers for that.
+constexpr march_choice choose_lone_wide_star(summary k) {
+  march_choice choice = marches::wide_star;
+  if (k.widest < 8) choice.unroll = 2 * k.reach.z + 1;
+  return choice;
 }
 
 constexpr march_choice choose_march(summary k) {
@@ -204,9 +211,9 @@ constexpr march_choice choose_march(summary k) {
     return k.widest == 8 ? marches::box_of_doubles : marches::box;
   }
   if (k.reach.z > 1) {
-    if (all == 1) return k.widest == 8 ? marches::wide_star_of_doubles : marches::wide_star;
+    if (all == 1) return choose_lone_wide_star(k);
     if (stencils > 1 || points > 3) return marches::large_wide_star;
-    return k.widest == 2 ? marches::wide_halves_and_points : marches::wide_star_and_points;
+    return k.widest == 2 ? marches::wide_halves_and_more : marches::wide_star_and_points;
   }
   if (full_width(k) > usual_width)
     return all == 1 ? marches::star_of_halves : marches::stars_of_halves;
