@@ -86,7 +86,8 @@ static int64_t usual_dst_run(int unit_bytes) {
 void fmi_brick_choose(fmi_brick *brick, const fmi_tuning *tuning) {
   const int64_t bytes = fmi_piece_bytes(brick->piece);
   if (bytes >= tuning->long_read_from) {
-    fmi_brick_shape(brick, FMI_LONG_RUN, false, tuning->buffer_most);
+    const int64_t dst_run = brick->dst.unit_bytes < FMI_WORD ? FMI_LONG_RUN : 2 * FMI_LONG_RUN;
+    fmi_brick_shape(brick, dst_run, false, tuning->buffer_most);
     return;
   }
   search s = {.tuning = tuning, .best = *brick, .least_cost = INFINITY};

@@ -7,6 +7,7 @@ enum {
   PATCH_EDGE = 4, /* the rearrangement works best on edges that are multiples of this */
   LEAST_MULTIPLES_IN_EDGE = 2, /* an edge is only rounded to what fits into it this often */
   LEAST_OVERLAPS_IN_EDGE = 3,  /* bricks overlap by at most a third */
+  LEAST_LINES_TO_ALIGN = 4,    /* in a run; padding a shorter one would waste its buffer */
   LEAST_SHRINK = 16 /* a brick whose buffers are too large loses at least 1/16 of its units */
 };
 
@@ -28,6 +29,7 @@ fmi_brick fmi_brick_of(const fmi_piece *piece, const fmi_tuning *tuning) {
   fmi_brick brick = {
       .piece = piece, .src = side_of(piece, FMI_SRC), .dst = side_of(piece, FMI_DST)};
   brick.src.loads_sectors = tuning->warp_threads > 0;
+  brick.src.buffer_line = brick.dst.buffer_line = tuning->buffer_line;
   return brick;
 }
 
@@ -145,24 +147,30 @@ static void lay_out_run(const fmi_brick *brick, fmi_brick_layout *side, int64_t 
   }
 }
 
-/* An asynchronous load asks the L2 cache for a sector twice unless that is also an aligned 32 bytes
- * of shared memory. Keeping sectors aligned leaves less freedom to pad against bank conflicts. On
- * an H200 it gains 1 to 2% if units are wide, or if runs start at so many alignments that they
- * spread over the banks by themselves. Otherwise it loses. */
+/* On the host, a vector that straddles two cache lines costs twice, so long runs keep their place
+ * within a line.
+ *
+ * On a GPU, an asynchronous load asks the L2 cache for a sector twice unless that is also an
+ * aligned 32 bytes of shared memory. Keeping sectors aligned leaves less freedom to pad against
+ * bank conflicts. On an H200 it gains 1 to 2% if units are wide, or if runs start at so many
+ * alignments that they spread over the banks by themselves. Otherwise it loses. */
 static int phase_bytes_of(const fmi_brick_layout *side) {
+  if (side->buffer_line && side->run >= (int64_t)LEAST_LINES_TO_ALIGN * side->buffer_line)
+    return side->buffer_line;
   const bool is_wide = side->unit_bytes >= 2 * FMI_WORD;
   const bool spreads = fmi_alignment(side->start_bits, FMI_SECTOR) <= 2 * side->unit_bytes;
   return side->loads_sectors && (is_wide || spreads) ? FMI_SECTOR : FMI_VECTOR;
 }
 
 /* The stride in the buffer of an axis whose indices take `bytes` each. It equals the stride in
- * memory modulo the side's phase. Against bank conflicts, it has an odd number of whole vectors, or
- * if sectors stay aligned, it is not a multiple of two sectors. */
+ * memory modulo the side's phase. Against conflicts in banks or cache sets, it has an odd number of
+ * whole vectors, or with a larger phase, it is not a multiple of twice that. */
 static int32_t padded_stride(const fmi_brick_layout *side, int k, int64_t bytes) {
   const int64_t vectors = fmi_ceil_div(bytes, FMI_VECTOR), beyond = side->stride[k] % FMI_VECTOR;
-  if (side->phase_bytes == FMI_VECTOR) return (int32_t)((vectors | 1) * FMI_VECTOR + beyond);
+  const int phase = side->phase_bytes;
+  if (phase == FMI_VECTOR) return (int32_t)((vectors | 1) * FMI_VECTOR + beyond);
   int32_t stride = (int32_t)(vectors * FMI_VECTOR + beyond);
-  while (stride % FMI_SECTOR != side->stride[k] % FMI_SECTOR || stride % (2 * FMI_SECTOR) == 0)
+  while (stride % phase != side->stride[k] % phase || stride % (2 * phase) == 0)
     stride += FMI_VECTOR;
   return stride;
 }

@@ -13,6 +13,7 @@ typedef struct fmi_brick_layout {
   /* These follow from the piece. */
   int unit_bytes;
   bool loads_sectors; /* whether it is the source of a GPU */
+  int buffer_line;    /* see fmi_tuning */
   int64_t address;
   int64_t stride[FMI_MAX_AXES];  /* of each of the piece's axes, without its sign */
   int order[FMI_MAX_AXES], ndim; /* those axes by growing stride, without the broadcast ones */

@@ -87,16 +87,19 @@ static void add_grid_axis(const fmi_brick *brick, int k, fmi_bricks *table) {
 /* Orders the bricks, and returns how many blocks they need. If that is above INT32_MAX, the table
  * is of no use.
  *
- * Bricks go in the destination's order. But memory is read in pairs of sectors, and where the
- * source's runs are not aligned to those, neighbours along its cut axis share some. That axis then
- * comes second, and a long first axis is cut into bands, so that they find the pairs in the cache.
+ * A host thread goes along the source, where its next brick continues the runs that it has just
+ * read. On a GPU, bricks go in the destination's order. But memory is read in pairs of sectors, and
+ * where the source's runs are not aligned to those, neighbours along its cut axis share some. That
+ * axis then comes second, and a long first axis is cut into bands, so that they find the pairs in
+ * the cache.
  */
 static int64_t plan_grid(const fmi_tuning *tuning, const fmi_brick *brick, fmi_bricks *table) {
   int64_t bricks = 1;
   for (int k = 0; k < brick->piece->ndim; k++) bricks *= fmi_bricks_along(brick, k);
   if (bricks == 1 || bricks > INT32_MAX) return bricks;
 
-  const int first = brick->dst.cut_axis;
+  const bool follows_source = tuning->runs_blocks_in_turn && brick->src.cut_axis != FMI_NO_AXIS;
+  const int first = follows_source ? brick->src.cut_axis : brick->dst.cut_axis;
   const bool shares_reads = fmi_runs_are_unaligned(&brick->src, 2 * FMI_SECTOR);
   const int second =
       shares_reads && brick->src.cut_axis != first ? brick->src.cut_axis : FMI_NO_AXIS;

@@ -3,11 +3,13 @@
 #include "core/arithmetic.h"
 
 const fmi_tuning fmi_host_tuning = {
+    .runs_blocks_in_turn = true,
     .buffer_goal = 128 << 10, /* in L2, for longer runs */
     .buffer_most = 280 << 10,
     .records_goal = (128 << 10) / 3, /* in L1 */
     .short_chunk_goal = 235 << 10,
     .span_gap = 64,
+    .buffer_line = 64,
     .long_read_from = 32 << 20,
     .search_bytes = INT64_MAX,
     .reduce_blocks = 512,

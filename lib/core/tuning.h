@@ -12,6 +12,7 @@ typedef struct fmi_tuning {
   bool reads_partial_sectors; /* writing part of a sector first reads it */
   bool has_costly_launches;   /* small work is better done in one launch than in the best way */
   bool has_shared_cache;      /* blocks that run together should work near each other */
+  bool runs_blocks_in_turn;   /* a thread takes one block after another, and prefetches the next */
 
   /* The copy engine. A block works in two buffers, in shared memory or in a host core's cache. */
   int32_t buffer_goal;      /* the bytes that both should have together, for a brick */
@@ -19,6 +20,7 @@ typedef struct fmi_tuning {
   int32_t records_goal;     /* the most that they should have for a long chunk of records */
   int32_t short_chunk_goal; /* and for a short one */
   int32_t span_gap;         /* between spans in a buffer, so that they use different cache sets */
+  int32_t buffer_line;      /* the bytes of a cache line if buffers are in a cache, or else 0 */
   int64_t long_read_from;   /* a copy this large reads in long runs, whatever else that costs */
   int64_t search_bytes;     /* a copy this large repays the 20 us of a search for the best brick */
   int32_t reduce_blocks;    /* how many partial results a large reduction is cut into */

@@ -22,7 +22,10 @@
 void fmi_host_move(fmi_unit unit, char *dst, int64_t dst_stride, const char *src,
                    int64_t src_stride, int64_t count);
 
-enum { FMI_LINE = 64 };
+enum {
+  FMI_LINE = 64,  /* the bytes of a cache line */
+  FMI_INTO_L2 = 2 /* the locality of a __builtin_prefetch that leaves the L1 cache alone */
+};
 
 /* The source's rows and the destination's columns are contiguous, and a pitch apart. */
 typedef struct fmi_matrix {
@@ -34,12 +37,14 @@ typedef struct fmi_matrix {
 /* Does nothing and returns false unless vectors suit the matrix. */
 bool fmi_host_transpose(int width, fmi_matrix m);
 
-/* memcpy, past the cache if `streams`. A thread that streamed ends with fmi_host_fence. */
+/* Like memcpy. If `streams`, it uses non-temporal stores, which bypass the cache. A thread that has
+ * used those must end with fmi_host_fence. */
 void fmi_host_write(char *dst, const char *src, int64_t bytes, bool streams);
 void fmi_host_fence(void);
 
-/* Lines that wait to be copied into the cache, as offsets from `dst` and `src`. FMI_FETCH_LINES
- * more entries follow `end`. */
+/* A queue of lines that wait to be copied from memory into a buffer, as offsets from `dst` and
+ * `src`. Each load prefetches the line FMI_FETCH_LINES later, so that many spare entries follow
+ * `end`. */
 enum { FMI_FETCH_LINES = 64 };
 typedef struct fmi_loads {
   char *dst;
@@ -47,18 +52,21 @@ typedef struct fmi_loads {
   const fmi_offsets *next, *end;
 } fmi_loads;
 
-/* Stores queue behind those that bypass the cache, so this makes fewer than memcpy would. */
+/* Copies the next line of the queue. Ordinary stores wait behind non-temporal ones, so this makes
+ * two wide stores where memcpy would make four. */
 FM_INLINE void fmi_host_load_next(fmi_loads *loads) {
-  typedef char half __attribute__((vector_size(FMI_LINE / 2), aligned(1), may_alias));
-  __builtin_prefetch(loads->src + loads->next[FMI_FETCH_LINES].src, 0, 2);
-  const half *from = (const half *)(loads->src + loads->next->src), low = from[0], high = from[1];
-  half *to = (half *)(loads->dst + loads->next++->dst);
+  typedef char half_line __attribute__((vector_size(FMI_LINE / 2), aligned(1), may_alias));
+  __builtin_prefetch(loads->src + loads->next[FMI_FETCH_LINES].src, 0, FMI_INTO_L2);
+  const half_line *from = (const half_line *)(loads->src + loads->next->src);
+  half_line *to = (half_line *)(loads->dst + loads->next->dst);
+  const half_line low = from[0], high = from[1];
   to[0] = low;
   to[1] = high;
+  loads->next++;
 }
 
-/* A core's writes past the cache leave its reads idle. So with each line, these prefetch one from
- * `ahead`, or load one. */
+/* These copy with non-temporal stores. A core can read from memory while those drain. So with each
+ * line that they store, they prefetch a line from `ahead`, or load one of the queue. */
 void fmi_host_write_and_fetch(char *dst, const char *src, int64_t bytes, const char *ahead);
 void fmi_host_write_and_load(char *dst, const char *src, int64_t bytes, fmi_loads *loads);
 

@@ -1,4 +1,4 @@
-/* The host's inner loops. */
+/* The inner loops of the host's copies: strided moves, conversions, and non-temporal stores. */
 #include "backend/host/host.h"
 #include "core/convert.h"
 
@@ -102,7 +102,7 @@ void fmi_host_move(fmi_unit unit, char *dst, int64_t dst_stride, const char *src
   }
 }
 
-/* These write an aligned line past the cache. */
+/* Writes one aligned line with non-temporal stores. */
 typedef void line_writer(void *dst, const void *src);
 
 static inline void narrow_line(void *dst, const void *src) {
@@ -115,7 +115,7 @@ static inline void narrow_line(void *dst, const void *src) {
 #endif
 }
 
-/* It has either `loads` or `ahead`. */
+/* The partial lines at either end go through the cache. The caller gives `loads` or `ahead`. */
 FM_INLINE void stream_lines(line_writer *write_line, char *dst, const char *src, int64_t bytes,
                             const char *ahead, fmi_loads *loads) {
   int64_t at = 0;
@@ -124,7 +124,7 @@ FM_INLINE void stream_lines(line_writer *write_line, char *dst, const char *src,
     at = -fmi_address(dst) & (FMI_LINE - 1);
     if (at) memcpy(dst, src, (size_t)at);
     for (; at + FMI_LINE <= bytes; at += FMI_LINE) {
-      if (!loads) __builtin_prefetch(ahead + at, 0, 2);
+      if (!loads) __builtin_prefetch(ahead + at, 0, FMI_INTO_L2);
       if (left.next != left.end) fmi_host_load_next(&left);
       write_line(dst + at, src + at);
     }

@@ -1,4 +1,5 @@
-/* Moves units between a brick's two buffers. */
+/* Moves units between a brick's two buffers: as matrices in vectors where it can, and otherwise one
+ * by one. The host also runs a GPU's tables, so that tests can check them without a GPU. */
 #include "backend/host/host.h"
 
 /* A GPU's tables move blocks of 4x4 bytes. */
@@ -8,15 +9,17 @@ static void transpose_quad(char *dst, int64_t dst_pitch, const char *src, int64_
       dst[column * dst_pitch + row] = src[row * src_pitch + column];
 }
 
-/* Takes the loop axis and the source's fastest one as a matrix, if the loop runs along the
- * destination. */
+/* The loop axis, which runs along the destination, and the source's contiguous axis make up a
+ * matrix. The other axes count such matrices. Returns false, having done nothing, if there are
+ * none. */
 static bool transpose_matrices(const fmi_bricks *bricks, char *dst_buffer, const char *src_buffer) {
   fmi_thread_map map = bricks->rearrange;
-  int width = bricks->unit.dst_size, k = 0;
+  const int width = bricks->unit.dst_size;
+  int k = 0;
   while (k < map.ndim && map.axis[k].buffer != width) k++;
-  if (bricks->moves != FMI_UNITS || fmi_unit_converts(bricks->unit) || map.memory_step != width ||
-      k == map.ndim || k == map.loop_axis)
-    return false;
+  const bool moves_plain_units = bricks->moves == FMI_UNITS && !fmi_unit_converts(bricks->unit);
+  const bool has_source_axis = k < map.ndim && k != map.loop_axis;
+  if (!moves_plain_units || map.memory_step != width || !has_source_axis) return false;
   fmi_matrix m = {.dst_pitch = map.axis[k].memory,
                   .src_pitch = map.buffer_step,
                   .rows = map.trips,

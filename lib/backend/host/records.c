@@ -1,11 +1,15 @@
-/* Runs record steps on the host. A thread reads a chunk's columns where they lie, and gathers them
- * in the destination's buffer. In a large step, it prefetches the next chunk while it stores that.
- */
+/* Runs a change of layout (copy/record_table.h) on the host, a chunk of records at a time.
+ *
+ * A thread reads a chunk's columns straight from memory, and gathers them in a buffer that has the
+ * destination's layout and fits in the L1 cache. Then it copies that buffer out in long runs. In a
+ * large copy those are non-temporal stores, and it prefetches the next chunk between them. */
 #include "backend/host/host.h"
 
 #include "core/list.h"
 
-/* Like columns, with the source's side in memory: `span` gives element 0 of each. */
+/* Columns that are evenly spaced both in the buffer and in the source's memory. The table places
+ * them in a source's buffer, which the host does without: `span` says where they start in memory.
+ */
 typedef struct column_run {
   fmi_column column;
   fmi_span span;
@@ -40,6 +44,7 @@ static fmi_span span_from(const fmi_records *records, int32_t place) {
   return from;
 }
 
+/* Whether `next` continues the run's spacing. The second column of a run sets that spacing. */
 static bool extends(column_run *run, const fmi_span *next) {
   const int64_t distance = fmi_address(next->base) - fmi_address(run->span.base);
   if (run->column.count == 1) run->span.pitch = distance;
@@ -73,16 +78,20 @@ static int32_t linear_from(fmi_column_side side, int32_t i) {
   return side.jump ? (1 << side.shift) - ((side.first + i) & ((1 << side.shift) - 1)) : INT32_MAX;
 }
 
+/* Between AoS and another layout, a strip is a matrix to transpose: one side is contiguous across
+ * the columns, and the other along them. Returns false if it has done nothing. */
 static bool transpose_strip(const column_run *run, char *dst, const char *src, int64_t elements) {
   const fmi_column *c = &run->column;
   const int width = c->unit.dst_size;
   if (fmi_unit_converts(c->unit)) return false;
-  if (run->span.pitch == width && c->dst.stride == width)
-    return fmi_host_transpose(
-        width, (fmi_matrix){dst, src, c->dst.pitch, c->src.stride, elements, c->count});
-  return c->dst.pitch == width && c->src.stride == width &&
-         fmi_host_transpose(
-             width, (fmi_matrix){dst, src, c->dst.stride, run->span.pitch, c->count, elements});
+  const bool is_from_aos = run->span.pitch == width && c->dst.stride == width;
+  const bool is_to_aos = c->dst.pitch == width && c->src.stride == width;
+  if (is_from_aos) {
+    const fmi_matrix records = {dst, src, c->dst.pitch, c->src.stride, elements, c->count};
+    return fmi_host_transpose(width, records);
+  }
+  const fmi_matrix columns = {dst, src, c->dst.stride, run->span.pitch, c->count, elements};
+  return is_to_aos && fmi_host_transpose(width, columns);
 }
 
 /* Between SoA and AoSoA, a call for each column would cost more than its few vectors. */
@@ -130,6 +139,7 @@ static bool advance(cursor *c, int64_t bytes) {
   return true;
 }
 
+/* Two cursors go on at the same rate: one stores this chunk, and one prefetches the next. */
 static void store_chunk(const job *j, uint32_t chunk, bool fetches_next, const char *buffer) {
   const fmi_span *loads = fmi_records_spans(j->records), *stores = loads + j->records->loads;
   cursor out = {.span = stores, .end = stores + j->records->stores, .chunk = chunk},
@@ -138,18 +148,19 @@ static void store_chunk(const job *j, uint32_t chunk, bool fetches_next, const c
   for (int64_t bytes = 0; advance(&out, bytes); fetches = fetches && advance(&in, bytes)) {
     const char *from = buffer + out.buffer;
     const int64_t at = fmi_address(out.memory);
-    bytes = fetches ? fmi_min(out.left, fmi_round_up(at + in.left, FMI_LINE) - at) : out.left;
+    const int64_t to_end_of_fetch = fmi_round_up(at + in.left, FMI_LINE) - at; /* in whole lines */
+    bytes = fetches ? fmi_min(out.left, to_end_of_fetch) : out.left;
     if (j->streams)
       fmi_host_write_and_fetch(out.memory, from, bytes, fetches ? in.memory : from);
     else
       memcpy(out.memory, from, (size_t)bytes);
   }
-  for (; fetches; fetches = advance(&in, FMI_LINE)) __builtin_prefetch(in.memory, 0, 2);
+  for (; fetches; fetches = advance(&in, FMI_LINE)) __builtin_prefetch(in.memory, 0, FMI_INTO_L2);
 }
 
 static void run_chunks(const void *user, char *buffer, uint32_t begin, uint32_t end) {
   const job *j = user;
-  const bool is_constant = j->records->chunks_per_block > 1;
+  const bool is_constant = j->records->chunks_per_block > 1; /* a fill, whose chunks are alike */
   for (uint32_t chunk = begin; chunk < end; chunk++) {
     for (int k = 0; k < j->count && (chunk == begin || !is_constant); k++)
       gather_run(&j->runs[k], chunk, j->records->chunk, buffer);
