@@ -14,7 +14,7 @@
 enum {
   MOST_DEPTH = 64, /* of a block's threads */
   HOST_FUSED_STEPS = 4,
-  HOST_SHEET_BYTES = 64 << 10, /* of all slots, so that a few planes of them stay in L2 */
+  HOST_SHEET_BYTES = 128 << 10, /* of all slots, so that a few planes of them stay in L2 */
   HOST_ROW_CELLS = 4096,
   HOST_VECTOR_CELLS = 8,
   HOST_LEAST_ROWS = 4,

@@ -8,11 +8,16 @@ typedef struct sheet_job {
 
 static void run_sheets(const void *given, char *space, uint32_t begin, uint32_t end) {
   const sheet_job *job = given;
-  job->run(job->call, &(fmi_room){space, 0}, begin, end);
+  job->run(job->call, &(fmi_workspace){space, 0}, begin, end);
 }
 
 static bool is_dense(const fmi_call *call) {
   return call->domain == FM_OVER_CELLS && !call->job->is_sparse;
+}
+
+static fmi_sheet_runner *runner_of(const fmi_call *call) {
+  if (call->job->is_sparse) return fmi_run_blocks;
+  return is_dense(call) ? fmi_run_bricks : fmi_run_elements;
 }
 
 /* The elements, bricks or sparse blocks of one task. */
@@ -35,10 +40,8 @@ fm_status fmi_host_launch(fm_context *ctx, const fmi_call *call) {
     }
     return FM_OK;
   }
-  const sheet_job job = {call, call->job->is_sparse ? fmi_run_blocks
-                               : is_dense(call)     ? fmi_run_bricks
-                                                    : fmi_run_elements};
-  fmi_room needed = {0};
+  const sheet_job job = {call, runner_of(call)};
+  fmi_workspace needed = {0};
   job.run(call, &needed, 0, 0);
   const int64_t typical_bytes = items * FMI_VECTOR;
   return fmi_host_share(typical_bytes, call->shape.blocks, needed.used, run_sheets, &job);

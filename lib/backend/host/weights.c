@@ -42,13 +42,13 @@ typedef struct component {
   int weighted_axes; /* none for the nearest cell */
 } component;
 
-static component component_of(const fmi_image *image, const fmi_call *call, int slot, int c) {
+static component component_of(const fmi_staging *staging, const fmi_call *call, int slot, int c) {
   const int ndim = call->job->elements.map.ndim;
   const bool is_linear = call->declared->at[slot].weights == FM_WEIGHTS_LINEAR;
-  component one = {call->job->slot[slot], image->data + c * image->component_pitch, ndim,
+  component one = {call->job->slot[slot], staging->data + c * staging->component_pitch, ndim,
                    is_linear ? ndim : 0};
-  one.grid.data += c / image->columns * one.grid.row_stride;
-  one.grid.data += c % image->columns * one.grid.column_stride;
+  one.grid.data += c / staging->columns * one.grid.row_stride;
+  one.grid.data += c % staging->columns * one.grid.column_stride;
   return one;
 }
 
@@ -112,10 +112,10 @@ FM_INLINE void *address(const component *c, fm_corners cells, int corner) {
 DEFINE_WEIGHTS(f32, float)
 DEFINE_WEIGHTS(f64, double)
 
-void fmi_image_interpolate(const fmi_image *image, const fmi_call *call, int slot,
-                           const fmi_footprint *footprints, int64_t count) {
-  for (int c = 0; c < image->components; c++) {
-    const component one = component_of(image, call, slot, c);
+void fmi_staging_interpolate(const fmi_staging *staging, const fmi_call *call, int slot,
+                             const fmi_footprint *footprints, int64_t count) {
+  for (int c = 0; c < staging->components; c++) {
+    const component one = component_of(staging, call, slot, c);
     if (one.grid.type == FM_F32)
       interpolate_f32(&one, footprints, count);
     else
@@ -123,10 +123,10 @@ void fmi_image_interpolate(const fmi_image *image, const fmi_call *call, int slo
   }
 }
 
-void fmi_image_deposit(const fmi_image *image, const fmi_call *call, int slot,
-                       const fmi_footprint *footprints, int64_t count) {
-  for (int c = 0; c < image->components; c++) {
-    const component one = component_of(image, call, slot, c);
+void fmi_staging_deposit(const fmi_staging *staging, const fmi_call *call, int slot,
+                         const fmi_footprint *footprints, int64_t count) {
+  for (int c = 0; c < staging->components; c++) {
+    const component one = component_of(staging, call, slot, c);
     if (one.grid.type == FM_F32)
       deposit_f32(&one, footprints, count);
     else

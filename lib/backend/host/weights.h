@@ -1,6 +1,6 @@
-/* Interpolation and deposits for a sheet of particles. A grid's slot has an image with a value for
- * each particle, so the kernel's loop is that of any other. The arithmetic is that of the GPU's
- * frames, in detail/particles.cuh. */
+/* Interpolation and deposits for a sheet of particles. A grid's slot has a staging buffer with a
+ * value for each particle, so the kernel's loop is that of any other. The arithmetic is that of the
+ * GPU's frames, in detail/particles.cuh. */
 #ifndef FMI_HOST_WEIGHTS_H
 #define FMI_HOST_WEIGHTS_H
 
@@ -17,9 +17,9 @@ typedef struct fmi_footprint {
 void fmi_footprints_find(const fm_job *job, int64_t first, int64_t count, bool interpolates,
                          fmi_footprint *footprints);
 
-void fmi_image_interpolate(const fmi_image *image, const fmi_call *call, int slot,
-                           const fmi_footprint *footprints, int64_t count);
-void fmi_image_deposit(const fmi_image *image, const fmi_call *call, int slot,
-                       const fmi_footprint *footprints, int64_t count);
+void fmi_staging_interpolate(const fmi_staging *staging, const fmi_call *call, int slot,
+                             const fmi_footprint *footprints, int64_t count);
+void fmi_staging_deposit(const fmi_staging *staging, const fmi_call *call, int slot,
+                         const fmi_footprint *footprints, int64_t count);
 
 #endif

@@ -6,11 +6,14 @@
 
 #include <math.h>
 
-/* Compiles a host function once more for processors with FMA, where fm_fma is then no call. */
+/* Compiles a host function once more for processors with FMA, where fm_fma is then no call.
+ * A loop that is vectorised gets a third form, for AVX-512. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__FMA__) && !defined(__clang__)
 #define FM_HOST_CLONES __attribute__((target_clones("fma", "default")))
+#define FM_VECTOR_CLONES __attribute__((target_clones("avx512f", "fma", "default")))
 #else
 #define FM_HOST_CLONES
+#define FM_VECTOR_CLONES
 #endif
 
 /* Each function works in float if its first argument is a float, and otherwise in double. */

@@ -89,9 +89,9 @@
     FM_TABLE_OF(__VA_ARGS__);                                                                      \
     return &fm_table;                                                                              \
   }                                                                                                \
-  FM_HOST_CLONES FM_SHEET_OPTIONS static void variant##_host(const fm_job *__restrict fm_job_,     \
-                                                             const void *__restrict fm_args,       \
-                                                             const void *__restrict fm_task) {     \
+  FM_VECTOR_CLONES FM_SHEET_OPTIONS static void variant##_host(const fm_job *__restrict fm_job_,   \
+                                                               const void *__restrict fm_args,     \
+                                                               const void *__restrict fm_task) {   \
     FM_REAL_IS(real)                                                                               \
     const fm_declarations *fm_declared = variant##_declared();                                     \
     const fm_sheet *fm_sheet_ = (const fm_sheet *)fm_task;                                         \
