@@ -169,7 +169,7 @@ class Advice(ProgramTest):
 
     def test_the_reference_results_have_advice_and_a_verification_has_none(self):
         self.assertIn("Best layout: ", self.call("report", ROOT / "results/h200/bench.json").stdout)
-        done = self.call("report", ROOT / "results/h200/verify-transports.json", code=2)
+        done = self.call("report", ROOT / "results/h200/verify.json", code=2)
         self.assertIn("needs --out DIR", done.stderr)
 
     def test_a_sweep_ends_with_the_table_of_its_file(self):
