@@ -1,31 +1,40 @@
 #!/usr/bin/env bash
 # Usage: sanitize-gpu.sh [VERIFY_OPTION...]. Verifies the GPU cases under each of compute-sanitizer's
-# tools at once, and exits 1 unless all are clean. FIELDMARK names the program, and TOOLS the tools.
+# tools, and exits 1 unless all are clean. FIELDMARK names the program, TOOLS the tools, and SHARDS
+# how many processes share the cases.
 set -euo pipefail
 
 program=${FIELDMARK:-$(dirname "${BASH_SOURCE[0]}")/../build/bin/fieldmark}
-read -ra tools <<<"${TOOLS:-memcheck racecheck initcheck synccheck}"
+read -ra tools <<<"${TOOLS:-memcheck initcheck synccheck racecheck}"
+shards=${SHARDS:-4}
+if [[ ! $shards =~ ^[1-9][0-9]*$ ]]; then
+  echo "SHARDS is '$shards', but it must be a positive number" >&2
+  exit 2
+fi
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 
-# Guard bands would hide an overrun. racecheck reports hazards within cuSPARSE's own kernels.
-declare -A jobs
-for tool in "${tools[@]}"; do
-  filter=()
-  [[ $tool != racecheck ]] || filter=(--kernel-name-exclude kns=cusparse)
-  compute-sanitizer --tool "$tool" --error-exitcode 1 "${filter[@]}" \
-    "$program" verify --set backend=cuda --no-guards "$@" >"$logs/$tool" 2>&1 &
-  jobs[$tool]=$!
-done
-
+# A tool spends much of its time on the host, so a few shards run at once. The tools take turns,
+# because racecheck's long kernels would hold up the others.
 status=0
 for tool in "${tools[@]}"; do
-  if wait "${jobs[$tool]}"; then
-    echo "$tool is clean: $(grep ' passed, ' "$logs/$tool")"
-  else
-    status=1
-    echo "$tool is not clean:"
-    grep -v ' pass$\| left: ' "$logs/$tool" | head -n 40 || true
-  fi
+  # Guard bands would hide an overrun. racecheck reports hazards within cuSPARSE's own kernels.
+  filter=()
+  [[ $tool != racecheck ]] || filter=(--kernel-name-exclude kns=cusparse)
+  jobs=()
+  for ((shard = 1; shard <= shards; shard++)); do
+    compute-sanitizer --tool "$tool" --error-exitcode 1 "${filter[@]}" "$program" verify \
+      --set backend=cuda --no-guards --shard "$shard/$shards" "$@" >"$logs/$shard" 2>&1 &
+    jobs[shard]=$!
+  done
+  for ((shard = 1; shard <= shards; shard++)); do
+    if wait "${jobs[shard]}"; then
+      echo "$tool, shard $shard, is clean: $(grep ' passed, ' "$logs/$shard")"
+    else
+      status=1
+      echo "$tool, shard $shard, is not clean:"
+      grep -v ' pass$\| left: ' "$logs/$shard" | head -n 40 || true
+    fi
+  done
 done
 exit "$status"
