@@ -41,6 +41,9 @@ static fm_status run_words(const char *const *words, const fmb_fresh *fresh, int
     if (fresh->is_quiet) dup2(nothing, STDOUT_FILENO);
     execvp(*words, (char *const *)words);
     dprintf(STDERR_FILENO, "fieldmark: cannot start %s: %s\n", *words, strerror(errno));
+    if (!strchr(*words, '/') && access(*words, X_OK) == 0)
+      dprintf(STDERR_FILENO, "A bare name is looked up in PATH. For the file here, write ./%s\n",
+              *words);
     _exit(NOT_STARTED);
   }
   const fm_status served = child > 0 && fresh->relay ? fmb_relay_serve(fresh->relay) : FM_OK;

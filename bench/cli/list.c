@@ -44,10 +44,10 @@ static void print_axes(const fm_kernel *kernel) {
                          : k == FMK_RANKS ? "all"
                                           : axis.default_value;
     if (axis.kind == FM_AXIS_CHOICE)
-      printf("    %-8s %-16s one of %s\n", axis.name, preset,
+      printf("    %-12s %-16s one of %s\n", axis.name, preset,
              k == FMK_IMPL ? kernel->impls : axis.choices);
     else
-      printf("    %-8s %-16s %s%s%s\n", axis.name, preset, kinds[axis.kind],
+      printf("    %-12s %-16s %s%s%s\n", axis.name, preset, kinds[axis.kind],
              axis.awkward ? ", such as " : "", axis.awkward ? axis.awkward : "");
   }
 }

@@ -11,6 +11,8 @@
 fm_status fmb_pattern_check(const fmb_session *session, const char *pattern) {
   for (int k = 0; k < session->count; k++)
     if (fmb_pattern_matches(pattern, session->list[k].kernel->name)) return FM_OK;
+  FM_REQUIRE(!strchr(pattern, '='),
+             "no kernel matches '%.80s'; on the command line, an axis is set with --set", pattern);
   const char **names = fmb_must(calloc((size_t)session->count + 1, sizeof *names));
   for (int k = 0; k < session->count; k++) names[k] = session->list[k].kernel->name;
   fm_status status = fmk_unknown("kernel", pattern, names, session->count);

@@ -75,6 +75,7 @@ static bool read_verdict(const json_t *root, fmb_ab_verdict *verdict) {
   verdict->exit_code = (int)json_integer_value(exit_code);
   if (verdict->exit_code != json_integer_value(exit_code)) return false;
   verdict->criteria.threshold = fmb_number_of(root, "threshold");
+  if (verdict->criteria.threshold <= 0) return false;
   read_texts(root, "differences", &comparison->differences);
   read_texts(root, "notes", &comparison->notes);
   read_texts(root, "doubts", &comparison->doubts);

@@ -59,7 +59,10 @@ static void print_mismatch(FILE *out, const fmv_trial *trial, const fmv_box *box
   print_scalar(out, type, tally->first_bits);
   if (job->is_output && job->criterion.has_bound && !values->follows_steps)
     print_bound(out, &job->criterion, fmv_values_expectation(values, &trial->problem, k, place));
-  fprintf(out, "; %" PRIu64 " of %" PRId64 " elements are wrong", tally->wrong, trial->count[k]);
+  /* The tally is of one box, such as a patch. Other boxes and other ranks may have more. */
+  const bool is_whole = tally->seen == (uint64_t)trial->count[k];
+  fprintf(out, "; %" PRIu64 " of %" PRIu64 " elements%s are wrong", tally->wrong, tally->seen,
+          is_whole ? "" : " in that part of the array");
   if (values->draw == FMV_SMALL_INTEGERS)
     fputs(", on small integers", out);
   else if (values->follows_steps)

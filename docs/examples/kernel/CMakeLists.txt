@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(my_kernels C CXX)
 
-find_package(fieldmark 0.1 REQUIRED)
+find_package(fieldmark 0.2 REQUIRED)
 
 add_executable(my_kernels)
 fieldmark_add_kernels(my_kernels blend.c blend.cu)

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(poisson C CXX)
 
-find_package(fieldmark 0.1 REQUIRED)
+find_package(fieldmark 0.2 REQUIRED)
 
 add_executable(poisson)
 fieldmark_add_kernels(poisson poisson.c)

@@ -16,12 +16,12 @@ static char *staged_at(const fmi_brick_worker *w, const fmi_staging *staging, in
 }
 
 void fmi_worker_load_plane(const fmi_brick_worker *w, const fmi_staging *staging, int slot,
-                           int32_t z, fmi_region a) {
+                           int32_t z, fmi_region region) {
   const int32_t from_z = fmi_stored_index(w, Z, z);
-  for (int32_t y = a.begin[Y]; y < a.end[Y]; y++) {
+  for (int32_t y = region.begin[Y]; y < region.end[Y]; y++) {
     const int32_t from_y = fmi_stored_index(w, Y, y);
-    for (int32_t x = a.begin[X], end; x < a.end[X]; x = end) {
-      end = a.end[X];
+    for (int32_t x = region.begin[X], end; x < region.end[X]; x = end) {
+      end = region.end[X];
       const int32_t from_x = fmi_stored_range(w, X, x, &end);
       fmi_staging_load(staging, staged_at(w, staging, z, y, x), &w->call->job->slot[slot],
                        fm_cell_element(&w->box, from_z, from_y, from_x), end - x);

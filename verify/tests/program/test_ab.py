@@ -153,6 +153,7 @@ class Ab(ProgramTest):
         done = self.call("ab", "./none", good, "--markdown", "v.md", code=2)
         self.assertIn("cannot start ./none", done.stderr)
         self.assertRegex((self.dir / "v.md").read_text(), r"^### fieldmark: no verdict\s+./none")
+        self.assertIn("write ./bad", self.call("ab", "bad", good, code=2).stderr)
 
 
 if __name__ == "__main__":

@@ -76,6 +76,11 @@ class Ranks(ProgramTest):
                 out = self.user("run", "user.spread", *settings(bug=bug), ranks=3, code=1).stdout
                 self.assertIn(message, out)
 
+    def test_wrong_elements_are_counted_out_of_those_that_were_compared(self):
+        for ranks, among in [(1, "1000 elements"), (2, "500 elements in that part of the array")]:
+            done = self.user("run", "user.spread", *settings(bug="wrong"), ranks=ranks, code=1)
+            self.assertRegex(done.stdout, rf"; \d+ of {among} are wrong")
+
     def test_a_rank_that_fails_while_the_others_wait_for_it_ends_the_job(self):
         done = self.user("run", "user.spread", *settings(bug="desert"), ranks=3, code=1)
         self.assertIn("bug:desert: rank 2: the last rank broke", done.stderr)

@@ -50,6 +50,7 @@ class Selection(ProgramTest):
             ([], "--help"),
             (["verfy"], "did you mean 'verify'"),
             (["verify", "feild.copy"], "did you mean 'field.copy'"),
+            (["verify", "field.copy", "n=5"], "an axis is set with --set"),
             (["bench", "stream.*", "--set", "layout=aos"], "no axis"),
             (["bench", "field.fill", "--set", "layout=oas"], "aos, soa"),
             (["bench", "stream.copy", "--set", "ranks=2"], "mpirun -np 2"),
