@@ -27,8 +27,10 @@ class Tutorial(ProgramTest):
     def test_it_leads_to_a_stencil_that_is_verified_timed_and_gated(self):
         install(self.dir / "fieldmark")
         save_tutorial_files(self.dir / "project")
+        source = self.dir / "project/fisher.c"
+        original = source.read_text()
         outputs = [self.follow(block) for block in blocks(TUTORIAL, "sh")]
-        _, verified, timed, _, _, slowed, broken = outputs
+        _, verified, timed, _, _, slowed, broken, _ = outputs
 
         self.assertEqual(len(re.findall(r"^\d\d+ passed, 0 failed, 0 skipped", verified, re.M)), 2)
         self.assertEqual(self.load("project/verify.json")["context"]["ranks"], 2)
@@ -42,6 +44,7 @@ class Tutorial(ProgramTest):
         self.assertRegex(broken, r"(?m)^failed .*my\.fisher")
         self.assertIn("ranks=2", broken)
         self.assertTrue(broken.endswith("exit code 1\n"), broken)
+        self.assertEqual(source.read_text(), original)
 
 
 if __name__ == "__main__":
