@@ -11,6 +11,9 @@ if [[ ! $shards =~ ^[1-9][0-9]*$ ]]; then
   echo "SHARDS is '$shards', but it must be a positive number" >&2
   exit 2
 fi
+# An overrun into a guard band or into the next allocation would look valid to memcheck. So the
+# guard bands are left out, and memcheck keeps this gap after each allocation.
+padding_bytes=4096
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 
@@ -18,12 +21,14 @@ trap 'rm -rf "$logs"' EXIT
 # because racecheck's long kernels would hold up the others.
 status=0
 for tool in "${tools[@]}"; do
-  # Guard bands would hide an overrun. racecheck reports hazards within cuSPARSE's own kernels.
-  filter=()
-  [[ $tool != racecheck ]] || filter=(--kernel-name-exclude kns=cusparse)
+  case $tool in
+  memcheck) options=(--padding "$padding_bytes") ;;
+  racecheck) options=(--kernel-name-exclude kns=cusparse) ;; # It finds hazards in cuSPARSE itself.
+  *) options=() ;;
+  esac
   jobs=()
   for ((shard = 1; shard <= shards; shard++)); do
-    compute-sanitizer --tool "$tool" --error-exitcode 1 "${filter[@]}" "$program" verify \
+    compute-sanitizer --tool "$tool" --error-exitcode 1 "${options[@]}" "$program" verify \
       --set backend=cuda --no-guards --shard "$shard/$shards" "$@" >"$logs/$shard" 2>&1 &
     jobs[shard]=$!
   done
