@@ -16,8 +16,9 @@ cat >>"$work/index.html" <<'END'
   h1 { margin-top: 0 }
   details:not([open]), .filter, p.note { display: none }
   .plot svg { max-width: 100% }
-  #excerpt { display: grid; grid-template-columns: 1fr 1fr; gap: 0 2rem }
+  #excerpt { display: grid; grid-template-columns: 600px 1fr; gap: 0 2rem }
   #excerpt > div { min-width: 0 }
+  #excerpt table { zoom: 0.8 }
 </style>
 <script>
   function section(title, parts) {
@@ -43,4 +44,4 @@ END
 # No name resolves, so the browser can reach nothing. Its sandbox cannot start as root.
 chromium --headless --no-sandbox --hide-scrollbars --disable-lcd-text --user-data-dir="$work/profile" \
   --disable-background-networking --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND' \
-  --window-size=1360,855 --screenshot="$root/docs/report.png" "file://$work/index.html"
+  --window-size=1660,855 --screenshot="$root/docs/report.png" "file://$work/index.html"
