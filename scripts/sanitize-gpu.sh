@@ -14,6 +14,8 @@ fi
 # An overrun into a guard band or into the next allocation would look valid to memcheck. So the
 # guard bands are left out, and memcheck keeps this gap after each allocation.
 padding_bytes=4096
+# The shards share the host's cores, where a thread that spins would take another shard's core.
+export OMP_WAIT_POLICY=passive
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 
