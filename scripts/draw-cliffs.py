@@ -2,7 +2,7 @@
 """Draws large cases at random, to find the kinds that run far below the ceiling.
 
 usage: draw-cliffs.py SEED > my.suite
-       draw-cliffs.py SEED --summarise RESULTS.json
+       draw-cliffs.py SEED --summarise RESULTS.json[.gz]
 
 The first form prints a suite, which is the same for a seed on every machine. The second takes the
 results of `fieldmark bench` on that suite, and prints the median and the least share of the ceiling
@@ -14,6 +14,7 @@ array has at least 8 sectors, except in the kind "Short rows", and at most a nin
 AoS is padding.
 """
 import argparse
+import gzip
 import json
 import math
 import random
@@ -192,7 +193,8 @@ def share_of(line: str, shares: dict[str, float]) -> float:
 
 
 def print_summary(seed: int, results: Path) -> None:
-    rows = json.loads(results.read_bytes())["benchmarks"]
+    with gzip.open(results) if results.suffix == ".gz" else results.open("rb") as file:
+        rows = json.load(file)["benchmarks"]
     shares = {row["run_name"]: 100 * row["ceiling_fraction"] for row in rows
               if row.get("aggregate_name") == "median" and "ceiling_fraction" in row}
     measured = {kind: [(share_of(line, shares), line) for line in lines]

@@ -45,6 +45,13 @@ class Cliffs(ProgramTest):
         self.assertNotEqual(refused.returncode, 0)
         self.assertIn("no time for: " + case_lines(suite)[0], refused.stderr)
 
+    def test_the_manual_has_the_summary_of_the_stored_run(self):
+        seed = (ROOT / "bench/suites/cliffs.suite").read_text().splitlines()[0].split()[-1]
+        summary = draw(seed, "--summarise", ROOT / "results/h200/cliffs.json.gz")
+        self.assertEqual(summary.returncode, 0, summary.stderr)
+        table, _ = summary.stdout.split("\n\n")
+        self.assertIn(table, (ROOT / "docs/figures.md").read_text())
+
 
 if __name__ == "__main__":
     unittest.main()
